@@ -1,0 +1,69 @@
+"""gradwalk's engine: record a computation, differentiate it, draw it, explain it, compile it."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from autograd import ops, random
+from autograd.errors import (
+    AxisError,
+    CompileError,
+    DataError,
+    GradientError,
+    GradwalkError,
+    IndexingError,
+    ShapeError,
+)
+from autograd.op import Elementwise, Op, chain
+from autograd.ops import *  # noqa: F403
+from autograd.random import manual_seed
+from autograd.scope import enable_grad, no_grad
+from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vjp
+from autograd.value import Value
+
+if TYPE_CHECKING:
+    pass
+
+__version__ = "0.1.0"
+DISTRIBUTION = "gradwalk"  # how `nn` and the command tell this package from PyPI's `autograd`
+
+# These load on first use, so that importing the engine costs little more than importing NumPy.
+_LAZY: dict[str, str] = {}
+
+__all__ = [
+    "AxisError",
+    "CompileError",
+    "DataError",
+    "Elementwise",
+    "GradientError",
+    "GradwalkError",
+    "IndexingError",
+    "Op",
+    "ShapeError",
+    "Value",
+    "chain",
+    "enable_grad",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jvp",
+    "manual_seed",
+    "no_grad",
+    "random",
+    "value_and_grad",
+    "vjp",
+]
+__all__ += ops.__all__
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
+
+if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'autograd' has no attribute {name!r}")
+        module = importlib.import_module(_LAZY[name])
+        globals()[name] = module if _LAZY[name].endswith(f".{name}") else getattr(module, name)
+        return globals()[name]

@@ -1,0 +1,59 @@
+"""The dtype rules: what a Value holds, and what a constant becomes beside one."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import DataError
+from autograd.expr import Expr
+from autograd.op import FLOAT64, PYTHON_NUMBERS, dtype_of
+from autograd.ops.arguments import real_numbers
+from autograd.ops.shapes import cast, number_op
+
+FLOAT32 = np.dtype(np.float32)
+FLOATS = frozenset({FLOAT32, FLOAT64})
+
+
+def float_dtype(dtype: np.dtype[Any], otherwise: np.dtype[Any] = FLOAT64) -> np.dtype[Any]:
+    """The nearest dtype that a Value can hold; `otherwise` for integers and booleans."""
+    if dtype.kind != "f":
+        return otherwise
+    return FLOAT32 if dtype.itemsize <= 4 else FLOAT64
+
+
+def owned(data: Any, dtype: Any = None) -> Any:
+    """A leaf's own copy of `data`: a float, a float32 number, or a float array."""
+    if dtype is not None and np.dtype(dtype) not in FLOATS:
+        raise DataError(f"a Value holds float32 or float64, not {np.dtype(dtype)}")
+    if isinstance(data, Expr):
+        return as_result(cast(data.copy(), np.dtype(dtype or float_dtype(data.dtype))))
+    array = real_numbers(data)
+    copy = np.array(array, dtype or float_dtype(array.dtype), order="C")
+    return copy if isinstance(data, np.ndarray) else as_result(copy)
+
+
+def as_result(out: Any) -> Any:
+    """What an op gave, as a Value holds it. A lone float64 is a Python float."""
+    if isinstance(out, Expr):
+        out = cast(out, float_dtype(out.dtype))
+        is_lone = not out.shape and out.dtype == FLOAT64 and type(out.example) is not float
+        return number_op(out) if is_lone else out
+    if type(out) is float or type(out) is np.float32:
+        return out
+    array = real_numbers(out)
+    array = array.astype(float_dtype(array.dtype), copy=False)
+    if array.ndim:
+        return array
+    return float(array) if array.dtype == FLOAT64 else array[()]
+
+
+def as_constant(x: Any, beside: Any) -> Any:
+    """A plain operand of arithmetic. Numbers and integer arrays never widen a float32."""
+    if type(x) in PYTHON_NUMBERS:
+        return float(x)
+    if not isinstance(x, Expr):
+        x = real_numbers(x)
+    if not x.shape and x.dtype != FLOAT32:
+        return as_result(x).copy() if isinstance(x, Expr) else float(x)
+    x = cast(x, float_dtype(x.dtype, dtype_of(beside)))
+    return x.copy() if isinstance(x, Expr) else x

@@ -1,0 +1,85 @@
+"""The symbol. Run a rule on symbols and it writes itself down, as a formula or as a trace."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+
+from autograd import ops
+from autograd.errors import GradientError
+from autograd.op import Op, Settings, Shape, dtype_of, shape_of
+from autograd.operators import Operators
+
+
+class Expr(Operators):
+    """A named symbol, or an op on other expressions and constants.
+
+    It stands for a plain number or array, and carries an example of it, from which every
+    expression built on it gets its shape and dtype.
+    """
+
+    __slots__ = ("example", "name", "op", "operands", "settings")
+    priority = 0
+
+    def __init__(
+        self,
+        example: Any,
+        name: str | None = None,
+        op: Op | None = None,
+        operands: tuple[Any, ...] = (),
+        settings: Settings | None = None,
+    ) -> None:
+        self.example = example
+        self.name = name
+        self.op = op
+        self.operands = operands
+        self.settings = settings or {}
+
+    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        examples = [x.example if isinstance(x, Expr) else x for x in operands]
+        return Expr(op.compute(examples, settings, operands), None, op, operands, settings)
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.example)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return (
+            np.dtype(type(self.example))
+            if type(self.example) in (bool, int)
+            else dtype_of(self.example)
+        )
+
+    def peek(self) -> Any:
+        raise GradientError(
+            f"{self!r} stands for any data, so a rule cannot branch on it or convert it: "
+            "write the rule in operators and ops, and choose with `where`"
+        )
+
+    def copy(self) -> Expr:
+        return self
+
+    # fmt: off
+    def __and__(self, other: Any) -> Self: return ops.bitwise_and(self, other)
+    def __rand__(self, other: object) -> Self: return ops.bitwise_and(other, self)
+    def __or__(self, other: Any) -> Self: return ops.bitwise_or(self, other)
+    def __ror__(self, other: object) -> Self: return ops.bitwise_or(other, self)
+    def __xor__(self, other: Any) -> Self: return ops.bitwise_xor(self, other)
+    def __rxor__(self, other: object) -> Self: return ops.bitwise_xor(other, self)
+    def __rshift__(self, other: Any) -> Self: return ops.right_shift(self, other)
+    def __invert__(self) -> Self: return ops.invert(self)
+
+    def __bool__(self) -> bool: return bool(self.peek())
+    def __float__(self) -> float: return float(self.peek())
+    def __int__(self) -> int: return int(self.peek())
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.array(self.peek(), dtype)
+    # fmt: on
+
+    def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
+        raise GradientError(f"np.{name} is not among the ops, so a rule cannot use it")
+
+    def __repr__(self) -> str:
+        return self.name or (f"{self.op}(...)" if self.op else "a symbol")

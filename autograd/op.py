@@ -1,0 +1,237 @@
+"""What an operation is: a forward function, and the rules that differentiate it.
+
+A rule is written once, in operators and other ops, so it runs on whatever it is handed: floats
+and arrays for backprop, Values for higher derivatives, expressions for formulas and the compiler.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import sys
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeVar, overload
+
+import numpy as np
+
+from autograd.errors import DataError, GradientError, GradwalkError, IndexingError, ShapeError
+
+Rule = Callable[..., Any]
+Settings = dict[str, Any]
+Shape = tuple[int, ...]
+Array = TypeVar("Array", bound=Any)  # a number, a NumPy array, a Value or an expression
+Recorder = TypeVar("Recorder", bound="Operand")
+
+FLOAT64 = np.dtype(np.float64)
+PYTHON_NUMBERS = frozenset({float, int, bool})
+
+# Infinities and NaNs are results here, not warnings. NumPy keeps its error state in a context
+# variable, and running in a copy of this context costs a tenth of what `np.errstate` does.
+_quiet = contextvars.Context()
+_quiet.run(np.seterr, all="ignore")
+quiet_context = _quiet.copy
+
+
+class Operand:
+    """Something that records the ops applied to it: a Value or an expression."""
+
+    __slots__ = ()
+    priority: ClassVar[int]  # among mixed operands, the highest does the recording
+
+    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        raise NotImplementedError
+
+
+class Op:
+    """An operation, with one rule per input: `rule(g, out, *inputs, **settings)`.
+
+    A rule gives its input's gradient from `g`, the gradient of the output, and need not undo
+    broadcasting. `None` stands for an input that has no gradient, such as an index. An op with no
+    rules at all, such as a comparison, gives plain NumPy results.
+
+    `composite` says that `forward` is itself written in ops, so the compiler may look inside.
+    `affine` says that the rules read only the inputs' shapes, so large inputs need no snapshot.
+    """
+
+    registry: ClassVar[weakref.WeakSet[Op]] = weakref.WeakSet()
+
+    def __init__(
+        self,
+        name: str,
+        forward: Callable[..., Any],
+        rules: Rule | Sequence[Rule | None] = (),
+        *,
+        composite: bool = False,
+        affine: bool = False,
+    ) -> None:
+        self.name = name
+        self.forward = forward
+        self.rules = (rules,) if callable(rules) else tuple(rules)
+        self.composite = composite
+        self.affine = affine
+        self.__module__ = _declaring_module()
+        Op.registry.add(self)
+
+    @overload
+    def __call__(self, x: Recorder, /, *rest: Any, **settings: Any) -> Recorder: ...
+    @overload
+    def __call__(self, x: object, y: Recorder, /, *rest: Any, **settings: Any) -> Recorder: ...
+    @overload
+    def __call__(self, x: Array, /, *rest: Any, **settings: Any) -> Array: ...
+    def __call__(self, *operands: Any, **settings: Any) -> Any:
+        recorder = None
+        for x in operands:
+            if isinstance(x, Operand) and (recorder is None or x.priority > recorder.priority):
+                recorder = x
+        if recorder is None:
+            return self.compute(operands, settings, operands)
+        return recorder.apply(self, operands, settings)
+
+    def compute(self, data: Sequence[Any], settings: Settings, operands: Sequence[Any]) -> Any:
+        """Run `forward` on plain data. An error names `operands`, which that data came from."""
+        try:
+            out = quiet_context().run(self.forward, *data, **settings)
+        except GradwalkError:
+            raise
+        except (IndexError, TypeError, ValueError) as error:
+            raise self._explained(error, operands) from error
+        if type(out) is np.float64 and PYTHON_NUMBERS.issuperset(map(type, data)):
+            return float(out)  # a Python number adapts to a float32 array; np.float64 would not
+        return out
+
+    def has_rule(self, position: int, settings: Settings) -> bool:
+        if position >= len(self.rules):
+            raise GradientError(
+                f"{self.name} declares {len(self.rules)} rule(s) but got more inputs than that: "
+                "declare one rule per input, and pass settings by keyword"
+            )
+        return self.rules[position] is not None
+
+    def pull(
+        self, position: int, g: Any, out: Any, inputs: Sequence[Any], settings: Settings
+    ) -> Any:
+        """What the output's gradient `g` contributes to one input, before undoing broadcasting."""
+        rule: Any = self.rules[position]
+        return rule(g, out, *inputs, **settings)
+
+    def _explained(self, error: Exception, operands: Sequence[Any]) -> GradwalkError:
+        message = f"{self.name} of {describe(*operands)}: {str(error).strip()}"
+        if isinstance(error, IndexError):
+            return IndexingError(message)
+        return ShapeError(message) if isinstance(error, ValueError) else DataError(message)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # Rules are lambdas, so an op that can be imported is pickled by name, like a function.
+        if self.__module__ != "__main__" and self.__module__ in sys.modules:
+            for name, candidate in vars(sys.modules[self.__module__]).items():
+                if candidate is self:
+                    return name
+        return super().__reduce_ex__(protocol)
+
+    def __deepcopy__(self, memo: object) -> Op:
+        return self
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Elementwise(Op):
+    """An op on each element alone, declared by its local derivative: `derivative(out, *inputs)`.
+
+    `gate` marks an op that selects, such as relu: where its derivative is zero the input played no
+    part, so not even an infinite gradient gets through. `on_floats` is a quicker way to the same
+    result on Python floats; where it raises, `forward` decides.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        forward: Callable[..., Any],
+        derivative: Rule | Sequence[Rule | None] = (),
+        *,
+        composite: bool = False,
+        affine: bool = False,
+        gate: bool = False,
+        on_floats: Callable[..., float] | None = None,
+    ) -> None:
+        super().__init__(name, forward, derivative, composite=composite, affine=affine)
+        self.gate = gate
+        self.on_floats = on_floats
+
+    def local(self, position: int, out: Any, inputs: Sequence[Any], settings: Settings) -> Any:
+        """The derivative of the output with respect to one input."""
+        derivative: Any = self.rules[position]
+        return derivative(out, *inputs, **settings)
+
+    def pull(
+        self, position: int, g: Any, out: Any, inputs: Sequence[Any], settings: Settings
+    ) -> Any:
+        local = self.local(position, out, inputs, settings)
+        if type(local) is int and local:  # a constant, as in a sum
+            return g if local == 1 else g * local
+        return chain(local, g) if self.gate else chain(g, local)
+
+
+class Variadic(Op):
+    """An op on any number of inputs, with one rule for all: `rule(position, g, out, inputs)`."""
+
+    def has_rule(self, position: int, settings: Settings) -> bool:
+        return True
+
+    def pull(
+        self, position: int, g: Any, out: Any, inputs: Sequence[Any], settings: Settings
+    ) -> Any:
+        rule: Any = self.rules[0]
+        return rule(position, g, out, inputs, **settings)
+
+
+def _declaring_module() -> str:
+    frame: Any = sys._getframe(1)
+    while frame.f_code.co_name == "__init__":
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__", "__main__"))
+
+
+def shape_of(x: Any) -> Shape:
+    return getattr(x, "shape", ())
+
+
+def dtype_of(x: Any) -> np.dtype[Any]:
+    return getattr(x, "dtype", FLOAT64)
+
+
+def describe(*operands: Any) -> str:
+    """Operands as an error names them: `'w' of shape (2, 3) and the number 2`."""
+
+    def one(x: Any) -> str:
+        if type(x) in PYTHON_NUMBERS:
+            return f"the number {x:g}"
+        if not hasattr(x, "shape"):
+            return f"a {type(x).__name__}"
+        if label := getattr(x, "label", None):
+            return f"{label!r} of shape {x.shape}"
+        return f"{'a Value' if hasattr(type(x), 'grad') else 'an array'} of shape {x.shape}"
+
+    more = f" and {len(operands) - 6} more" if len(operands) > 6 else ""
+    return " and ".join(map(one, operands[:6])) + more
+
+
+def may_hold_nan(x: Any) -> bool:
+    """One quick pass, with no temporary: a sum of squares is NaN only if a term is."""
+    if type(x) is np.ndarray:
+        flat = x.ravel("K")
+        x = flat.dot(flat)
+    return bool(x != x)
+
+
+def _chain(upstream: Any, local: Any) -> Any:
+    product = upstream * local
+    if not may_hold_nan(product):
+        return product
+    mended = np.where(upstream == 0, 0, product)
+    return mended if mended.ndim else mended[()]
+
+
+# The chain rule's product, in which a zero on the left wins even against an infinity or a NaN.
+# It is why the branch that `where` did not take cannot spoil a gradient.
+chain: Elementwise = Elementwise("chain", _chain, (lambda out, a, b: b, lambda out, a, b: a))

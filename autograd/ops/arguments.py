@@ -1,0 +1,66 @@
+"""Checking what the array functions are given."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import AxisError, DataError
+from autograd.op import PYTHON_NUMBERS, Array, Operand, describe, shape_of
+
+Axis = int | Sequence[int] | None
+
+
+def as_array(x: Array) -> Array:
+    """Lists and the like as arrays. What already has a shape, or is a number, stays as it is."""
+    if isinstance(x, (np.ndarray, Operand, np.generic)) or type(x) in PYTHON_NUMBERS:
+        return x
+    array: Any = real_numbers(x)
+    return array  # type: ignore[no-any-return]
+
+
+def real_numbers(data: Any) -> np.ndarray[Any, Any]:
+    """`data` as an array of booleans, integers or floats, or an error that says what it is."""
+    if isinstance(data, np.ma.MaskedArray):
+        raise DataError("a masked array would lose its mask: use .filled(...) or `where`")
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        if type(error) is not ValueError:
+            raise
+        raise DataError("the rows of this list differ in length, so it is no array") from error
+    if array.dtype.kind == "O" and all(map(_is_real, array.flat)):
+        return array.astype(np.float64)
+    if array.dtype.kind not in "biuf":
+        kinds = {"c": "complex numbers", "U": "text", "S": "text"}
+        culprit = next((x for x in array.flat if not _is_real(x)), None)
+        found = kinds.get(array.dtype.kind, type(culprit).__name__)
+        raise DataError(f"expected real numbers, but got {found}: {culprit!s:.40}")
+    return array
+
+
+def _is_real(x: object) -> bool:
+    return hasattr(x, "__float__") and not isinstance(x, (str, bytes, complex, np.complexfloating))
+
+
+def axes_of(name: str, x: Any, axis: Axis, added: int = 0) -> tuple[int, ...]:
+    """`axis` counted from the front. `added` is how many axes the result has beyond those of x."""
+    ndim = len(shape_of(x)) + added
+    if axis is None:
+        return tuple(range(ndim))
+    axes: list[int] = []
+    for given in axis if isinstance(axis, (tuple, list)) else (axis,):
+        if not hasattr(given, "__index__") or isinstance(given, bool):
+            raise DataError(f"{name} of {describe(x)}: an axis is an integer, not {given!r}")
+        number = operator.index(given)
+        if not -ndim <= number < ndim:
+            raise AxisError(f"{name} of {describe(x)}: there is no axis {number} among {ndim}")
+        if number % ndim in axes:
+            raise AxisError(f"{name} of {describe(x)}: axis {number} is given twice")
+        axes.append(number % ndim)
+    return tuple(axes)
+
+
+def axis_of(name: str, x: Any, axis: int, added: int = 0) -> int:
+    return axes_of(name, x, (axis,), added)[0]

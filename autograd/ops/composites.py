@@ -1,0 +1,68 @@
+"""Softmax and its logarithms: one node each, and safe from overflow."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd.op import Array, Op, Shape, chain
+from autograd.ops.arguments import Axis, as_array, axes_of
+from autograd.ops.elementwise import exp, gap
+from autograd.ops.reductions import kept, max_op, reduce, sum_op
+
+
+def _shifted(x: Any, axis: Shape) -> Any:
+    return x - max_op(x, axis=axis, keepdims=True)
+
+
+def _total(x: Any, axis: Shape) -> Any:
+    return sum_op(x, axis=axis, keepdims=True)
+
+
+def _softmax(x: Any, axis: Shape) -> Any:
+    weights = np.exp(_shifted(x, axis))
+    return weights / _total(weights, axis)
+
+
+def _log_softmax(x: Any, axis: Shape) -> Any:
+    shifted = _shifted(x, axis)
+    return shifted - np.log(_total(np.exp(shifted), axis))
+
+
+def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:
+    largest = max_op(x, axis=axis, keepdims=keepdims)
+    weights = np.exp(gap(x, kept(largest, x, axis)))
+    return largest + np.log(sum_op(weights, axis=axis, keepdims=keepdims))
+
+
+def _softmax_rule(g: Any, out: Any, x: Any, axis: Shape) -> Any:
+    weighted = chain(g, out)
+    return weighted - chain(_total(weighted, axis), out)
+
+
+softmax_op = Op("softmax", _softmax, _softmax_rule, composite=True)
+log_softmax_op = Op(
+    "log_softmax",
+    _log_softmax,
+    lambda g, out, x, axis: g - chain(_total(g, axis), exp(out)),
+    composite=True,
+)
+logsumexp_op = Op(
+    "logsumexp",
+    _logsumexp,
+    lambda g, out, x, axis, keepdims: chain(kept(g, x, axis), softmax_op(x, axis=axis)),
+    composite=True,
+)
+
+
+def softmax(x: Array, axis: Axis = -1) -> Array:
+    x = as_array(x)
+    return softmax_op(x, axis=axes_of("softmax", x, axis))
+
+
+def log_softmax(x: Array, axis: Axis = -1) -> Array:
+    x = as_array(x)
+    return log_softmax_op(x, axis=axes_of("log_softmax", x, axis))
+
+
+def logsumexp(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    return reduce(logsumexp_op, x, axis, keepdims)

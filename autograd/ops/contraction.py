@@ -1,0 +1,91 @@
+"""Einstein summation. The gradient of one factor is the same sum with that factor and g swapped."""
+
+import math
+import re
+import string
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import ShapeError
+from autograd.op import Variadic, describe, shape_of
+from autograd.ops.arguments import as_array
+from autograd.ops.indexing import diagonal
+from autograd.ops.linalg import sparing_zeros
+from autograd.ops.shapes import broadcast_to, reshape
+
+# Below this product of sizes, planning the order of the products costs more than it saves.
+PLAN_FROM = 2**18
+TERM = r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*"
+
+
+def _einsum(*factors: Any, terms: Sequence[str], result: str, upstream: int | None = None) -> Any:
+    plan = len(factors) > 1 and math.prod(map(np.size, factors)) > PLAN_FROM
+    subscripts = f"{','.join(terms)}->{result}"
+    return sparing_zeros(lambda *xs: np.einsum(subscripts, *xs, optimize=plan), factors, upstream)
+
+
+def _rule(
+    position: int,
+    g: Any,
+    out: Any,
+    factors: Sequence[Any],
+    terms: Sequence[str],
+    result: str,
+    upstream: int | None = None,
+) -> Any:
+    term, others = terms[position], [i for i in range(len(terms)) if i != position]
+    sources = (result, *(terms[i] for i in others))
+    shared = "".join(letter for letter in term if letter in "".join(sources))
+    gradient = einsum_op(g, *(factors[i] for i in others), terms=sources, result=shared, upstream=0)
+    if shape_of(gradient) == shape_of(factors[position]):
+        return gradient
+    # An axis that this factor alone sums over has the same gradient all along it.
+    lengths = dict(zip(shared, shape_of(gradient), strict=True))
+    shape = [lengths.get(letter, 1) for letter in term]
+    return broadcast_to(
+        reshape(gradient, shape), np.broadcast_shapes(shape, shape_of(factors[position]))
+    )
+
+
+einsum_op: Variadic = Variadic("einsum", _einsum, _rule)
+
+
+def einsum(subscripts: str, *operands: Any, optimize: object = None) -> Any:
+    """As `np.einsum`. The order of the products is always chosen for you."""
+    factors = [as_array(x) for x in operands]
+    terms, result = _parse(subscripts, factors)
+    for i in range(len(factors)):
+        # A letter twice in one term reads a diagonal, which the rule above need not know about.
+        while letter := next((c for c in terms[i] if terms[i].count(c) > 1), None):
+            first, last = terms[i].index(letter), terms[i].rindex(letter)
+            if factors[i].shape[first] != factors[i].shape[last]:
+                raise ShapeError(f"einsum of {describe(*operands)}: {letter!r} has two lengths")
+            factors[i] = diagonal(factors[i], 0, first, last)
+            terms[i] = "".join(c for a, c in enumerate(terms[i]) if a not in (first, last)) + letter
+    return einsum_op(*factors, terms=tuple(terms), result=result)
+
+
+def _parse(subscripts: str, factors: Sequence[Any]) -> tuple[list[str], str]:
+    """The terms and the result, with the result made explicit and letters in place of `...`."""
+    inputs, arrow, result = str(subscripts).replace(" ", "").partition("->")
+    terms = inputs.split(",")
+    extras = [
+        len(shape_of(x)) - len(t.replace("...", "")) for t, x in zip(terms, factors, strict=False)
+    ]
+    if (
+        len(terms) != len(factors)
+        or not all(re.fullmatch(TERM, term) for term in [*terms, result])
+        or any(n < 0 or (n and "..." not in t) for n, t in zip(extras, terms, strict=True))
+        or (arrow and any(extras) and "..." not in result)
+    ):
+        raise ShapeError(
+            f"einsum of {describe(*factors)}: {subscripts!r} must have one term for each operand, "
+            "and one letter for each axis"
+        )
+    batch = "".join(c for c in string.ascii_letters if c not in subscripts)[: max(extras)]
+    if not arrow:
+        result = "..." + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
+    named = [t.replace("...", batch[len(batch) - n :]) for t, n in zip(terms, extras, strict=True)]
+    return named, result.replace("...", batch)

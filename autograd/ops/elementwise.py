@@ -1,0 +1,201 @@
+"""Operations on each element alone, each with its local derivative."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from autograd.op import Array, Elementwise, chain
+
+# Comparisons and tests have no derivative, and give plain NumPy results.
+less = Elementwise("less", np.less)
+less_equal = Elementwise("less_equal", np.less_equal)
+greater = Elementwise("greater", np.greater)
+greater_equal = Elementwise("greater_equal", np.greater_equal)
+equal = Elementwise("equal", np.equal)
+not_equal = Elementwise("not_equal", np.not_equal)
+isnan = Elementwise("isnan", np.isnan)
+isinf = Elementwise("isinf", np.isinf)
+isfinite = Elementwise("isfinite", np.isfinite)
+logical_and = Elementwise("logical_and", np.logical_and)
+logical_or = Elementwise("logical_or", np.logical_or)
+logical_not = Elementwise("logical_not", np.logical_not)
+bitwise_and = Elementwise("bitwise_and", np.bitwise_and)
+bitwise_or = Elementwise("bitwise_or", np.bitwise_or)
+bitwise_xor = Elementwise("bitwise_xor", np.bitwise_xor)
+invert = Elementwise("invert", np.invert)
+right_shift = Elementwise("right_shift", np.right_shift)
+
+# Arithmetic
+positive = Elementwise("positive", np.positive, lambda out, x: 1, affine=True)
+negative = Elementwise(
+    "negative", np.negative, lambda out, x: -1, affine=True, on_floats=operator.neg
+)
+add = Elementwise(
+    "add", np.add, (lambda out, x, y: 1, lambda out, x, y: 1), affine=True, on_floats=operator.add
+)
+subtract = Elementwise(
+    "subtract",
+    np.subtract,
+    (lambda out, x, y: 1, lambda out, x, y: -1),
+    affine=True,
+    on_floats=operator.sub,
+)
+multiply = Elementwise(
+    "multiply", np.multiply, (lambda out, x, y: y, lambda out, x, y: x), on_floats=operator.mul
+)
+divide = Elementwise(
+    "divide",
+    np.divide,
+    (lambda out, x, y: 1 / y, lambda out, x, y: -out / y),
+    on_floats=operator.truediv,
+)
+reciprocal = Elementwise("reciprocal", np.reciprocal, lambda out, x: -(out**2))
+remainder = Elementwise(
+    "remainder", np.remainder, (lambda out, x, y: 1, lambda out, x, y: -(x // y))
+)
+
+# Powers. At x = 0, `chain` keeps x**0 flat in x, and 0**y flat in y.
+power = Elementwise(
+    "power",
+    np.power,
+    (lambda out, x, y: chain(y, x ** (y - 1)), lambda out, x, y: chain(out, log(x))),
+)
+square = Elementwise("square", np.square, lambda out, x: 2 * x)
+sqrt = Elementwise("sqrt", np.sqrt, lambda out, x: 1 / (2 * out))
+cbrt = Elementwise("cbrt", np.cbrt, lambda out, x: 1 / (3 * out**2))
+hypot = Elementwise(
+    "hypot", np.hypot, (lambda out, x, y: x / nonzero(out), lambda out, x, y: y / nonzero(out))
+)
+
+# Exponentials and logarithms
+LN2, LN10 = math.log(2), math.log(10)
+exp = Elementwise("exp", np.exp, lambda out, x: out)
+exp2 = Elementwise("exp2", np.exp2, lambda out, x: out * LN2)
+expm1 = Elementwise("expm1", np.expm1, lambda out, x: exp(x))
+log: Elementwise = Elementwise("log", np.log, lambda out, x: 1 / x)
+log2 = Elementwise("log2", np.log2, lambda out, x: 1 / (x * LN2))
+log10 = Elementwise("log10", np.log10, lambda out, x: 1 / (x * LN10))
+log1p = Elementwise("log1p", np.log1p, lambda out, x: 1 / (1 + x))
+logaddexp = Elementwise(
+    "logaddexp",
+    np.logaddexp,
+    (lambda out, x, y: sigmoid(gap(x, y)), lambda out, x, y: sigmoid(gap(y, x))),
+)
+logaddexp2 = Elementwise(
+    "logaddexp2",
+    np.logaddexp2,
+    (lambda out, x, y: sigmoid(gap(x, y) * LN2), lambda out, x, y: sigmoid(gap(y, x) * LN2)),
+)
+
+# Trigonometry. (1 - x)(1 + x) keeps the digits near ±1 that 1 - x² loses; hypot cannot overflow.
+sin: Elementwise = Elementwise("sin", np.sin, lambda out, x: cos(x))
+cos: Elementwise = Elementwise("cos", np.cos, lambda out, x: -sin(x))
+tan = Elementwise("tan", np.tan, lambda out, x: 1 + out**2)
+arcsin = Elementwise("arcsin", np.arcsin, lambda out, x: 1 / sqrt((1 - x) * (1 + x)))
+arccos = Elementwise("arccos", np.arccos, lambda out, x: -1 / sqrt((1 - x) * (1 + x)))
+arctan = Elementwise("arctan", np.arctan, lambda out, x: 1 / (1 + x**2))
+arctan2 = Elementwise(
+    "arctan2",
+    np.arctan2,
+    (
+        lambda out, y, x: x / hypot(x, y) / hypot(x, y),
+        lambda out, y, x: -y / hypot(x, y) / hypot(x, y),
+    ),
+)
+sinh: Elementwise = Elementwise("sinh", np.sinh, lambda out, x: cosh(x))
+cosh: Elementwise = Elementwise("cosh", np.cosh, lambda out, x: sinh(x))
+tanh = Elementwise("tanh", np.tanh, derivative=lambda out, x: 1 - out**2)
+arcsinh = Elementwise("arcsinh", np.arcsinh, lambda out, x: 1 / hypot(x, 1))
+arccosh = Elementwise("arccosh", np.arccosh, lambda out, x: 1 / (sqrt(x - 1) * sqrt(x + 1)))
+arctanh = Elementwise("arctanh", np.arctanh, lambda out, x: 1 / ((1 - x) * (1 + x)))
+
+# Steps are flat wherever they have a derivative.
+sign = Elementwise("sign", np.sign, lambda out, x: 0, gate=True)
+floor = Elementwise("floor", np.floor, lambda out, x: 0, gate=True)
+ceil = Elementwise("ceil", np.ceil, lambda out, x: 0, gate=True)
+rint = Elementwise("rint", np.rint, lambda out, x: 0, gate=True)
+trunc = Elementwise("trunc", np.trunc, lambda out, x: 0, gate=True)
+floor_divide = Elementwise(
+    "floor_divide", np.floor_divide, (lambda out, x, y: 0, lambda out, x, y: 0), gate=True
+)
+
+# Selections
+absolute = Elementwise("abs", np.absolute, lambda out, x: sign(x), gate=True)
+maximum = Elementwise(
+    "maximum", np.maximum, (lambda out, x, y: step(x, y), lambda out, x, y: step(y, x)), gate=True
+)
+minimum = Elementwise(
+    "minimum", np.minimum, (lambda out, x, y: step(y, x), lambda out, x, y: step(x, y)), gate=True
+)
+where: Elementwise = Elementwise(
+    "where",
+    np.where,
+    (None, lambda out, test, x, y: test != 0, lambda out, test, x, y: test == 0),
+    gate=True,
+)
+clamp = Elementwise(
+    "clip",
+    lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    (
+        lambda out, x, low, high: (low <= x) & (x <= high),
+        lambda out, x, low, high: (x < low) & (low <= high),
+        lambda out, x, low, high: (x > high) | (low > high),
+    ),
+    composite=True,
+    gate=True,
+)
+
+# Activations
+relu = Elementwise(
+    "relu",
+    lambda x: np.maximum(x, 0.0),
+    lambda out, x: x > 0,
+    composite=True,
+    gate=True,
+    on_floats=lambda x: 0.0 if x <= 0 else x,
+)
+sigmoid: Elementwise = Elementwise(
+    "sigmoid",
+    lambda x: 1 / (1 + np.exp(np.negative(x))),
+    lambda out, x: out * complement(out, x),
+    composite=True,
+)
+softplus = Elementwise(
+    "softplus",
+    lambda x: np.maximum(x, 0.0) + np.log1p(np.exp(-np.abs(x))),
+    lambda out, x: sigmoid(x),
+    composite=True,
+)
+
+# Pieces of the rules above.
+# 1 - out, where out = sigmoid(x): taken from x, because out rounds to 1 long before this is 0.
+complement: Elementwise = Elementwise(
+    "complement", lambda out, x: sigmoid.forward(-x), (lambda _, out, x: -1, None), composite=True
+)
+# x - y, except that equal infinities are no distance apart.
+gap: Elementwise = Elementwise(
+    "gap", lambda x, y: np.where(x == y, 0, x - y), subtract.rules, composite=True
+)
+# 1 where x > y, 0 where x < y, and a half at a tie.
+step: Elementwise = Elementwise("step", lambda x, y: (np.sign(gap(x, y)) + 1) / 2, composite=True)
+
+
+def nonzero(x: Array) -> Array:
+    """x with its zeros made ones: dividing by it turns 0 / 0 into 0."""
+    is_zero: object = x == 0
+    return add(x, is_zero)
+
+
+def clip(
+    x: Array, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
+) -> Array:
+    """Keep x between two bounds, under either of NumPy's spellings. On a bound, x is kept."""
+    low: object = min if a_min is None else a_min
+    high: object = max if a_max is None else a_max
+    return clamp(x, -math.inf if low is None else low, math.inf if high is None else high)
+
+
+def round(x: Array, decimals: int = 0) -> Array:
+    return divide(rint(multiply(x, 10.0**decimals)), 10.0**decimals) if decimals else rint(x)

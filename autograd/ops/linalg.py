@@ -1,0 +1,150 @@
+"""Matrix products, inverses and determinants."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from autograd.errors import ShapeError
+from autograd.op import Array, Op, Recorder, chain, describe, may_hold_nan, shape_of
+from autograd.ops.arguments import as_array, axes_of
+from autograd.ops.elementwise import multiply, where
+from autograd.ops.indexing import diagonal
+from autograd.ops.reductions import sum
+from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
+
+
+def _matmul(a: Any, b: Any) -> Any:
+    try:
+        # `dot` has half the overhead of `matmul`, and on matrices they are the same.
+        return a.dot(b) if a.ndim == 2 == b.ndim else np.matmul(a, b)
+    except (AttributeError, ValueError):
+        left, right = np.shape(a), np.shape(b)
+        if not left or not right:
+            raise ValueError("a scalar has no matrix product; use *") from None
+        if left[-1] != (rows := right[-2:][0]):
+            raise ValueError(f"the left has {left[-1]} columns, the right {rows} rows") from None
+        return np.matmul(a, b)
+
+
+def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream: int | None) -> Any:
+    """A sum of products, in which the zeros of `factors[upstream]` win as they do in `chain`."""
+    result = product(*factors)
+    if upstream is None or not may_hold_nan(result):
+        return result
+    # Count each sum's terms that matter, then the finite ones among them. Where the counts agree,
+    # every infinity and NaN met a zero, and may as well be a zero itself.
+    matter = [1.0 * ((x != 0) | (i != upstream)) for i, x in enumerate(factors)]
+    finite = [mask * np.isfinite(x) for mask, x in zip(matter, factors, strict=True)]
+    cleaned = [np.where(np.isfinite(x), x, 0) for x in factors]
+    return np.where(product(*matter) == product(*finite), product(*cleaned), result)
+
+
+def _T(x: Any) -> Any:
+    return x.T if len(x.shape) == 2 else matrix_transpose(x)
+
+
+def _left_rule(g: Any, out: Any, a: Any, b: Any, upstream: int | None = None) -> Any:
+    if b.ndim == 1:
+        return chain(expand_dims(g, -1) if shape_of(g) else g, b)
+    if a.ndim == 1 and b.ndim > 2:
+        return squeeze(matmul_op(expand_dims(g, -2), _T(b), upstream=0), -2)
+    return matmul_op(g, _T(b), upstream=0)
+
+
+def _right_rule(g: Any, out: Any, a: Any, b: Any, upstream: int | None = None) -> Any:
+    if a.ndim == 1:
+        return chain(g, a) if b.ndim == 1 else chain(expand_dims(g, -2), expand_dims(a, -1))
+    if a.ndim > 2 >= b.ndim:  # one product over all the rows, instead of a sum of many
+        rows = math.prod(a.shape[:-1])
+        a, g = reshape(a, (rows, a.shape[-1])), reshape(g, (rows, *b.shape[1:]))
+    return matmul_op(_T(a), g, upstream=1)
+
+
+# In a rule, `upstream` says which factor is the gradient.
+matmul_op: Op = Op(
+    "matmul",
+    lambda a, b, upstream=None: sparing_zeros(_matmul, (a, b), upstream),
+    (_left_rule, _right_rule),
+)
+
+
+@overload
+def matmul(a: Recorder, b: Any) -> Recorder: ...
+@overload
+def matmul(a: object, b: Recorder) -> Recorder: ...
+@overload
+def matmul(a: Any, b: Any) -> Any: ...
+def matmul(a: Any, b: Any) -> Any:
+    return matmul_op(as_array(a), as_array(b))
+
+
+def dot(a: Any, b: Any) -> Any:
+    a, b = as_array(a), as_array(b)
+    if not shape_of(a) or not shape_of(b):
+        return multiply(a, b)
+    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+
+
+def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Any:
+    a, b = as_array(a), as_array(b)
+    if isinstance(axes, int):
+        axes = list(range(-axes, 0)), list(range(axes))
+    left, right = axes_of("tensordot", a, axes[0]), axes_of("tensordot", b, axes[1])
+    shared = [shape_of(a)[axis] for axis in left]
+    if shared != [shape_of(b)[axis] for axis in right]:
+        raise ShapeError(f"tensordot of {describe(a, b)}: axes {left} and {right} differ in length")
+    a = moveaxis(a, left, list(range(-len(left), 0)))
+    b = moveaxis(b, right, list(range(len(right))))
+    rows, columns = a.shape[: a.ndim - len(left)], b.shape[len(right) :]
+    a = reshape(a, (math.prod(rows), math.prod(shared)))
+    b = reshape(b, (math.prod(shared), math.prod(columns)))
+    return reshape(matmul(a, b), rows + columns)
+
+
+def outer(a: Any, b: Any) -> Any:
+    return multiply(reshape(a, (-1, 1)), reshape(b, (1, -1)))
+
+
+def trace(x: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    return sum(diagonal(x, offset, axis1, axis2), -1)
+
+
+def _cofactor(a: Any) -> Any:
+    determinant = np.linalg.det(a)
+    if not np.isfinite(a).all():
+        return np.full_like(a, np.nan)
+    if np.all(np.isfinite(determinant) & (abs(determinant) >= np.finfo(a.dtype).tiny)):
+        return determinant[..., None, None] * np.linalg.inv(a).mT
+    # A singular matrix has no inverse, but its determinant still has a gradient.
+    u, values, vh = np.linalg.svd(a)
+    others = np.where(np.eye(a.shape[-1], dtype=bool), 1, values[..., None, :]).prod(-1)
+    return np.linalg.det(u @ vh)[..., None, None] * (u * others[..., None, :]) @ vh
+
+
+def _cofactor_rule(g: Any, out: Any, a: Any) -> Any:
+    # A determinant is linear in each row: put g's row k in place of a's, and sum over k.
+    row_k = np.eye(a.shape[-1], dtype=bool)[:, :, None]
+    replaced = where(row_k, expand_dims(g, -3), expand_dims(a, -3))
+    return sum(where(row_k, 0.0, cofactor(replaced)), -3)
+
+
+def _solve_rule(g: Any, out: Any, a: Any, b: Any) -> Any:
+    return -matmul_op(solve_op(_T(a), g), _T(out), upstream=0)
+
+
+cofactor: Op = Op("cofactor", _cofactor, _cofactor_rule)
+det = Op("det", np.linalg.det, lambda g, out, a: chain(_per_matrix(g), cofactor(a)))
+inv = Op("inv", np.linalg.inv, lambda g, out, a: -(_T(out) @ g @ _T(out)))
+solve_op: Op = Op("solve", np.linalg.solve, (_solve_rule, lambda g, out, a, b: solve_op(_T(a), g)))
+
+
+def _per_matrix(g: Array) -> Array:
+    return expand_dims(g, (-2, -1)) if shape_of(g) else g
+
+
+def solve(a: Any, b: Any) -> Any:
+    """The x for which `a @ x` is b."""
+    a, b = as_array(a), as_array(b)
+    return squeeze(solve_op(a, expand_dims(b, -1)), -1) if len(shape_of(b)) == 1 else solve_op(a, b)

@@ -1,0 +1,230 @@
+"""Operations along axes: sums, extremes, products, norms and sorting.
+
+Inside an op, `axis` is always a tuple counted from the front.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import ShapeError
+from autograd.op import Array, Op, Shape, chain, describe, dtype_of, shape_of
+from autograd.ops.arguments import Axis, as_array, axes_of, axis_of
+from autograd.ops.elementwise import absolute, divide, multiply, nonzero, power, square, where
+from autograd.ops.indexing import flip, take_along_axis
+from autograd.ops.shapes import (
+    astype_op,
+    broadcast_op,
+    concatenate,
+    moveaxis,
+    ravel,
+    reshape,
+    stack,
+)
+
+
+def count(x: Any, axis: Shape) -> int:
+    """How many elements go into each result."""
+    shape = shape_of(x)
+    return math.prod([shape[a] for a in axis])
+
+
+def kept(reduced: Array, x: Any, axis: Shape) -> Array:
+    """A result of reducing x, shaped so that it broadcasts against x again."""
+    shape = tuple(1 if a in axis else n for a, n in enumerate(shape_of(x)))
+    return reduced if shape_of(reduced) in (shape, ()) else reshape(reduced, shape)
+
+
+def spread(g: Array, x: Any, axis: Shape) -> Array:
+    """Each result's gradient, handed to every element that went into it."""
+    return broadcast_op(kept(g, x, axis), shape=shape_of(x))
+
+
+def _extreme_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
+    winners = (x == kept(out, x, axis)) | (x != x)  # a NaN wins, as it does in NumPy
+    ties = sum(astype_op(winners, dtype=dtype_of(g)), axis, keepdims=True)
+    return where(winners, kept(g, x, axis) / ties, 0.0)
+
+
+def _prod_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
+    front = range(len(axis))
+    moved = moveaxis(x, axis, tuple(front))
+    others = _product_of_others(reshape(moved, (count(x, axis), *moved.shape[len(axis) :])))
+    return chain(kept(g, x, axis), moveaxis(reshape(others, moved.shape), tuple(front), axis))
+
+
+def _product_of_others(x: Any) -> Any:
+    """Along axis 0, by pairs. Dividing the whole product by each element would fail at a zero."""
+    length, one = len(x), np.ones((1, *x.shape[1:]), x.dtype)
+    if length <= 1:
+        return one[:length]
+    if length % 2:
+        x = concatenate([x, one])
+    even, odd = x[0::2], x[1::2]
+    other_pairs = _product_of_others(even * odd)
+    return stack([other_pairs * odd, other_pairs * even], axis=1).reshape(x.shape)[:length]
+
+
+def _norm(x: Any, axis: Shape, keepdims: bool) -> Any:
+    if count(x, axis) == 0:
+        return sum(x, axis, keepdims=keepdims)
+    # Scaled first, because the squares overflow and underflow long before the norm does.
+    largest = max(np.abs(x), axis, keepdims=True)
+    scale = np.where((largest > 0) & np.isfinite(largest), largest, 1)
+    root = np.sqrt(sum(np.square(x / scale), axis, keepdims=keepdims))
+    return root * scale.reshape(root.shape)
+
+
+def _center(x: Any, axis: Shape) -> Any:
+    if count(x, axis) == 0:
+        return x * 1.0
+    # Shifted first, so that equal elements give exact zeros although their mean is rounded.
+    shifted = x - x[tuple(slice(1 if a in axis else None) for a in range(len(shape_of(x))))]
+    return shifted - mean(shifted, axis, keepdims=True)
+
+
+sum_op = Op("sum", np.add.reduce, lambda g, out, x, axis, keepdims: spread(g, x, axis), affine=True)
+mean_op: Op = Op(
+    "mean",
+    lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / count(x, axis),
+    lambda g, out, x, axis, keepdims: spread(g / count(x, axis), x, axis),
+    composite=True,
+    affine=True,
+)
+max_op = Op("max", np.maximum.reduce, _extreme_rule)
+min_op = Op("min", np.minimum.reduce, _extreme_rule)
+prod_op = Op("prod", np.multiply.reduce, _prod_rule)
+norm_op = Op(
+    "norm",
+    _norm,
+    lambda g, out, x, axis, keepdims: chain(kept(g, x, axis), x / nonzero(kept(out, x, axis))),
+    composite=True,
+)
+center_op: Op = Op(
+    "center",
+    _center,
+    lambda g, out, x, axis: g - mean(g, axis, keepdims=True),
+    composite=True,
+    affine=True,
+)
+cumsum_op: Op = Op(
+    "cumsum",
+    np.cumsum,
+    lambda g, out, x, axis: flip(cumsum(flip(g, axis), axis), axis),
+    affine=True,
+)
+sort_op = Op(
+    "sort",
+    np.sort,
+    lambda g, out, x, axis: take_along_axis(g, argsort(argsort(x, axis), axis), axis),
+)
+argsort_op = Op("argsort", lambda x, axis: np.argsort(x, axis, stable=True))
+argmax_op = Op("argmax", np.argmax)
+argmin_op = Op("argmin", np.argmin)
+any_op = Op("any", np.logical_or.reduce)
+all_op = Op("all", np.logical_and.reduce)
+
+
+def reduce(op: Op, x: Array, axis: Axis, keepdims: bool) -> Array:
+    x = as_array(x)
+    return op(x, axis=axes_of(op.name, x, axis), keepdims=keepdims)
+
+
+def sum(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    return reduce(sum_op, x, axis, keepdims)
+
+
+def mean(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    return reduce(mean_op, x, axis, keepdims)
+
+
+def max(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    """The largest element. Ties share the gradient equally."""
+    return reduce(max_op, x, axis, keepdims)
+
+
+def min(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    """The smallest element. Ties share the gradient equally."""
+    return reduce(min_op, x, axis, keepdims)
+
+
+def prod(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    return reduce(prod_op, x, axis, keepdims)
+
+
+def any(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    return reduce(any_op, x, axis, keepdims)
+
+
+def all(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
+    return reduce(all_op, x, axis, keepdims)
+
+
+def var(x: Array, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+    """The variance: squared distances from the mean, over n - ddof."""
+    deviations, axes, freedom = _deviations("var", x, axis, ddof)
+    return divide(sum(square(deviations), axes, keepdims=keepdims), freedom)
+
+
+def std(x: Array, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+    """The standard deviation. Where it is 0, so is its gradient."""
+    deviations, axes, freedom = _deviations("std", x, axis, ddof)
+    return divide(norm_op(deviations, axis=axes, keepdims=keepdims), math.sqrt(freedom))
+
+
+def _deviations(name: str, x: Array, axis: Axis, ddof: float) -> tuple[Array, Shape, float]:
+    x = as_array(x)
+    axes = axes_of(name, x, axis)
+    freedom = count(x, axes) - ddof
+    deviations = center_op(x, axis=axes) if shape_of(x) else x - x
+    return deviations, axes, freedom if freedom > 0 else 0.0
+
+
+def norm(
+    x: Array, ord: float | str | None = None, axis: Axis = None, keepdims: bool = False
+) -> Array:
+    """As `np.linalg.norm`, but for the matrix norms that need singular values."""
+    x = as_array(x)
+    axes = axes_of("norm", x, axis)
+    if ord is None or (ord, len(axes)) in ((2, 1), ("fro", 2)):
+        return norm_op(x, axis=axes, keepdims=keepdims)
+    if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
+        sums = sum(absolute(x), axes[0] if ord in (1, -1) else axes[1], keepdims=True)
+        return reduce(max_op if ord in (1, math.inf) else min_op, sums, axes, keepdims)
+    if len(axes) != 1 or isinstance(ord, str) or ord == 0:
+        raise ShapeError(f"norm of {describe(x)}: ord={ord!r} over {len(axes)} axes has no rule")
+    if ord == 1:
+        return sum(absolute(x), axes, keepdims=keepdims)
+    extreme = reduce(max_op if ord > 0 else min_op, absolute(x), axes, keepdims)
+    if math.isinf(ord):
+        return extreme
+    ratios = divide(absolute(x), nonzero(kept(extreme, x, axes)))
+    total: object = sum(ratios**ord, axes, keepdims=keepdims)
+    return multiply(extreme, power(nonzero(total), 1 / ord))
+
+
+def _along(op: Op, x: Array, axis: int | None) -> Array:
+    x = as_array(x)
+    return op(ravel(x), axis=0) if axis is None else op(x, axis=axis_of(op.name, x, axis))
+
+
+def cumsum(x: Array, axis: int | None = None) -> Array:
+    return _along(cumsum_op, x, axis)
+
+
+def sort(x: Array, axis: int | None = -1) -> Array:
+    """Sorted copies. Equal elements keep their order, and each keeps its own gradient."""
+    return _along(sort_op, x, axis)
+
+
+def argsort(x: Any, axis: int | None = -1) -> Any:
+    return _along(argsort_op, x, axis)
+
+
+def argmax(x: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
+    return argmax_op(x, axis=axis, keepdims=keepdims)
+
+
+def argmin(x: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
+    return argmin_op(x, axis=axis, keepdims=keepdims)

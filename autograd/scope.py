@@ -1,0 +1,89 @@
+"""Where an op runs: with gradients on or off, inside which module calls, under which trace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+
+class Tracer(Protocol):
+    """What a Value asks of the compiler. `field` is "data" or "grad"."""
+
+    def read(self, value: Any, field: str) -> Any: ...
+    def write(self, value: Any, field: str, data: Any) -> None: ...
+    def lend(self, value: Any, field: str) -> Any: ...
+    def number(self, holder: Mapping[str, Any], key: str) -> Any: ...
+
+
+class Scope:
+    """Each result keeps the scope it was made in, which is how pictures fold by module."""
+
+    __slots__ = ("eager", "module", "parent", "recording", "trace")
+
+    def __init__(
+        self, parent: Scope | None, module: object, recording: bool, trace: Tracer | None
+    ) -> None:
+        self.parent = parent
+        self.module = module
+        self.recording = recording
+        self.trace = trace
+        self.eager = recording and trace is None  # one test for the scalar operators
+
+    def calls(self) -> list[Scope]:
+        """The module calls around this scope, outermost first. Each call has a Scope of its own."""
+        calls: list[Scope] = []
+        scope: Scope | None = self
+        while scope is not None:
+            if scope.module is not None:
+                calls.append(scope)
+            scope = scope.parent
+        return calls[::-1]
+
+
+TOP = Scope(None, None, recording=True, trace=None)
+_scope = ContextVar("scope", default=TOP)  # so each thread and each task has its own
+current_scope = _scope.get
+
+
+def call_inside(module: object, function: Any, args: Any, kwargs: Any) -> Any:
+    """Call `function`, and mark what it records as one call of `module`."""
+    outer = current_scope()
+    token = _scope.set(Scope(outer, module, outer.recording, outer.trace))
+    try:
+        return function(*args, **kwargs)
+    finally:
+        _scope.reset(token)
+
+
+@contextmanager
+def switched(**changes: Any) -> Iterator[None]:
+    outer = current_scope()
+    settings = {"recording": outer.recording, "trace": outer.trace, **changes}
+    token = _scope.set(Scope(outer, None, **settings))
+    try:
+        yield
+    finally:
+        _scope.reset(token)
+
+
+def no_grad() -> Any:
+    """Record nothing, within a `with` block or a decorated function."""
+    return switched(recording=False)
+
+
+def enable_grad() -> Any:
+    """Record again, inside `no_grad`."""
+    return switched(recording=True)
+
+
+def untraced() -> AbstractContextManager[None]:
+    """Run now, on real data, even while being compiled: for making state on its first use."""
+    return switched(trace=None)
+
+
+def live(holder: Mapping[str, Any], key: str) -> Any:
+    """`holder[key]`, a float that a compiled function reads afresh on every call."""
+    trace = current_scope().trace
+    return holder[key] if trace is None else trace.number(holder, key)

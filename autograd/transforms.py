@@ -1,0 +1,228 @@
+"""Derivatives as functions. They nest to any order, and never touch `.grad`.
+
+A result is plain numbers and arrays, unless it still depends on a tracked Value: an argument, or
+one that the function closes over. Then it is a Value too, so that no gradient is lost.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.backprop import Record, backward_order, sweep
+from autograd.data import as_result, owned
+from autograd.errors import DataError, GradientError, ShapeError
+from autograd.expr import Expr
+from autograd.nests import leaves, leaves_like, map_nest, refill
+from autograd.op import describe, shape_of
+from autograd.scope import current_scope, enable_grad
+from autograd.value import Value, constant
+
+Function = Callable[..., Any]
+ArgNums = int | Sequence[int]
+
+
+class _Recording:
+    """One call of a function, on stand-ins for the arguments that it is differentiated by."""
+
+    def __init__(self, function: Function, arguments: Any) -> None:
+        self.recording = current_scope().recording
+        self.given_values = any(isinstance(x, Value) for x in leaves(arguments))
+        self.arguments = map_nest(self._stand_in, arguments)
+        self.sources = leaves(self.arguments)
+        with enable_grad():
+            self.result = map_nest(_as_output, function(self.arguments))
+        self.outputs: list[Value] = leaves(self.result)
+        stops = set(self.sources)
+        orders = [backward_order(y, stops) if y.requires_grad else {} for y in self.outputs]
+        reached = {node for order in orders for node, record in order.items() if record is None}
+        # Open: the derivative may be differentiated in turn, so it needs a graph of its own.
+        self.open = self.recording and (self.given_values or bool(reached - stops))
+        self.orders = [_leading_to(stops, order) for order in orders]
+
+    def _stand_in(self, x: Any) -> Value:
+        if isinstance(x, Value) and x.requires_grad and self.recording:
+            return ops.positive(x)  # a node of its own, so f(x, x) can tell its arguments apart
+        return Value(x.raw, label=x.label) if isinstance(x, Value) else Value(x)
+
+    def pull(self, seeds: Sequence[Any]) -> list[Any]:
+        """The gradient of each source, given that of each output. None stands for zeros."""
+        as_values = self.open or any(isinstance(seed, Value) for seed in seeds)
+        totals: list[Any] = [None] * len(self.sources)
+        for order, seed in zip(self.orders, seeds, strict=True):
+            if order and seed is not None:
+                with np.errstate(all="ignore"):
+                    gradients = sweep(order, seed, _as_values if as_values else None)
+                for i, source in enumerate(self.sources):
+                    if (g := gradients.get(source)) is not None:
+                        totals[i] = g if totals[i] is None else ops.add(totals[i], g)
+        pairs = zip(totals, self.sources, strict=True)
+        return [_filled(x, 0) if g is None else g for g, x in pairs]
+
+    def returned(self, nest: Any) -> Any:
+        def one(x: Any) -> Any:
+            return constant(x) if self.open or isinstance(x, Value) else as_result(owned(x))
+
+        return map_nest(one, nest)
+
+    def value(self) -> Any:
+        return self.result if self.open else map_nest(lambda y: owned(y.raw), self.result)
+
+
+def _as_output(y: Any) -> Value:
+    if y is None:
+        raise DataError("the function returned None, which has no derivative: is a return missing?")
+    return constant(y)
+
+
+def _filled(like: Value, number: float) -> Any:
+    return as_result(np.full(like.shape, number, like.dtype))
+
+
+def _leading_to(sources: set[Value], order: dict[Any, Record | None]) -> dict[Any, Record | None]:
+    """`order` without the nodes that depend on no source."""
+    needed = set(sources)
+    for node, record in reversed(order.items()):
+        if record and any(source in needed for _, source in record.tracked):
+            needed.add(node)
+    return {node: record for node, record in order.items() if node in needed}
+
+
+def _as_values(node: Value, record: Record) -> tuple[Any, list[Any]]:
+    inputs = list(record.saved)
+    for position, source in record.tracked:
+        inputs[position] = _as_it_ran(source, inputs[position])
+    return _as_it_ran(node, record.out), inputs
+
+
+def _as_it_ran(value: Value, saved: Any) -> Value:
+    """`value`, or if its data has been changed since, a node that holds the old data."""
+    now = value.raw
+    if now is saved or (not isinstance(now, Expr) and np.array_equal(now, saved, equal_nan=True)):
+        return value
+    record = Record(ops.positive, (value,), (saved,), {}, saved, [(0, value)])
+    return object.__new__(Value)._start(saved, record)
+
+
+def _record(function: Function, argnums: ArgNums, args: Any, kwargs: Any) -> _Recording:
+    positions = [argnums] if isinstance(argnums, int) else list(argnums)
+    if not all(-len(args) <= position < len(args) for position in positions):
+        raise DataError(f"argnums is {argnums}, but the call has {len(args)} positional arguments")
+    if len({position % len(args) for position in positions}) < len(positions):
+        raise DataError(f"argnums is {argnums}, which names an argument twice")
+
+    def of_chosen(chosen: Any) -> Any:
+        full = list(args)
+        for position, x in zip(
+            positions, [chosen] if isinstance(argnums, int) else chosen, strict=True
+        ):
+            full[position] = x
+        return function(*full, **kwargs)
+
+    chosen = tuple(args[position] for position in positions)
+    return _Recording(of_chosen, chosen[0] if isinstance(argnums, int) else chosen)
+
+
+def _matching(name: str, like: Any, given: Any) -> list[Any]:
+    """The leaves of `given`, with the shapes and dtypes of the Values in `like`."""
+    matched = []
+    for value, x in zip(leaves(like), leaves_like(like, given), strict=True):
+        x = ops.astype(x, value.dtype) if isinstance(x, Value) else owned(x, value.dtype)
+        if shape_of(x) != value.shape:
+            raise ShapeError(f"{name}: got shape {shape_of(x)} to go with {describe(value)}")
+        matched.append(x)
+    return matched
+
+
+def value_and_grad(function: Function, argnums: ArgNums = 0) -> Function:
+    """A function that gives `function`'s result, one number, and its gradient."""
+
+    @functools.wraps(function)
+    def with_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        call = _record(function, argnums, args, kwargs)
+        if not isinstance(call.result, Value) or call.result.size != 1:
+            raise GradientError(
+                f"grad needs a function that returns one number, but it returned "
+                f"{describe(call.result)}: sum the result, or use jacobian or vjp"
+            )
+        gradients = call.pull([_filled(call.result, 1)])
+        return call.value(), call.returned(refill(call.arguments, gradients))
+
+    return with_gradient
+
+
+def grad(function: Function, argnums: ArgNums = 0) -> Function:
+    """The gradient of `function` with respect to the arguments at `argnums`, nested as they are.
+
+    >>> grad(grad(lambda x: x**3))(2.0)
+    12.0
+    """
+    both = value_and_grad(function, argnums)
+
+    @functools.wraps(function)
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        return both(*args, **kwargs)[1]
+
+    return gradient
+
+
+def vjp(function: Function, *primals: Any) -> tuple[Any, Function]:
+    """The result, and a function from its gradient to a tuple of the arguments' gradients."""
+    call = _Recording(lambda arguments: function(*arguments), primals)
+
+    def pullback(cotangent: Any) -> Any:
+        gradients = call.pull(_matching("vjp", call.result, cotangent))
+        return call.returned(refill(call.arguments, gradients))
+
+    return call.value(), pullback
+
+
+def jvp(function: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+    """The result, and how it changes as the arguments `primals` move along `tangents`."""
+    if not isinstance(primals, (tuple, list)) or not isinstance(tangents, (tuple, list)):
+        raise DataError("jvp takes one tuple of arguments and one of tangents: jvp(f, (x,), (v,))")
+    call = _Recording(lambda arguments: function(*arguments), tuple(primals))
+    directions = _matching("jvp", call.arguments, tangents)
+    # The pullback is linear in its seed, so pulling back through it gives the forward product.
+    reverse = _Recording(call.pull, [_filled(y, 1) for y in call.outputs])
+    reverse.open = call.open
+    return call.value(), call.returned(refill(call.result, reverse.pull(directions)))
+
+
+def jacobian(function: Function, argnums: ArgNums = 0) -> Function:
+    """Every derivative of every result: for each pair, an array of shape `y.shape + x.shape`."""
+
+    @functools.wraps(function)
+    def derivatives(*args: Any, **kwargs: Any) -> Any:
+        call = _record(function, argnums, args, kwargs)
+        blocks = (_derivatives_of(call, output) for output in range(len(call.outputs)))
+        return call.returned(refill(call.result, blocks))
+
+    return derivatives
+
+
+def _derivatives_of(call: _Recording, output: int) -> Any:
+    y, rows = call.outputs[output], []
+    seeds: list[Any] = [None] * len(call.outputs)
+    for index in range(y.size):
+        seed = np.zeros(y.shape, y.dtype)
+        seed.flat[index] = 1
+        seeds[output] = as_result(seed)
+        rows.append(call.pull(seeds))
+
+    def block(i: int, x: Value) -> Any:
+        shape = y.shape + x.shape
+        return (
+            ops.stack(row[i] for row in rows).reshape(shape) if rows else np.zeros(shape, x.dtype)
+        )
+
+    return refill(call.arguments, (block(i, x) for i, x in enumerate(call.sources)))
+
+
+def hessian(function: Function, argnums: ArgNums = 0) -> Function:
+    """The second derivatives: the Jacobian of the Jacobian."""
+    return jacobian(jacobian(function, argnums), argnums)

@@ -1,0 +1,455 @@
+"""The graph node: some data, its gradient, and a record of the op that made it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from autograd import ops
+from autograd.backprop import Record, backward_order, sweep
+from autograd.copying import reduce_value
+from autograd.data import FLOATS, as_constant, as_result, owned
+from autograd.errors import GradientError, ShapeError
+from autograd.expr import Expr
+from autograd.op import (
+    Elementwise,
+    Op,
+    Settings,
+    Shape,
+    describe,
+    dtype_of,
+    quiet_context,
+    shape_of,
+)
+from autograd.operators import Operators, replaced
+from autograd.ops.arguments import as_array
+from autograd.scalar_sweep import sweep_scalars
+from autograd.scope import Scope, current_scope
+
+# An affine op needs no snapshot of its inputs. Small ones get one anyway, for pictures to show.
+ALWAYS_SNAPSHOT = 256
+_new = object.__new__
+
+
+def _on_floats(op: Elementwise, reflected: bool = False) -> Callable[[Value, Any], Value]:
+    """A method that makes the node for one or two floats itself: `apply` without the checks."""
+    compute = op.on_floats or (lambda *data: op.compute(data, {}, data))
+    unary = len(op.rules) == 1
+
+    def method(self: Any, other: Any = None) -> Any:
+        x, scope = self._data, current_scope()
+        if type(x) is float and scope.eager and self.requires_grad:
+            node = _new(Value)
+            if isinstance(other, Value) and type(y := other._data) is float and other.requires_grad:
+                right: Any = other
+            elif unary:
+                right = y = None
+            elif type(other) is float or type(other) is int:
+                right, y = None, float(other)
+            else:
+                return op(other, self) if reflected else op(self, other)
+            if reflected:
+                self, right, x, y = right, self, y, x
+            try:
+                node._data = compute(x) if unary else compute(x, y)
+            except ArithmeticError:
+                node._data = op.compute((x, y), {}, ())
+            node.op = op
+            node._left = self
+            node._right = right
+            node._x = x
+            node._y = y
+            node.scope = scope
+            node._grad = node._record = node.label = None
+            node._uses = 0
+            node.requires_grad = True
+            return node
+        return self.apply(
+            op, (self,) if unary else (other, self) if reflected else (self, other), {}
+        )
+
+    return method
+
+
+_on_a_float: Callable[[Elementwise], Callable[[Value], Value]] = _on_floats  # type: ignore[assignment]
+
+
+class Value(Operators):
+    """A number or an array that remembers how it was computed.
+
+    >>> x = Value(3.0)
+    >>> (x * x + 1).backward()
+    >>> x.grad
+    6.0
+    """
+
+    __slots__ = (
+        *("_data", "_grad", "op", "_record", "scope", "label", "requires_grad"),
+        # True while no user holds the array, so that graphs can share it without a snapshot.
+        "_sealed",
+        # An op on one or two floats is kept here: tracked inputs, their data, and a count for the
+        # sweep. Its Record is only made on request. `_x` is None for every other node.
+        *("_left", "_right", "_x", "_y", "_uses"),
+    )
+    priority = 1
+
+    op: Op | None
+    scope: Scope
+    label: str | None
+    requires_grad: bool
+    _data: Any
+    _grad: Any
+    _record: Record | None
+    _sealed: bool
+    _left: Value | None
+    _right: Value | None
+    _x: float | None
+    _y: float | None
+    _uses: int
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        label: str | None = None,
+        requires_grad: bool = True,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        self._start(data if type(data) is float and dtype is None else owned(data, dtype), None)
+        self.label = label
+        self.requires_grad = requires_grad
+
+    def _start(self, data: Any, record: Record | None) -> Self:
+        self._data = data
+        self._record = record
+        self.op = record.op if record else None
+        self.requires_grad = record is not None
+        self.scope = current_scope()
+        self._grad = self.label = self._x = None
+        self._sealed = True
+        self._uses = 0
+        return self
+
+    # Forward
+
+    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        scope = current_scope()
+        saved: list[Any] = []
+        tracked: list[tuple[int, Value]] = []
+        exposed: list[int] = []  # arrays that their owner could still change
+        for position, x in enumerate(operands):
+            if isinstance(x, Value):
+                data = x._data if scope.trace is None else scope.trace.read(x, "data")
+                if (
+                    x.requires_grad
+                    and scope.recording
+                    and op.rules
+                    and op.has_rule(position, settings)
+                ):
+                    tracked.append((position, x))
+                if type(data) is np.ndarray and not x._sealed:
+                    exposed.append(position)
+            else:
+                data = x
+                if type(x) is not float and not (type(x) is np.ndarray and x.dtype in FLOATS):
+                    is_arithmetic = op.rules and op.has_rule(position, settings)
+                    data = as_constant(x, self._data) if is_arithmetic else as_array(x)
+                if type(data) is np.ndarray:
+                    exposed.append(position)
+            saved.append(data)
+
+        if tracked:
+            for position in exposed:
+                data = saved[position]
+                if not op.affine or data.size <= ALWAYS_SNAPSHOT or data.dtype not in FLOATS:
+                    saved[position] = data.copy("K")
+            if settings and not op.affine:
+                settings = {key: _setting(op, key, x) for key, x in settings.items()}
+        out = op(*saved, **settings) if scope.trace else op.compute(saved, settings, operands)
+        if not op.rules:
+            return out
+        if type(out) is not np.ndarray or not out.ndim or out.dtype not in FLOATS:
+            out = as_result(out)
+        elif exposed and (out.base is not None or id(out) in map(id, saved)):
+            out = out.copy("K")
+        if not tracked:
+            return _new(Value)._start(out, None)
+        node = _new(Value)._start(out, Record(op, operands, saved, settings, out, tracked))
+        if type(out) is float and isinstance(op, Elementwise) and not settings:
+            node._note_floats(saved, dict(tracked))
+        return node
+
+    def _note_floats(self, saved: list[Any], tracked: dict[int, Value]) -> None:
+        if len(saved) <= 2 and type(saved[0]) is float and type(saved[-1]) is float:
+            self._left, self._right = tracked.get(0), tracked.get(1)
+            self._x, self._y = saved[0], saved[1] if len(saved) == 2 else None
+
+    __add__, __radd__ = _on_floats(ops.add), _on_floats(ops.add, reflected=True)
+    __sub__, __rsub__ = _on_floats(ops.subtract), _on_floats(ops.subtract, reflected=True)
+    __mul__, __rmul__ = _on_floats(ops.multiply), _on_floats(ops.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _on_floats(ops.divide), _on_floats(ops.divide, reflected=True)
+    __pow__ = _on_floats(ops.power)
+    __neg__, exp, log = map(_on_a_float, (ops.negative, ops.exp, ops.log))
+    relu, tanh, sigmoid = map(_on_a_float, (ops.relu, ops.tanh, ops.sigmoid))
+
+    @property
+    def record(self) -> Record | None:
+        """The op that made this Value, as it ran. None for a leaf."""
+        if self._record is not None or self.op is None:
+            return self._record
+        sources = self._left, self._right
+        saved = (self._x,) if self._y is None else (self._x, self._y)
+        operands = [
+            x if source is None else source for source, x in zip(sources, saved, strict=False)
+        ]
+        tracked = [(i, source) for i, source in enumerate(sources) if source is not None]
+        return Record(self.op, operands, saved, {}, self._data, tracked)
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        """The Values that this one was computed from, in order. Constants are left out."""
+        record = self.record
+        return tuple(x for x in record.operands if isinstance(x, Value)) if record else ()
+
+    # Backward
+
+    def backward(self, gradient: Any = None) -> None:
+        """Find the gradient of this result with respect to everything it was computed from.
+
+        Leaves add it to what they hold. A result that is not one number needs `gradient`: the
+        gradient of some final number with respect to it.
+        """
+        seed, scope = self._seed(gradient), current_scope()
+        quietly = quiet_context().run
+        if self._x is not None and not scope.trace and quietly(sweep_scalars, self, seed):
+            return
+        for node, g in quietly(sweep, backward_order(self), seed).items():
+            if node.op is None and (earlier := node.raw_grad) is not None:
+                g = ops.add(earlier, g)
+            if type(g) is not np.ndarray:
+                g = as_result(g)
+            if scope.trace is None:
+                node._grad = g
+            else:
+                scope.trace.write(node, "grad", g)
+
+    def _seed(self, gradient: Any) -> Any:
+        if not self.requires_grad:
+            raise GradientError(
+                f"backward() on {describe(self)}, which has no graph: it was computed under "
+                "no_grad, or only from constants, detached Values and frozen parameters"
+            )
+        if gradient is None and type(self._data) in (float, np.float32):
+            return type(self._data)(1)
+        if gradient is None and self.size != 1:
+            raise GradientError(
+                f"backward() on {describe(self)} needs a single number: call .sum() or .mean() "
+                "first, or pass the gradient of that shape"
+            )
+        return self._like("backward()", 1.0 if gradient is None else gradient)
+
+    # Data and gradient
+
+    @property
+    def raw(self) -> Any:
+        """`data`, without the copy that makes it safe to write into. Only read it."""
+        trace = current_scope().trace
+        return self._data if trace is None else trace.read(self, "data")
+
+    @property
+    def raw_grad(self) -> Any:
+        """`grad` likewise, or None where no gradient has arrived."""
+        trace = current_scope().trace
+        if trace is not None:
+            return trace.read(self, "grad")
+        return self._grad.current() if type(self._grad) is Lent else self._grad
+
+    @property
+    def data(self) -> Any:
+        """A float, or this Value's own array. Changing it never changes a pass that has run."""
+        if trace := current_scope().trace:
+            return trace.lend(self, "data")
+        if type(self._data) is np.ndarray and self._sealed:
+            self._data, self._sealed = self._data.copy(), False
+        return self._data
+
+    @data.setter
+    def data(self, new: Any) -> None:
+        if trace := current_scope().trace:
+            trace.write(self, "data", self._like(".data", new))
+        elif new is not self._data:  # `p.data -= step` hands back the same array
+            self.reset(self._like(".data", new))
+
+    def reset(self, data: Any) -> None:
+        """Hold `data` from now on, whatever its shape and dtype. It must be nobody else's."""
+        self._record, self._x = self.record, None
+        if self._grad is not None and (shape_of(data), dtype_of(data)) != (self.shape, self.dtype):
+            self._grad = None
+        self._data, self._sealed = data, False
+
+    @property
+    def grad(self) -> Any:
+        """The gradient, with the shape and dtype of `data`. Zero until one arrives."""
+        if trace := current_scope().trace:
+            return trace.lend(self, "grad")
+        grad = self._grad
+        if type(self._data) is not np.ndarray:
+            return type(self._data)(0) if grad is None else grad
+        if type(grad) is not Lent:  # the sweep's arrays may be shared between nodes
+            array = np.zeros_like(self._data) if grad is None else np.array(grad, order="C")
+            grad = self._grad = Lent(array, arrived=grad is not None)
+        return grad.array
+
+    @grad.setter
+    def grad(self, new: Any) -> None:
+        if trace := current_scope().trace:
+            trace.write(self, "grad", None if new is None else self._like(".grad", new))
+        elif type(self._grad) is Lent and new is self._grad.array:
+            pass
+        else:
+            self._grad = None if new is None else self._like(".grad", new)
+
+    def _like(self, purpose: str, new: Any) -> Any:
+        """A copy of `new` with this Value's shape and dtype."""
+        if type(new) is float and type(self._data) is float:
+            return new
+        new = owned(new, self.dtype)
+        if shape_of(new) not in ((), self.shape):
+            raise ShapeError(f"{purpose} of {describe(self)} cannot take shape {shape_of(new)}")
+        if shape_of(new) != self.shape:
+            return ops.broadcast_to(new, self.shape)
+        if isinstance(new, Expr) or self.shape:
+            return new
+        return np.asarray(new) if type(self._data) is np.ndarray else as_result(new)
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self._data)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return dtype_of(self._data)
+
+    # Leaving the graph
+
+    def detach(self) -> Value:
+        """The same data, with no graph and no gradient."""
+        return Value(self.raw, label=self.label, requires_grad=False)
+
+    def peek(self) -> Any:
+        data = self.raw
+        return data.peek() if isinstance(data, Expr) else data
+
+    def item(self) -> float:
+        if self.size != 1:
+            raise ShapeError(f"item() of {describe(self)}: it is not a single number; use .data")
+        data = self.peek()
+        return float(data.item() if type(data) is np.ndarray else data)
+
+    def tolist(self) -> Any:
+        return np.asarray(self.peek()).tolist()
+
+    def _check_untracked(self, what: str, instead: str) -> None:
+        if self.requires_grad:
+            raise GradientError(f"{what} would drop the gradient of {describe(self)}: {instead}")
+
+    def __float__(self) -> float:
+        self._check_untracked(
+            "float() or a `math` function",
+            "use .item() for the number, or a differentiable function such as autograd.exp",
+        )
+        return self.item()
+
+    def __int__(self) -> int:
+        return int(float(self))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        self._check_untracked(
+            "making a NumPy array",
+            "use .data or .detach() for the numbers, or autograd.stack to join a list of Values",
+        )
+        return np.array(self.peek(), dtype)
+
+    def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
+        def untracked(x: Any) -> Any:
+            if not isinstance(x, Value):
+                return x
+            x._check_untracked(
+                f"np.{name}, which has no derivative rule,",
+                "pass .data, or declare it as an autograd.Op",
+            )
+            return x.data
+
+        return function(*replaced(args, untracked), **replaced(options, untracked))
+
+    def __bool__(self) -> bool:
+        return bool(self.raw)
+
+    # `a += b` makes a new node, which is never what an update of a weight means.
+
+    def _is_weight(self) -> bool:
+        return self.op is None and self.requires_grad and not current_scope().recording
+
+    def _not_in_place(self, symbol: str) -> Any:
+        if self._is_weight():
+            raise GradientError(
+                f"`p {symbol} x` would rebind p to a new Value and leave {describe(self)} as it "
+                f"was: write `p.data {symbol} x` to update it, or `q = p {symbol[:-1]} x`"
+            )
+        return NotImplemented  # so Python goes on to `a = a + b`
+
+    # fmt: off
+    def __iadd__(self, other: Any) -> Any: return self._not_in_place("+=")
+    def __isub__(self, other: Any) -> Any: return self._not_in_place("-=")
+    def __imul__(self, other: Any) -> Any: return self._not_in_place("*=")
+    def __itruediv__(self, other: Any) -> Any: return self._not_in_place("/=")
+    def __ipow__(self, other: Any) -> Any: return self._not_in_place("**=")
+    def __imatmul__(self, other: Any) -> Any: return self._not_in_place("@=")
+    # fmt: on
+
+    def __reduce__(self) -> Any:
+        return reduce_value(self)
+
+    def __format__(self, spec: str) -> str:
+        if not spec:
+            return repr(self)
+        if self.size == 1:
+            return format(self.item(), spec)
+        return np.array2string(self.peek(), formatter={"float_kind": lambda x: format(x, spec)})
+
+    def __repr__(self) -> str:
+        parts = [f"data={self._data!r}" if self.shape else f"data={self._data}"]
+        if self.requires_grad and not self.shape:
+            parts.append(f"grad={self.grad}")
+        if self.label is not None:
+            parts.append(f"label={self.label!r}")
+        if not self.requires_grad:
+            parts.append("requires_grad=False")
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+
+class Lent:
+    """A gradient that a user has asked for, and so may have written into."""
+
+    __slots__ = ("array", "arrived")
+
+    def __init__(self, array: Any, arrived: bool) -> None:
+        self.array = array
+        self.arrived = arrived
+
+    def current(self) -> Any:
+        return self.array if self.arrived or self.array.any() else None
+
+
+def _setting(op: Op, name: str, setting: Any) -> Any:
+    if isinstance(setting, Value):
+        raise GradientError(f"{op} got a Value as the setting {name}: pass inputs by position")
+    return setting.copy() if isinstance(setting, (np.ndarray, list)) else setting
+
+
+def constant(data: Any, dtype: DTypeLike | None = None) -> Value:
+    """`data` as a Value. One that is a Value already stays as it is; any other has no gradient."""
+    return data if isinstance(data, Value) else Value(data, requires_grad=False, dtype=dtype)

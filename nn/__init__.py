@@ -1,0 +1,1 @@
+"""Layers, losses, optimizers and data, under PyTorch's names."""

@@ -1,0 +1,179 @@
+"""The one table of sample calls. It drives the tests of values, derivatives and the compiler."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.special
+
+import autograd as ag
+
+REAL, POSITIVE, UNIT, ABOVE_ONE = (-2.0, 2.0), (0.3, 3.0), (-0.9, 0.9), (1.2, 3.0)
+
+
+@dataclass
+class Sample:
+    name: str
+    function: object  # called on Values; also on arrays, for the expected value, unless...
+    shapes: list
+    domain: tuple = REAL
+    reference: object = None  # ...NumPy has no such function
+
+    def inputs(self, seed, dtype=np.float64):
+        """Numbers that are all different and well apart, so none sits on a kink."""
+        rng = np.random.default_rng(seed)
+        sizes = [int(np.prod(shape)) for shape in self.shapes]
+        cells = 2 * sum(sizes) + 40
+        spots = rng.permutation(cells)[: sum(sizes)] + rng.uniform(0.3, 0.7, sum(sizes))
+        numbers = (self.domain[0] + spots / cells * (self.domain[1] - self.domain[0])).astype(dtype)
+        parts = np.split(numbers, np.cumsum(sizes)[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+
+    def expected(self, *arrays):
+        return (self.reference or self.function)(*arrays)
+
+    def __repr__(self):
+        return self.name
+
+
+def dominant(a):
+    return a + 8 * np.eye(a.shape[-1], dtype=a.dtype)
+
+
+UNARY = {
+    REAL: "positive negative square exp exp2 expm1 sin cos arctan sinh cosh tanh arcsinh abs sign "
+    "floor ceil trunc",
+    POSITIVE: "reciprocal sqrt cbrt log log2 log10 log1p",
+    UNIT: "tan arcsin arccos arctanh",
+    (0.6, 1.4): "rint",
+    ABOVE_ONE: "arccosh",
+}
+BINARY = {
+    REAL: "add subtract multiply logaddexp logaddexp2 maximum minimum",
+    POSITIVE: "divide power hypot arctan2",
+}
+ELEMENTWISE = [
+    *(Sample(n, getattr(np, n), [(2, 3)], d) for d, names in UNARY.items() for n in names.split()),
+    *(
+        Sample(n, getattr(np, n), [(2, 1), (3,)], d)
+        for d, names in BINARY.items()
+        for n in names.split()
+    ),
+    Sample("remainder", lambda x, y: (x + 9) % (y + 3), [(2, 1), (3,)], (0.3, 0.9)),
+    Sample("floor_divide", lambda x, y: (x + 9) // (y + 3), [(2, 1), (3,)], (0.3, 0.9)),
+    Sample("reflected", lambda x: (2 - x) * (3 / x) + 2**x + x**3, [(4,)], POSITIVE),
+    Sample("clip", np.clip, [(2, 3), (3,), (2, 1)]),
+    Sample("clip one side", lambda x: np.clip(x, None, 0.0), [(5,)]),
+    Sample("where", lambda x, y: np.where(x > y, x * x, y), [(2, 3), (3,)]),
+    Sample("relu", ag.relu, [(2, 3)], reference=lambda x: x * (x > 0)),
+    Sample("sigmoid", ag.sigmoid, [(2, 3)], reference=scipy.special.expit),
+    Sample("softplus", ag.softplus, [(2, 3)], reference=lambda x: np.logaddexp(x, 0)),
+]
+
+CUBE = [(2, 3, 4)]
+REDUCTIONS = [
+    Sample(f"{name} {how}", lambda x, f=name, how=how: getattr(np, f)(x, **how), CUBE)
+    for name in ["sum", "mean", "prod", "var", "std", "max", "min"]
+    for how in [{}, {"axis": 1}, {"axis": -1}, {"axis": (0, 2), "keepdims": True}]
+] + [
+    Sample("var ddof", lambda x: np.var(x, 0, ddof=1) + np.std(x, 0, ddof=1), [(4, 2)]),
+    *(
+        Sample(f"norm {p}", lambda x, p=p: np.linalg.norm(x, p, axis=1), [(2, 3)])
+        for p in [None, 1, 2, 3, np.inf, -np.inf]
+    ),
+    *(
+        Sample(f"matrix norm {p}", lambda x, p=p: np.linalg.norm(x, p), [(2, 3)])
+        for p in [None, "fro", 1, np.inf]
+    ),
+    Sample("cumsum", lambda x: np.cumsum(x, 1), CUBE),
+    Sample("cumsum flat", np.cumsum, [(2, 3)]),
+    Sample("sort", lambda x: np.sort(x, 0), [(4, 2)]),
+    *(
+        Sample(
+            f"{name} {axis}",
+            lambda x, name=name, axis=axis: getattr(ag, name)(x, axis),
+            CUBE,
+            reference=lambda x, name=name, axis=axis: getattr(scipy.special, name)(x, axis),
+        )
+        for name in ["softmax", "log_softmax", "logsumexp"]
+        for axis in [-1, 0, None]
+    ),
+]
+
+MASK = np.array([[True, False, True], [False, False, True]])
+KEYS = [
+    1,
+    (-1, 2, 0),
+    (slice(None), slice(None, None, -2)),
+    (..., None, 1),
+    [1, 0, 1, -1],
+    (slice(None), [2, 0, 2]),
+    ([0, 1, 1], slice(1, None), [3, 0, 0]),
+    (np.array([[0], [1]]), np.array([2, 2])),
+    MASK,
+    (0, slice(0, 0)),
+]
+SHAPES = [
+    Sample("reshape", lambda x: x.reshape(4, -1), CUBE),
+    Sample("transpose", lambda x: np.transpose(x, (1, 2, 0)), CUBE),
+    Sample("T", lambda x: x.T, CUBE),
+    Sample("swapaxes", lambda x: np.swapaxes(x, 0, -1), CUBE),
+    Sample("moveaxis", lambda x: np.moveaxis(x, 0, -1), CUBE),
+    Sample("squeeze", np.squeeze, [(1, 3, 1)]),
+    Sample("expand_dims", lambda x: np.expand_dims(x, (0, -1)), [(2, 3)]),
+    Sample("broadcast_to", lambda x: np.broadcast_to(x, (2, 3, 4)), [(3, 1)]),
+    Sample("astype", lambda x: x.astype(np.float64).astype(x.dtype), [(3,)]),
+    Sample("concatenate", lambda x, y: np.concatenate([x, y, x], 1), [(2, 3), (2, 1)]),
+    Sample("stack", lambda x, y: np.stack([x, y, x], -1), [(2, 3), (2, 3)]),
+    Sample("stack numbers", lambda x, y: np.stack([x, y, x]), [(), ()]),
+    Sample("hstack", lambda x, y: np.hstack([x, y]), [(2,), ()]),
+    Sample("vstack", lambda x, y: np.vstack([x, y]), [(2, 3), (3,)]),
+    Sample("split", lambda x: np.split(x, 2, 2)[1] * np.split(x, [2], 2)[0], CUBE),
+    Sample("pad", lambda x: np.pad(x, ((1, 0), (2, 1)), constant_values=5), [(2, 3)]),
+    Sample("pad reflect", lambda x: np.pad(x, 2, "reflect"), [(2, 3)]),
+    Sample("flip", lambda x: np.flip(x, (0, 2)), CUBE),
+    Sample("take", lambda x: np.take(x, [2, 2, 0], 1), CUBE),
+    Sample(
+        "take_along_axis", lambda x: np.take_along_axis(x, np.array([[2, 2], [0, -1]]), 1), [(2, 3)]
+    ),
+    Sample("repeat", lambda x: np.repeat(x, 2, 0), [(2, 3)]),
+    Sample("roll", lambda x: np.roll(x, 2), [(2, 3)]),
+    Sample("diag of a matrix", lambda x: np.diag(x, 1), [(3, 4)]),
+    Sample("diag of a vector", lambda x: np.diag(x, -1), [(3,)]),
+    *(Sample(f"getitem {i}", lambda x, key=key: x[key], CUBE) for i, key in enumerate(KEYS)),
+]
+
+PRODUCTS = [
+    [(3,), (3,)],
+    [(2, 3), (3,)],
+    [(3,), (3, 2)],
+    [(2, 3), (3, 4)],
+    [(2, 2, 3), (3,)],
+    [(3,), (2, 3, 2)],
+    [(2, 2, 3), (3, 2)],
+    [(2, 3), (2, 3, 2)],
+    [(2, 1, 2, 3), (2, 3, 2)],
+]
+EINSUMS = {
+    "ij,jk": [(2, 3), (3, 2)],
+    "ii->i": [(3, 3)],
+    "iji": [(2, 3, 2)],
+    "ij,k->i": [(2, 3), (2,)],
+    "...ij,...j->...i": [(2, 1, 2, 3), (2, 3)],
+    "i,ij,j->": [(2,), (2, 3), (3,)],
+    "ij,ij->i": [(2, 1), (2, 3)],
+}
+LINALG = [
+    *(Sample(f"matmul {shapes}", np.matmul, shapes) for shapes in PRODUCTS),
+    *(Sample(f"dot {shapes}", np.dot, shapes) for shapes in [*PRODUCTS[2:], [(), (2,)]]),
+    *(Sample(f"einsum {s}", lambda *xs, s=s: np.einsum(s, *xs), v) for s, v in EINSUMS.items()),
+    Sample("tensordot", np.tensordot, [(2, 3, 2), (3, 2)]),
+    Sample("outer", np.outer, [(2,), (3,)]),
+    Sample("trace", np.trace, [(3, 3, 2)]),
+    Sample("det", np.linalg.det, [(3, 3)]),
+    Sample("det of a stack", np.linalg.det, [(2, 2, 2)]),
+    Sample("inv", lambda a: np.linalg.inv(dominant(a)), [(2, 3, 3)]),
+    Sample("solve", lambda a, b: np.linalg.solve(dominant(a), b), [(3, 3), (3,)]),
+    Sample("solve a stack", lambda a, b: np.linalg.solve(dominant(a), b), [(2, 3, 3), (3, 2)]),
+]
+
+SAMPLES = [*ELEMENTWISE, *REDUCTIONS, *SHAPES, *LINALG]
