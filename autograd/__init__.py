@@ -21,13 +21,22 @@ from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vj
 from autograd.value import Value
 
 if TYPE_CHECKING:
-    pass
+    from autograd import testing
+    from autograd.compiler import compile
+    from autograd.teach import diagnose, explain
+    from autograd.view import draw
 
 __version__ = "0.1.0"
 DISTRIBUTION = "gradwalk"  # how `nn` and the command tell this package from PyPI's `autograd`
 
 # These load on first use, so that importing the engine costs little more than importing NumPy.
-_LAZY: dict[str, str] = {}
+_LAZY = {
+    "compile": "autograd.compiler",
+    "diagnose": "autograd.teach",
+    "draw": "autograd.view",
+    "explain": "autograd.teach",
+    "testing": "autograd.testing",
+}
 
 __all__ = [
     "AxisError",
@@ -41,7 +50,11 @@ __all__ = [
     "ShapeError",
     "Value",
     "chain",
+    "compile",
+    "diagnose",
+    "draw",
     "enable_grad",
+    "explain",
     "grad",
     "hessian",
     "jacobian",
@@ -49,6 +62,7 @@ __all__ = [
     "manual_seed",
     "no_grad",
     "random",
+    "testing",
     "value_and_grad",
     "vjp",
 ]
