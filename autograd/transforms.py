@@ -42,7 +42,7 @@ class _Recording:
         reached = {node for order in orders for node, record in order.items() if record is None}
         # Open: the derivative may be differentiated in turn, so it needs a graph of its own.
         self.open = self.recording and (self.given_values or bool(reached - stops))
-        self.orders = [_leading_to(stops, order) for order in orders]
+        self.orders = [leading_to(stops, order) for order in orders]
 
     def _stand_in(self, x: Any) -> Value:
         if isinstance(x, Value) and x.requires_grad and self.recording:
@@ -51,12 +51,12 @@ class _Recording:
 
     def pull(self, seeds: Sequence[Any]) -> list[Any]:
         """The gradient of each source, given that of each output. None stands for zeros."""
-        as_values = self.open or any(isinstance(seed, Value) for seed in seeds)
+        recorded = self.open or any(isinstance(seed, Value) for seed in seeds)
         totals: list[Any] = [None] * len(self.sources)
         for order, seed in zip(self.orders, seeds, strict=True):
             if order and seed is not None:
                 with np.errstate(all="ignore"):
-                    gradients = sweep(order, seed, _as_values if as_values else None)
+                    gradients = sweep(order, seed, as_values if recorded else None)
                 for i, source in enumerate(self.sources):
                     if (g := gradients.get(source)) is not None:
                         totals[i] = g if totals[i] is None else ops.add(totals[i], g)
@@ -83,7 +83,7 @@ def _filled(like: Value, number: float) -> Any:
     return as_result(np.full(like.shape, number, like.dtype))
 
 
-def _leading_to(sources: set[Value], order: dict[Any, Record | None]) -> dict[Any, Record | None]:
+def leading_to(sources: set[Value], order: dict[Any, Record | None]) -> dict[Any, Record | None]:
     """`order` without the nodes that depend on no source."""
     needed = set(sources)
     for node, record in reversed(order.items()):
@@ -92,7 +92,8 @@ def _leading_to(sources: set[Value], order: dict[Any, Record | None]) -> dict[An
     return {node: record for node, record in order.items() if node in needed}
 
 
-def _as_values(node: Value, record: Record) -> tuple[Any, list[Any]]:
+def as_values(node: Value, record: Record) -> tuple[Any, list[Any]]:
+    """The arguments of a rule as Values, so that the sweep records a graph of its own."""
     inputs = list(record.saved)
     for position, source in record.tracked:
         inputs[position] = _as_it_ran(source, inputs[position])

@@ -1,0 +1,208 @@
+"""`check_gradients`: the engine's gradients against finite differences.
+
+The whole function is compared first. Anything short of plain agreement is then put to each op
+alone, which tells a wrong rule from a kink or from rounding, and names the op.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import DataError
+from autograd.testing import blame, mistakes
+from autograd.testing.comparison import Comparison, Finding
+from autograd.testing.differences import Verdict
+from autograd.testing.inputs import prepared
+from autograd.testing.report import GradientMismatch, Mistake, Report, element
+from autograd.testing.subject import Run, Subject, signed
+
+KINKS = (Verdict.KINK, Verdict.STEEP)
+RULE_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
+NUDGE = 1e-3  # how far from a kink its two sides are checked
+
+
+class NothingFinite(DataError):
+    """The inputs are outside the function's domain."""
+
+
+def check_gradients(
+    function: Callable[..., Any], *inputs: Any, order: int = 1, parameters: Any = (), seed: int = 0
+) -> Report:
+    """Check the derivatives of `function(*inputs)` up to `order`, or raise `GradientMismatch`.
+
+    Inputs are numbers, arrays, Values, modules, or lists and dicts of them. `parameters` is a
+    module or Values that the function closes over. All are left as they were.
+
+    >>> check_gradients(lambda x: x.relu(), [0.0, 1.0])
+    the gradients of x agree with finite differences
+      met a kink at x[0] = 0: the slope is 0 on the left and 1 on the right; backward gives 0
+    """
+    if not isinstance(order, int) or order < 1:
+        raise DataError(f"order must be a whole number from 1 up, not {order!r}")
+    with prepared(function, inputs, parameters) as (subject, given):
+        names = list(subject.variables)
+        listed = ", ".join(names) if len(names) <= 6 else f"{len(names)} inputs"
+        report = Report(f"the gradients of {listed} agree with finite differences")
+        report.summary += f", up to order {order}" if order > 1 else ""
+        report.notes += [f"{name} holds integers, so it was held fixed" for name in given.held]
+        _require_checkable(subject, report)
+        rng = np.random.default_rng(seed)
+        for level in range(1, order + 1):
+            _Check(subject, level, rng, report).here()
+        if report.kinks:
+            _check_both_sides(subject, order, rng)
+        return report
+
+
+def _require_checkable(subject: Subject, report: Report) -> None:
+    out = Run(subject).out
+    if not np.array_equal(out, Run(subject).out, equal_nan=True):
+        raise DataError(
+            "the function gave two results for the same inputs, so it has no slope to measure: "
+            "draw its random numbers outside it, or seed them inside it"
+        )
+    if skipped := np.count_nonzero(~np.isfinite(out)):
+        if skipped == out.size:
+            raise NothingFinite(
+                f"the function gives {out.flat[0]} at these inputs, so it has no slope there: "
+                "pass inputs inside its domain"
+            )
+        report.notes.append(f"{skipped} of {out.size} results are not finite, and were left out")
+
+
+def _check_both_sides(subject: Subject, order: int, rng: np.random.Generator) -> None:
+    """A kink allows a range of gradients, which could hide a wrong rule. Beside it, none can."""
+    point = subject.point
+    nudges = {name: NUDGE * signed(rng, x.shape) for name, x in point.items()}
+    for side in (1, -1):
+        with subject.at({name: x + side * nudges[name] for name, x in point.items()}):
+            for level in range(1, order + 1):
+                _Check(subject, level, rng, Report()).here()
+
+
+class _Check:
+    """The derivatives of one order, at the subject's present point."""
+
+    def __init__(self, subject: Subject, order: int, rng: np.random.Generator, report: Report):
+        self.subject, self.order, self.rng, self.report = subject, order, rng, report
+        self.kinked_op: str | None = None
+
+    def here(self) -> None:
+        try:
+            self.whole = Comparison(self.subject.derivative(self.order), self.rng)
+        except RULE_ERRORS:
+            self._check_each_op(None)
+            raise
+        findings = []
+        for finding in self.whole.findings():
+            findings.append(finding)
+            if len(findings) == 1 or finding.verdict is Verdict.WRONG:
+                self._examine(finding, first=len(findings) == 1)
+        self.report.kinks += [self._remark(f) for f in findings if f.verdict in KINKS]
+        self.report.notes += [
+            self._remark(f) for f in findings if f.verdict in (Verdict.EDGE, Verdict.UNCLEAR)
+        ]
+
+    def _examine(self, finding: Finding, first: bool) -> None:
+        if first:
+            self._check_each_op(finding)
+        if finding.verdict is not Verdict.WRONG:
+            return
+        # Every rule is right, so the fault, if there is one, lies between the ops.
+        if not math.isfinite(finding.got):
+            mistake = Mistake(mistakes.NOT_FINITE, "an infinite slope on the way meets a zero")
+            raise self._mismatch(self.whole, finding, self.kinked_op, mistake)
+        if self.whole.within(finding, self.whole.run.rounding(self.whole.weights)):
+            self.report.notes.append(self._remark(finding, Verdict.UNCLEAR))
+            return
+        leak = blame.leak(self.whole, finding)
+        left, right = finding.measured.left, finding.measured.right
+        if leak or not (self.kinked_op or abs(left - right) > 1e-3 * abs(left + right)):
+            raise self._mismatch(self.whole, finding, None, leak)
+        self.report.kinks.append(self._remark(finding, Verdict.KINK))
+
+    def _check_each_op(self, symptom: Finding | None) -> None:
+        for record in blame.records(Run(self.subject)):
+            op = record.op.name
+            try:
+                alone = Comparison(blame.alone(record).derivative(self.order), self.rng)
+            except RULE_ERRORS as error:
+                raise _failed_rule(op, self.order, error) from error
+            for finding in alone.findings():
+                if finding.verdict is Verdict.WRONG:
+                    raise self._wrong_rule(record, alone, finding, symptom)
+                if finding.verdict in KINKS:
+                    self.kinked_op = self.kinked_op or op
+
+    def _wrong_rule(
+        self, record: Any, alone: Comparison, finding: Finding, symptom: Finding | None
+    ) -> GradientMismatch:
+        if self.order == 1:
+            mistake = blame.mistake_in(record, alone, finding)
+        else:
+            mistake = blame.leak(alone, finding)
+        if symptom and symptom.verdict is not Verdict.WRONG:
+            symptom = next((f for f in self.whole.findings() if f.verdict is Verdict.WRONG), None)
+        if symptom:
+            return self._mismatch(self.whole, symptom, record.op.name, mistake)
+        return self._mismatch(alone, finding, record.op.name, mistake, f" of {record.op}")
+
+    def _mismatch(
+        self,
+        comparison: Comparison,
+        finding: Finding,
+        op: str | None,
+        mistake: Mistake | None,
+        owner: str = "",
+    ) -> GradientMismatch:
+        finding, weighting = _for_a_reader(comparison, finding)
+        what = "the gradient" if self.order == 1 else f"the derivative of order {self.order}"
+        index, expected = comparison.index(finding), finding.measured.slope
+        return GradientMismatch(
+            f"{what} is wrong at {element(finding.name, index)}{owner} = "
+            f"{comparison.point[finding.name][index]:.8g}: backward gives {finding.got:.8g}, "
+            f"finite differences give {expected:.8g}{weighting}",
+            finding.name,
+            index,
+            finding.got,
+            expected,
+            op,
+            mistake,
+        )
+
+    def _remark(self, finding: Finding, verdict: Verdict | None = None) -> str:
+        verdict = verdict or finding.verdict
+        met = f"met {verdict.value}" + (f" at order {self.order}" if self.order > 1 else "")
+        if len(finding.places) > 1:
+            return f"{met} within {finding.name}"
+        index = self.whole.index(finding)
+        met += f" at {element(finding.name, index)} = {self.whole.point[finding.name][index]:g}"
+        weights = self.whole.weights[finding.measured.moved > 0]
+        if verdict is not Verdict.KINK or len(weights) != 1 or self.order > 1:
+            return met
+        slopes = np.array([finding.measured.left, finding.measured.right, finding.got]) / weights
+        left, right, got = slopes + 0.0  # no minus before a zero
+        return (
+            f"{met}: the slope is {left:.4g} on the left and {right:.4g} on the right; "
+            f"backward gives {got:.4g}"
+        )
+
+
+def _for_a_reader(comparison: Comparison, finding: Finding) -> tuple[Finding, str]:
+    """The finding for the plain sum of the results, if the fault shows there too."""
+    summed = Comparison(comparison.subject, comparison.rng, np.ones(comparison.weights.shape))
+    plain = summed.examine(finding.name, finding.places)
+    if plain.verdict is Verdict.WRONG:
+        return plain, ""
+    return finding, " (for a random upstream gradient)"
+
+
+def _failed_rule(op: str, order: int, error: Exception) -> GradientMismatch:
+    mistake = None
+    if order > 1:
+        mistake = Mistake("not written in ops", "a rule must run on Values to be differentiated")
+    elif "shape" in str(error) or "dimension" in str(error):
+        mistake = Mistake("wrong shape", "look for a missing transpose, or a sum over a wrong axis")
+    return GradientMismatch(f"the rule of {op} fails: {error}", op=op, mistake=mistake)

@@ -1,0 +1,119 @@
+"""Turning a check's inputs into float64 variables, and leaving the caller's own as they were."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from autograd import random
+from autograd.data import owned
+from autograd.errors import DataError
+from autograd.nests import leaves, refill
+from autograd.op import FLOAT64
+from autograd.scope import enable_grad
+from autograd.testing.subject import Subject
+from autograd.value import Value
+
+
+class Inputs:
+    """The arguments as the function gets them, and the variables among them, by name."""
+
+    def __init__(self, cleanup: ExitStack, integers_vary: bool) -> None:
+        self.cleanup = cleanup
+        self.integers_vary = integers_vary
+        self.arguments: list[Any] = []
+        self.variables: dict[str, Value] = {}
+        self.held: list[str] = []  # integer arrays, which are taken for labels or indices
+        self.borrowed: set[Value] = set()
+
+    def adopt(self, name: str, x: Any) -> Any:
+        if is_module(x):
+            for key, parameter in x.named_parameters():
+                self._borrow(key, parameter)
+            for buffer in x.buffers() if hasattr(x, "buffers") else ():
+                if isinstance(buffer, Value):
+                    self._borrow(name, buffer)
+            return x
+        if isinstance(x, Value):
+            name = x.label or name
+            return self._borrow(name, x if x.op is None else Value(x.raw, label=x.label))
+        if isinstance(x, dict):
+            return {key: self.adopt(f"{name}[{key!r}]", item) for key, item in x.items()}
+        if isinstance(x, (list, tuple)) and not all(map(_is_number, leaves(x))):
+            items = [self.adopt(f"{name}[{i}]", item) for i, item in enumerate(x)]
+            return refill(x, leaves(items)) if hasattr(x, "_fields") else type(x)(items)
+        if isinstance(x, np.ndarray) and x.dtype.kind in "biu" and not self.integers_vary:
+            self.held.append(name)
+            return x
+        if _is_number(x) or isinstance(x, (list, tuple)) or hasattr(x, "__array__"):
+            return self._borrow(name, Value(x, label=name, dtype=FLOAT64))
+        return x
+
+    def _borrow(self, name: str, x: Value) -> Value:
+        """Use the Value itself, since the function may reach it by a closure, not an argument."""
+        if x not in self.borrowed:
+            self.borrowed.add(x)
+            self.cleanup.callback(_put_back, x, x.data, x.raw_grad)
+            x.reset(owned(x.raw, FLOAT64))
+            while name in self.variables:
+                name += "'"
+            if x.requires_grad:
+                self.variables[name] = x
+        return x
+
+
+def _put_back(x: Value, data: Any, grad: Any) -> None:
+    x.reset(data)
+    if x.raw_grad is not grad:
+        x.grad = grad
+
+
+def _is_number(x: object) -> bool:
+    return isinstance(x, (int, float, np.number)) and not isinstance(x, bool)
+
+
+def is_module(x: object) -> bool:
+    return hasattr(x, "named_parameters")
+
+
+def _names(function: Callable[..., Any], count: int) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # a function written in C
+        return [f"input {i}" for i in range(count)]
+    names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return [names[i] if i < len(names) else f"input {i}" for i in range(count)]
+
+
+def _takes_nothing(function: Callable[..., Any]) -> bool:
+    return inspect.isfunction(function) and not inspect.signature(function).parameters
+
+
+@contextmanager
+def prepared(
+    function: Callable[..., Any], given: Sequence[Any], parameters: Any = ()
+) -> Iterator[tuple[Subject, Inputs]]:
+    if not callable(function):
+        raise DataError(f"a check takes a function and then its inputs, not {function!r:.60}")
+    if isinstance(parameters, Iterator):
+        parameters = list(parameters)
+    has_floats = is_module(function) or not all(
+        isinstance(x, np.ndarray) and x.dtype.kind in "biu" for x in leaves([given, parameters])
+    )
+    with ExitStack() as cleanup, enable_grad(), np.errstate(all="ignore"):
+        cleanup.callback(random.set_state, random.get_state())
+        inputs = Inputs(cleanup, integers_vary=not has_floats)
+        inputs.arguments = list(map(inputs.adopt, _names(function, len(given)), given))
+        if is_module(function):
+            inputs.adopt("module", function)
+        if leaves(parameters):
+            inputs.adopt("parameters", parameters)
+        if not inputs.variables:
+            raise DataError(
+                "there is nothing to differentiate by: after the function, pass numbers, arrays, "
+                "tracked Values or a module"
+            )
+        arguments = [] if _takes_nothing(function) else inputs.arguments
+        yield Subject(lambda: function(*arguments), inputs.variables), inputs

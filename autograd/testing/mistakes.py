@@ -1,0 +1,138 @@
+"""Naming the likely mistake behind a wrong gradient."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.backprop import Record
+from autograd.errors import GradwalkError
+from autograd.op import Elementwise, Variadic, shape_of
+from autograd.ops.linalg import matmul_op
+from autograd.testing.report import Mistake
+from autograd.testing.subject import Floats, Run
+
+SIGN, FACTOR, TRANSPOSE = "wrong sign", "constant factor", "transpose"
+PATH, UPSTREAM, LOCAL = "missed path", "upstream gradient left out", "local derivative left out"
+NOT_FINITE = "not finite"
+IGNORES_UPSTREAM = Mistake(
+    UPSTREAM, "the gradient is the same whatever g, the gradient of the result"
+)
+MAX_NODES = 200  # trying each slip at each edge is quadratic
+
+
+def close(got: Floats, expected: Floats, slack: float = 1e-4) -> bool:
+    if got.shape != expected.shape:
+        return False
+    floor = 1e-3 * slack * np.abs(expected).max(initial=0)
+    return bool(np.allclose(got, expected, rtol=slack, atol=floor))
+
+
+def from_numbers(pairs: Sequence[tuple[Floats, Floats]]) -> Mistake | None:
+    """A pattern that holds between what was got and what was expected, at every point."""
+    got, expected = pairs[0]
+    if got.ndim > 1 and all(close(a.mT, b) and not close(a, b) for a, b in pairs):
+        return Mistake(TRANSPOSE, "the gradient is the transpose of the right one")
+    if got.shape != expected.shape:
+        return None
+    if not np.isfinite(got).all():
+        return Mistake(NOT_FINITE, "look for 0/0, 0 × inf or an overflow in the formula")
+    if not any(a.any() for a, _ in pairs):
+        return Mistake(PATH, "no gradient reaches this input at all")
+    factor = float(
+        np.median(np.concatenate([(a / b)[b != 0] for a, b in pairs] + [[]]))
+        if any(b.any() for _, b in pairs)
+        else 0
+    )
+    if not factor or not all(close(a, factor * b) for a, b in pairs):
+        return None
+    if math.isclose(factor, -1, rel_tol=1e-5):
+        return Mistake(SIGN, "the two differ only by a factor of -1", factor=-1.0)
+    factor = float(f"{factor:.6g}")
+    if factor == 1:
+        return None
+    inverse = f" (1/{1 / factor:.5g})" if 0 < factor < 1 and _is_whole(1 / factor) else ""
+    return Mistake(
+        FACTOR,
+        f"the two differ by a factor of {factor:g}: the gradient given is {factor:g}{inverse} "
+        "times the right one",
+        factor=factor,
+    )
+
+
+def _is_whole(x: float) -> bool:
+    return math.isclose(x, round(x), rel_tol=1e-5)
+
+
+def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mistake | None:
+    """A slip at one edge of the graph that gives what was got, in each (run, weights, got)."""
+    if len(trials[0][0].order) > MAX_NODES:
+        return None
+    for attempts in zip(*(_slips(run) for run, _, _ in trials), strict=False):
+        try:
+            if all(
+                close(got, run.gradients(weights, order)[name], 1e-6)
+                for (run, weights, got), (_, order) in zip(trials, attempts, strict=True)
+            ):
+                return attempts[0][0]
+        except GradwalkError:  # with this slip, the shapes would not even fit
+            continue
+    return None
+
+
+def _slips(run: Run) -> Iterator[tuple[Mistake, Any]]:
+    """Each way to get one step of the backward pass wrong, with the graph that does so."""
+    edges = [
+        (node, record, position)
+        for node, record in run.order.items()
+        if record
+        for position, source in record.tracked
+        if source in run.order
+    ]
+    for kind, explanation in _EXPLANATIONS.items():
+        for node, record, position in edges:
+            if rule := _slipped(kind, record, position):
+                op = record.op.name + (f" ({node.label!r})" if node.label else "")
+                slip = dataclasses.replace(record, op=_Slip(record, position, rule))
+                yield (
+                    Mistake(kind, explanation.format(op), record.op.name),
+                    {**run.order, node: slip},
+                )
+
+
+_EXPLANATIONS = {
+    PATH: "a value is used more than once, and what comes back through {} is missing from its sum",
+    LOCAL: "the gradient is passed through {} without being multiplied by its derivative",
+    UPSTREAM: "the derivative of {} is not multiplied by the gradient of its result",
+    SIGN: "what comes back through {} has its sign flipped",
+    TRANSPOSE: "going back through {}, the other matrix must be transposed",
+}
+
+
+def _slipped(kind: str, record: Record, position: int) -> Any:
+    def pull(g: Any, inputs: Sequence[Any] = record.saved) -> Any:
+        return record.op.pull(position, g, record.out, inputs, record.settings)
+
+    if kind == LOCAL:
+        return (lambda g: g) if isinstance(record.op, Elementwise) else None
+    if kind == TRANSPOSE:
+        if record.op is not matmul_op or len(shape_of(record.saved[1 - position])) != 2:
+            return None
+        return lambda g: pull(g, [x if i == position else x.T for i, x in enumerate(record.saved)])
+    return {
+        PATH: lambda g: 0.0,
+        UPSTREAM: lambda g: pull(g * 0 + 1),
+        SIGN: lambda g: -pull(g),
+    }[kind]
+
+
+class _Slip(Variadic):
+    """A record's op with `rule(g)` in place of one of its rules. It stays out of the registry."""
+
+    def __init__(self, record: Record, position: int, rule: Any) -> None:
+        self.name, self.op, self.position, self.rule = record.op.name, record.op, position, rule
+
+    def pull(self, position: int, g: Any, *rest: Any) -> Any:  # type: ignore[override]
+        return self.rule(g) if position == self.position else self.op.pull(position, g, *rest)

@@ -1,0 +1,133 @@
+"""The function under test, with the variables that a check moves and then puts back."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograd import ops, random
+from autograd.backprop import Record, backward_order, sweep
+from autograd.data import FLOAT32, as_result
+from autograd.errors import DataError
+from autograd.nests import leaves
+from autograd.op import FLOAT64
+from autograd.transforms import as_values, leading_to
+from autograd.value import Value, constant
+
+Floats = np.ndarray[Any, np.dtype[np.float64]]
+Point = dict[str, Floats]  # one array for each variable
+Order = dict[Value, Record | None]
+UPSTREAM = "the upstream gradient"
+
+
+@dataclass
+class Subject:
+    """A function of no arguments that reads `variables`, which are float64 leaves."""
+
+    function: Callable[[], Any]
+    variables: dict[str, Value]
+
+    def __post_init__(self) -> None:
+        self.random_state = random.get_state()
+
+    @property
+    def point(self) -> Point:
+        return {name: np.array(x.raw) for name, x in self.variables.items()}
+
+    def result(self) -> Value:
+        """What the function returns. Several results are joined into one vector."""
+        random.set_state(self.random_state)  # every call gets the same dropout masks
+        results = leaves(self.function())
+        if not results or any(y is None for y in results):
+            raise DataError("the function returned nothing to differentiate: is a return missing?")
+        return constant(results[0] if len(results) == 1 else ops.concatenate(results, axis=None))
+
+    @contextmanager
+    def at(self, point: Point) -> Iterator[None]:
+        before = {name: self.variables[name].raw for name in point}
+        try:
+            for name, data in point.items():
+                self.variables[name].reset(as_result(data))
+            yield
+        finally:
+            for name, data in before.items():
+                self.variables[name].reset(data)
+
+    def derivative(self, order: int) -> Subject:
+        """The function whose gradient holds this one's derivatives of that order."""
+        if order == 1:
+            return self
+        upstream = Value(signed(np.random.default_rng(order), self.result().shape))
+
+        def gradients() -> list[Any]:
+            run = Run(self)
+            found = sweep(run.order, upstream, as_values) if run.order else {}
+            return [found.get(x, np.zeros(x.shape)) for x in self.variables.values()]
+
+        variables = {**self.variables, f"{UPSTREAM} {len(self.variables)}": upstream}
+        return Subject(gradients, variables).derivative(order - 1)
+
+
+class Run:
+    """One forward pass of a subject."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.variables = subject.variables
+        self.result = subject.result()
+        self.out: Floats = np.array(self.result.raw, FLOAT64)
+        sources = set(self.variables.values())
+        self.order: Order = leading_to(sources, backward_order(self.result, sources))
+
+    @functools.cached_property
+    def eps(self) -> float:
+        """The precision of the coarsest step, for a function that insists on float32."""
+        is_coarse = any(node.dtype == FLOAT32 for node in [self.result, *self.order])
+        return float(np.finfo(FLOAT32 if is_coarse else FLOAT64).eps)
+
+    def gradients(self, weights: Floats, order: Order | None = None) -> Point:
+        """Of `sum(weights * result)`, by the rules in the graph or those in another `order`."""
+        found = self._sweep(weights, order or self.order)
+        return {
+            name: np.array(found[x], FLOAT64) if x in found else np.zeros(x.shape)
+            for name, x in self.variables.items()
+        }
+
+    def rounding(self, weights: Floats) -> float:
+        """How far rounding can move `sum(weights * result)`: each node's size times its pull."""
+        terms = (np.abs(g * node.raw) for node, g in self._sweep(weights, self.order).items())
+        return self.eps * float(sum(np.sum(term, where=np.isfinite(term)) for term in terms))
+
+    def _sweep(self, weights: Floats, order: Order) -> dict[Value, Any]:
+        return sweep(order, as_result(np.array(weights, self.result.dtype))) if order else {}
+
+
+def signed(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Random numbers near ±1. The first is negative, so that even a lone one has a sign to lose."""
+    numbers = rng.uniform(-1, 1, shape or 1)
+    numbers += np.copysign(0.5, numbers)
+    numbers.flat[:1] = -np.abs(numbers.flat[:1])
+    return numbers.reshape(shape)
+
+
+def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
+    """Endless other points: near this one with its signs, of its size, and of ordinary size."""
+
+    def size(x: Floats) -> float:
+        return float(np.abs(x[np.isfinite(x)]).sum() / max(x.size, 1)) or 1.0
+
+    draws: list[Callable[[Floats, Floats], Floats]] = [
+        lambda x, noise: np.where(x == 0, noise / 2, x * np.exp(noise / 2)),
+        lambda x, noise: size(x) * noise,
+        lambda x, noise: 2 * noise,
+    ]
+    while True:
+        for draw in draws:
+            yield {
+                name: np.where(np.isfinite(x), draw(x, rng.normal(size=x.shape)), x)
+                for name, x in point.items()
+            }
