@@ -1,0 +1,160 @@
+"""Weights and checkpoints, as safetensors files. docs/files.md has the format."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograd import DataError, GradwalkError, Value, atomic
+from autograd.atomic import PathLike
+from autograd.nests import MAX_DEPTH
+
+VERSION = 1
+METADATA_KEY = "gradwalk"
+Arrays = dict[str, np.ndarray[Any, Any]]
+
+
+class FileError(GradwalkError, ValueError):
+    """A file is cut off, corrupt, or of another kind than was asked for."""
+
+
+def save(state: Any, path: PathLike) -> None:
+    """Write a `state_dict`, or any nest of dicts, lists, tuples, arrays, numbers, text and None.
+
+    If the save fails part of the way, the file that was at `path` stays whole.
+    """
+    import json
+
+    import safetensors.numpy
+
+    if not isinstance(path, (str, os.PathLike)):
+        raise DataError(f"the call is nn.save(state, path), but the path is a {_kind(path)}")
+    arrays: Arrays = {}
+    tree = _encode(state, (), arrays)
+    header = json.dumps({"version": VERSION, "crc32": _checksum(tree, arrays), "tree": tree})
+    atomic.write(path, safetensors.numpy.save(arrays, {METADATA_KEY: header}))
+
+
+def load(path: PathLike) -> Any:
+    """What `save` wrote. Any other safetensors file gives a dict of its arrays."""
+    import json
+
+    arrays, metadata = _read(Path(path).expanduser())
+    if METADATA_KEY not in metadata:
+        return arrays
+    try:
+        header = json.loads(metadata[METADATA_KEY])
+        version = header["version"]
+        if version == VERSION:
+            if header["crc32"] != _checksum(header["tree"], arrays):
+                raise ValueError("its contents do not match their checksum")
+            return _decode(header["tree"], arrays)
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        raise FileError(f"{path} is corrupt ({error}): restore it from a copy") from None
+    raise FileError(
+        f"{path} has format version {version!r}, and this gradwalk reads version {VERSION}: "
+        "upgrade gradwalk"
+    )
+
+
+def _read(path: Path) -> tuple[Arrays, dict[str, str]]:
+    import safetensors
+
+    with path.open("rb") as raw:  # a missing file raises Python's own error here
+        start = raw.read(9)
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, file.metadata() or {}
+    except safetensors.SafetensorError as error:
+        if start[8:] == b"{" or len(start) < 9:
+            fault = f"is empty, cut off or corrupt ({error}): restore it from a copy"
+        elif start.startswith((b"PK", b"\x80")):
+            fault = (
+                "is not a safetensors file but a zip archive or a pickle, as torch.save writes, "
+                "and loading one can run code. In PyTorch, save with "
+                "safetensors.torch.save_file(model.state_dict(), path)"
+            )
+        else:
+            fault = "is not a safetensors file, or its header is corrupt"
+    except (TypeError, AttributeError) as error:
+        fault = f"holds a dtype that NumPy lacks ({error}): convert it to float32 before saving"
+    raise FileError(f"{path} {fault}")
+
+
+def _encode(item: Any, place: tuple[Any, ...], arrays: Arrays) -> Any:
+    """`item` as JSON, with its arrays moved into `arrays` and named after their places."""
+    if len(place) > MAX_DEPTH:
+        raise DataError(f"cannot save a nest that is over {MAX_DEPTH} deep, or contains itself")
+    if isinstance(item, Value):
+        item = item.raw
+    if isinstance(item, float):
+        return float(item) if math.isfinite(item) else {"float": str(item)}
+    if item is None or isinstance(item, (int, str)):
+        return item
+    if isinstance(item, Mapping):
+        pairs = [
+            [_encode(key, place, arrays), _encode(x, (*place, key), arrays)]
+            for key, x in item.items()
+        ]
+        return {"dict": pairs}
+    if isinstance(item, (list, tuple)):
+        items = [_encode(x, (*place, i), arrays) for i, x in enumerate(item)]
+        return items if isinstance(item, list) else {"tuple": items}
+    name = ".".join(map(str, place)) or "state"
+    array = _plain_array(item, name)
+    while name in arrays or name == "__metadata__":
+        name += "'"
+    arrays[name] = array
+    return {"number" if isinstance(item, np.generic) else "array": name}
+
+
+def _plain_array(item: Any, name: str) -> np.ndarray[Any, Any]:
+    if hasattr(item, "state_dict"):
+        raise DataError(f"cannot save {name}, a {_kind(item)}: save its .state_dict() instead")
+    if hasattr(item, "__array__") and not np.ma.isMaskedArray(item):
+        array = np.asarray(item)
+        if array.dtype.kind in "biuf" and array.itemsize <= 8:
+            # safetensors copies memory as it lies, which would scramble a transposed array.
+            return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
+    raise DataError(
+        f"cannot save {name}, a {_kind(item)}: a file holds arrays of real numbers, numbers, text "
+        "and None, in dicts, lists and tuples"
+    )
+
+
+def _kind(item: Any) -> str:
+    return type(item).__name__ + (f" of {item.dtype}" if hasattr(item, "dtype") else "")
+
+
+def _decode(node: Any, arrays: Arrays) -> Any:
+    match node:
+        case {"dict": pairs}:
+            return {_decode(key, arrays): _decode(x, arrays) for key, x in pairs}
+        case {"tuple": items}:
+            return tuple(_decode(items, arrays))
+        case {"array": name}:
+            return arrays[name]
+        case {"number": name}:
+            return arrays[name][()]
+        case {"float": text}:
+            return float(text)
+        case list():
+            return [_decode(x, arrays) for x in node]
+    return node
+
+
+def _checksum(tree: Any, arrays: Arrays) -> int:
+    """safetensors checks the layout of a file, but not the numbers in it."""
+    import json
+    import zlib
+
+    crc = zlib.crc32(json.dumps(tree).encode())
+    for name in sorted(arrays):
+        array = arrays[name]
+        crc = zlib.crc32(f"{array.dtype}{list(array.shape)}".encode(), crc)
+        crc = zlib.crc32(array.reshape(-1).data, crc)
+    return crc
