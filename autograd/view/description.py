@@ -1,0 +1,186 @@
+"""Describe the graph behind a result, folded until it can be read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import Any
+
+from autograd.errors import DataError
+from autograd.expr import Expr
+from autograd.value import Value
+from autograd.view.cards import Dealer
+from autograd.view.faces import best_fit
+from autograd.view.folding import Grouping
+from autograd.view.graph import Graph
+from autograd.view.levels import LEVELS, Ladder
+from autograd.view.names import Names, Variables, caller_variables
+from autograd.view.notation import count
+from autograd.view.recording import Recording
+from autograd.view.style import DIRECTIONS
+
+LEGIBLE, READABLE, COMFORTABLE = 5, 7, 10  # points, on a slide
+FEW_CARDS, MOST_READABLE_CARDS = 16, 60
+INPUT_NAME = re.compile(r"([xXyYt]|input|target|label)s?([\d_\[₀-₉].*)?")
+
+Chosen = Any  # one thing or its name, or a list of them
+
+
+def check_choice(option: str, given: Any, choices: Iterable[Any]) -> None:
+    if given not in (choices := list(choices)):
+        raise DataError(f"{option} is one of {', '.join(map(repr, choices))}; got {given!r}")
+
+
+def describe(
+    root: Value,
+    *,
+    level: str | None = None,
+    open: Chosen = (),
+    focus: Chosen = (),
+    parameters: Chosen = None,
+    gradients: Mapping[Value, Any] | None = None,
+    variables: Variables | None = None,
+    direction: str = "LR",
+) -> Graph:
+    """The cards and edges of `root`'s graph. See `draw` for the options.
+
+    `gradients` stands in for the Values' own, and `variables` for the caller's.
+    """
+    check_choice("level", level, (*LEVELS, None))
+    check_choice("direction", direction, DIRECTIONS)
+    if isinstance(root.raw, Expr):
+        raise DataError("a compiled function holds no numbers to draw: draw it uncompiled")
+    describer = _Describer(root, caller_variables() if variables is None else variables, gradients)
+    describer.choose(open, focus, parameters)
+    return describer.at(level, direction)
+
+
+class _Describer:
+    def __init__(self, root: Value, variables: Variables, gradients: Mapping[Value, Any] | None):
+        self.whole = self.recording = Recording.of(root)
+        self.names = Names(variables, self.whole)
+        self.gradient = attrgetter("raw_grad") if gradients is None else gradients.get
+
+    def choose(self, open: Chosen, focus: Chosen, parameters: Chosen) -> None:
+        self.focus = dict.fromkeys(self._values("focus", focus))
+        if self.focus:
+            self.recording = self.whole.downstream_of(self.focus)
+        self.parameters = self._parameters(parameters)
+        self.opened = [self._module(choice) for choice in _listed(open)]
+        self.ladder = Ladder(self.recording, self.names, self.opened, self.focus, self.kind)
+
+    def _values(self, option: str, chosen: Chosen) -> Iterator[Value]:
+        present = set(self.whole.values) if (choices := _listed(chosen)) else set()
+        for choice in choices:
+            if isinstance(choice, str):
+                found = [
+                    value
+                    for value in self.whole.values
+                    if choice in (self.names.given(value), self.names.paths.get(value))
+                ]
+            elif isinstance(choice, Value):
+                found = [choice] if choice in present else []
+            else:
+                raise DataError(
+                    f"{option} takes Values or their names, not {type(choice).__name__}"
+                )
+            if not found:
+                name = choice if isinstance(choice, str) else self.names.given(choice)
+                what = repr(name) if name else "this Value"
+                raise DataError(f"{option}: the result was not computed from {what}")
+            yield from found
+
+    def _module(self, choice: Any) -> Any:
+        called = self.recording.modules.values()
+        for module in called:
+            if module is choice or (
+                isinstance(choice, str) and self.names.module(module) == choice
+            ):
+                return module
+        known = ", ".join(repr(self.names.module(module)) for module in list(called)[:8])
+        what = repr(choice if isinstance(choice, str) else self.names.module(choice))
+        raise DataError(f"open: {what} is not among the modules in this graph ({known or 'none'})")
+
+    def _parameters(self, chosen: Chosen) -> set[Value]:
+        if chosen is not None:
+            return set(self._values("parameters", chosen))
+        leaves = [value for value in self.whole.values if value.op is None]
+        declared = {x for x in leaves if x in self.names.paths or type(x).__name__ == "Parameter"}
+        return declared or {
+            leaf
+            for leaf in leaves
+            if leaf.requires_grad and not INPUT_NAME.fullmatch(self.names.given(leaf) or "")
+        }
+
+    def kind(self, leaf: Value) -> str:
+        return "parameter" if leaf in self.parameters else "input"
+
+    def at(self, level: str | None, direction: str) -> Graph:
+        if level or self.opened:
+            level = level or "model"
+            return self.graph(self.ladder.finest(level), level)
+        for rung, grouping, wanted in self._rungs():
+            if grouping.size <= MOST_READABLE_CARDS:
+                graph = self.graph(grouping, rung)
+                if best_fit(graph, direction).points >= wanted:
+                    return graph
+        return self.graph(grouping, rung)
+
+    def _rungs(self) -> Iterator[tuple[str, Grouping, float]]:
+        for level in self.ladder.levels():
+            for n, grouping in enumerate(self.ladder.tighter(level)):
+                # A named partial sum keeps its own card only where that costs nothing.
+                if self.recording.modules:
+                    yield level, grouping, READABLE
+                elif n == 0:
+                    yield level, grouping, COMFORTABLE
+                else:
+                    yield (
+                        level,
+                        grouping,
+                        LEGIBLE if n == 1 and grouping.size <= FEW_CARDS else READABLE,
+                    )
+        for grouping in self.ladder.staged(level):
+            yield level, grouping, READABLE
+
+    def graph(self, grouping: Grouping, level: str) -> Graph:
+        self.names.start_again()
+        dealer = Dealer(grouping, self.names, self.kind, self.gradient)
+        cards = tuple(dealer.cards.values())
+        note = " ".join(self._notes(dealer, level))
+        return Graph(cards, tuple(dealer.edges), level, note, self.names, self.ladder.levels())
+
+    def _notes(self, dealer: Dealer, level: str) -> Iterator[str]:
+        grouping = dealer.grouping
+        folded = {group: card for group, card in dealer.cards.items() if card.kind == "folded"}
+        if folded:
+            folds = [grouping.fold(group) for group in folded]
+            ways = {
+                level: any(fold.modules for fold in folds),
+                "repeated step": any(fold.copies > 1 and not fold.modules for fold in folds),
+                "expression": any(fold.expression > 1 and not fold.modules for fold in folds),
+                "depth": any(fold.is_stage for fold in folds),
+            }
+            if self.opened:
+                ways = {"module": ways.pop(level), **ways}
+            operations = count(sum(len(card.values) for card in folded.values()), "operation")
+            yield f"{operations} folded by {' and '.join(way for way in ways if ways[way])}."
+        elif leaves := sum(len(c.outputs) for c in dealer.cards.values() if len(c.outputs) > 1):
+            yield f"{leaves:,} leaves folded."
+        if self.opened:
+            yield f"Open: {', '.join(map(self.names.module, self.opened))}."
+        sums = (card for card in dealer.cards.values() if card.kind == "result")
+        if named := [name for c in sums for x in c.values[:-1] if (name := self.names.chosen(x))]:
+            yield f"Folded into Σ: {_some(named)}."
+        if hidden := len(self.whole.values) - len(self.recording.values):
+            starts = _some([self.names[value] for value in self.focus])
+            yield f"Only the paths from {starts}: {count(hidden, 'other value')} hidden."
+
+
+def _listed(chosen: Chosen) -> list[Any]:
+    return list(chosen) if isinstance(chosen, (list, tuple, set, Iterator)) else [chosen]
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")

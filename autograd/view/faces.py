@@ -1,0 +1,167 @@
+"""The text on cards and edges, and an estimate of how large it will be on a slide."""
+
+import math
+import textwrap
+import unicodedata
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.view import notation
+from autograd.view.graph import Card, Edge, Graph
+from autograd.view.notation import number
+from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
+
+SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
+LONGEST_HEADING = 16  # characters; past it, the operation goes under the name
+LONGEST_TEXT = 200
+MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
+NOT_COMPUTED = "?"
+LINE_HEIGHT = 1.25 * FONT_SIZE
+PADDING = 16, 10  # points that a card adds to the width and the height of its text
+
+
+class Span(NamedTuple):
+    role: str  # name, value, grad, local or note
+    text: str
+
+
+Block = list[list[Span]]  # one line of text, or several rows whose columns line up
+
+
+def face(card: Card, flat: bool = False) -> list[Block]:
+    """What a card says. `flat` puts a scalar leaf on one line, for pictures that run tall."""
+    name, operation = _clipped(card.name), _clipped(card.operation)
+    if card.kind in ("neuron", "caption"):
+        lines = (Span("name", name), Span("note", card.detail))
+        return [[[span]] for span in lines if span.text and card.kind == "caption"]
+    if _squashed(operation) in ("", _squashed(name)):
+        heading = [[Span("name", name)]]
+    elif len(name + operation) + 3 <= LONGEST_HEADING:
+        heading = [[Span("name", f"{name} = {operation}")]]
+    else:
+        heading = [[Span("name", name)], [Span("name", f"= {operation}")]]
+    heading += [[Span("note", _clipped(part))] for part in card.detail.split(", ") if part]
+
+    if np.ndim(card.data):
+        if len(card.outputs) == 1:
+            heading.append([Span("note", notation.shape(card.data.shape))])
+        return [[line] for line in heading] + _tensor(card)
+    value = Span("value", number(card.data))
+    grad = [_gradient(card.grad)] if card.tracked else []
+    if card.kind in ("result", "folded"):
+        return [[line] for line in (*heading, [value], grad) if line]
+    first = [*heading[0], Span("value", f"= {value.text}")]
+    return [[line] for line in ([first + grad] if flat else [first, grad]) if line]
+
+
+def _gradient(grad: Any) -> Span:
+    return Span("grad", f"∂ {NOT_COMPUTED if grad is None else number(grad)}")
+
+
+def _tensor(card: Card) -> list[Block]:
+    data, grad = card.data, card.grad
+    pending = [[[_gradient(None)]]] if card.tracked and grad is None else []
+    if not data.size:
+        return []
+    columns = data.shape[-1] if data.ndim > 1 else 1
+    most = MOST_ENTRIES if len(card.outputs) == 1 else notation.INLINE_ENTRIES
+    if data.size > most or columns > MOST_COLUMNS or data.size // columns > MOST_ROWS:
+        lines = [Span("value", text) for text in notation.statistics(data)]
+        if grad is not None:
+            lines.append(Span("grad", f"‖∂‖ {number(notation.norm(grad))}"))
+        return [[[line]] for line in lines] + pending
+    rows = [[Span("value", number(x)) for x in row] for row in data.reshape(-1, columns)]
+    if grad is None:
+        return [rows, *pending]
+    if columns == 1:
+        return [[[*row, _gradient(g)] for row, g in zip(rows, grad.flat, strict=True)]]
+    grads = [[Span("grad", number(x)) for x in row] for row in grad.reshape(-1, columns)]
+    marks = [Span("grad", "∂" if i == len(rows) else "") for i in range(2 * len(rows))]
+    return [[[mark, *row] for mark, row in zip(marks, rows + grads, strict=True)]]
+
+
+def edge_label(edge: Edge) -> str:
+    return "" if edge.local is None else f"×{number(edge.local)}"
+
+
+def is_dashed(edge: Edge) -> bool:
+    return edge.local == 0 or edge.weight == 0
+
+
+def note_lines(graph: Graph, width: float) -> list[str]:
+    characters = max(int(width / (0.54 * FONT_SIZE)), 32)
+    return textwrap.wrap(notation.printable(graph.note), characters, break_on_hyphens=False)
+
+
+def _clipped(text: str) -> str:
+    text = notation.printable(text)
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+
+
+def _squashed(text: str) -> str:
+    """So that the label `x*w` is not followed by `= x·w`."""
+    return text.replace(" ", "").replace("*", "·").replace("-", "−")
+
+
+def text_width(span: Span) -> float:
+    """In DejaVu Sans, the widest font that a picture may fall back on."""
+    ems = sum(
+        0.34 if c in " .,:|()[]·fijlrt" else 1 if unicodedata.east_asian_width(c) == "W" else 0.65
+        for c in span.text
+    )
+    return ems * FONT_SIZE * (1.12 if span.role == "name" else 1)
+
+
+def _card_size(card: Card, flat: bool) -> tuple[float, float]:
+    blocks = face(card, flat)
+    widths = [
+        sum(max(map(text_width, column)) + 6 for column in zip(*block, strict=True)) - 6
+        for block in blocks
+    ]
+    return max(widths) + PADDING[0], sum(map(len, blocks)) * LINE_HEIGHT + PADDING[1]
+
+
+class Fit(NamedTuple):
+    points: float  # the size of the text, once the picture is scaled to fill a slide
+    flat: bool
+    width: float
+
+
+def best_fit(graph: Graph, direction: str) -> Fit:
+    """A guess at the layout, quick enough to choose a level by."""
+    if graph.cards[0].position:
+        extent = [card.position[direction == "TB"] for card in graph.cards if card.position]
+        return Fit(math.inf, False, max(extent) - min(extent))
+    stacked, flat = _fit(graph, direction, False), _fit(graph, direction, True)
+    return flat if flat.points > stacked.points else stacked
+
+
+def _fit(graph: Graph, direction: str, flat: bool) -> Fit:
+    along, across = (0, 1) if direction == "LR" else (1, 0)
+    rank = dict.fromkeys((card.id for card in graph.cards), 0)  # steps before the result
+    for edge in reversed(graph.edges):
+        rank[edge.source] = max(rank[edge.source], rank[edge.target] + 1)
+
+    # Labels lie in ranks of their own, between those of the cards.
+    lengths: dict[float, float] = defaultdict(float)
+    breadths: dict[float, float] = defaultdict(float)
+
+    def place(at: float, size: tuple[float, float]) -> None:
+        lengths[at] = max(lengths[at], size[along])
+        breadths[at] += size[across] + CARD_GAP
+
+    for card in graph.cards:
+        place(rank[card.id], _card_size(card, flat))
+    for edge in graph.edges:
+        if label := edge_label(edge):
+            place(rank[edge.target] + 0.5, (text_width(Span("local", label)), LINE_HEIGHT))
+        if rank[edge.source] - rank[edge.target] > 1:
+            place(rank[edge.target] + 1, (0, 0))
+
+    length = sum(lengths.values()) + RANK_GAP * max(rank.values())
+    breadth = 1.1 * max(breadths.values())  # a layout seldom packs a rank perfectly
+    width, height = (length, breadth) if direction == "LR" else (breadth, length)
+    height += LINE_HEIGHT * len(note_lines(graph, width))
+    return Fit(FONT_SIZE * min(SLIDE[0] / (width + 12), SLIDE[1] / (height + 12)), flat, width)

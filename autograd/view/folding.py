@@ -1,0 +1,215 @@
+"""Ways to group a recording's Values, so that each group becomes one card.
+
+Each way takes a grouping and gives a coarser one. None of them can create a cycle.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from autograd import ops
+from autograd.scope import Scope
+from autograd.value import Value
+from autograd.view.recording import Recording
+
+DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Why some operations share a card."""
+
+    modules: tuple[Any, ...] = ()  # the module called, then any that were joined to it
+    copies: int = 1
+    expression: int = 1  # how deep it is
+    is_stage: bool = False
+
+
+UNFOLDED = Fold()
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A group is known by the number of its last Value."""
+
+    recording: Recording
+    group_of: list[int]
+    folds: Mapping[int, Fold] = field(default_factory=dict)
+
+    @classmethod
+    def by_calls(cls, recording: Recording, closes: Callable[[Any], bool]) -> Grouping:
+        """One group for each outermost call of a module that `closes`."""
+        closed = {
+            scope: next((call for call in calls if closes(call.module)), None)
+            for scope, calls in recording.calls.items()
+        }
+        last: dict[Scope, int] = {}
+        group_of = list(range(len(recording.values)))
+        for i in reversed(range(len(group_of))):
+            value = recording.values[i]
+            if value.op and (call := closed[value.scope]):
+                group_of[i] = last.setdefault(call, i)
+        return cls(recording, group_of, {i: Fold((call.module,)) for call, i in last.items()})
+
+    @cached_property
+    def size(self) -> int:
+        return len(set(self.group_of))
+
+    @cached_property
+    def sources(self) -> dict[int, set[int]]:
+        sources: dict[int, set[int]] = defaultdict(set)
+        group_of = self.group_of
+        for group, links in zip(group_of, self.recording.links, strict=True):
+            found = sources[group]
+            for _, source in links:
+                if group_of[source] != group:
+                    found.add(group_of[source])
+        return dict(sources)
+
+    @cached_property
+    def users(self) -> dict[int, list[int]]:
+        users: dict[int, list[int]] = {group: [] for group in self.sources}
+        for group, sources in self.sources.items():
+            for source in sources:
+                users[source].append(group)
+        return users
+
+    @cached_property
+    def depths(self) -> dict[int, int]:
+        """The longest path from a leaf to each group, in forward order."""
+        waiting = {group: len(sources) for group, sources in self.sources.items()}
+        depths: dict[int, int] = {}
+        ready = [group for group in reversed(waiting) if not waiting[group]]
+        while ready:
+            group = ready.pop()
+            deepest = max([depths[source] for source in self.sources[group]], default=0)
+            depths[group] = 0 if self.is_leaf(group) else deepest + 1
+            for user in self.users[group]:
+                waiting[user] -= 1
+                if not waiting[user]:
+                    ready.append(user)
+        return depths
+
+    def is_leaf(self, group: int) -> bool:
+        return self.recording.values[group].op is None
+
+    def fold(self, group: int) -> Fold:
+        return self.folds.get(group, UNFOLDED)
+
+    def _joined(self, keys: Mapping[int, Hashable], why: Callable[[list[int]], Fold]) -> Grouping:
+        """Groups with the same key become one. `why` gets its parts, in the order of `keys`."""
+        parts: dict[Hashable, list[int]] = defaultdict(list)
+        for group, key in keys.items():
+            parts[key].append(group)
+        folds, moves = dict(self.folds), {}
+        for groups in parts.values():
+            if len(groups) > 1:
+                moves.update(dict.fromkeys(groups, last := max(groups)))
+                folds[last] = why(groups)
+        if not moves:
+            return self
+        return Grouping(self.recording, [moves.get(g, g) for g in self.group_of], folds)
+
+    def with_sums(self, stays: Callable[[Value], Any]) -> Grouping:
+        """A sum that only feeds another sum of the same shape joins it."""
+        values, users, group_of = self.recording.values, self.recording.users, list(self.group_of)
+        for i in reversed(range(len(values))):
+            value = values[i]
+            if value.op is ops.add and group_of[i] == i not in self.folds and len(users[i]) == 1:
+                user = values[users[i][0]]
+                is_alike = user.op is ops.add and (user.scope, user.shape) == (
+                    value.scope,
+                    value.shape,
+                )
+                if is_alike and not stays(value):
+                    group_of[i] = group_of[users[i][0]]
+        return replace(self, group_of=group_of)
+
+    def with_repeats(self, family: Callable[[Any], Hashable]) -> Grouping:
+        """The same step, taken side by side on different data, becomes one group."""
+        values, kinds = self.recording.values, {}  # type: ignore[var-annotated]
+        keys: dict[int, int] = {}
+        for group, depth in self.depths.items():
+            if not depth:
+                continue
+            if modules := self.fold(group).modules:
+                kind: Hashable = (depth, family(modules[0]))
+            else:
+                value = values[group]
+                calls = self.recording.calls[value.scope]
+                # Inside a module, each weight keeps its own step. Outside, any leaf will do.
+                sources = frozenset(
+                    keys.get(source, -source - 1 if calls and self._is_shared(source) else None)
+                    for source in self.sources[group]
+                )
+                kind = (depth, value.op, id(calls[-1].module) if calls else None, sources)
+            keys[group] = kinds.setdefault(kind, len(kinds))
+
+        def why(groups: list[int]) -> Fold:
+            modules = {id(m): m for group in groups for m in self.fold(group).modules}
+            return Fold(tuple(modules.values()), copies=len(groups))
+
+        return self._joined(keys, why)
+
+    def _is_shared(self, group: int) -> bool:
+        return len(self.users[group]) > 1 and self.recording.values[group].requires_grad
+
+    def with_expressions(self, stays: Callable[[Value], Any]) -> Grouping:
+        """A step with one user joins that user, as does a layer its activation."""
+        keys = {group: group for group, depth in self.depths.items() if depth}
+        heights = dict.fromkeys(keys, 1)
+        joins = {}
+        for group in keys:
+            if len(self.users[group]) == 1 and self._joins(group, user := self.users[group][0]):
+                is_named = self.fold(group).copies == 1 and stays(self.recording.values[group])
+                if heights[group] < DEEPEST_EXPRESSION and not is_named:
+                    joins[group] = user
+                    heights[user] = max(heights[user], heights[group] + 1)
+        for group in reversed(joins):
+            keys[group] = keys[joins[group]]
+
+        def why(groups: list[int]) -> Fold:
+            modules = tuple(m for group in groups for m in self.fold(group).modules)
+            return Fold(modules, self.fold(groups[-1]).copies, heights[groups[-1]])
+
+        return self._joined(keys, why)
+
+    def _joins(self, group: int, user: int) -> bool:
+        first, second = self.fold(group), self.fold(user)
+        if not first.modules and not second.modules:
+            # A total stays apart from the many terms that it adds up, unless it is repeated too.
+            return first.copies == 1 or second.copies > 1
+        is_chain = first.modules and second.modules and self.sources[user] == {group}
+        return bool(is_chain) and not list(second.modules[0].named_parameters())
+
+    def with_stages(self, stages: int) -> Grouping:
+        """All but the leaves and the result, cut by depth into a few groups."""
+        deepest = max(self.depths.values())
+        keys = {
+            group: (depth - 1) * stages // (deepest - 1)
+            for group, depth in self.depths.items()
+            if 0 < depth < deepest
+        }
+        return self._joined(keys, lambda groups: Fold(is_stage=True))
+
+    def with_leaves(self, kind: Callable[[Value], str | None], fewest: int) -> Grouping:
+        """Leaves of one kind that feed the same folded groups become one group.
+
+        A module's parameters always do, and others if there are `fewest`. No kind: it stays apart.
+        """
+        keys: dict[int, Hashable] = {}
+        of_modules = set()
+        for group, users in self.users.items():
+            if self.is_leaf(group) and (sort := kind(self.recording.values[group])):
+                folds = [self.fold(user) for user in users]
+                is_staged = any(fold.is_stage for fold in folds)
+                keys[group] = (sort, None if is_staged else frozenset(users))
+                if sort == "parameter" and any(fold.modules for fold in folds):
+                    of_modules.add(keys[group])
+        counts = Counter(keys.values())
+        keys = {g: key for g, key in keys.items() if key in of_modules or counts[key] >= fewest}
+        return self._joined(keys, lambda groups: Fold(copies=len(groups)))

@@ -1,0 +1,64 @@
+"""The one description of a picture. Every format reads this, and none reads a Value."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from autograd.value import Value
+from autograd.view.names import Names
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Card:
+    """One Value, a chain of additions, or everything that was folded together."""
+
+    id: str
+    kind: str  # parameter, input, result or folded; in a diagram, neuron or caption
+    name: str
+    operation: str = ""
+    detail: str = ""  # how much a folded card holds
+    values: tuple[Value, ...] = ()  # in forward order
+    outputs: tuple[Value, ...] = ()  # those of `values` that other cards use
+    data: Any = None  # of the outputs, joined into one vector if there are several
+    grad: Any = None  # likewise; None until it is computed
+    tracked: bool = False  # whether it can have a gradient at all
+    position: tuple[float, float] | None = None  # in a diagram: along the layers, and across
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edge:
+    id: str
+    source: str
+    target: str
+    uses: tuple[tuple[Value, int], ...] = ()  # each result, with the position of its operand
+    local: float | None = None  # the derivative of target by source, where one number gives it
+    weight: float | None = None  # in a diagram: the number that colours this connection
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    cards: tuple[Card, ...]  # in forward order
+    edges: tuple[Edge, ...]
+    level: str
+    note: str  # what was folded or left out
+    names: Names
+    levels: Sequence[str] = ()  # those at which this graph looks different
+
+    @cached_property
+    def card_of(self) -> dict[Value, Card]:
+        return {value: card for card in self.cards for value in card.values}
+
+    @cached_property
+    def largest_weight(self) -> float:
+        weights = [abs(edge.weight) for edge in self.edges if edge.weight is not None]
+        return max(filter(math.isfinite, weights), default=0.0)
+
+    def strength(self, edge: Edge) -> float:
+        """A connection's weight on a scale from −1 to 1."""
+        if edge.weight is None or math.isnan(edge.weight):
+            return 0.0
+        return max(-1.0, min(1.0, edge.weight / (self.largest_weight or 1)))

@@ -1,0 +1,100 @@
+"""Run Graphviz, in a child process: it is not safe in threads, and a fault in it is fatal."""
+
+import importlib.util
+import json
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+from autograd.errors import GradwalkError
+
+MOST_CARDS, MOST_EDGES = 1000, 2000
+TIMEOUT = 60  # seconds
+WAY_OUT = (
+    'fold it with level="neuron", "layer" or "model", narrow it with focus=..., '
+    "or save it as .dot, .mmd or .json, which need no layout"
+)
+
+# The graph's own `layout` attribute, if it has one, overrides "dot".
+_CHILD = """
+import json, sys
+sys.path[:] = json.loads(sys.argv[1])
+import pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+graph.graph_attr.update(json.loads(sys.argv[3]))
+sys.stdout.buffer.write(graph.draw(format=sys.argv[2], prog="dot"))
+"""
+
+Point = tuple[float, float]
+
+
+class LayoutError(GradwalkError, ValueError, RuntimeError):
+    """A graph is too large to lay out, or Graphviz is missing or has failed."""
+
+
+def check_size(cards: int, edges: int) -> None:
+    if cards > MOST_CARDS or edges > MOST_EDGES:
+        raise LayoutError(
+            f"{cards:,} cards and {edges:,} edges are past the layout limit of {MOST_CARDS:,} "
+            f"and {MOST_EDGES:,}: {WAY_OUT}"
+        )
+
+
+def render(source: str, format: str, **attributes: str) -> bytes:
+    """Lay out DOT with the Graphviz that pygraphviz bundles, or else with `dot` from PATH."""
+    commands = []
+    if importlib.util.find_spec("pygraphviz"):
+        arguments = json.dumps(list(map(str, sys.path))), format, json.dumps(attributes)
+        commands.append([sys.executable, "-I", "-c", _CHILD, *arguments])
+    if dot := shutil.which("dot"):
+        commands.append([dot, f"-T{format}", *(f"-G{k}={v}" for k, v in attributes.items())])
+    reason = "neither pygraphviz nor `dot` is installed"
+    for command in commands:
+        try:
+            run = subprocess.run(
+                command, input=source.encode(), capture_output=True, timeout=TIMEOUT
+            )
+        except subprocess.TimeoutExpired:
+            raise LayoutError(f"the layout took more than {TIMEOUT} s: {WAY_OUT}") from None
+        if run.returncode == 0 and run.stdout:
+            return run.stdout
+        lines = run.stderr.decode(errors="replace").strip().splitlines() or [
+            f"exit {run.returncode}"
+        ]
+        reason = next((line for line in lines if line.startswith("Error")), lines[-1])
+    advice = ""
+    if not commands or reason.startswith(("ImportError", "ModuleNotFoundError")):
+        advice = ". Install Graphviz, for example with `apt install graphviz` or `apk add graphviz`"
+    raise LayoutError(f"Graphviz could not draw the graph: {reason}{advice}")
+
+
+class Layout(NamedTuple):
+    """Where Graphviz put things, in points from the bottom left, by the ids of cards and edges."""
+
+    width: float
+    centres: dict[str, Point]  # of cards, and of the labels of edges
+    sizes: dict[str, Point]
+    curves: dict[str, list[Point]]  # a start, then three points for each Bézier segment
+    tips: dict[str, Point]  # of the arrowheads
+
+
+def positions(source: str) -> Layout:
+    def point(text: str) -> Point:
+        x, y = text.split(",")[-2:]
+        return float(x), float(y)
+
+    drawn = json.loads(render(source, "json0"), strict=False)
+    layout = Layout(point(drawn["bb"])[0], {}, {}, {}, {})
+    for node in drawn["objects"]:
+        if "pos" in node:
+            layout.centres[node["name"]] = point(node["pos"])
+            layout.sizes[node["name"]] = float(node["width"]) * 72, float(node["height"]) * 72
+    for edge in drawn.get("edges", ()):
+        id, points = edge.get("id", ""), edge["pos"].split()
+        if points[0].startswith("e,"):
+            layout.tips[id] = point(points.pop(0))
+        layout.curves[id] = list(map(point, points))
+        if edge.get("lp"):
+            layout.centres[id] = point(edge["lp"])
+    return layout

@@ -1,0 +1,127 @@
+"""Which groupings to try for a recording, from the finest to the coarsest."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from autograd.value import Value
+from autograd.view.folding import Grouping
+from autograd.view.names import Names
+from autograd.view.recording import Recording
+
+LEVELS = ("op", "neuron", "layer", "model")
+MOST_STAGES = 4
+MANY = 5  # from this many on, alike leaves or closed neurons may share a card
+
+
+def module_level(module: Any) -> str:
+    """A neuron has only scalar parameters; a layer has no modules inside but neurons."""
+    parts = [part for _, part in module.named_modules() if part is not module]
+    if parts:
+        return "layer" if all(map(_is_neuron, parts)) else "model"
+    return "neuron" if _is_neuron(module) else "layer"
+
+
+def _is_neuron(module: Any) -> bool:
+    shapes = {parameter.shape for _, parameter in module.named_parameters()}
+    return shapes == {()} and len(list(module.named_modules())) == 1
+
+
+@dataclass(eq=False)
+class Ladder:
+    recording: Recording
+    names: Names
+    opened: Collection[Any]
+    focus: Collection[Value]
+    kind: Callable[[Value], str]
+
+    @cached_property
+    def _module_levels(self) -> dict[int, str]:
+        return {key: module_level(module) for key, module in self.recording.modules.items()}
+
+    @cached_property
+    def _parents(self) -> dict[int, Any]:
+        return {
+            id(inner.module): outer.module
+            for calls in self.recording.calls.values()
+            for outer, inner in pairwise(calls)
+        }
+
+    @cached_property
+    def _open(self) -> set[int]:
+        """The opened modules, and those around them."""
+        chosen = set(map(id, self.opened))
+        return {
+            key
+            for key, module in self.recording.modules.items()
+            if chosen and any(id(part) in chosen for _, part in module.named_modules())
+        }
+
+    @cached_property
+    def _has_repeated_calls(self) -> bool:
+        calls = {call for calls in self.recording.calls.values() for call in calls}
+        return len(calls) > len(self.recording.modules)
+
+    def levels(self) -> list[str]:
+        """The levels at which this recording looks different."""
+        return [level for level in LEVELS if level in ("op", *self._module_levels.values())]
+
+    def finest(self, level: str) -> Grouping:
+        """The picture of a level that the user chose: every call and operation that it shows."""
+        grouping = self._by_calls(level)
+        if self.opened or (level != "op" and self._has_repeated_calls):
+            grouping = grouping.with_repeats(self._family)
+        return grouping if level == "op" else self._with_leaves(grouping)
+
+    def tighter(self, level: str) -> Iterator[Grouping]:
+        """Ever smaller pictures of one level. Each keeps the modules that the level shows."""
+        if level == "op" and self.recording.modules:
+            yield self.finest(level)
+            return
+        grouping = self._by_calls(level)
+        yield grouping if level == "op" else self._with_leaves(grouping)
+        if level == "op":
+            yield (grouping := self.without_partial_sums())
+            yield grouping.with_expressions(self._stays)
+        if level == "op" or self._has_repeated_calls or self.opened:
+            grouping = grouping.with_repeats(self._family)
+            yield self._with_leaves(grouping)
+        yield self._with_leaves(grouping.with_expressions(self._stays))
+
+    def staged(self, level: str) -> Iterator[Grouping]:
+        """The last resort, which fits whatever the graph is."""
+        grouping = self._by_calls(level)
+        for stages in range(MOST_STAGES, 0, -1):
+            yield self._with_leaves(grouping.with_stages(stages))
+
+    def without_partial_sums(self) -> Grouping:
+        """Single operations, with even the sums that have names merged into their totals."""
+        return self._by_calls("op").with_sums(self.focus.__contains__)
+
+    def _by_calls(self, level: str) -> Grouping:
+        def closes(module: Any) -> bool:
+            is_fine_enough = LEVELS.index(self._module_levels[id(module)]) <= LEVELS.index(level)
+            return is_fine_enough and id(module) not in self._open
+
+        return Grouping.by_calls(self.recording, closes).with_sums(self._stays)
+
+    def _stays(self, value: Value) -> bool:
+        return value in self.focus or bool(self.names.chosen(value))
+
+    def _with_leaves(self, grouping: Grouping) -> Grouping:
+        return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x), MANY)
+
+    def _family(self, module: Any) -> int:
+        """Beside one opened neuron, its many closed neighbours count as repeats of each other."""
+        parent = id(self._parents.get(id(module)))
+        is_beside = parent in self._open and parent not in map(id, self.opened)
+        return parent if is_beside and self._children[parent] >= MANY else id(module)
+
+    @cached_property
+    def _children(self) -> Counter[int]:
+        return Counter(map(id, self._parents.values()))

@@ -1,0 +1,52 @@
+"""A graph as a Mermaid flowchart, for Markdown pages."""
+
+from autograd.view import style
+from autograd.view.faces import Span, edge_label, face, is_dashed
+from autograd.view.graph import Card, Graph
+from autograd.view.notation import printable
+from autograd.view.style import Theme
+
+# Mermaid reads a label as Markdown, HTML, maths and icon names, but an entity code is only text.
+SPECIAL = frozenset('"#$%&*:;<>\\_`{|}~[]')
+BRACKETS = {"neuron": ("((", "))"), "input": ("[", "]")}
+
+
+def flowchart(graph: Graph, theme: Theme, direction: str) -> str:
+    lines = [_node(card, theme) for card in graph.cards if card.kind != "caption"]
+    for edge in graph.edges:
+        if graph.cards[0].position:
+            arrow = "-.-" if is_dashed(edge) else "---"
+        else:
+            arrow = "-.->" if is_dashed(edge) else "-->"
+        label = f'|"{edge_label(edge)}"|' if edge_label(edge) else ""
+        lines.append(f"{edge.source} {arrow}{label} {edge.target}")
+    if graph.note:
+        lines.append(f'note["{_escaped(printable(graph.note))}"]:::note')
+        lines.append(f"classDef note fill:{theme.background},stroke:none,color:{theme.note}")
+    for kind in dict.fromkeys(card.kind for card in graph.cards if card.kind != "caption"):
+        lines.append(
+            f"classDef {kind} fill:{theme.fills[kind]},stroke:{theme.borders[kind]},"
+            f"stroke-width:{style.BORDER_WIDTHS[kind]:g}px,color:{theme.name}"
+        )
+    if graph.cards[0].position:
+        for n, edge in enumerate(graph.edges):
+            colour, width = theme.connection(graph.strength(edge))
+            lines.append(f"linkStyle {n} stroke:{colour},stroke-width:{width:g}px")
+    return f"flowchart {direction}\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def _node(card: Card, theme: Theme) -> str:
+    def span(span: Span) -> str:
+        text = _escaped(span.text)
+        if span.role == "grad":
+            return f"<span style='color:{theme.grad}'>{text}</span>"
+        return f"<b>{text}</b>" if span.role == "name" else text
+
+    rows = [" ".join(span(s) for s in row if s.text) for block in face(card) for row in block]
+    text = "<br>".join(rows) or _escaped(printable(card.name))
+    opening, closing = BRACKETS.get(card.kind, ("(", ")"))
+    return f'{card.id}{opening}"{text}"{closing}:::{card.kind}'
+
+
+def _escaped(text: str) -> str:
+    return "".join(f"#{ord(c)};" if c in SPECIAL else c for c in text)

@@ -1,0 +1,154 @@
+"""What each Value is called. Nothing is looked up until a picture or a walkthrough asks."""
+
+import itertools
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from autograd.backprop import Record
+from autograd.value import Value
+from autograd.view import notation
+from autograd.view.notation import Term
+from autograd.view.recording import Recording
+
+Variables = Mapping[str, Any]
+
+LONGEST_EXPRESSION = 11  # characters; a longer one gives way to a symbol such as v1
+LARGEST_CONTAINER = 2000  # items; a larger list holds data, not things to call by name
+
+
+def is_module(x: object) -> bool:
+    return hasattr(type(x), "named_parameters") and hasattr(type(x), "named_modules")
+
+
+def caller_variables() -> dict[str, Any]:
+    """The variables of the code that called the library, and of its callers, nearest first."""
+    variables: dict[str, Any] = {}
+    frame: Any = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("autograd", "nn"):
+        frame = frame.f_back
+    home = frame.f_globals if frame else {}
+    namespaces = []
+    while frame and frame.f_globals is home:
+        namespaces.append(dict(frame.f_locals))
+        frame = frame.f_back
+    for namespace in (*namespaces, dict(home)):
+        for name, x in namespace.items():
+            # A notebook keeps its past results in `_`, `_3` and `Out`.
+            if name.isidentifier() and not name.startswith("_") and name != "Out":
+                variables.setdefault(name, x)
+    return variables
+
+
+def _items(name: str, x: Any, depth: int = 3) -> Iterator[tuple[str, Value]]:
+    """The Values inside nested lists, tuples and dicts, each under the name that reads it."""
+    if issubclass(type(x), Value):
+        yield name, x
+    elif depth and type(x) in (list, tuple, dict) and len(x) <= LARGEST_CONTAINER:
+        for key, item in list(x.items() if type(x) is dict else enumerate(x)):
+            if type(item) in (float, int) and type(x) is not dict:
+                return  # a row of data
+            if type(key) in (int, str):
+                yield from _items(f"{name}[{key}]", item, depth - 1)
+
+
+class Names:
+    """A label, else a variable, else a parameter's path, else a short expression or a symbol."""
+
+    def __init__(self, variables: Variables, recording: Recording):
+        direct = {id(x): (name, x) for name, x in reversed(list(variables.items()))}
+        self._variables = {key: name for key, (name, x) in direct.items() if _is_nameable(x)}
+        self._alive = [direct[key] for key in self._variables]  # so that no id is used again
+        self._items: dict[Value, str] = {}
+        for name, x in variables.items():
+            for item, value in _items(name, x):
+                self._items.setdefault(value, item)
+
+        self.paths: dict[Value, str] = {}
+        self._modules: dict[int, str] = {}
+        self._stand_ins = recording.stand_ins
+        outermost = {id(c[0].module): c[0].module for c in recording.calls.values() if c}
+        self._note_paths([*outermost.values()], [x for x in variables.values() if is_module(x)])
+        labels = [value.label for value in recording.values if value.label]
+        self._taken = {*labels, *self._variables.values()}
+        self.start_again()
+
+    def start_again(self) -> None:
+        """Forget the made-up names, so that the next symbol is v1."""
+        self._made_up: dict[Value, Term] = {}
+        self._expressions = set(self._taken)
+        self._symbols = (f"v{n}" for n in itertools.count(1) if f"v{n}" not in self._taken)
+
+    def _note_paths(self, called: list[Any], in_sight: list[Any]) -> None:
+        # Largest first, so that a part is known by its path in the whole.
+        models = sorted(called + in_sight, key=lambda model: -len(list(model.named_modules())))
+        owners: dict[Value, Any] = {}
+        for model in models:
+            for path, module in model.named_modules():
+                self._modules.setdefault(id(module), path)
+            for path, parameter in model.named_parameters():
+                owners.setdefault(parameter, model)
+                self.paths.setdefault(parameter, path)
+        used = {p for model in called for _, p in model.named_parameters()}
+        clashes = Counter(self.paths[p] for p in used)
+        for parameter in used:
+            if clashes[self.paths[parameter]] > 1:
+                self.paths[parameter] = f"{self.module(owners[parameter])}.{self.paths[parameter]}"
+
+    def module(self, module: Any) -> str:
+        """A module's path in its model, else its variable, else its class."""
+        key = id(module)
+        return self._modules.get(key) or self._variables.get(key) or type(module).__name__
+
+    def chosen(self, value: Value) -> str | None:
+        """The name that the user chose for this very Value, if any."""
+        if value.label not in (None, ""):
+            return str(value.label)
+        return self._variables.get(id(self._stand_ins.get(value, value)))
+
+    def given(self, value: Value) -> str | None:
+        """Any name that the user would recognise."""
+        return self.chosen(value) or self.paths.get(value) or self._items.get(value)
+
+    def __getitem__(self, value: Value) -> str:
+        return self.term(value).text
+
+    def term(self, x: Any) -> Term:
+        """A Value or a constant, as it is written inside a formula."""
+        if not isinstance(x, Value):
+            name = self._variables.get(id(x))
+            return Term(name) if name else notation.constant(x)
+        if name := self.given(x):
+            return Term(name, notation.SUM if " " in name else notation.ATOM)
+        if x in self._stand_ins:
+            return Term("data")
+        if x not in self._made_up:
+            self._made_up[x] = self._short_expression(x) or Term(next(self._symbols))
+        return self._made_up[x]
+
+    def operation(self, record: Record) -> Term:
+        """The op that made a Value, on the names of its operands."""
+        operands = [
+            self.term(x if isinstance(x, Value) or id(x) in self._variables else saved)
+            for x, saved in zip(record.operands, record.saved, strict=True)
+        ]
+        return notation.write(record.op, operands, record.settings)
+
+    def _short_expression(self, value: Value) -> Term | None:
+        record = value.record
+        if record is None or record.op.name not in (*notation.INFIX, "negative", "getitem"):
+            return None
+        if not all(self.given(x) for x in value.inputs):
+            return None
+        term = self.operation(record)
+        if len(term.text) > LONGEST_EXPRESSION or term.text in self._expressions:
+            return None
+        self._expressions.add(term.text)  # two Values never share a made-up name
+        return term
+
+
+def _is_nameable(x: object) -> bool:
+    return issubclass(type(x), (Value, np.ndarray)) or is_module(x)
