@@ -4,11 +4,14 @@ from typing import Any
 
 from autograd.errors import DataError
 from autograd.value import Value
-from autograd.view.description import Chosen, describe
+from autograd.view.description import Chosen, check_choice, describe
 from autograd.view.figure import FORMATS, Figure
 from autograd.view.graph import Card, Edge, Graph
 from autograd.view.layout import LayoutError
 from autograd.view.levels import LEVELS
+from autograd.view.names import is_module
+from autograd.view.network import diagram
+from autograd.view.style import DIRECTIONS
 
 __all__ = [
     "FORMATS",
@@ -27,15 +30,37 @@ def draw(
     subject: Any,
     *,
     level: str | None = None,
-    open: Chosen = (),
-    focus: Chosen = (),
+    open: Chosen = None,
+    focus: Chosen = None,
     parameters: Chosen = None,
+    color: str | None = None,
+    neurons: int | None = None,
     theme: str = "light",
     direction: str = "LR",
 ) -> Figure:
-    if not isinstance(subject, Value):
-        raise DataError("draw takes a Value or a model")
-    graph = describe(
-        subject, level=level, open=open, focus=focus, parameters=parameters, direction=direction
-    )
+    """A picture of the graph behind a Value, or the textbook diagram of a model.
+
+    For a Value:
+        level: "op", "neuron", "layer" or "model". By default, the finest that fits a slide.
+        open: modules, or their paths, whose insides to show.
+        focus: Values, or their names. Only the paths from them to the result are shown.
+        parameters: the leaves to colour as parameters, if the guess is wrong.
+    For a model:
+        color: what the connections show, "weight" (the default) or "gradient".
+        neurons: the most to show in one layer, 8 by default.
+    For both, `theme` is "light" or "dark", and `direction` is "LR" or "TB" (top to bottom).
+    """
+    check_choice("direction", direction, DIRECTIONS)
+    if isinstance(subject, Value):
+        if color is not None or neurons is not None:
+            raise DataError("color and neurons are for the diagram of a model, as in draw(model)")
+        graph = describe(
+            subject, level=level, open=open, focus=focus, parameters=parameters, direction=direction
+        )
+    elif is_module(subject):
+        if any(option is not None for option in (level, open, focus, parameters)):
+            raise DataError("level, open, focus and parameters are for a result: draw(model(x))")
+        graph = diagram(subject, color or "weight", 8 if neurons is None else neurons, direction)
+    else:
+        raise DataError(f"draw takes a Value or a model, not {type(subject).__name__}")
     return Figure(graph, theme, direction)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,8 +96,10 @@ class Dealer:
     ) -> tuple[str, str, str]:
         name = _stem([self.names.given(value) or "" for value in outputs])
         if fold.is_stage:
-            common = [op for op, _ in Counter(str(value.op) for value in values).most_common(3)]
-            return count(len(values), "op"), "", ", ".join([*common[:1], "…"][: len(common)])
+            size = count(len(values), "op")
+            if len(outputs) > notation.INLINE_ENTRIES:
+                return size, "", ""
+            return ", ".join(self.names[value] for value in outputs), "", size
         if fold.modules:
             what, detail = self._module_words(fold)
         else:

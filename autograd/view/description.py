@@ -36,8 +36,8 @@ def describe(
     root: Value,
     *,
     level: str | None = None,
-    open: Chosen = (),
-    focus: Chosen = (),
+    open: Chosen = None,
+    focus: Chosen = None,
     parameters: Chosen = None,
     gradients: Mapping[Value, Any] | None = None,
     variables: Variables | None = None,
@@ -179,6 +179,8 @@ class _Describer:
 
 
 def _listed(chosen: Chosen) -> list[Any]:
+    if chosen is None:
+        return []
     return list(chosen) if isinstance(chosen, (list, tuple, set, Iterator)) else [chosen]
 
 

@@ -1,10 +1,22 @@
 """A graph in Graphviz's language, from which SVG, PNG and PDF are drawn."""
 
 import html
+from collections import Counter
 from typing import Any
 
 from autograd.view import style
-from autograd.view.faces import Block, Span, best_fit, edge_label, face, is_dashed, note_lines
+from autograd.view.faces import (
+    COLUMN_GAP,
+    Block,
+    Span,
+    best_fit,
+    edge_label,
+    face,
+    is_dashed,
+    is_marked,
+    line,
+    note_lines,
+)
 from autograd.view.graph import Card, Edge, Graph
 from autograd.view.style import Theme
 
@@ -29,16 +41,23 @@ def digraph(graph: Graph, theme: Theme, direction: str) -> Any:
         node_attr={"shape": "box", "margin": "0.09,0.05", "width": "0", "height": "0", **font},
         edge_attr={"color": theme.edge, "arrowsize": "0.65", "penwidth": "1.2", **font},
     )
-    if graph.cards[0].position:
+    if graph.is_diagram:
         dot.graph_attr.update(layout="neato", inputscale=str(INCH), outputorder="edgesfirst")
     if graph.note:
-        lines = [[[Span("note", line)]] for line in note_lines(graph, fit.width)]
+        lines = [[[Span("note", text)]] for text in note_lines(graph, fit.width)]
         dot.graph_attr["label"] = _label(lines, theme)
+    # Operands arrive in their order, except shared ones, whose edges would have to make detours.
+    fans = Counter(edge.source for edge in graph.edges)
+    unordered = {edge.target for edge in graph.edges if fans[edge.source] > 1}
     for card in graph.cards:
+        ordering = "in" if card.kind in ("result", "folded") and card.id not in unordered else None
         label = _label(face(card, fit.flat), theme)
-        dot.node(card.id, label, id=card.id, **_card_style(card, theme, direction))
+        dot.node(
+            card.id, label, id=card.id, ordering=ordering, **_card_style(card, theme, direction)
+        )
     for edge in graph.edges:
-        label = _label([[[Span("local", edge_label(edge))]]], theme) if edge_label(edge) else None
+        span, margin = Span("local", edge_label(edge)), 3 if direction == "TB" else 0
+        label = _label([[[span]]], theme, margin) if span.text else None
         dot.edge(edge.source, edge.target, label, id=edge.id, **_edge_style(edge, graph, theme))
     return dot
 
@@ -53,8 +72,6 @@ def _card_style(card: Card, theme: Theme, direction: str) -> dict[str, str]:
         return {**attributes, "shape": "plain"}
     if card.kind == "neuron":
         attributes.update(shape="circle", width=f"{style.NEURON_SIZE / INCH:.3f}", fixedsize="true")
-    if card.kind == "result":
-        attributes["ordering"] = "in"  # operands arrive in their order
     return {
         **attributes,
         "style": "filled" if card.kind in style.SQUARE_CORNERS else "filled,rounded",
@@ -66,13 +83,13 @@ def _card_style(card: Card, theme: Theme, direction: str) -> dict[str, str]:
 
 def _edge_style(edge: Edge, graph: Graph, theme: Theme) -> dict[str, str]:
     attributes = {"style": "dashed", "class": "zero"} if is_dashed(edge) else {}
-    if graph.cards[0].position:
+    if graph.is_diagram:
         colour, width = theme.connection(graph.strength(edge))
         attributes.update(color=colour, penwidth=f"{width:g}", arrowhead="none")
     return attributes
 
 
-def _label(blocks: list[Block], theme: Theme) -> str:
+def _label(blocks: list[Block], theme: Theme, margin: int = 0) -> str:
     """An HTML-like label: unlike a record's, its text can be made to hold any character."""
 
     def text(span: Span) -> str:
@@ -85,12 +102,14 @@ def _label(blocks: list[Block], theme: Theme) -> str:
 
     def table(rows: list[str]) -> str:
         body = "".join(f"<TR>{row}</TR>" for row in rows)
-        return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">{body}</TABLE>'
+        return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{margin}">{body}</TABLE>'
+
+    def cell(span: Span) -> str:
+        return f'<TD ALIGN="{"LEFT" if is_marked(span) else "RIGHT"}">{text(span)}</TD>'
 
     def block(rows: Block) -> str:
         if len(rows) == 1:
-            return " ".join(map(text, rows[0]))
-        gap = '<TD WIDTH="8"></TD>'
-        return table([gap.join(f'<TD ALIGN="RIGHT">{text(s)}</TD>' for s in row) for row in rows])
+            return line(rows[0], text, " ")
+        return table([f'<TD WIDTH="{COLUMN_GAP}"></TD>'.join(map(cell, row)) for row in rows])
 
     return f"<{table([f'<TD>{block(rows)}</TD>' for rows in blocks])}>" if blocks else ""

@@ -4,6 +4,7 @@ import math
 import textwrap
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ LONGEST_TEXT = 200
 MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
 NOT_COMPUTED = "?"
 LINE_HEIGHT = 1.25 * FONT_SIZE
+COLUMN_GAP = 8
 PADDING = 16, 10  # points that a card adds to the width and the height of its text
 
 
@@ -47,13 +49,13 @@ def face(card: Card, flat: bool = False) -> list[Block]:
     if np.ndim(card.data):
         if len(card.outputs) == 1:
             heading.append([Span("note", notation.shape(card.data.shape))])
-        return [[line] for line in heading] + _tensor(card)
+        return [[row] for row in heading] + _tensor(card)
     value = Span("value", number(card.data))
     grad = [_gradient(card.grad)] if card.tracked else []
     if card.kind in ("result", "folded"):
-        return [[line] for line in (*heading, [value], grad) if line]
+        return [[row] for row in (*heading, [value], grad) if row]
     first = [*heading[0], Span("value", f"= {value.text}")]
-    return [[line] for line in ([first + grad] if flat else [first, grad]) if line]
+    return [[row] for row in ([first + grad] if flat else [first, grad]) if row]
 
 
 def _gradient(grad: Any) -> Span:
@@ -71,7 +73,7 @@ def _tensor(card: Card) -> list[Block]:
         lines = [Span("value", text) for text in notation.statistics(data)]
         if grad is not None:
             lines.append(Span("grad", f"‖∂‖ {number(notation.norm(grad))}"))
-        return [[[line]] for line in lines] + pending
+        return [[[span]] for span in lines] + pending
     rows = [[Span("value", number(x)) for x in row] for row in data.reshape(-1, columns)]
     if grad is None:
         return [rows, *pending]
@@ -80,6 +82,17 @@ def _tensor(card: Card) -> list[Block]:
     grads = [[Span("grad", number(x)) for x in row] for row in grad.reshape(-1, columns)]
     marks = [Span("grad", "∂" if i == len(rows) else "") for i in range(2 * len(rows))]
     return [[[mark, *row] for mark, row in zip(marks, rows + grads, strict=True)]]
+
+
+def is_marked(span: Span) -> bool:
+    """Whether this is a gradient with its ∂, which stands a little apart and lines up left."""
+    return span.text.startswith("∂")
+
+
+def line(row: list[Span], write: Callable[[Span], str], space: str) -> str:
+    """One row of text, in the markup of some format."""
+    first, *rest = (span for span in row if span.text)
+    return write(first) + "".join(space * (1 + is_marked(span)) + write(span) for span in rest)
 
 
 def edge_label(edge: Edge) -> str:
@@ -117,7 +130,8 @@ def text_width(span: Span) -> float:
 def _card_size(card: Card, flat: bool) -> tuple[float, float]:
     blocks = face(card, flat)
     widths = [
-        sum(max(map(text_width, column)) + 6 for column in zip(*block, strict=True)) - 6
+        sum(max(map(text_width, column)) for column in zip(*block, strict=True))
+        + COLUMN_GAP * (len(block[0]) - 1)
         for block in blocks
     ]
     return max(widths) + PADDING[0], sum(map(len, blocks)) * LINE_HEIGHT + PADDING[1]
@@ -131,7 +145,7 @@ class Fit(NamedTuple):
 
 def best_fit(graph: Graph, direction: str) -> Fit:
     """A guess at the layout, quick enough to choose a level by."""
-    if graph.cards[0].position:
+    if graph.is_diagram:
         extent = [card.position[direction == "TB"] for card in graph.cards if card.position]
         return Fit(math.inf, False, max(extent) - min(extent))
     stacked, flat = _fit(graph, direction, False), _fit(graph, direction, True)

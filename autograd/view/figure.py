@@ -80,7 +80,7 @@ class Figure:
 
     def _summary(self) -> str:
         size = f"{count(len(self.graph.cards), 'card')}, {count(len(self.graph.edges), 'edge')}"
-        if self.graph.cards[0].position:
+        if self.graph.is_diagram:
             return f"Network diagram: {size}"
         return f"Graph of {printable(self.graph.cards[-1].name)}: {size}"
 

@@ -17,6 +17,7 @@ from autograd.value import Value
 from autograd.view.recording import Recording
 
 DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand
+FEWEST_LEAVES = 3
 
 
 @dataclass(frozen=True)
@@ -196,10 +197,10 @@ class Grouping:
         }
         return self._joined(keys, lambda groups: Fold(is_stage=True))
 
-    def with_leaves(self, kind: Callable[[Value], str | None], fewest: int) -> Grouping:
+    def with_leaves(self, kind: Callable[[Value], str | None]) -> Grouping:
         """Leaves of one kind that feed the same folded groups become one group.
 
-        A module's parameters always do, and others if there are `fewest`. No kind: it stays apart.
+        A module's parameters always do, others only from a few on. A leaf of no kind stays apart.
         """
         keys: dict[int, Hashable] = {}
         of_modules = set()
@@ -211,5 +212,7 @@ class Grouping:
                 if sort == "parameter" and any(fold.modules for fold in folds):
                     of_modules.add(keys[group])
         counts = Counter(keys.values())
-        keys = {g: key for g, key in keys.items() if key in of_modules or counts[key] >= fewest}
+        keys = {
+            g: key for g, key in keys.items() if key in of_modules or counts[key] >= FEWEST_LEAVES
+        }
         return self._joined(keys, lambda groups: Fold(copies=len(groups)))

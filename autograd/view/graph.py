@@ -48,6 +48,11 @@ class Graph:
     names: Names
     levels: Sequence[str] = ()  # those at which this graph looks different
 
+    @property
+    def is_diagram(self) -> bool:
+        """Whether this is a model's diagram, whose cards come with their positions."""
+        return self.cards[0].position is not None
+
     @cached_property
     def card_of(self) -> dict[Value, Card]:
         return {value: card for card in self.cards for value in card.values}

@@ -16,18 +16,18 @@ from autograd.view.recording import Recording
 
 LEVELS = ("op", "neuron", "layer", "model")
 MOST_STAGES = 4
-MANY = 5  # from this many on, alike leaves or closed neurons may share a card
+MANY = 5  # from this many on, the closed neurons of a layer share a card
 
 
 def module_level(module: Any) -> str:
     """A neuron has only scalar parameters; a layer has no modules inside but neurons."""
     parts = [part for _, part in module.named_modules() if part is not module]
     if parts:
-        return "layer" if all(map(_is_neuron, parts)) else "model"
-    return "neuron" if _is_neuron(module) else "layer"
+        return "layer" if all(map(is_neuron, parts)) else "model"
+    return "neuron" if is_neuron(module) else "layer"
 
 
-def _is_neuron(module: Any) -> bool:
+def is_neuron(module: Any) -> bool:
     shapes = {parameter.shape for _, parameter in module.named_parameters()}
     return shapes == {()} and len(list(module.named_modules())) == 1
 
@@ -114,7 +114,7 @@ class Ladder:
         return value in self.focus or bool(self.names.chosen(value))
 
     def _with_leaves(self, grouping: Grouping) -> Grouping:
-        return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x), MANY)
+        return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x))
 
     def _family(self, module: Any) -> int:
         """Beside one opened neuron, its many closed neighbours count as repeats of each other."""

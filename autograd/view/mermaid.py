@@ -1,7 +1,7 @@
 """A graph as a Mermaid flowchart, for Markdown pages."""
 
 from autograd.view import style
-from autograd.view.faces import Span, edge_label, face, is_dashed
+from autograd.view.faces import Span, edge_label, face, is_dashed, line
 from autograd.view.graph import Card, Graph
 from autograd.view.notation import printable
 from autograd.view.style import Theme
@@ -14,7 +14,7 @@ BRACKETS = {"neuron": ("((", "))"), "input": ("[", "]")}
 def flowchart(graph: Graph, theme: Theme, direction: str) -> str:
     lines = [_node(card, theme) for card in graph.cards if card.kind != "caption"]
     for edge in graph.edges:
-        if graph.cards[0].position:
+        if graph.is_diagram:
             arrow = "-.-" if is_dashed(edge) else "---"
         else:
             arrow = "-.->" if is_dashed(edge) else "-->"
@@ -28,11 +28,11 @@ def flowchart(graph: Graph, theme: Theme, direction: str) -> str:
             f"classDef {kind} fill:{theme.fills[kind]},stroke:{theme.borders[kind]},"
             f"stroke-width:{style.BORDER_WIDTHS[kind]:g}px,color:{theme.name}"
         )
-    if graph.cards[0].position:
+    if graph.is_diagram:
         for n, edge in enumerate(graph.edges):
             colour, width = theme.connection(graph.strength(edge))
             lines.append(f"linkStyle {n} stroke:{colour},stroke-width:{width:g}px")
-    return f"flowchart {direction}\n" + "".join(f"    {line}\n" for line in lines)
+    return f"flowchart {direction}\n" + "".join(f"    {text}\n" for text in lines)
 
 
 def _node(card: Card, theme: Theme) -> str:
@@ -42,7 +42,7 @@ def _node(card: Card, theme: Theme) -> str:
             return f"<span style='color:{theme.grad}'>{text}</span>"
         return f"<b>{text}</b>" if span.role == "name" else text
 
-    rows = [" ".join(span(s) for s in row if s.text) for block in face(card) for row in block]
+    rows = [line(row, span, " ") for block in face(card) for row in block]
     text = "<br>".join(rows) or _escaped(printable(card.name))
     opening, closing = BRACKETS.get(card.kind, ("(", ")"))
     return f'{card.id}{opening}"{text}"{closing}:::{card.kind}'

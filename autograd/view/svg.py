@@ -1,5 +1,7 @@
 """Graphviz's SVG, with classes by which a page can light, dim and recolour each part."""
 
+import re
+from collections import Counter
 from xml.etree import ElementTree
 
 from autograd.view.style import Theme
@@ -25,5 +27,17 @@ def annotated(drawn: bytes, theme: Theme, description: str) -> str:
             elif child.tag in SHAPES:
                 edge_part = "line" if child.tag == "path" else "head"
                 child.set("class", {"graph": "background", "edge": edge_part}.get(kind, "box"))
+        if kind == "node":
+            _centre_lines(group)
     root.attrib.update({"xmlns": NAMESPACE, "role": "img", "aria-label": description})
     return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def _centre_lines(card: ElementTree.Element) -> None:
+    """Graphviz pins text by its left end, which is off centre in any font but the one it had."""
+    outline = " ".join(shape.get("d") or shape.get("points", "") for shape in card)
+    if xs := [float(x) for x in re.findall(r"(-?[\d.]+),", outline)]:
+        pieces = Counter(text.get("y") for text in card.iter("text"))
+        for text in card.iter("text"):
+            if pieces[text.get("y")] == 1:
+                text.attrib.update({"x": f"{(min(xs) + max(xs)) / 2:.2f}", "text-anchor": "middle"})

@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Mapping
 
 from autograd.view import latex, style
-from autograd.view.faces import Block, Span, best_fit, edge_label, face, is_dashed, note_lines
+from autograd.view.faces import (
+    Block,
+    Span,
+    best_fit,
+    edge_label,
+    face,
+    is_dashed,
+    is_marked,
+    line,
+    note_lines,
+)
 from autograd.view.graph import Graph
 from autograd.view.layout import Layout, LayoutError, Point
 from autograd.view.style import Theme
@@ -27,7 +37,7 @@ def picture(
         place = _point(layout.centres[card.id])
         lines.append(rf"  \node{options} ({card.id}) at {place} {{{_text(face(card, flat))}}};")
     if graph.note:
-        note = _text([[[Span("note", line)]] for line in note_lines(graph, layout.width)])
+        note = _text([[[Span("note", text)]] for text in note_lines(graph, layout.width)])
         lines.append(rf"  \node[below=6bp] at (current bounding box.south) {{{note}}};")
     return "\n".join([*lines, r"\end{tikzpicture}", ""])
 
@@ -68,7 +78,7 @@ def _opening(graph: Graph, theme: Theme) -> Iterator[str]:
 def _edges(graph: Graph, theme: Theme, layout: Layout, styles: Mapping[str, str]) -> Iterator[str]:
     for edge in graph.edges:
         dashed = "dashed" if is_dashed(edge) else None
-        if graph.cards[0].position:
+        if graph.is_diagram:
             colour, width = theme.connection(graph.strength(edge))
             red, green, blue = bytes.fromhex(colour[1:])
             ink = f"draw={{rgb,255:red,{red};green,{green};blue,{blue}}}, line width={width:g}bp"
@@ -110,9 +120,8 @@ def _text(blocks: list[Block]) -> str:
 
     def block(rows: Block) -> str:
         if len(rows) == 1:
-            return " ".join(map(_span, rows[0]))
-        return tabular(
-            r"@{\enspace}".join("r" * len(rows[0])), [" & ".join(map(_span, row)) for row in rows]
-        )
+            return line(rows[0], _span, "~")
+        columns = r"@{\enspace}".join("l" if is_marked(span) else "r" for span in rows[0])
+        return tabular(columns, [" & ".join(map(_span, row)) for row in rows])
 
     return tabular("c", list(map(block, blocks))) if blocks else ""

@@ -1,0 +1,120 @@
+"""The textbook diagram of a model: columns of neurons, and a line for each weight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import DataError
+from autograd.view.description import check_choice
+from autograd.view.graph import Card, Edge, Graph
+from autograd.view.levels import is_neuron
+from autograd.view.names import Names
+from autograd.view.notation import count, number
+from autograd.view.recording import Recording
+
+COLOURINGS = ("weight", "gradient")
+LAYER_GAP, NEURON_GAP = 140, 34  # points
+CAPTION_GAP = {"LR": 44, "TB": 66}
+
+
+@dataclass
+class _Layer:
+    weights: Any  # one row for each neuron
+    grads: Any  # None until they are computed
+    then: list[str] = field(default_factory=list)  # the activation, and whatever else follows
+
+
+def diagram(model: Any, color: str, neurons: int, direction: str) -> Graph:
+    check_choice("color", color, COLOURINGS)
+    if type(neurons) is not int or neurons < 2:
+        raise DataError(f"neurons is how many to show in a layer, 2 or more; got {neurons!r}")
+    layers = _layers(model)
+    widths = [layers[0].weights.shape[1], *(len(layer.weights) for layer in layers)]
+    shown = [_shown(width, neurons) for width in widths]
+    top = -NEURON_GAP * (max(map(len, shown)) - 1) / 2 - CAPTION_GAP[direction]
+    step = LAYER_GAP if direction == "LR" else LAYER_GAP * 0.7
+
+    cards = []
+    for n, column in enumerate(shown):
+        role = "input" if n == 0 else "output" if n == len(layers) else "hidden"
+        title = f"{widths[n]:,} hidden" if role == "hidden" else count(widths[n], role)
+        then = ", ".join(layers[n - 1].then) if n else ""
+        cards.append(Card(f"t{n}", "caption", title, detail=then, position=(n * step, top)))
+        for row, i in enumerate(column):
+            position = n * step, (row - (len(column) - 1) / 2) * NEURON_GAP
+            if i is None:
+                dots = "⋮" if direction == "LR" else "⋯"
+                cards.append(Card(f"d{n}", "caption", dots, position=position))
+            else:
+                cards.append(Card(f"n{n}_{i}", "neuron", f"{n}:{i}", position=position))
+
+    edges: list[Edge] = []
+    for n, (layer, (sources, targets)) in enumerate(zip(layers, pairwise(shown), strict=True)):
+        numbers = layer.weights if color == "weight" else layer.grads
+        for i, j in product(sources, targets):
+            if i is not None and j is not None:
+                weight = None if numbers is None else float(numbers[j, i])
+                edges.append(Edge(f"e{len(edges)}", f"n{n}_{i}", f"n{n + 1}_{j}", weight=weight))
+    graph = Graph(tuple(cards), tuple(edges), "neuron", "", Names({}, Recording([], [], {}, {})))
+    return replace(graph, note=_legend(graph, color, neurons, max(widths)))
+
+
+def _legend(graph: Graph, color: str, neurons: int, widest: int) -> str:
+    if all(edge.weight is None for edge in graph.edges):
+        legend = "No gradients yet: call backward()."
+    else:
+        legend = f"{color.title()}s: blue +, orange −, thickest {number(graph.largest_weight)}."
+    return legend + (f" Wide layers show {neurons} neurons." if widest > neurons else "")
+
+
+def _shown(width: int, most: int) -> list[int | None]:
+    """The first and the last neurons of a layer, with None in place of the others."""
+    if width <= most:
+        return list(range(width))
+    return [*range(most - most // 2), None, *range(width - most // 2, width)]
+
+
+def _layers(model: Any) -> list[_Layer]:
+    layers: list[_Layer] = []
+    for module, is_in_sequence in _parts(model):
+        if layer := _dense(module):
+            layers.append(layer)
+        elif layers and is_in_sequence:  # an attribute's place says nothing of when it runs
+            layers[-1].then.append(type(module).__name__)
+    sizes = [layer.weights.shape for layer in layers]
+    if not layers or any(before[0] != after[1] for before, after in pairwise(sizes)):
+        found = ", ".join(f"{inputs}→{outputs}" for outputs, inputs in sizes[:10]) or "none"
+        raise DataError(
+            f"a diagram needs a chain of fully connected layers, and {type(model).__name__} has "
+            f"{found}: draw a result instead, as in draw(model(x))"
+        )
+    return layers
+
+
+def _parts(module: Any, is_in_sequence: bool = False) -> Iterator[tuple[Any, bool]]:
+    is_sequence = type(module).__name__ == "Sequential"
+    children = list(module if is_sequence else module.children())
+    if all(map(is_neuron, children)):
+        yield module, is_in_sequence
+    else:
+        for child in children:
+            yield from _parts(child, is_sequence)
+
+
+def _dense(module: Any) -> _Layer | None:
+    if hasattr(module, "in_features") and hasattr(module, "weight"):
+        return _Layer(module.weight.raw, module.weight.raw_grad)
+    neurons = list(module.children()) or [module]
+    if not all(is_neuron(neuron) and hasattr(neuron, "w") for neuron in neurons):
+        return None
+    weights = np.array([[w.raw for w in neuron.w] for neuron in neurons])
+    grads = np.array([[w.raw_grad or 0.0 for w in neuron.w] for neuron in neurons])
+    has_grads = any(w.raw_grad is not None for neuron in neurons for w in neuron.w)
+    activation = getattr(neurons[0], "activation", None)
+    name = getattr(activation, "__name__", activation)
+    return _Layer(weights, grads if has_grads else None, [str(name)] if name else [])
