@@ -73,18 +73,30 @@ class Dealer:
     def _leaf_words(self, leaves: Sequence[Value]) -> tuple[str, str, str]:
         if len(leaves) == 1:
             return self.names[leaves[0]], "", ""
-        size = count(sum(leaf.size for leaf in leaves), self.kind(leaves[0]))
-        given = [self.names.given(leaf) or "" for leaf in leaves]
-        if (stem := _stem(given)).isdigit():
-            return f"{stem}.*", "", size
-        return (stem, "", size) if stem else (size, "", "")
+        size = count(sum(leaf.size for leaf in leaves), "value")
+        given = [self.names.paths.get(x) or self.names.given(x) or "" for x in leaves]
+        tails = ", ".join(re.sub(r".*\.(?=\D)", "", name) for name in given)
+        if all(given) and len(tails) <= LONGEST_CALL and not any(leaf.shape for leaf in leaves):
+            return tails, "", ""  # in the order of the entries
+        if all(given) and len(leaves) == 2:
+            return (
+                ", ".join(given),
+                "",
+                ", ".join(notation.shape(x.shape) for x in leaves if x.shape),
+            )
+        # `layers.0.w.3` is one of the w, and so is `w[2][3]`.
+        sorts = dict.fromkeys(re.sub(r"(\.\d+|\[.*)+$", "", x).rpartition(".")[2] for x in given)
+        is_short = all(sorts) and len(sorts) <= 3
+        return ", ".join(sorts) if is_short else f"{self.kind(leaves[0])}s", "", size
 
     def _operation(self, values: Sequence[Value]) -> str:
         if len(values) > 1:
             return _sum(values).text
         record: Any = values[0].record
         text = self.names.operation(record).text
-        if len(text) <= LONGEST_CALL or not text.startswith(f"{record.op.name}("):
+        inputs = values[0].inputs
+        says_more = len(inputs) > 1 or any(map(self.names.given, inputs))
+        if not text.startswith(f"{record.op.name}(") or (says_more and len(text) <= LONGEST_CALL):
             return text
         if not any(np.isscalar(x) for x in record.operands):
             return str(record.op.name)
@@ -94,33 +106,33 @@ class Dealer:
     def _folded_words(
         self, fold: Fold, values: Sequence[Value], outputs: Sequence[Value]
     ) -> tuple[str, str, str]:
-        name = _stem([self.names.given(value) or "" for value in outputs])
+        size = count(len(values), "op")
+        if len(outputs) == 1:
+            name = self.names[outputs[0]]
+        else:
+            name = _stem([self.names.given(value) or "" for value in outputs])
+        if fold.is_stage and len(outputs) <= notation.INLINE_ENTRIES:
+            return name or ", ".join(self.names[value] for value in outputs), "", size
         if fold.is_stage:
-            size = count(len(values), "op")
-            if len(outputs) > notation.INLINE_ENTRIES:
-                return size, "", ""
-            return ", ".join(self.names[value] for value in outputs), "", size
-        if fold.modules:
-            what, detail = self._module_words(fold)
+            what, detail = size, ""
+        elif fold.modules:
+            what, detail = self._module_words(fold, outputs[-1])
         else:
             what = self._expression(outputs[-1], values, fold.copies > 1).text
-            detail = f"{fold.copies:,} times" if fold.copies > 1 else count(len(values), "op")
-            if len(outputs) == 1:
-                name = self.names[outputs[0]]
+            detail = f"{fold.copies:,} times" if fold.copies > 1 else size
         return (name, what, detail) if name else (what, "", detail)
 
-    def _module_words(self, fold: Fold) -> tuple[str, str]:
-        first, *others = fold.modules
-        path, sort = self.names.module(first), type(first).__name__
-        if others and fold.expression == 1:  # neighbours
-            stem = _stem([self.names.module(module) for module in fold.modules])
-            return stem or sort, f"{len(fold.modules)} × {sort}"
-        calls = f"{fold.copies:,} calls" if fold.copies > 1 else ""
-        then = "".join(f"→ {type(module).__name__} " for module in others).strip()
-        if path.isdigit():
-            path = f"{sort} {path}"
-        details = ("" if sort in path else sort, then, calls)
-        return path, ", ".join(filter(None, details))
+    def _module_words(self, fold: Fold, output: Value) -> tuple[str, str]:
+        sort = type(fold.modules[0]).__name__
+        calls = fold.copies // len(fold.modules)
+        then = f"→ {output.op}" if fold.expression > 1 else ""
+        detail = ", ".join(filter(None, (then, f"{calls:,} calls" if calls > 1 else "")))
+        if len(fold.modules) > 1:
+            return count(len(fold.modules), sort), detail
+        path = self.names.module(fold.modules[0])
+        if re.search(r"(^|\.)\d+$", path):  # `layers.0.neurons.1` is Neuron 0.1
+            path = f"{sort} {re.sub(r'(?<![^.])(layers|neurons)[.]', '', path)}"
+        return path, detail
 
     def _expression(self, output: Value, values: Sequence[Value], is_repeated: bool) -> Term:
         """The formula of a folded card. What differs between its repeats is … or c."""
@@ -147,9 +159,13 @@ class Dealer:
                 for position, x in enumerate(record.operands)
             ]
             written = notation.write(record.op, terms, record.settings)
-            if value is not output and len(written.text) > LONGEST_CALL:
-                return Term("Σ") if record.op is ops.add else HOLE
-            return written if len(terms) <= 3 else Term(record.op.name)
+            if value is output:
+                says_little = len(terms) > 3 or set(terms) == {HOLE}
+            else:
+                says_little = len(written.text) > LONGEST_CALL
+            if says_little and record.op is ops.add:
+                return Term("Σ")
+            return Term(record.op.name) if says_little else written
 
         return term(output)
 

@@ -9,6 +9,8 @@ from autograd.op import Elementwise
 from autograd.value import Value
 from autograd.view.graph import Card
 
+MOST_OPERATIONS = 5000  # a label on an edge is not worth a longer sweep
+
 
 @np.errstate(all="ignore")
 def local_derivative(result: Value, position: int) -> float | None:
@@ -28,7 +30,7 @@ def local_derivative(result: Value, position: int) -> float | None:
 def through(card: Card) -> dict[Value, float]:
     """The derivative of a folded card's one number by each number that goes into it."""
     output, *others = card.outputs
-    if others or output.shape:
+    if others or output.shape or len(card.values) > MOST_OPERATIONS:
         return {}
     order: dict[Value, Any] = {output: None}
     for value in reversed(card.values):

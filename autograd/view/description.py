@@ -14,14 +14,14 @@ from autograd.view.cards import Dealer
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
 from autograd.view.graph import Graph
-from autograd.view.levels import LEVELS, Ladder
+from autograd.view.levels import LEVELS, MOST_CARDS, Ladder
 from autograd.view.names import Names, Variables, caller_variables
 from autograd.view.notation import count
 from autograd.view.recording import Recording
 from autograd.view.style import DIRECTIONS
 
 LEGIBLE, READABLE, COMFORTABLE = 5, 7, 10  # points, on a slide
-FEW_CARDS, MOST_READABLE_CARDS = 16, 60
+FEW_CARDS = 16
 INPUT_NAME = re.compile(r"([xXyYt]|input|target|label)s?([\d_\[₀-₉].*)?")
 
 Chosen = Any  # one thing or its name, or a list of them
@@ -121,7 +121,7 @@ class _Describer:
             level = level or "model"
             return self.graph(self.ladder.finest(level), level)
         for rung, grouping, wanted in self._rungs():
-            if grouping.size <= MOST_READABLE_CARDS:
+            if grouping.size <= MOST_CARDS:
                 graph = self.graph(grouping, rung)
                 if best_fit(graph, direction).points >= wanted:
                     return graph
@@ -157,15 +157,14 @@ class _Describer:
         if folded:
             folds = [grouping.fold(group) for group in folded]
             ways = {
-                level: any(fold.modules for fold in folds),
-                "repeated step": any(fold.copies > 1 and not fold.modules for fold in folds),
+                "module" if self.opened else level: any(fold.modules for fold in folds),
+                "repetition": any(fold.copies > 1 and not fold.modules for fold in folds),
                 "expression": any(fold.expression > 1 and not fold.modules for fold in folds),
-                "depth": any(fold.is_stage for fold in folds),
+                "stage": any(fold.is_stage for fold in folds),
             }
-            if self.opened:
-                ways = {"module": ways.pop(level), **ways}
+            *others, last = (way for way in ways if ways[way])
             operations = count(sum(len(card.values) for card in folded.values()), "operation")
-            yield f"{operations} folded by {' and '.join(way for way in ways if ways[way])}."
+            yield f"{operations} folded by {', '.join(others)}{' and ' if others else ''}{last}."
         elif leaves := sum(len(c.outputs) for c in dealer.cards.values() if len(c.outputs) > 1):
             yield f"{leaves:,} leaves folded."
         if self.opened:

@@ -45,7 +45,7 @@ def digraph(graph: Graph, theme: Theme, direction: str) -> Any:
         dot.graph_attr.update(layout="neato", inputscale=str(INCH), outputorder="edgesfirst")
     if graph.note:
         lines = [[[Span("note", text)]] for text in note_lines(graph, fit.width)]
-        dot.graph_attr["label"] = _label(lines, theme)
+        dot.graph_attr["label"] = _label(lines, theme, margin=2)
     # Operands arrive in their order, except shared ones, whose edges would have to make detours.
     fans = Counter(edge.source for edge in graph.edges)
     unordered = {edge.target for edge in graph.edges if fans[edge.source] > 1}
@@ -55,11 +55,34 @@ def digraph(graph: Graph, theme: Theme, direction: str) -> Any:
         dot.node(
             card.id, label, id=card.id, ordering=ordering, **_card_style(card, theme, direction)
         )
+    spine = _spine(graph)
     for edge in graph.edges:
         span, margin = Span("local", edge_label(edge)), 3 if direction == "TB" else 0
         label = _label([[[span]]], theme, margin) if span.text else None
-        dot.edge(edge.source, edge.target, label, id=edge.id, **_edge_style(edge, graph, theme))
+        dot.edge(
+            edge.source,
+            edge.target,
+            label,
+            id=edge.id,
+            weight="8" if edge in spine else None,
+            **_edge_style(edge, graph, theme),
+        )
     return dot
+
+
+def _spine(graph: Graph) -> set[Edge]:
+    """The longest way through tensors and folds. Unless kept straight, it forms a staircase."""
+    depths: Counter[str] = Counter()
+    longest: dict[str, Edge] = {}
+    for edge in graph.edges:
+        if depths[edge.source] >= depths[edge.target]:
+            depths[edge.target], longest[edge.target] = depths[edge.source] + 1, edge
+    large = {
+        card.id
+        for card in graph.cards
+        if card.kind == "folded" or (len(card.outputs) == 1 and card.outputs[0].shape)
+    }
+    return {edge for edge in longest.values() if edge.source in large}
 
 
 def _card_style(card: Card, theme: Theme, direction: str) -> dict[str, str]:
@@ -86,6 +109,8 @@ def _edge_style(edge: Edge, graph: Graph, theme: Theme) -> dict[str, str]:
     if graph.is_diagram:
         colour, width = theme.connection(graph.strength(edge))
         attributes.update(color=colour, penwidth=f"{width:g}", arrowhead="none")
+    elif (span := graph.ranks[edge.source] - graph.ranks[edge.target]) > 1:
+        attributes["minlen"] = str(span)  # the ranks by which the picture's size was judged
     return attributes
 
 

@@ -1,6 +1,7 @@
 """The text on cards and edges, and an estimate of how large it will be on a slide."""
 
 import math
+import re
 import textwrap
 import unicodedata
 from collections import defaultdict
@@ -15,13 +16,19 @@ from autograd.view.notation import number
 from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
 
 SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
-LONGEST_HEADING = 16  # characters; past it, the operation goes under the name
+LONGEST_HEADING = 13  # characters; past it, the operation goes under the name
 LONGEST_TEXT = 200
 MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
 NOT_COMPUTED = "?"
 LINE_HEIGHT = 1.25 * FONT_SIZE
 COLUMN_GAP = 8
-PADDING = 16, 10  # points that a card adds to the width and the height of its text
+WIDTHS = {  # in ems, of the characters that differ much from a digit
+    **dict.fromkeys(" .,:/|fijl·", 0.32),
+    **dict.fromkeys("()[]rt²‖", 0.41),
+    **dict.fromkeys("=+−×→wMN", 0.84),
+    **dict.fromkeys("mW@…", 1.0),
+}
+PADDING = 13, 8  # points that a card adds to the width and the height of its text
 
 
 class Span(NamedTuple):
@@ -38,12 +45,7 @@ def face(card: Card, flat: bool = False) -> list[Block]:
     if card.kind in ("neuron", "caption"):
         lines = (Span("name", name), Span("note", card.detail))
         return [[[span]] for span in lines if span.text and card.kind == "caption"]
-    if _squashed(operation) in ("", _squashed(name)):
-        heading = [[Span("name", name)]]
-    elif len(name + operation) + 3 <= LONGEST_HEADING:
-        heading = [[Span("name", f"{name} = {operation}")]]
-    else:
-        heading = [[Span("name", name)], [Span("name", f"= {operation}")]]
+    heading = [[Span("name", text)] for text in _heading(card, name, operation)]
     heading += [[Span("note", _clipped(part))] for part in card.detail.split(", ") if part]
 
     if np.ndim(card.data):
@@ -56,6 +58,20 @@ def face(card: Card, flat: bool = False) -> list[Block]:
         return [[row] for row in (*heading, [value], grad) if row]
     first = [*heading[0], Span("value", f"= {value.text}")]
     return [[row] for row in ([first + grad] if flat else [first, grad]) if row]
+
+
+def _heading(card: Card, name: str, operation: str) -> list[str]:
+    if _squashed(operation) in ("", _squashed(name)):
+        is_list = len(card.outputs) > 1 and len(name) > LONGEST_HEADING + 1
+        return name.split(", ") if is_list else [name]
+    if len(f"{name} = {operation}") <= LONGEST_HEADING:
+        return [f"{name} = {operation}"]
+    # A long operation breaks before a sign, and only where no name could be cut in two.
+    terms = f"= {operation}".split(" ")
+    if len(operation) > LONGEST_HEADING + 3 and len(terms) == 4 and len(terms[2]) == 1:
+        return [name, " ".join(terms[:2]), " ".join(terms[2:])]
+    is_word = re.fullmatch(r"[\w. ]+", operation)
+    return [name, operation if is_word else f"= {operation}"]
 
 
 def _gradient(grad: Any) -> Span:
@@ -104,8 +120,11 @@ def is_dashed(edge: Edge) -> bool:
 
 
 def note_lines(graph: Graph, width: float) -> list[str]:
-    characters = max(int(width / (0.54 * FONT_SIZE)), 32)
-    return textwrap.wrap(notation.printable(graph.note), characters, break_on_hyphens=False)
+    characters = max(int(width / (0.54 * FONT_SIZE)), 44)
+    note = notation.printable(graph.note)
+    sentences = [note] if len(note) <= characters else re.split(r"(?<=\.) ", note)
+    wrapper = textwrap.TextWrapper(characters, break_long_words=False, break_on_hyphens=False)
+    return [row for sentence in sentences for row in wrapper.wrap(sentence)]
 
 
 def _clipped(text: str) -> str:
@@ -121,10 +140,9 @@ def _squashed(text: str) -> str:
 def text_width(span: Span) -> float:
     """In DejaVu Sans, the widest font that a picture may fall back on."""
     ems = sum(
-        0.34 if c in " .,:|()[]·fijlrt" else 1 if unicodedata.east_asian_width(c) == "W" else 0.65
-        for c in span.text
+        1 if unicodedata.east_asian_width(c) == "W" else WIDTHS.get(c, 0.64) for c in span.text
     )
-    return ems * FONT_SIZE * (1.12 if span.role == "name" else 1)
+    return ems * FONT_SIZE * (1.1 if span.role == "name" else 1)
 
 
 def _card_size(card: Card, flat: bool) -> tuple[float, float]:
@@ -154,9 +172,7 @@ def best_fit(graph: Graph, direction: str) -> Fit:
 
 def _fit(graph: Graph, direction: str, flat: bool) -> Fit:
     along, across = (0, 1) if direction == "LR" else (1, 0)
-    rank = dict.fromkeys((card.id for card in graph.cards), 0)  # steps before the result
-    for edge in reversed(graph.edges):
-        rank[edge.source] = max(rank[edge.source], rank[edge.target] + 1)
+    rank = graph.ranks
 
     # Labels lie in ranks of their own, between those of the cards.
     lengths: dict[float, float] = defaultdict(float)

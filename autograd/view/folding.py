@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from autograd import ops
+from autograd.op import Elementwise
 from autograd.scope import Scope
 from autograd.value import Value
 from autograd.view.recording import Recording
@@ -24,7 +25,7 @@ FEWEST_LEAVES = 3
 class Fold:
     """Why some operations share a card."""
 
-    modules: tuple[Any, ...] = ()  # the module called, then any that were joined to it
+    modules: tuple[Any, ...] = ()  # the module called, or several that stand side by side
     copies: int = 1
     expression: int = 1  # how deep it is
     is_stage: bool = False
@@ -54,7 +55,13 @@ class Grouping:
             value = recording.values[i]
             if value.op and (call := closed[value.scope]):
                 group_of[i] = last.setdefault(call, i)
-        return cls(recording, group_of, {i: Fold((call.module,)) for call, i in last.items()})
+        sizes = Counter(group_of)
+        folds = {
+            group: Fold((call.module,))
+            for call, group in last.items()
+            if sizes[group] > 1 or call.module.named_parameters()  # a ReLU has nothing to fold
+        }
+        return cls(recording, group_of, folds)
 
     @cached_property
     def size(self) -> int:
@@ -184,8 +191,22 @@ class Grouping:
         if not first.modules and not second.modules:
             # A total stays apart from the many terms that it adds up, unless it is repeated too.
             return first.copies == 1 or second.copies > 1
-        is_chain = first.modules and second.modules and self.sources[user] == {group}
-        return bool(is_chain) and not list(second.modules[0].named_parameters())
+        is_activation = not second.modules and len(self.recording.links[user]) == 1
+        record: Any = self.recording.values[user].record
+        return is_activation and len(record.operands) == 1 and isinstance(record.op, Elementwise)
+
+    def between_modules(self) -> Grouping:
+        """All the operations that follow the same number of modules, but for the result."""
+        passed: dict[int, int] = {}
+        for group in self.depths:
+            before = max([passed[source] for source in self.sources[group]], default=0)
+            passed[group] = before + bool(self.fold(group).modules)
+        keys = {
+            group: passed[group]
+            for group, depth in self.depths.items()
+            if depth and self.users[group] and not self.fold(group).modules
+        }
+        return self._joined(keys, lambda groups: Fold(is_stage=True))
 
     def with_stages(self, stages: int) -> Grouping:
         """All but the leaves and the result, cut by depth into a few groups."""
@@ -207,7 +228,7 @@ class Grouping:
         for group, users in self.users.items():
             if self.is_leaf(group) and (sort := kind(self.recording.values[group])):
                 folds = [self.fold(user) for user in users]
-                is_staged = any(fold.is_stage for fold in folds)
+                is_staged = all(fold.is_stage for fold in folds)
                 keys[group] = (sort, None if is_staged else frozenset(users))
                 if sort == "parameter" and any(fold.modules for fold in folds):
                     of_modules.add(keys[group])

@@ -58,6 +58,14 @@ class Graph:
         return {value: card for card in self.cards for value in card.values}
 
     @cached_property
+    def ranks(self) -> dict[str, int]:
+        """How many steps before the result each card stands."""
+        ranks = dict.fromkeys((card.id for card in self.cards), 0)
+        for edge in reversed(self.edges):
+            ranks[edge.source] = max(ranks[edge.source], ranks[edge.target] + 1)
+        return ranks
+
+    @cached_property
     def largest_weight(self) -> float:
         weights = [abs(edge.weight) for edge in self.edges if edge.weight is not None]
         return max(filter(math.isfinite, weights), default=0.0)

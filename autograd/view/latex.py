@@ -48,7 +48,7 @@ _REPLACEMENTS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
+    '"': r"\texttt{\char34}",  # the default encoding has a straight quote in no other font
     "'": r"\textquotesingle{}",
     "`": r"\textasciigrave{}",
     "…": r"\ldots{}",
@@ -76,14 +76,23 @@ def escape(text: str) -> str:
     return "".join(pieces)
 
 
+def _fonts_for(body: str) -> dict[str, str]:
+    return {macro: font for macro, font in _FONTS.items() if f"\\{macro}{{" in body}
+
+
+def defaults(body: str) -> list[str]:
+    """Lines that let `body` go into a document which chooses its own fonts."""
+    return [rf"\providecommand{{\{macro}}}[1]{{#1}}" for macro in _fonts_for(body)]
+
+
 def engine(body: str) -> str:
     """The simplest engine that can set `body`. LuaLaTeX can set everything too."""
-    return "xelatex" if any(f"\\{macro}{{" in body for macro in _FONTS) else "pdflatex"
+    return "xelatex" if _fonts_for(body) else "pdflatex"
 
 
 def preamble(body: str) -> str:
     r"""What `body` needs between \documentclass and \begin{document}, under any engine."""
-    needed = {macro: font for macro, font in _FONTS.items() if f"\\{macro}{{" in body}
+    needed = _fonts_for(body)
     lines = [r"\usepackage{iftex}", r"\ifPDFTeX", r"  \usepackage[T1]{fontenc}"]
     lines.append(r"  \usepackage{lmodern}")
     if needed:

@@ -12,7 +12,7 @@ from autograd.errors import GradwalkError
 MOST_CARDS, MOST_EDGES = 1000, 2000
 TIMEOUT = 60  # seconds
 WAY_OUT = (
-    'fold it with level="neuron", "layer" or "model", narrow it with focus=..., '
+    "leave `level` unset or choose a coarser one, narrow the picture with `focus`, "
     "or save it as .dot, .mmd or .json, which need no layout"
 )
 

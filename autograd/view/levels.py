@@ -15,6 +15,7 @@ from autograd.view.names import Names
 from autograd.view.recording import Recording
 
 LEVELS = ("op", "neuron", "layer", "model")
+MOST_CARDS = 60  # no more fit on a slide
 MOST_STAGES = 4
 MANY = 5  # from this many on, the closed neurons of a layer share a card
 
@@ -74,7 +75,9 @@ class Ladder:
     def finest(self, level: str) -> Grouping:
         """The picture of a level that the user chose: every call and operation that it shows."""
         grouping = self._by_calls(level)
-        if self.opened or (level != "op" and self._has_repeated_calls):
+        if self.opened or (
+            level != "op" and (self._has_repeated_calls or grouping.size > MOST_CARDS)
+        ):
             grouping = grouping.with_repeats(self._family)
         return grouping if level == "op" else self._with_leaves(grouping)
 
@@ -88,10 +91,12 @@ class Ladder:
         if level == "op":
             yield (grouping := self.without_partial_sums())
             yield grouping.with_expressions(self._stays)
-        if level == "op" or self._has_repeated_calls or self.opened:
+        if level == "op" or self._has_repeated_calls or grouping.size > MOST_CARDS:
             grouping = grouping.with_repeats(self._family)
             yield self._with_leaves(grouping)
-        yield self._with_leaves(grouping.with_expressions(self._stays))
+        yield self._with_leaves(grouping := grouping.with_expressions(self._stays))
+        if level != "op":
+            yield self._with_leaves(grouping.between_modules())
 
     def staged(self, level: str) -> Iterator[Grouping]:
         """The last resort, which fits whatever the graph is."""

@@ -1,5 +1,7 @@
 """A graph as a Mermaid flowchart, for Markdown pages."""
 
+import re
+
 from autograd.view import style
 from autograd.view.faces import Span, edge_label, face, is_dashed, line
 from autograd.view.graph import Card, Graph
@@ -8,6 +10,8 @@ from autograd.view.style import Theme
 
 # Mermaid reads a label as Markdown, HTML, maths and icon names, but an entity code is only text.
 SPECIAL = frozenset('"#$%&*:;<>\\_`{|}~[]')
+# Except in these, which it looks for after decoding: \n, $$ and fa:fa-. A tag splits them.
+STILL_MARKUP = re.compile(r"#92;(?=n)|#36;(?=#36;)|#58;(?=fa-)")
 BRACKETS = {"neuron": ("((", "))"), "input": ("[", "]")}
 
 
@@ -39,14 +43,19 @@ def _node(card: Card, theme: Theme) -> str:
     def span(span: Span) -> str:
         text = _escaped(span.text)
         if span.role == "grad":
-            return f"<span style='color:{theme.grad}'>{text}</span>"
+            return f"<font color='{theme.grad}'>{text}</font>"
         return f"<b>{text}</b>" if span.role == "name" else text
 
-    rows = [line(row, span, " ") for block in face(card) for row in block]
+    rows = [
+        line(row, span, " " if len(block) == 1 else "\N{EN SPACE}")
+        for block in face(card)
+        for row in block
+    ]
     text = "<br>".join(rows) or _escaped(printable(card.name))
     opening, closing = BRACKETS.get(card.kind, ("(", ")"))
     return f'{card.id}{opening}"{text}"{closing}:::{card.kind}'
 
 
 def _escaped(text: str) -> str:
-    return "".join(f"#{ord(c)};" if c in SPECIAL else c for c in text)
+    coded = "".join(f"#{ord(c)};" if c in SPECIAL else c for c in text)
+    return STILL_MARKUP.sub(r"\g<0><wbr>", coded)

@@ -70,6 +70,9 @@ class Names:
         self.paths: dict[Value, str] = {}
         self._modules: dict[int, str] = {}
         self._stand_ins = recording.stand_ins
+        for key, stand_in in self._stand_ins.items():
+            if key in self._variables:
+                self._variables[id(stand_in)] = self._variables[key]
         outermost = {id(c[0].module): c[0].module for c in recording.calls.values() if c}
         self._note_paths([*outermost.values()], [x for x in variables.values() if is_module(x)])
         labels = [value.label for value in recording.values if value.label]
@@ -80,7 +83,10 @@ class Names:
         """Forget the made-up names, so that the next symbol is v1."""
         self._made_up: dict[Value, Term] = {}
         self._expressions = set(self._taken)
-        self._symbols = (f"v{n}" for n in itertools.count(1) if f"v{n}" not in self._taken)
+        self._symbols, self._data_symbols = self._unused("v"), self._unused("data")
+
+    def _unused(self, stem: str) -> Iterator[str]:
+        return (f"{stem}{n}" for n in itertools.count(1) if f"{stem}{n}" not in self._taken)
 
     def _note_paths(self, called: list[Any], in_sight: list[Any]) -> None:
         # Largest first, so that a part is known by its path in the whole.
@@ -107,7 +113,7 @@ class Names:
         """The name that the user chose for this very Value, if any."""
         if value.label not in (None, ""):
             return str(value.label)
-        return self._variables.get(id(self._stand_ins.get(value, value)))
+        return self._variables.get(id(value))
 
     def given(self, value: Value) -> str | None:
         """Any name that the user would recognise."""
@@ -118,30 +124,31 @@ class Names:
 
     def term(self, x: Any) -> Term:
         """A Value or a constant, as it is written inside a formula."""
+        x = self._stand_ins.get(id(x), x)
         if not isinstance(x, Value):
             name = self._variables.get(id(x))
             return Term(name) if name else notation.constant(x)
         if name := self.given(x):
             return Term(name, notation.SUM if " " in name else notation.ATOM)
-        if x in self._stand_ins:
-            return Term("data")
         if x not in self._made_up:
-            self._made_up[x] = self._short_expression(x) or Term(next(self._symbols))
+            symbols = self._symbols if x.requires_grad or not x.shape else self._data_symbols
+            self._made_up[x] = self._short_expression(x) or Term(next(symbols))
         return self._made_up[x]
 
     def operation(self, record: Record) -> Term:
         """The op that made a Value, on the names of its operands."""
-        operands = [
-            self.term(x if isinstance(x, Value) or id(x) in self._variables else saved)
-            for x, saved in zip(record.operands, record.saved, strict=True)
-        ]
+        operands = []
+        for x, saved in zip(record.operands, record.saved, strict=True):
+            value = x if isinstance(x, Value) else self._stand_ins.get(id(x))
+            operands.append(notation.constant(saved) if value is None else self.term(value))
         return notation.write(record.op, operands, record.settings)
 
     def _short_expression(self, value: Value) -> Term | None:
         record = value.record
         if record is None or record.op.name not in (*notation.INFIX, "negative", "getitem"):
             return None
-        if not all(self.given(x) for x in value.inputs):
+        operands = (self._stand_ins.get(id(x), x) for x in record.operands)
+        if not all(self.given(x) for x in operands if isinstance(x, Value)):
             return None
         term = self.operation(record)
         if len(term.text) > LONGEST_EXPRESSION or term.text in self._expressions:

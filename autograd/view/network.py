@@ -11,14 +11,15 @@ import numpy as np
 
 from autograd.errors import DataError
 from autograd.view.description import check_choice
+from autograd.view.faces import LINE_HEIGHT
 from autograd.view.graph import Card, Edge, Graph
 from autograd.view.levels import is_neuron
-from autograd.view.names import Names
+from autograd.view.names import Names, is_module
 from autograd.view.notation import count, number
 from autograd.view.recording import Recording
 
 COLOURINGS = ("weight", "gradient")
-LAYER_GAP, NEURON_GAP = 140, 34  # points
+LAYER_GAP, NEURON_GAP = 170, 31  # points
 CAPTION_GAP = {"LR": 44, "TB": 66}
 
 
@@ -37,14 +38,15 @@ def diagram(model: Any, color: str, neurons: int, direction: str) -> Graph:
     widths = [layers[0].weights.shape[1], *(len(layer.weights) for layer in layers)]
     shown = [_shown(width, neurons) for width in widths]
     top = -NEURON_GAP * (max(map(len, shown)) - 1) / 2 - CAPTION_GAP[direction]
-    step = LAYER_GAP if direction == "LR" else LAYER_GAP * 0.7
+    step = LAYER_GAP if direction == "LR" else LAYER_GAP * 0.55
 
     cards = []
     for n, column in enumerate(shown):
         role = "input" if n == 0 else "output" if n == len(layers) else "hidden"
         title = f"{widths[n]:,} hidden" if role == "hidden" else count(widths[n], role)
         then = ", ".join(layers[n - 1].then) if n else ""
-        cards.append(Card(f"t{n}", "caption", title, detail=then, position=(n * step, top)))
+        lift = LINE_HEIGHT / 2 if direction == "LR" and not then else 0  # so that titles line up
+        cards.append(Card(f"t{n}", "caption", title, detail=then, position=(n * step, top - lift)))
         for row, i in enumerate(column):
             position = n * step, (row - (len(column) - 1) / 2) * NEURON_GAP
             if i is None:
@@ -60,6 +62,7 @@ def diagram(model: Any, color: str, neurons: int, direction: str) -> Graph:
             if i is not None and j is not None:
                 weight = None if numbers is None else float(numbers[j, i])
                 edges.append(Edge(f"e{len(edges)}", f"n{n}_{i}", f"n{n + 1}_{j}", weight=weight))
+    edges.sort(key=lambda edge: abs(edge.weight or 0))  # so that the strongest lie on top
     graph = Graph(tuple(cards), tuple(edges), "neuron", "", Names({}, Recording([], [], {}, {})))
     return replace(graph, note=_legend(graph, color, neurons, max(widths)))
 
@@ -81,11 +84,12 @@ def _shown(width: int, most: int) -> list[int | None]:
 
 def _layers(model: Any) -> list[_Layer]:
     layers: list[_Layer] = []
-    for module, is_in_sequence in _parts(model):
-        if layer := _dense(module):
+    for part, is_in_sequence in _parts(model):
+        if is_module(part) and (layer := _dense(part)):
             layers.append(layer)
         elif layers and is_in_sequence:  # an attribute's place says nothing of when it runs
-            layers[-1].then.append(type(module).__name__)
+            name = getattr(part, "name", None) or getattr(part, "__name__", type(part).__name__)
+            layers[-1].then.append(str(name))
     sizes = [layer.weights.shape for layer in layers]
     if not layers or any(before[0] != after[1] for before, after in pairwise(sizes)):
         found = ", ".join(f"{inputs}→{outputs}" for outputs, inputs in sizes[:10]) or "none"
@@ -97,9 +101,9 @@ def _layers(model: Any) -> list[_Layer]:
 
 
 def _parts(module: Any, is_in_sequence: bool = False) -> Iterator[tuple[Any, bool]]:
-    is_sequence = type(module).__name__ == "Sequential"
-    children = list(module if is_sequence else module.children())
-    if all(map(is_neuron, children)):
+    is_sequence = any(sort.__name__ == "Sequential" for sort in type(module).__mro__)
+    children = list(module if is_sequence else module.children() if is_module(module) else ())
+    if all(is_module(child) and is_neuron(child) for child in children):
         yield module, is_in_sequence
     else:
         for child in children:
@@ -115,6 +119,5 @@ def _dense(module: Any) -> _Layer | None:
     weights = np.array([[w.raw for w in neuron.w] for neuron in neurons])
     grads = np.array([[w.raw_grad or 0.0 for w in neuron.w] for neuron in neurons])
     has_grads = any(w.raw_grad is not None for neuron in neurons for w in neuron.w)
-    activation = getattr(neurons[0], "activation", None)
-    name = getattr(activation, "__name__", activation)
-    return _Layer(weights, grads if has_grads else None, [str(name)] if name else [])
+    activation = [neurons[0].kind] if getattr(neurons[0], "nonlin", False) else []
+    return _Layer(weights, grads if has_grads else None, activation)

@@ -21,13 +21,12 @@ class Recording:
     values: list[Value]  # each after its operands, so the result is last
     links: list[tuple[Link, ...]]
     as_read: dict[Value, Any]  # each leaf's data when the forward pass read it
-    stand_ins: dict[Value, Any]  # the plain arrays that are too large to write inline
+    stand_ins: dict[int, Value]  # for each plain array that is too large to write inline, by its id
 
     @classmethod
     def of(cls, root: Value) -> Recording:
         recording = cls([], [], {}, {})
         numbers: dict[Value, int] = {}
-        arrays: dict[int, Value] = {}
         stack: list[tuple[Value, list[tuple[int, Value]] | None]] = [(root, None)]
         while stack:
             value, operands = stack.pop()
@@ -36,12 +35,12 @@ class Recording:
                 recording.values.append(value)
                 recording.links.append(tuple([(at, numbers[x]) for at, x in operands]))
             elif value not in numbers:
-                operands = recording._operands(value, arrays)
+                operands = recording._operands(value)
                 stack.append((value, operands))
                 stack.extend([(x, None) for _, x in reversed(operands) if x not in numbers])
         return recording
 
-    def _operands(self, value: Value, arrays: dict[int, Value]) -> list[tuple[int, Value]]:
+    def _operands(self, value: Value) -> list[tuple[int, Value]]:
         record = value.record
         if record is None:
             return []
@@ -53,10 +52,9 @@ class Recording:
                 if x.op is None:
                     self.as_read.setdefault(x, saved)
             elif type(saved) is np.ndarray and saved.size > INLINE_ENTRIES:
-                if id(x) not in arrays:
-                    arrays[id(x)] = Value(saved, requires_grad=False)
-                    self.stand_ins[arrays[id(x)]] = x
-                operands.append((position, arrays[id(x)]))
+                if id(x) not in self.stand_ins:
+                    self.stand_ins[id(x)] = Value(saved, requires_grad=False)
+                operands.append((position, self.stand_ins[id(x)]))
         return operands
 
     def data(self, value: Value) -> Any:

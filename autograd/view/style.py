@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 FONTS = "Helvetica,Arial,Liberation Sans,DejaVu Sans Condensed,DejaVu Sans,sans-serif"
 FONT_SIZE = 14  # points, for all text: on a slide, the smallest text is what counts
-RANK_GAP, CARD_GAP = 24, 10  # points, along the flow and across it
+RANK_GAP, CARD_GAP = 22, 10  # points, along the flow and across it
 DIRECTIONS = ("LR", "TB")
 
 

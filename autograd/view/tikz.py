@@ -27,7 +27,7 @@ def picture(
     """A tikzpicture that needs no TikZ library. `styles` adds options to cards and edges by id."""
     if max(max(centre) for centre in layout.centres.values()) > LARGEST_DIMENSION:
         raise LayoutError("the picture is larger than TeX can measure: choose a coarser level")
-    lines = [*_opening(graph, theme), *_edges(graph, theme, layout, styles)]
+    lines = list(_edges(graph, theme, layout, styles))
     flat = best_fit(graph, direction).flat
     for card in graph.cards:
         width, height = layout.sizes[card.id]
@@ -39,7 +39,10 @@ def picture(
     if graph.note:
         note = _text([[[Span("note", text)]] for text in note_lines(graph, layout.width)])
         lines.append(rf"  \node[below=6bp] at (current bounding box.south) {{{note}}};")
-    return "\n".join([*lines, r"\end{tikzpicture}", ""])
+    body = "\n".join(lines)
+    return "\n".join(
+        [*latex.defaults(body), *_opening(graph, theme), body, r"\end{tikzpicture}", ""]
+    )
 
 
 def document(picture: str, theme: Theme) -> str:
