@@ -1,7 +1,11 @@
 """Checks of derivatives: the engine's, your own ops', and those worked out by hand."""
 
+import importlib
+from types import ModuleType
+
 from autograd.testing.claims import check_backward, check_derivative
 from autograd.testing.gradients import check_gradients
+from autograd.testing.properties import check_property
 from autograd.testing.report import GradientMismatch, Report
 
 __all__ = [
@@ -10,4 +14,11 @@ __all__ = [
     "check_backward",
     "check_derivative",
     "check_gradients",
+    "check_property",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name != "strategies":  # it needs Hypothesis, so it loads on first use
+        raise AttributeError(f"module 'autograd.testing' has no attribute {name!r}")
+    return importlib.import_module("autograd.testing.strategies")

@@ -1,6 +1,7 @@
 """Finding the first op at fault, by checking each on its own at the inputs that it had."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 
 from autograd.backprop import Record
 from autograd.errors import GradwalkError
-from autograd.op import FLOAT64, dtype_of
+from autograd.op import FLOAT64, Shape, dtype_of
 from autograd.testing import mistakes
-from autograd.testing.comparison import ONE_BY_ONE, Comparison, Finding
+from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.report import Mistake
 from autograd.testing.subject import Floats, Point, Run, Subject, points_around
@@ -20,6 +21,10 @@ from autograd.value import Value
 def records(run: Run) -> Iterator[Record]:
     """In the order of the forward pass."""
     return filter(None, reversed(run.order.values()))
+
+
+def is_users(record: Record) -> bool:
+    return not record.op.__module__.startswith("autograd.")
 
 
 def alone(record: Record, function: Any = None) -> Subject:
@@ -34,44 +39,45 @@ def alone(record: Record, function: Any = None) -> Subject:
 
 def mistake_in(record: Record, comparison: Comparison, finding: Finding) -> Mistake | None:
     """What is wrong with a rule, given a comparison of its op alone and what that found."""
-    name, weights = finding.name, comparison.weights
+    name, index, weights = finding.name, comparison.index(finding), comparison.weights
     got = comparison.gradients[name]
     if got.any() and np.array_equal(got, comparison.run.gradients(2 * weights)[name]):
         return mistakes.IGNORES_UPSTREAM
     # One number is some multiple of any other, so a pattern must also hold at other points.
-    others = itertools.islice(_elsewhere(comparison, name), 3)
-    evidence = [(comparison.point, *_both(comparison, finding)), *others]
+    others = itertools.islice(_elsewhere(comparison, name, index), 2)
+    evidence = [(comparison.point, *_both(comparison, name, index)), *others]
     return (
         mistakes.from_numbers([(a, b) for _, a, b in evidence])
-        or _runs_forward(comparison, name)
+        or _runs_forward(comparison, name, index)
         or _slip_inside(record, comparison, name, [point for point, _, _ in evidence])
     )
 
 
-def _both(comparison: Comparison, finding: Finding) -> tuple[Floats, Floats]:
-    """The gradient and the measured slopes: all of a small variable, or part of a large one."""
-    got = comparison.gradients[finding.name]
-    places = np.arange(got.size)
-    if got.size > ONE_BY_ONE**2:
-        places = np.append(comparison.rng.choice(places, ONE_BY_ONE), finding.places)
-    found = [comparison.examine(finding.name, place) for place in places[:, None]]
+def _both(comparison: Comparison, name: str, index: Shape) -> tuple[Floats, Floats]:
+    """The gradient and the measured slopes, on a few rows and the same columns around `index`."""
+    shape = comparison.point[name].shape
+    near = sorted({0, 1, 2, *index[-2:]})
+    block = np.ix_(*([i for i in near if i < n] for n in shape[-2:]))
+    places = np.arange(math.prod(shape)).reshape(shape)[(*index[:-2], *block)]
+    found = [comparison.examine(name, place) for place in places.reshape(-1, 1)]
     usable = [f.verdict in (Verdict.AGREES, Verdict.WRONG) for f in found]
-    pairs = np.where(usable, [[f.got for f in found], [f.measured.slope for f in found]], 0)
-    shape = got.shape if len(places) == got.size else -1
-    return pairs[0].reshape(shape), pairs[1].reshape(shape)
+    got, slopes = np.where(usable, [[f.got for f in found], [f.measured.slope for f in found]], 0)
+    return got.reshape(places.shape), slopes.reshape(places.shape)
 
 
-def _elsewhere(comparison: Comparison, name: str) -> Iterator[tuple[Point, Floats, Floats]]:
+def _elsewhere(
+    comparison: Comparison, name: str, index: Shape
+) -> Iterator[tuple[Point, Floats, Floats]]:
     subject, rng = comparison.subject, comparison.rng
     for point in itertools.islice(points_around(comparison.point, rng), 0, 18, 3):
         with subject.at(point):
             other = Comparison(subject, rng, comparison.weights)
-            both = _both(other, other.examine(name, np.array([0])))
+            both = _both(other, name, index)
         if np.isfinite(other.run.out).all():
             yield point, *both
 
 
-def _runs_forward(comparison: Comparison, name: str) -> Mistake | None:
+def _runs_forward(comparison: Comparison, name: str, index: Shape) -> Mistake | None:
     """Whether the rule multiplies by the Jacobian, where it should by the Jacobian's transpose."""
     x, weights, step = comparison.point[name], comparison.weights, 1e-6
     if x.shape != weights.shape:
@@ -80,7 +86,8 @@ def _runs_forward(comparison: Comparison, name: str) -> Mistake | None:
     for t in (step, -step):
         with comparison.subject.at({name: x + t * weights}):
             results.append(Run(comparison.subject).out)
-    if not mistakes.close(comparison.gradients[name], (results[0] - results[1]) / (2 * step)):
+    got, forward = comparison.gradients[name], (results[0] - results[1]) / (2 * step)
+    if not mistakes.close(got, forward) or not mistakes.close(got[index], forward[index], 1e-6):
         return None
     return Mistake(
         mistakes.TRANSPOSE,

@@ -125,7 +125,9 @@ class _Check:
         if domain is None:
             yield from points_around(start, self.rng)
         while domain is not None:
-            yield {name: self.rng.uniform(*domain, x.shape) for name, x in start.items()}
+            yield {
+                name: np.asarray(self.rng.uniform(*domain, x.shape)) for name, x in start.items()
+            }
 
     def _trial(self, point: Point) -> Trial | None:
         with self.subject.at(point):

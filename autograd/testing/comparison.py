@@ -1,16 +1,18 @@
 """Comparing a subject's gradient with finite differences, element by element or many at once."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograd.op import Shape
-from autograd.testing.differences import Measurement, Verdict, first_step, measure
+from autograd.testing.differences import SAFETY, Measurement, Verdict, first_step, measure
 from autograd.testing.subject import Floats, Run, Subject, signed
 
 ONE_BY_ONE = 48  # a larger variable is checked along random directions...
 SPOT_CHECKS = 4  # ...and at this many of its elements
+OUTSIDE_DOMAIN = (ArithmeticError, ValueError)  # a function may refuse, instead of giving NaN
 
 Places = np.ndarray[Any, np.dtype[np.intp]]  # flat indices
 
@@ -22,6 +24,7 @@ class Finding(NamedTuple):
     places: Places
     got: float
     measured: Measurement
+    stride: float  # how far the variable moved for a step of 1
 
     @property
     def verdict(self) -> Verdict:
@@ -71,16 +74,30 @@ class Comparison:
         return finding
 
     def examine(self, name: str, places: Places) -> Finding:
+        """Judge one direction. Before a gradient is called wrong, rounding gets its chance."""
+        finding = self._at_both_scales(name, places, rounding=0)
+        if finding.verdict is not Verdict.WRONG:
+            return finding
+        moved = self.weights * finding.measured.moved
+        finding = self._at_both_scales(name, places, self.run.rounding(moved))
+        if finding.verdict is Verdict.WRONG and self._is_too_small_to_see(finding, moved):
+            return _with(finding, Verdict.UNCLEAR)
+        return finding
+
+    def _at_both_scales(self, name: str, places: Places, rounding: float) -> Finding:
         """With steps of ordinary size and then, for small elements, in proportion to them."""
         sizes = np.abs(self.point[name].ravel()[places])
-        finding = self._along(name, places, np.maximum(sizes, 1))
+        ordinary = np.full(sizes.shape, max(float(np.median(sizes)), 1))
+        finding = self._along(name, places, ordinary, rounding)
         if finding.verdict is not Verdict.AGREES and np.any((sizes > 0) & (sizes < 1e-2)):
-            closer = self._along(name, places, np.where(sizes > 0, sizes, 1))
-            if closer.measured.moved.any() and closer.verdict is not Verdict.UNCLEAR:
-                finding = closer
-        return self._allowing_for_rounding(finding) if finding.verdict is Verdict.WRONG else finding
+            closer = self._along(name, places, np.where(sizes > 0, sizes, 1), rounding)
+            # Smaller steps only add to the rounding, so they cannot convict where it was too much.
+            is_clear = Verdict.UNCLEAR not in (finding.verdict, closer.verdict)
+            if closer.measured.moved.any() and (is_clear or closer.verdict is Verdict.AGREES):
+                return closer
+        return finding
 
-    def _along(self, name: str, places: Places, lengths: Floats) -> Finding:
+    def _along(self, name: str, places: Places, lengths: Floats, rounding: float) -> Finding:
         x = self.point[name]
         direction = np.zeros(x.shape)
         strides = lengths * signed(self.rng, places.shape) if len(places) > 1 else lengths
@@ -88,35 +105,27 @@ class Comparison:
         got = float(self.gradients[name].ravel()[places] @ strides)
 
         def results(t: float) -> Floats:
-            with self.subject.at({name: x + t * direction}):
-                out = np.asarray(self.subject.result().raw, np.float64)
-            return out if out.shape == self.run.out.shape else np.full(self.run.out.shape, np.nan)
+            with self.subject.at({name: x + t * direction}), suppress(*OUTSIDE_DOMAIN):
+                return np.asarray(self.subject.result().raw, np.float64).reshape(self.run.out.shape)
+            return np.full(self.run.out.shape, np.nan)
 
-        found = measure(results, self.run.out, self.weights, got, self.run.eps)
+        found = measure(results, self.run.out, self.weights, got, self.run.eps, rounding)
         unit = float(lengths.max())
         found = found._replace(left=found.left / unit, right=found.right / unit)
-        return Finding(name, places, got / unit, found)
+        return Finding(name, places, got / unit, found, unit)
 
-    def _allowing_for_rounding(self, finding: Finding) -> Finding:
-        """A result that never changed may have a slope too small to show, so judge without it."""
-        moved = finding.measured.moved
-        unseen = np.abs(self.weights * (1 - moved)) * np.maximum(np.abs(self.run.out), 1)
-        if not self.within(finding, self.run.eps * float(np.nansum(unseen))):
-            return finding
+    def _is_too_small_to_see(self, finding: Finding, moved: Floats) -> bool:
+        """Whether the difference belongs to results whose change is lost in rounding."""
+        still = self.weights - moved
+        sizes = np.abs(still) * np.maximum(np.abs(self.run.out), 1)
+        rounding = self.run.rounding(still) + self.run.eps * np.nansum(sizes)
+        step = finding.stride * first_step(self.run.eps)
+        if not abs(finding.got - finding.measured.slope) * step < SAFETY * rounding:
+            return False
         if not moved.any():
-            return _with(finding, Verdict.UNCLEAR)
-        rest = Comparison(self.subject, self.rng, self.weights * moved)
-        return (
-            finding
-            if rest.examine(*finding[:2]).verdict is Verdict.WRONG
-            else _with(finding, Verdict.UNCLEAR)
-        )
-
-    def within(self, finding: Finding, rounding: float) -> bool:
-        """Whether results that are off by `rounding` would explain the finding."""
-        size = np.abs(self.point[finding.name].ravel()[finding.places]).max(initial=1)
-        smallest_useful_step = size * first_step(self.run.eps) / 1000
-        return bool(abs(finding.got - finding.measured.slope) < rounding / smallest_useful_step)
+            return True
+        rest = Comparison(self.subject, self.rng, moved)
+        return rest.examine(finding.name, finding.places).verdict is not Verdict.WRONG
 
     def index(self, finding: Finding) -> Shape:
         shape = self.point[finding.name].shape

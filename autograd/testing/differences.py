@@ -55,9 +55,17 @@ def first_step(eps: float) -> float:
 
 
 def measure(
-    function: Callable[[float], Floats], out: Floats, weights: Floats, claimed: float, eps: float
+    function: Callable[[float], Floats],
+    out: Floats,
+    weights: Floats,
+    claimed: float,
+    eps: float,
+    rounding: float,
 ) -> Measurement:
-    """Judge `claimed` as the slope of `sum(weights * function(t))` at t = 0, where it is `out`."""
+    """Judge `claimed` as the slope of `sum(weights * function(t))` at t = 0, where it is `out`.
+
+    `rounding` is the error of that sum beyond what the size of the results would suggest.
+    """
     counted = weights != 0
     moved = np.zeros(out.shape, bool)
     sizes = np.where(counted, np.abs(weights * out), 0)
@@ -72,10 +80,10 @@ def measure(
         quotients.append(np.array([np.vdot(weights, c) for c in changes]) / (-step, step))
         if len(quotients) > 1:
             estimates.append((RATIO * quotients[-1] - quotients[-2]) / (RATIO - 1))
-            noises.append(noise := 2 * eps * float(np.vdot(sizes, moved)) / step)
+            noises.append(noise := 2 * (eps * float(np.vdot(sizes, moved)) + rounding) / step)
             allowed = tolerance(eps) * abs(claimed) + min(noise, 1e-4 * abs(claimed))
             if np.all(np.abs(estimates[-1] - claimed) <= allowed) and math.isfinite(claimed):
-                return Measurement(Verdict.AGREES, *estimates[-1].tolist(), 1.0 * moved)  # type: ignore[call-arg]
+                return Measurement(Verdict.AGREES, estimates[-1][0], estimates[-1][1], 1.0 * moved)
             if len(estimates) > 2 and noise > np.abs([*estimates[-1], claimed]).max() / 100:
                 break
         step /= RATIO
@@ -86,24 +94,20 @@ def measure(
 
 def _best(estimates: Floats, noises: list[float]) -> Side:
     """The estimate that differs least from those at the neighbouring steps."""
-    candidates = []
+    candidates: list[Side] = []
     for k in range(1, len(estimates) - 1):
-        error = float(np.ptp(estimates[k - 1 : k + 2]) + noises[k])
-        if math.isfinite(error):
-            candidates.append(Side(float(estimates[k]), error))
-        if not estimates[k - 1 : k + 2].any():
+        window = estimates[k - 1 : k + 2]
+        if candidates and not window.any():  # results that stop changing may only be rounded
             break
+        if math.isfinite(error := float(np.ptp(window) + noises[k])):
+            candidates.append(Side(float(estimates[k]), error))
     if not candidates:
         return Side(math.nan, math.inf)
-    # Results that stop changing at small steps may be flat, or only rounded: prefer what moved.
-    best = min(candidates, key=lambda side: side.error / abs(side.slope or math.ulp(0)) or math.inf)
+    settled = [side for side in candidates if side.error <= abs(side.slope) / 100]
     sizes = np.abs(estimates[np.isfinite(estimates)])
-    keeps_growing = np.all(np.diff(sizes[-4:]) > 0) and sizes[-1] > SAFETY * noises[-1]
-    if best.error > abs(best.slope) / 100:
-        if keeps_growing:
-            return Side(math.copysign(math.inf, best.slope), math.inf)
-        return min(candidates, key=lambda side: side.error or math.inf)
-    return best
+    if not settled and np.all(np.diff(sizes[-4:]) > 0) and sizes[-1] > SAFETY * noises[-1]:
+        return Side(math.copysign(math.inf, candidates[-1].slope), math.inf)
+    return min(settled or candidates, key=lambda side: side.error)
 
 
 def _judge(left: Side, right: Side, claimed: float, tolerance: float, alone: bool) -> Verdict:

@@ -1,26 +1,29 @@
 """`check_gradients`: the engine's gradients against finite differences.
 
 The whole function is compared first. Anything short of plain agreement is then put to each op
-alone, which tells a wrong rule from a kink or from rounding, and names the op.
+alone, which tells a wrong rule from a kink or from rounding, and names the op. Users' own ops
+are always checked alone, and at two neighbouring points as well.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from autograd.backprop import Record
 from autograd.errors import DataError
 from autograd.testing import blame, mistakes
-from autograd.testing.comparison import Comparison, Finding
+from autograd.testing.comparison import OUTSIDE_DOMAIN, Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.inputs import prepared
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
 from autograd.testing.subject import Run, Subject, signed
 
-KINKS = (Verdict.KINK, Verdict.STEEP)
+NOT_KINKS = (Verdict.EDGE, Verdict.UNCLEAR)
 RULE_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
-NUDGE = 1e-3  # how far from a kink its two sides are checked
+NUDGE = 1e-3  # how far away the two neighbouring points are
 
 
 class NothingFinite(DataError):
@@ -51,7 +54,7 @@ def check_gradients(
         rng = np.random.default_rng(seed)
         for level in range(1, order + 1):
             _Check(subject, level, rng, report).here()
-        if report.kinks:
+        if report.kinks or any(map(blame.is_users, blame.records(Run(subject)))):
             _check_both_sides(subject, order, rng)
         return report
 
@@ -73,11 +76,18 @@ def _require_checkable(subject: Subject, report: Report) -> None:
 
 
 def _check_both_sides(subject: Subject, order: int, rng: np.random.Generator) -> None:
-    """A kink allows a range of gradients, which could hide a wrong rule. Beside it, none can."""
+    """A wrong rule can hide in the range that a kink allows, or be right at one point by luck."""
     point = subject.point
-    nudges = {name: NUDGE * signed(rng, x.shape) for name, x in point.items()}
+    nudges = {
+        name: NUDGE * signed(rng, x.shape) * np.clip(np.abs(x), 1, 1e300)
+        for name, x in point.items()
+    }
     for side in (1, -1):
         with subject.at({name: x + side * nudges[name] for name, x in point.items()}):
+            try:
+                Run(subject)
+            except OUTSIDE_DOMAIN:
+                continue
             for level in range(1, order + 1):
                 _Check(subject, level, rng, Report()).here()
 
@@ -93,38 +103,31 @@ class _Check:
         try:
             self.whole = Comparison(self.subject.derivative(self.order), self.rng)
         except RULE_ERRORS:
-            self._check_each_op(None)
+            self._check_each_op(None, everything=True)
             raise
-        findings = []
-        for finding in self.whole.findings():
-            findings.append(finding)
-            if len(findings) == 1 or finding.verdict is Verdict.WRONG:
-                self._examine(finding, first=len(findings) == 1)
-        self.report.kinks += [self._remark(f) for f in findings if f.verdict in KINKS]
-        self.report.notes += [
-            self._remark(f) for f in findings if f.verdict in (Verdict.EDGE, Verdict.UNCLEAR)
-        ]
+        findings = self.whole.findings()
+        first = next(findings, None)
+        self._check_each_op(first, everything=first is not None)
+        for finding in itertools.chain([first] if first else [], findings):
+            if finding.verdict is Verdict.WRONG:
+                self._check_between_ops(finding)
+            remarks = self.report.notes if finding.verdict in NOT_KINKS else self.report.kinks
+            remarks.append(self._remark(finding))
 
-    def _examine(self, finding: Finding, first: bool) -> None:
-        if first:
-            self._check_each_op(finding)
-        if finding.verdict is not Verdict.WRONG:
-            return
-        # Every rule is right, so the fault, if there is one, lies between the ops.
+    def _check_between_ops(self, finding: Finding) -> None:
+        """Every rule is right and the gradient is not: only a kink on the way can excuse that."""
         if not math.isfinite(finding.got):
             mistake = Mistake(mistakes.NOT_FINITE, "an infinite slope on the way meets a zero")
             raise self._mismatch(self.whole, finding, self.kinked_op, mistake)
-        if self.whole.within(finding, self.whole.run.rounding(self.whole.weights)):
-            self.report.notes.append(self._remark(finding, Verdict.UNCLEAR))
-            return
         leak = blame.leak(self.whole, finding)
         left, right = finding.measured.left, finding.measured.right
         if leak or not (self.kinked_op or abs(left - right) > 1e-3 * abs(left + right)):
             raise self._mismatch(self.whole, finding, None, leak)
-        self.report.kinks.append(self._remark(finding, Verdict.KINK))
 
-    def _check_each_op(self, symptom: Finding | None) -> None:
+    def _check_each_op(self, symptom: Finding | None, everything: bool) -> None:
         for record in blame.records(Run(self.subject)):
+            if not everything and not blame.is_users(record):
+                continue
             op = record.op.name
             try:
                 alone = Comparison(blame.alone(record).derivative(self.order), self.rng)
@@ -133,11 +136,11 @@ class _Check:
             for finding in alone.findings():
                 if finding.verdict is Verdict.WRONG:
                     raise self._wrong_rule(record, alone, finding, symptom)
-                if finding.verdict in KINKS:
+                if finding.verdict not in NOT_KINKS:
                     self.kinked_op = self.kinked_op or op
 
     def _wrong_rule(
-        self, record: Any, alone: Comparison, finding: Finding, symptom: Finding | None
+        self, record: Record, alone: Comparison, finding: Finding, symptom: Finding | None
     ) -> GradientMismatch:
         if self.order == 1:
             mistake = blame.mistake_in(record, alone, finding)
@@ -172,10 +175,10 @@ class _Check:
             mistake,
         )
 
-    def _remark(self, finding: Finding, verdict: Verdict | None = None) -> str:
-        verdict = verdict or finding.verdict
+    def _remark(self, finding: Finding) -> str:
+        verdict = Verdict.KINK if finding.verdict is Verdict.WRONG else finding.verdict
         met = f"met {verdict.value}" + (f" at order {self.order}" if self.order > 1 else "")
-        if len(finding.places) > 1:
+        if len(finding.places) > 1 or verdict is Verdict.UNCLEAR:
             return f"{met} within {finding.name}"
         index = self.whole.index(finding)
         met += f" at {element(finding.name, index)} = {self.whole.point[finding.name][index]:g}"

@@ -78,7 +78,7 @@ def is_module(x: object) -> bool:
     return hasattr(x, "named_parameters")
 
 
-def _names(function: Callable[..., Any], count: int) -> list[str]:
+def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # a function written in C
@@ -105,7 +105,7 @@ def prepared(
     with ExitStack() as cleanup, enable_grad(), np.errstate(all="ignore"):
         cleanup.callback(random.set_state, random.get_state())
         inputs = Inputs(cleanup, integers_vary=not has_floats)
-        inputs.arguments = list(map(inputs.adopt, _names(function, len(given)), given))
+        inputs.arguments = list(map(inputs.adopt, parameter_names(function, len(given)), given))
         if is_module(function):
             inputs.adopt("module", function)
         if leaves(parameters):

@@ -41,18 +41,12 @@ def from_numbers(pairs: Sequence[tuple[Floats, Floats]]) -> Mistake | None:
         return Mistake(NOT_FINITE, "look for 0/0, 0 × inf or an overflow in the formula")
     if not any(a.any() for a, _ in pairs):
         return Mistake(PATH, "no gradient reaches this input at all")
-    factor = float(
-        np.median(np.concatenate([(a / b)[b != 0] for a, b in pairs] + [[]]))
-        if any(b.any() for _, b in pairs)
-        else 0
-    )
-    if not factor or not all(close(a, factor * b) for a, b in pairs):
+    ratios = np.concatenate([(a / b)[b != 0] for a, b in pairs])
+    factor = float(f"{np.median(ratios):.6g}") if ratios.size else 0.0
+    if factor in (0, 1) or not all(close(a, factor * b) for a, b in pairs):
         return None
-    if math.isclose(factor, -1, rel_tol=1e-5):
+    if factor == -1:
         return Mistake(SIGN, "the two differ only by a factor of -1", factor=-1.0)
-    factor = float(f"{factor:.6g}")
-    if factor == 1:
-        return None
     inverse = f" (1/{1 / factor:.5g})" if 0 < factor < 1 and _is_whole(1 / factor) else ""
     return Mistake(
         FACTOR,
@@ -76,7 +70,8 @@ def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mista
                 close(got, run.gradients(weights, order)[name], 1e-6)
                 for (run, weights, got), (_, order) in zip(trials, attempts, strict=True)
             ):
-                return attempts[0][0]
+                mistake: Mistake = attempts[0][0]
+                return mistake
         except GradwalkError:  # with this slip, the shapes would not even fit
             continue
     return None
@@ -134,5 +129,5 @@ class _Slip(Variadic):
     def __init__(self, record: Record, position: int, rule: Any) -> None:
         self.name, self.op, self.position, self.rule = record.op.name, record.op, position, rule
 
-    def pull(self, position: int, g: Any, *rest: Any) -> Any:  # type: ignore[override]
+    def pull(self, position: int, g: Any, *rest: Any) -> Any:
         return self.rule(g) if position == self.position else self.op.pull(position, g, *rest)

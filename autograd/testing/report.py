@@ -1,7 +1,7 @@
 """What a check says: a report when it passes, an exception when it fails."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograd.errors import GradwalkError
 from autograd.op import Shape
@@ -54,6 +54,7 @@ class GradientMismatch(GradwalkError, AssertionError):
         self.mistake = mistake.kind if mistake else None
         self.factor = mistake.factor if mistake else None
         self.explanation = mistake.explanation if mistake else None
+        self.inputs: tuple[Any, ...] | None = None  # the smallest that `check_property` found
 
     def __str__(self) -> str:
         lines = [self.args[0]]
@@ -61,6 +62,8 @@ class GradientMismatch(GradwalkError, AssertionError):
             lines.append(f"first op at fault: {self.op}")
         if self.mistake:
             lines.append(f"likely mistake: {self.mistake}: {self.explanation}")
+        if self.inputs is not None:
+            lines.append(f"smallest failing input: {', '.join(map(repr, self.inputs))}")
         return "\n  ".join(lines)
 
 

@@ -19,7 +19,7 @@ from autograd.op import FLOAT64
 from autograd.transforms import as_values, leading_to
 from autograd.value import Value, constant
 
-Floats = np.ndarray[Any, np.dtype[np.float64]]
+Floats = np.ndarray[Any, np.dtype[Any]]
 Point = dict[str, Floats]  # one array for each variable
 Order = dict[Value, Record | None]
 UPSTREAM = "the upstream gradient"
@@ -128,6 +128,6 @@ def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
     while True:
         for draw in draws:
             yield {
-                name: np.where(np.isfinite(x), draw(x, rng.normal(size=x.shape)), x)
+                name: np.where(np.isfinite(x), draw(x, np.asarray(rng.normal(size=x.shape))), x)
                 for name, x in point.items()
             }

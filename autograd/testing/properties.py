@@ -1,0 +1,80 @@
+"""`check_gradients` at many inputs, with Hypothesis shrinking a failure to a small one."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from autograd.errors import DataError
+from autograd.extras import require
+from autograd.op import Op
+from autograd.testing.gradients import NothingFinite, check_gradients
+from autograd.testing.report import GradientMismatch, Report
+
+
+def check_property(
+    function: Callable[..., Any],
+    *inputs: Any,
+    domain: str | tuple[float, float] = "real",
+    order: int = 1,
+    examples: int = 50,
+    seed: int = 0,
+) -> Report:
+    """Property-test the gradients of `function`. A failure holds the smallest failing `inputs`.
+
+    Give a shape or a strategy for each input, or nothing for shapes that broadcast together.
+    """
+    hypothesis = require("hypothesis", "testing")
+    passed = 0
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+    )
+    @hypothesis.given(_arguments(function, inputs, domain))
+    def gradients_are_right(inputs: tuple[Any, ...]) -> None:
+        nonlocal passed
+        try:
+            check_gradients(function, *inputs, order=order, seed=seed)
+        except NothingFinite:
+            return
+        except GradientMismatch as mismatch:
+            mismatch.inputs = inputs
+            raise
+        passed += 1
+
+    gradients_are_right()
+    if not passed:
+        raise DataError(f"the function is not finite anywhere in the domain {domain!r}")
+    return Report(f"the gradients agree with finite differences at {passed} inputs")
+
+
+def _arguments(function: Callable[..., Any], inputs: tuple[Any, ...], domain: Any) -> Any:
+    from autograd.testing.strategies import arrays, broadcastable_shapes
+
+    st = require("hypothesis.strategies", "testing")
+
+    def one(x: Any) -> Any:
+        if isinstance(x, st.SearchStrategy):
+            return x
+        if not isinstance(x, tuple):
+            raise DataError(f"check_property takes a shape or a strategy for each input, not {x!r}")
+        return arrays(x, domain)
+
+    def together(each: Any) -> Any:
+        return st.tuples(*map(one, each))
+
+    return together(inputs) if inputs else broadcastable_shapes(_arity(function)).flatmap(together)
+
+
+def _arity(function: Callable[..., Any]) -> int:
+    if isinstance(function, Op):
+        return len(function.rules)
+    if hasattr(function, "nin"):  # a NumPy ufunc
+        return int(function.nin)
+    parameters = inspect.signature(function).parameters.values()
+    return sum(p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in parameters) or 1

@@ -1,0 +1,170 @@
+"""What the checker must let pass, and what it must leave as it was."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from samples import SAMPLES
+
+import autograd as ag
+from autograd import Value
+from autograd.testing import check_gradients
+
+AWKWARD = [0, 0, 1, -1, 0.5, 2, -2, 3, 1e-7, -1e-7, 1e-20, 20, -30, 40, -40, 1e3, 1e8]
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=repr)
+def test_no_false_alarm_on_a_built_in_op(sample):
+    report = check_gradients(sample.function, *sample.inputs(0, np.float32))
+    assert not report.kinks
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sample", SAMPLES, ids=repr)
+def test_no_false_alarm_on_ties_edges_and_extremes(sample):
+    rng = np.random.default_rng(0)
+    usual = sample.inputs(1)
+    check_gradients(sample.function, *usual, order=2)
+    for inputs in [
+        [rng.choice(AWKWARD, x.shape) for x in usual],
+        [rng.integers(-1, 3, x.shape) for x in usual],
+        [x * 10.0 ** rng.integers(-3, 3, x.shape) for x in usual],
+        [x * 1e-9 for x in usual],
+        [x * 1e9 for x in usual],
+    ]:
+        inputs = [np.asarray(x, float) for x in inputs]
+        if np.isfinite(sample.function(*map(Value, inputs)).data).any():
+            check_gradients(sample.function, *inputs)
+
+
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (lambda x: x * x, np.float32([0.1, 3, 1000])),
+        (lambda x: x * x, np.array([1, 2, 3])),
+        (np.log, 1e-7),
+        (np.log, 1e-200),
+        (np.log, np.geomspace(1e-9, 1e9, 500)),
+        (lambda x: np.log(1 - x), 1 - 1e-9),
+        (np.exp, [1e-30, -600.0, 600.0]),
+        (np.sin, 1e6),
+        (lambda x: np.sin(1e7 * x), 0.3),
+        (lambda x: 1e-30 * x**3, 2.0),
+        (lambda x: x**3, 0.0),
+        (ag.relu, [1e-9, -1e-9]),
+        (ag.tanh, [-1000.0, 19.0, 0.0]),
+        (lambda x: (x + 1e20) - 1e20, 1.0),
+        (lambda x: (x + 1e9) - 1e9, 1.0),
+        (lambda x: np.sin(x) ** 2 + np.cos(x) ** 2 - 1, [0.3, 2.0]),
+        (lambda x: -ag.log_softmax(x)[0], [0.0, -30.0]),
+        (lambda x: ag.softmax(x - x.max().detach()), [1.0, 2.0]),
+        (lambda x: np.exp(x.astype(np.float32)), [0.3, 2.0]),
+        (lambda x: np.float32([1, 2]) * np.sin(x), 0.3),
+        (lambda x: 3.0, 1.0),
+        (lambda x: x, 1.0),
+        (lambda x: {"a": x.sum(), "b": [x * x, 2.0]}, [1.0, 2.0]),
+        (ag.grad(lambda x: np.sin(x).sum()), [1.0, 2.0]),
+    ],
+)
+def test_a_right_gradient_passes_at_any_scale(function, x):
+    assert not check_gradients(function, x).kinks
+
+
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (ag.relu, [0, 1]),
+        (np.abs, 0.0),
+        (np.max, [4.0, 4.0, 1.0]),
+        (np.sort, [1.0, 1.0, 1.0]),
+        (np.linalg.norm, np.zeros(3)),
+        (np.std, [3.0, 3.0, 3.0]),
+        (np.floor, 2.0),
+        (np.sqrt, [0.0, 4.0]),
+        (lambda x: x.relu() - (-x).relu(), 0.0),
+        (lambda x: x if x > 1 else 3 * x, 1.0),
+        (ag.relu, np.arange(-3000.0, 3000.0) // 7),
+    ],
+)
+def test_a_kink_passes_and_is_reported(function, x):
+    report = check_gradients(function, x)
+    assert report.kinks
+    assert "kink" in str(report)
+
+
+def test_edges_and_infinite_results_are_reported():
+    assert "edge of the domain" in str(check_gradients(lambda x: x**1.5, 0.0))
+    assert "1 of 3 results" in str(check_gradients(ag.log_softmax, [0.0, -np.inf, 1.0]))
+
+
+def test_a_gradient_that_right_rules_turn_into_nan_fails():
+    with pytest.raises(AssertionError, match=r"(?s)nan.*sqrt"):
+        check_gradients(lambda x: np.sqrt(x * x), 0.0)
+
+
+def test_higher_orders():
+    assert "order 4" in str(check_gradients(lambda x, y: np.tanh(x * y), 0.5, [1.0, 2.0], order=4))
+
+
+def test_a_large_input_takes_few_calls():
+    calls = []
+    check_gradients(lambda x: calls.append(1) or np.tanh(x), np.linspace(-2, 2, 100_000))
+    assert len(calls) < 100
+
+
+def test_labels_and_settings_pass_through():
+    def loss(weights, labels, how):
+        return getattr(ag, how)(ag.log_softmax(weights["w"] * weights["scales"][0])[labels])
+
+    weights = {"w": np.arange(3.0), "scales": [Value(2.0), Value(1.0, requires_grad=False)]}
+    assert "labels holds integers" in str(check_gradients(loss, weights, np.array([2, 0]), "sum"))
+
+
+def test_the_caller_s_values_are_left_as_they_were():
+    w = Value(np.float32([1, 2]))
+    (w * w).sum().backward()
+    data, earlier = w.data, (w * w).sum()
+    for function in [lambda v: v * w, lambda: np.sin(w)]:
+        check_gradients(function, w)
+    with pytest.raises(ZeroDivisionError):
+        check_gradients(lambda v: 1 / 0, w)
+    assert w.data is data
+    assert (w.dtype, w.data.tolist(), w.grad.tolist()) == (np.float32, [1, 2], [2, 4])
+    earlier.backward()
+    assert w.grad.tolist() == [4, 8]
+
+
+def test_it_records_even_under_no_grad():
+    with ag.no_grad(), pytest.raises(AssertionError):
+        check_gradients(ag.Elementwise("broken", np.sin, lambda out, x: out), 1.0)
+    with ag.no_grad():
+        check_gradients(np.sin, 1.0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((np.log, -1.0), {}, "inside its domain"),
+        ((np.sin,), {}, "nothing to differentiate"),
+        ((np.sin, Value(1.0, requires_grad=False)), {}, "nothing to differentiate"),
+        ((Value(1.0), 1.0), {}, "takes a function"),
+        ((lambda x: None, 1.0), {}, "return missing"),
+        ((lambda x: x * np.random.rand(), 1.0), {}, "two results"),
+        ((np.sin, 1.0), {"order": 0}, "order"),
+    ],
+)
+def test_what_cannot_be_checked_is_refused(arguments, options, message):
+    with pytest.raises(ag.DataError, match=message):
+        check_gradients(*arguments, **options)
+
+
+def test_only_the_strategies_need_hypothesis():
+    program = (
+        "import sys; sys.modules['hypothesis'] = None\n"
+        "from autograd.testing import *\n"
+        "print(check_gradients(abs, 1.0)); check_property(abs)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "agree" in done.stdout
+    assert "'testing' extra" in done.stderr
