@@ -44,13 +44,13 @@ def _is_real(x: object) -> bool:
     return hasattr(x, "__float__") and not isinstance(x, (str, bytes, complex, np.complexfloating))
 
 
-def axes_of(name: str, x: Any, axis: Axis, added: int = 0) -> tuple[int, ...]:
+def axes_of(name: str, x: Any, axis: Any, added: int = 0) -> tuple[int, ...]:
     """`axis` counted from the front. `added` is how many axes the result has beyond those of x."""
     ndim = len(shape_of(x)) + added
     if axis is None:
         return tuple(range(ndim))
     axes: list[int] = []
-    for given in axis if isinstance(axis, (tuple, list)) else (axis,):
+    for given in axis if isinstance(axis, (tuple, list, range)) or shape_of(axis) else (axis,):
         if not hasattr(given, "__index__") or isinstance(given, bool):
             raise DataError(f"{name} of {describe(x)}: an axis is an integer, not {given!r}")
         number = operator.index(given)
@@ -64,3 +64,9 @@ def axes_of(name: str, x: Any, axis: Axis, added: int = 0) -> tuple[int, ...]:
 
 def axis_of(name: str, x: Any, axis: int, added: int = 0) -> int:
     return axes_of(name, x, (axis,), added)[0]
+
+
+def no_out(name: str, x: Any, out: object) -> None:
+    """NumPy's `out` has its place among the arguments, but a result is always a new array."""
+    if out is not None:
+        raise DataError(f"{name} of {describe(x)}: it cannot write into `out`; use its result")

@@ -39,6 +39,11 @@ def _softmax_rule(g: Any, out: Any, x: Any, axis: Shape) -> Any:
     return weighted - chain(_total(weighted, axis), out)
 
 
+def _logsumexp_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
+    # A softmax ignores the shift, which is there so that equal infinities share the gradient.
+    return chain(kept(g, x, axis), softmax_op(gap(x, kept(out, x, axis)), axis=axis))
+
+
 softmax_op = Op("softmax", _softmax, _softmax_rule, composite=True)
 log_softmax_op = Op(
     "log_softmax",
@@ -46,12 +51,7 @@ log_softmax_op = Op(
     lambda g, out, x, axis: g - chain(_total(g, axis), exp(out)),
     composite=True,
 )
-logsumexp_op = Op(
-    "logsumexp",
-    _logsumexp,
-    lambda g, out, x, axis, keepdims: chain(kept(g, x, axis), softmax_op(x, axis=axis)),
-    composite=True,
-)
+logsumexp_op = Op("logsumexp", _logsumexp, _logsumexp_rule, composite=True)
 
 
 def softmax(x: Array, axis: Axis = -1) -> Array:
@@ -64,5 +64,5 @@ def log_softmax(x: Array, axis: Axis = -1) -> Array:
     return log_softmax_op(x, axis=axes_of("log_softmax", x, axis))
 
 
-def logsumexp(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    return reduce(logsumexp_op, x, axis, keepdims)
+def logsumexp(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+    return reduce(logsumexp_op, a, axis, keepdims)

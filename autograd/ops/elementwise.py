@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.op import Array, Elementwise, chain
+from autograd.ops.arguments import no_out
 
 # Comparisons and tests have no derivative, and give plain NumPy results.
 less = Elementwise("less", np.less)
@@ -100,8 +101,8 @@ arctan2 = Elementwise(
     "arctan2",
     np.arctan2,
     (
-        lambda out, y, x: x / hypot(x, y) / hypot(x, y),
-        lambda out, y, x: -y / hypot(x, y) / hypot(x, y),
+        lambda out, y, x: _over_square(x, hypot(x, y)),
+        lambda out, y, x: _over_square(-y, hypot(x, y)),
     ),
 )
 sinh: Elementwise = Elementwise("sinh", np.sinh, lambda out, x: cosh(x))
@@ -139,9 +140,9 @@ clamp = Elementwise(
     "clip",
     lambda x, low, high: np.minimum(np.maximum(x, low), high),
     (
-        lambda out, x, low, high: (low <= x) & (x <= high),
-        lambda out, x, low, high: (x < low) & (low <= high),
-        lambda out, x, low, high: (x > high) | (low > high),
+        lambda out, x, low, high: (low <= x) & (x <= high) & (low < high),
+        lambda out, x, low, high: (x < low) & (low < high),
+        lambda out, x, low, high: (x > high) | (low >= high),
     ),
     composite=True,
     gate=True,
@@ -188,14 +189,25 @@ def nonzero(x: Array) -> Array:
     return add(x, is_zero)
 
 
+def _over_square(x: Any, length: Any) -> Any:
+    return x / nonzero(length) / nonzero(length)
+
+
 def clip(
-    x: Array, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
+    a: Array,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: None = None,
+    *,
+    min: Any = None,
+    max: Any = None,
 ) -> Array:
-    """Keep x between two bounds, under either of NumPy's spellings. On a bound, x is kept."""
+    """Keep `a` between two bounds, under either of NumPy's spellings. On a bound, `a` is kept."""
+    no_out("clip", a, out)
     low: object = min if a_min is None else a_min
     high: object = max if a_max is None else a_max
-    return clamp(x, -math.inf if low is None else low, math.inf if high is None else high)
+    return clamp(a, -math.inf if low is None else low, math.inf if high is None else high)
 
 
-def round(x: Array, decimals: int = 0) -> Array:
-    return divide(rint(multiply(x, 10.0**decimals)), 10.0**decimals) if decimals else rint(x)
+def round(a: Array, decimals: int = 0) -> Array:
+    return divide(rint(multiply(a, 10.0**decimals)), 10.0**decimals) if decimals else rint(a)

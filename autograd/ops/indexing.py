@@ -9,12 +9,13 @@ import numpy as np
 
 from autograd.errors import IndexingError, ShapeError
 from autograd.op import Array, Op, Operand, Settings, Shape, Variadic, describe, dtype_of, shape_of
-from autograd.ops.arguments import Axis, as_array, axes_of, axis_of
+from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 from autograd.ops.elementwise import where
-from autograd.ops.shapes import along, moveaxis, ravel, reshape
+from autograd.ops.shapes import along, concatenate, moveaxis, ravel, reshape
 
 # Index arrays are operands, because they are data. In a key, this stands where each belongs.
 ARRAY = "array"
+FLATTEN_FROM = 256  # np.add.at is only quick in one dimension
 Key = tuple[Any, ...]
 Piece = tuple[Any, Key, Sequence[Any]]  # values, the key of their place, and its index arrays
 
@@ -50,12 +51,13 @@ def _scatter(*inputs: Any, keys: Sequence[Key], starts: Shape, shape: Shape) -> 
     arrays = iter(inputs[len(keys) :])
     for values, key in zip(inputs, keys, strict=False):
         place = fill(key, arrays)
-        if ARRAY not in key:
+        kinds = {np.asarray(part).dtype.kind for part in place} if ARRAY in key else set()
+        if kinds <= {"b"}:  # slices and masks reach no element twice
             total[place] += values
-        elif key == (ARRAY,) and len(shape) > 1 and place[0].dtype.kind == "i":
-            # Whole rows, as in an embedding: np.add.at is only quick in one dimension.
-            width = math.prod(shape[1:])
-            flat = place[0].reshape(-1, 1).astype(np.intp) * width + np.arange(width)
+        elif kinds == {"i"} and np.size(values) > FLATTEN_FROM:
+            width = math.prod(shape[len(key) :])
+            flat = np.ravel_multi_index(place, shape[: len(key)], mode="wrap").reshape(-1, 1)
+            flat = flat * width + np.arange(width) if width > 1 else flat
             np.add.at(total.reshape(-1), flat.reshape(-1), values.reshape(-1))
         else:
             np.add.at(total, place, values)  # unlike +=, this counts a repeated index each time
@@ -104,83 +106,99 @@ def _index_array(x: Any, part: Any) -> Any:
     return array
 
 
-def take(x: Array, indices: Any, axis: int | None = None) -> Array:
+def take(a: Array, indices: Any, axis: int | None = None, out: None = None) -> Array:
+    a, axis = flat_unless("take", a, axis)
+    no_out("take", a, out)
+    if dtype_of(indices := _index_array(a, indices)).kind == "b":  # 0 and 1 here, not a mask
+        indices = indices.astype(np.intp)
+    return getitem(a, along(axis, indices))
+
+
+def flat_unless(name: str, x: Array, axis: int | None) -> tuple[Array, int]:
+    """x and the axis to work along. With no axis, NumPy works along the flattened array."""
     x = as_array(x)
-    if axis is None:
-        x, axis = ravel(x), 0
-    return getitem(x, along(axis_of("take", x, axis), indices))
+    return (ravel(x), 0) if axis is None else (x, axis_of(name, x, axis))
 
 
-def take_along_axis(x: Array, indices: Any, axis: int | None = -1) -> Array:
-    x, indices = as_array(x), as_array(indices)
-    if axis is None:
-        x, axis = ravel(x), 0
-    if len(shape_of(indices)) != len(shape_of(x)):
-        raise ShapeError(f"take_along_axis of {describe(x, indices)}: they need equally many axes")
-    key: list[Any] = list(np.indices(shape_of(x), sparse=True))
-    key[axis_of("take_along_axis", x, axis)] = indices
-    return getitem(x, tuple(key))
+def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
+    (arr, axis), indices = flat_unless("take_along_axis", arr, axis), as_array(indices)
+    if len(shape_of(indices)) != len(shape_of(arr)) or dtype_of(indices).kind not in "iu":
+        raise ShapeError(
+            f"take_along_axis of {describe(arr, indices)}: the indices must be integers, "
+            "with as many axes as the array"
+        )
+    return getitem(arr, places_along(shape_of(arr), indices, axis))
 
 
-def flip(x: Array, axis: Axis = None) -> Array:
-    x = as_array(x)
-    axes = axes_of("flip", x, axis)
-    steps = (-1 if a in axes else None for a in range(len(shape_of(x))))
-    return getitem(x, tuple(slice(None, None, step) for step in steps))
+def places_along(shape: Shape, indices: Any, axis: int) -> Key:
+    """One index array for each axis: `indices` for this one, and every place along the others."""
+    grid = np.indices(shape, sparse=True)
+    return (*grid[:axis], indices, *grid[axis + 1 :])
 
 
-def split(x: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
-    x = as_array(x)
-    axis = axis_of("split", x, axis)
-    length, cuts = shape_of(x)[axis], indices_or_sections
+def flip(m: Array, axis: Axis = None) -> Array:
+    m = as_array(m)
+    axes = axes_of("flip", m, axis)
+    steps = (-1 if a in axes else None for a in range(len(shape_of(m))))
+    return getitem(m, tuple(slice(None, None, step) for step in steps))
+
+
+def split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
+    ary = as_array(ary)
+    axis = axis_of("split", ary, axis)
+    length, cuts = shape_of(ary)[axis], indices_or_sections
     if isinstance(cuts, (int, np.integer)):
         if cuts < 1 or length % cuts:
-            raise ShapeError(f"split of {describe(x)}: {length} is not {cuts} equal parts")
+            raise ShapeError(f"split of {describe(ary)}: {length} is not {cuts} equal parts")
         cuts = [length // cuts * part for part in range(1, cuts)]
     edges = itertools.pairwise([0, *cuts, length])
-    return [getitem(x, along(axis, slice(start, stop))) for start, stop in edges]
+    return [getitem(ary, along(axis, slice(start, stop))) for start, stop in edges]
 
 
-def pad(x: Array, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
-    x = as_array(x)
-    shape = shape_of(x)
+def pad(array: Array, pad_width: Any, mode: str = "constant", constant_values: Any = 0) -> Array:
+    array = as_array(array)
+    shape = shape_of(array)
     if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
         raise ShapeError(
-            f"pad of {describe(x)}: mode {mode!r} has no gradient; "
+            f"pad of {describe(array)}: mode {mode!r} has no gradient; "
             "use constant, edge, reflect, symmetric or wrap"
         )
     try:
         widths = np.broadcast_to(pad_width, (len(shape), 2))
         inside = np.pad(np.ones(shape, bool), widths)
     except (ValueError, TypeError) as error:
-        raise ShapeError(f"pad of {describe(x)}: bad pad_width {pad_width!r}: {error}") from error
-    if mode != "constant":
+        raise ShapeError(
+            f"pad of {describe(array)}: bad pad_width {pad_width!r}: {error}"
+        ) from error
+    if mode != "constant" and shape:
         style: Any = mode
         sources = [np.pad(np.arange(n), w, style) for n, w in zip(shape, widths, strict=True)]
-        return getitem(x, np.ix_(*sources))
+        return getitem(array, np.ix_(*sources))
     key = tuple(slice(int(w[0]), int(w[0]) + n) for n, w in zip(shape, widths, strict=True))
-    padded: Array = scatter([(x, key, ())], inside.shape)
-    if not np.any(constant_values):
+    padded: Array = scatter([(array, key, ())], inside.shape)
+    if isinstance(constant_values, (int, float)) and constant_values == 0:
         return padded
-    border = np.pad(np.zeros(shape, dtype_of(x)), widths, constant_values=constant_values)
+    border = constant_values
+    if np.ndim(constant_values):
+        border = np.pad(np.zeros(shape, dtype_of(array)), widths, constant_values=constant_values)
     padded = where(inside, padded, border)
     return padded
 
 
-def diagonal(x: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    x = moveaxis(x, axes_of("diagonal", as_array(x), (axis1, axis2)), (-2, -1))
-    return getitem(x, (..., *_diagonal_places(shape_of(x)[-2:], offset)))
+def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    a = moveaxis(a, axes_of("diagonal", as_array(a), (axis1, axis2)), (-2, -1))
+    return getitem(a, (..., *_diagonal_places(shape_of(a)[-2:], offset)))
 
 
-def diag(x: Array, k: int = 0) -> Array:
+def diag(v: Array, k: int = 0) -> Array:
     """A matrix's diagonal, or the matrix that has this vector as its diagonal."""
-    x = as_array(x)
-    if len(shape_of(x)) == 2:
-        return diagonal(x, k)
-    if len(shape_of(x)) != 1:
-        raise ShapeError(f"diag of {describe(x)}: it takes a vector or a matrix")
-    shape = (len(x) + abs(k),) * 2
-    matrix: Array = scatter([(x, (ARRAY, ARRAY), _diagonal_places(shape, k))], shape)
+    v = as_array(v)
+    if len(shape_of(v)) == 2:
+        return diagonal(v, k)
+    if len(shape_of(v)) != 1:
+        raise ShapeError(f"diag of {describe(v)}: it takes a vector or a matrix")
+    shape = (len(v) + abs(k),) * 2
+    matrix: Array = scatter([(v, (ARRAY, ARRAY), _diagonal_places(shape, k))], shape)
     return matrix
 
 
@@ -189,15 +207,21 @@ def _diagonal_places(shape: Shape, offset: int) -> tuple[Any, Any]:
     return rows, rows + offset
 
 
-def repeat(x: Array, repeats: Any, axis: int | None = None) -> Array:
-    x = as_array(x)
-    if axis is None:
-        x, axis = ravel(x), 0
-    return take(x, np.repeat(np.arange(shape_of(x)[axis_of("repeat", x, axis)]), repeats), axis)
+def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
+    a, axis = flat_unless("repeat", a, axis)
+    try:
+        sources = np.repeat(np.arange(shape_of(a)[axis]), repeats)
+    except (ValueError, TypeError) as error:
+        raise ShapeError(f"repeat of {describe(a)}: bad repeats {repeats!r}: {error}") from error
+    return getitem(a, along(axis, sources))
 
 
-def roll(x: Array, shift: int, axis: int | None = None) -> Array:
-    x = as_array(x)
+def roll(a: Array, shift: int | Sequence[int], axis: Axis = None) -> Array:
+    a = as_array(a)
     if axis is None:
-        return reshape(roll(ravel(x), shift, 0), shape_of(x))
-    return take(x, np.roll(np.arange(shape_of(x)[axis_of("roll", x, axis)]), shift), axis)
+        return reshape(roll(ravel(a), shift, 0), shape_of(a))
+    for steps, given in np.broadcast(shift, axis):
+        number = axis_of("roll", a, given)
+        cut = -int(steps) % max(shape_of(a)[number], 1)
+        a = concatenate(split(a, [cut], number)[::-1], number)
+    return a

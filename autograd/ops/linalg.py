@@ -9,9 +9,9 @@ import numpy as np
 from autograd.errors import ShapeError
 from autograd.op import Array, Op, Recorder, chain, describe, may_hold_nan, shape_of
 from autograd.ops.arguments import as_array, axes_of
-from autograd.ops.elementwise import multiply, where
+from autograd.ops.elementwise import isnan, multiply, where
 from autograd.ops.indexing import diagonal
-from autograd.ops.reductions import sum
+from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
 
 
@@ -38,7 +38,8 @@ def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream:
     matter = [1.0 * ((x != 0) | (i != upstream)) for i, x in enumerate(factors)]
     finite = [mask * np.isfinite(x) for mask, x in zip(matter, factors, strict=True)]
     cleaned = [np.where(np.isfinite(x), x, 0) for x in factors]
-    return np.where(product(*matter) == product(*finite), product(*cleaned), result)
+    terms = product(*matter)
+    return np.where(terms == product(*finite), chain(terms != 0, product(*cleaned)), result)
 
 
 def _T(x: Any) -> Any:
@@ -89,7 +90,7 @@ def dot(a: Any, b: Any) -> Any:
 
 def tensordot(a: Any, b: Any, axes: int | Sequence[Any] = 2) -> Any:
     a, b = as_array(a), as_array(b)
-    if isinstance(axes, int):
+    if isinstance(axes, (int, np.integer)):
         axes = list(range(-axes, 0)), list(range(axes))
     left, right = axes_of("tensordot", a, axes[0]), axes_of("tensordot", b, axes[1])
     shared = [shape_of(a)[axis] for axis in left]
@@ -107,14 +108,15 @@ def outer(a: Any, b: Any) -> Any:
     return multiply(reshape(a, (-1, 1)), reshape(b, (1, -1)))
 
 
-def trace(x: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    return sum(diagonal(x, offset, axis1, axis2), -1)
+def trace(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    return sum(diagonal(a, offset, axis1, axis2), -1)
 
 
 def _cofactor(a: Any) -> Any:
+    is_finite = np.isfinite(a).all((-2, -1), keepdims=True)
+    if not is_finite.all():  # the other matrices of a stack keep their gradients
+        return np.where(is_finite, _cofactor(np.where(is_finite, a, 0)), np.nan)
     determinant = np.linalg.det(a)
-    if not np.isfinite(a).all():
-        return np.full_like(a, np.nan)
     if np.all(np.isfinite(determinant) & (abs(determinant) >= np.finfo(a.dtype).tiny)):
         return determinant[..., None, None] * np.linalg.inv(a).mT
     # A singular matrix has no inverse, but its determinant still has a gradient.
@@ -130,14 +132,24 @@ def _cofactor_rule(g: Any, out: Any, a: Any) -> Any:
     return sum(where(row_k, 0.0, cofactor(replaced)), -3)
 
 
+def _solved_back(g: Any, out: Any, a: Any, b: Any) -> Any:
+    """The gradient of b. A column with no gradient gets none, whatever is in `a`."""
+    gradient = solve_op(_T(a), g)
+    return where(isnan(gradient) & all(g == 0, -2, keepdims=True), 0.0, gradient)
+
+
 def _solve_rule(g: Any, out: Any, a: Any, b: Any) -> Any:
-    return -matmul_op(solve_op(_T(a), g), _T(out), upstream=0)
+    return -matmul_op(_solved_back(g, out, a, b), _T(out), upstream=0)
+
+
+def _inv_rule(g: Any, out: Any, a: Any) -> Any:
+    return -matmul_op(matmul_op(_T(out), g, upstream=1), _T(out), upstream=0)
 
 
 cofactor: Op = Op("cofactor", _cofactor, _cofactor_rule)
 det = Op("det", np.linalg.det, lambda g, out, a: chain(_per_matrix(g), cofactor(a)))
-inv = Op("inv", np.linalg.inv, lambda g, out, a: -(_T(out) @ g @ _T(out)))
-solve_op: Op = Op("solve", np.linalg.solve, (_solve_rule, lambda g, out, a, b: solve_op(_T(a), g)))
+inv = Op("inv", np.linalg.inv, _inv_rule)
+solve_op: Op = Op("solve", np.linalg.solve, (_solve_rule, _solved_back))
 
 
 def _per_matrix(g: Array) -> Array:

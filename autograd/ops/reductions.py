@@ -7,18 +7,19 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from autograd.errors import ShapeError
 from autograd.op import Array, Op, Shape, chain, describe, dtype_of, shape_of
-from autograd.ops.arguments import Axis, as_array, axes_of, axis_of
-from autograd.ops.elementwise import absolute, divide, multiply, nonzero, power, square, where
-from autograd.ops.indexing import flip, take_along_axis
+from autograd.ops.arguments import Axis, as_array, axes_of, no_out
+from autograd.ops.elementwise import absolute, divide, multiply, nonzero, power, sign, square, where
+from autograd.ops.indexing import ARRAY, flat_unless, flip, places_along, scatter
 from autograd.ops.shapes import (
+    astype,
     astype_op,
     broadcast_op,
     concatenate,
     moveaxis,
-    ravel,
     reshape,
     stack,
 )
@@ -64,6 +65,11 @@ def _product_of_others(x: Any) -> Any:
     even, odd = x[0::2], x[1::2]
     other_pairs = _product_of_others(even * odd)
     return stack([other_pairs * odd, other_pairs * even], axis=1).reshape(x.shape)[:length]
+
+
+def _sort_rule(g: Any, out: Any, x: Any, axis: int) -> Any:
+    origins = places_along(x.shape, argsort(x, axis), axis)
+    return scatter([(g, (ARRAY,) * len(origins), origins)], x.shape)
 
 
 def _norm(x: Any, axis: Shape, keepdims: bool) -> Any:
@@ -114,11 +120,7 @@ cumsum_op: Op = Op(
     lambda g, out, x, axis: flip(cumsum(flip(g, axis), axis), axis),
     affine=True,
 )
-sort_op = Op(
-    "sort",
-    np.sort,
-    lambda g, out, x, axis: take_along_axis(g, argsort(argsort(x, axis), axis), axis),
-)
+sort_op = Op("sort", np.sort, _sort_rule)
 argsort_op = Op("argsort", lambda x, axis: np.argsort(x, axis, stable=True))
 argmax_op = Op("argmax", np.argmax)
 argmin_op = Op("argmin", np.argmin)
@@ -126,55 +128,99 @@ any_op = Op("any", np.logical_or.reduce)
 all_op = Op("all", np.logical_and.reduce)
 
 
-def reduce(op: Op, x: Array, axis: Axis, keepdims: bool) -> Array:
-    x = as_array(x)
+def reduce(
+    op: Op, x: Array, axis: Axis, keepdims: bool, dtype: DTypeLike | None = None, out: None = None
+) -> Array:
+    x = _operand(op.name, x, dtype, out)
     return op(x, axis=axes_of(op.name, x, axis), keepdims=keepdims)
 
 
-def sum(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    return reduce(sum_op, x, axis, keepdims)
+def _operand(name: str, x: Array, dtype: DTypeLike | None, out: None) -> Array:
+    no_out(name, x, out)
+    return as_array(x) if dtype is None else astype(x, dtype, copy=False)
 
 
-def mean(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    return reduce(mean_op, x, axis, keepdims)
+def sum(
+    a: Array,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+) -> Array:
+    return reduce(sum_op, a, axis, keepdims, dtype, out)
 
 
-def max(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def mean(
+    a: Array,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+) -> Array:
+    return reduce(mean_op, a, axis, keepdims, dtype, out)
+
+
+def max(a: Array, axis: Axis = None, out: None = None, keepdims: bool = False) -> Array:
     """The largest element. Ties share the gradient equally."""
-    return reduce(max_op, x, axis, keepdims)
+    return reduce(max_op, a, axis, keepdims, out=out)
 
 
-def min(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def min(a: Array, axis: Axis = None, out: None = None, keepdims: bool = False) -> Array:
     """The smallest element. Ties share the gradient equally."""
-    return reduce(min_op, x, axis, keepdims)
+    return reduce(min_op, a, axis, keepdims, out=out)
 
 
-def prod(x: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    return reduce(prod_op, x, axis, keepdims)
+def prod(
+    a: Array,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+) -> Array:
+    return reduce(prod_op, a, axis, keepdims, dtype, out)
 
 
-def any(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
-    return reduce(any_op, x, axis, keepdims)
+def any(a: Any, axis: Axis = None, out: None = None, keepdims: bool = False) -> Any:
+    return reduce(any_op, a, axis, keepdims, out=out)
 
 
-def all(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
-    return reduce(all_op, x, axis, keepdims)
+def all(a: Any, axis: Axis = None, out: None = None, keepdims: bool = False) -> Any:
+    return reduce(all_op, a, axis, keepdims, out=out)
 
 
-def var(x: Array, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+def var(
+    a: Array,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0,
+) -> Array:
     """The variance: squared distances from the mean, over n - ddof."""
-    deviations, axes, freedom = _deviations("var", x, axis, ddof)
+    a = _operand("var", a, dtype, out)
+    deviations, axes, freedom = _deviations("var", a, axis, ddof or correction)
     return divide(sum(square(deviations), axes, keepdims=keepdims), freedom)
 
 
-def std(x: Array, axis: Axis = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+def std(
+    a: Array,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0,
+) -> Array:
     """The standard deviation. Where it is 0, so is its gradient."""
-    deviations, axes, freedom = _deviations("std", x, axis, ddof)
+    a = _operand("std", a, dtype, out)
+    deviations, axes, freedom = _deviations("std", a, axis, ddof or correction)
     return divide(norm_op(deviations, axis=axes, keepdims=keepdims), math.sqrt(freedom))
 
 
 def _deviations(name: str, x: Array, axis: Axis, ddof: float) -> tuple[Array, Shape, float]:
-    x = as_array(x)
     axes = axes_of(name, x, axis)
     freedom = count(x, axes) - ddof
     deviations = center_op(x, axis=axes) if shape_of(x) else x - x
@@ -192,10 +238,10 @@ def norm(
     if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
         sums = sum(absolute(x), axes[0] if ord in (1, -1) else axes[1], keepdims=True)
         return reduce(max_op if ord in (1, math.inf) else min_op, sums, axes, keepdims)
-    if len(axes) != 1 or isinstance(ord, str) or ord == 0:
+    if len(axes) != 1 or isinstance(ord, str):
         raise ShapeError(f"norm of {describe(x)}: ord={ord!r} over {len(axes)} axes has no rule")
-    if ord == 1:
-        return sum(absolute(x), axes, keepdims=keepdims)
+    if ord in (0, 1):
+        return sum(absolute(x if ord else sign(x)), axes, keepdims=keepdims)
     extreme = reduce(max_op if ord > 0 else min_op, absolute(x), axes, keepdims)
     if math.isinf(ord):
         return extreme
@@ -204,27 +250,27 @@ def norm(
     return multiply(extreme, power(nonzero(total), 1 / ord))
 
 
-def _along(op: Op, x: Array, axis: int | None) -> Array:
-    x = as_array(x)
-    return op(ravel(x), axis=0) if axis is None else op(x, axis=axis_of(op.name, x, axis))
+def cumsum(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
+) -> Array:
+    a, axis = flat_unless("cumsum", _operand("cumsum", a, dtype, out), axis)
+    return cumsum_op(a, axis=axis)
 
 
-def cumsum(x: Array, axis: int | None = None) -> Array:
-    return _along(cumsum_op, x, axis)
+def sort(a: Array, axis: int | None = -1, kind: object = None, *, stable: object = None) -> Array:
+    """Whatever the `kind`, equal elements keep their order, and each keeps its own gradient."""
+    a, axis = flat_unless("sort", a, axis)
+    return sort_op(a, axis=axis)
 
 
-def sort(x: Array, axis: int | None = -1) -> Array:
-    """Sorted copies. Equal elements keep their order, and each keeps its own gradient."""
-    return _along(sort_op, x, axis)
+def argsort(a: Any, axis: int | None = -1, kind: object = None, *, stable: object = None) -> Any:
+    a, axis = flat_unless("argsort", a, axis)
+    return argsort_op(a, axis=axis)
 
 
-def argsort(x: Any, axis: int | None = -1) -> Any:
-    return _along(argsort_op, x, axis)
+def argmax(a: Any, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Any:
+    return argmax_op(_operand("argmax", a, None, out), axis=axis, keepdims=keepdims)
 
 
-def argmax(x: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
-    return argmax_op(x, axis=axis, keepdims=keepdims)
-
-
-def argmin(x: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
-    return argmin_op(x, axis=axis, keepdims=keepdims)
+def argmin(a: Any, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Any:
+    return argmin_op(_operand("argmin", a, None, out), axis=axis, keepdims=keepdims)

@@ -1,7 +1,7 @@
 """Operations that rearrange elements. Each gradient is the rearrangement undone."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from autograd.errors import DataError, ShapeError
 from autograd.op import Array, Op, Operand, Shape, Variadic, describe, dtype_of, shape_of
-from autograd.ops.arguments import Axis, as_array, axes_of, axis_of
+from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 
 
 def _broadcast(x: Any, shape: Shape) -> Any:
@@ -63,73 +63,80 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
     return (slice(None),) * axis + (index,)
 
 
-def reshape(x: Array, shape: int | Sequence[int]) -> Array:
-    return reshape_op(as_array(x), shape=tuple(shape) if isinstance(shape, Iterable) else (shape,))
+def reshape(a: Array, shape: int | Sequence[int], order: str = "C") -> Array:
+    lengths = tuple(shape) if isinstance(shape, Iterable) else (shape,)
+    if order == "F":
+        return transpose(reshape(transpose(a), lengths[::-1]))
+    if order != "C":
+        raise ShapeError(f"reshape of {describe(a)}: order is 'C' or 'F', not {order!r}")
+    return reshape_op(as_array(a), shape=lengths)
 
 
-def ravel(x: Array) -> Array:
-    return reshape(x, -1)
+def ravel(a: Array, order: str = "C") -> Array:
+    return reshape(a, -1, order)
 
 
-def transpose(x: Array, axes: Sequence[int] | None = None) -> Array:
-    x = as_array(x)
-    order = axes_of("transpose", x, axes)
-    return transpose_op(x, axes=order[::-1] if axes is None else order)
+def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
+    a = as_array(a)
+    order = axes_of("transpose", a, axes)
+    if len(order) != len(shape_of(a)):
+        raise ShapeError(f"transpose of {describe(a)}: {axes} must name each axis once")
+    return transpose_op(a, axes=order[::-1] if axes is None else order)
 
 
-def swapaxes(x: Array, axis1: int, axis2: int) -> Array:
-    x = as_array(x)
-    order = list(range(len(shape_of(x))))
-    first, second = axis_of("swapaxes", x, axis1), axis_of("swapaxes", x, axis2)
+def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
+    a = as_array(a)
+    order = list(range(len(shape_of(a))))
+    first, second = axis_of("swapaxes", a, axis1), axis_of("swapaxes", a, axis2)
     order[first], order[second] = second, first
-    return transpose(x, order)
+    return transpose(a, order)
 
 
 def matrix_transpose(x: Array) -> Array:
     return swapaxes(x, -1, -2)
 
 
-def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
-    x = as_array(x)
-    sources, places = axes_of("moveaxis", x, source), axes_of("moveaxis", x, destination)
+def moveaxis(a: Array, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
+    a = as_array(a)
+    sources, places = axes_of("moveaxis", a, source), axes_of("moveaxis", a, destination)
     if len(sources) != len(places):
-        raise ShapeError(f"moveaxis of {describe(x)}: give one destination for each source")
-    order = [axis for axis in range(len(shape_of(x))) if axis not in sources]
+        raise ShapeError(f"moveaxis of {describe(a)}: give one destination for each source")
+    order = [axis for axis in range(len(shape_of(a))) if axis not in sources]
     for place, axis in sorted(zip(places, sources, strict=True)):
         order.insert(place, axis)
-    return transpose(x, order)
+    return transpose(a, order)
 
 
-def squeeze(x: Array, axis: Axis = None) -> Array:
-    x = as_array(x)
-    shape, axes = shape_of(x), axes_of("squeeze", x, axis)
-    if axis is not None and any(shape[a] != 1 for a in axes):
-        raise ShapeError(f"squeeze of {describe(x)}: axis {axis} does not have length 1")
-    return reshape(x, [n for a, n in enumerate(shape) if n != 1 or a not in axes])
+def squeeze(a: Array, axis: Axis = None) -> Array:
+    a = as_array(a)
+    shape, axes = shape_of(a), axes_of("squeeze", a, axis)
+    if axis is not None and any(shape[i] != 1 for i in axes):
+        raise ShapeError(f"squeeze of {describe(a)}: axis {axis} does not have length 1")
+    return reshape(a, [n for i, n in enumerate(shape) if n != 1 or i not in axes])
 
 
-def expand_dims(x: Array, axis: int | Sequence[int]) -> Array:
-    x = as_array(x)
-    shape = list(shape_of(x))
-    added = len(axis) if isinstance(axis, Sequence) else 1
-    for position in sorted(axes_of("expand_dims", x, axis, added)):
+def expand_dims(a: Array, axis: int | Sequence[int]) -> Array:
+    a = as_array(a)
+    shape = list(shape_of(a))
+    added = len(axis) if isinstance(axis, Sized) else 1
+    for position in sorted(axes_of("expand_dims", a, axis, added)):
         shape.insert(position, 1)
-    return reshape(x, shape)
+    return reshape(a, shape)
 
 
-def broadcast_to(x: Array, shape: int | Sequence[int]) -> Array:
+def broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
     target = tuple(shape) if isinstance(shape, Iterable) else (shape,)
-    return broadcast_op(as_array(x), shape=target)
+    return broadcast_op(as_array(array), shape=target)
 
 
-def astype(x: Array, dtype: DTypeLike) -> Array:
+def astype(x: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
     x, target = as_array(x), np.dtype(dtype)
     if hasattr(type(x), "grad") and target not in (np.float32, np.float64):
         raise DataError(
             f"astype of {describe(x)}: a Value holds float32 or float64, not {target}; "
             "convert its .data, which has no gradient"
         )
-    return astype_op(x, dtype=target)
+    return astype_op(x, dtype=target) if copy else cast(x, target)
 
 
 def cast(x: Array, dtype: np.dtype[Any]) -> Array:
@@ -137,8 +144,10 @@ def cast(x: Array, dtype: np.dtype[Any]) -> Array:
     return x if dtype_of(x) == dtype else astype_op(x, dtype=dtype)
 
 
-def concatenate(arrays: Iterable[Any], axis: int | None = 0) -> Any:
-    parts = _parts("concatenate", arrays)
+def concatenate(
+    arrays: Iterable[Any], axis: int | None = 0, out: None = None, *, dtype: DTypeLike | None = None
+) -> Any:
+    parts = _parts("concatenate", arrays, dtype, out)
     if axis is None:
         parts, axis = [ravel(part) for part in parts], 0
     axis = axis_of("concatenate", parts[0], axis)
@@ -147,27 +156,30 @@ def concatenate(arrays: Iterable[Any], axis: int | None = 0) -> Any:
     return concatenate_op(*parts, axis=axis, edges=edges)
 
 
-def stack(arrays: Iterable[Any], axis: int = 0) -> Any:
+def stack(
+    arrays: Iterable[Any], axis: int = 0, out: None = None, *, dtype: DTypeLike | None = None
+) -> Any:
     """Join along a new axis. This is how a list of scalar Values, nested or not, becomes one."""
-    parts = _parts("stack", arrays)
+    parts = _parts("stack", arrays, dtype, out)
     return stack_op(*parts, axis=axis_of("stack", parts[0], axis, added=1))
 
 
-def hstack(arrays: Iterable[Any]) -> Any:
-    parts = [part if shape_of(part) else ravel(part) for part in _parts("hstack", arrays)]
+def hstack(tup: Iterable[Any]) -> Any:
+    parts = [part if shape_of(part) else ravel(part) for part in _parts("hstack", tup)]
     return concatenate(parts, 0 if parts[0].ndim == 1 else 1)
 
 
-def vstack(arrays: Iterable[Any]) -> Any:
-    parts = _parts("vstack", arrays)
+def vstack(tup: Iterable[Any]) -> Any:
+    parts = _parts("vstack", tup)
     return concatenate(p if len(shape_of(p)) > 1 else reshape(p, (1, -1)) for p in parts)
 
 
-def _parts(name: str, arrays: Iterable[Any]) -> list[Any]:
+def _parts(name: str, arrays: Iterable[Any], dtype: Any = None, out: None = None) -> list[Any]:
     parts = [stack(part) if _holds_operands(part) else as_array(part) for part in arrays]
     if not parts:
         raise ShapeError(f"{name} needs at least one array, and got none")
-    return parts
+    no_out(name, parts[0], out)
+    return parts if dtype is None else [astype(part, dtype, copy=False) for part in parts]
 
 
 def _holds_operands(x: Any) -> bool:
