@@ -1,1 +1,126 @@
-"""Layers, losses, optimizers and data, under PyTorch's names."""
+"""gradwalk's networks: layers, losses, optimizers, data and training, under PyTorch's names."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from nn import _engine_check  # noqa: F401  # first, to say why the others would fail
+
+# isort: split
+from nn import functional, init, optim, scalar, utils
+from nn.activations import (
+    ELU,
+    GELU,
+    LeakyReLU,
+    LogSoftmax,
+    ReLU,
+    Sigmoid,
+    Sign,
+    SiLU,
+    Softmax,
+    Softplus,
+    Tanh,
+    Threshold,
+)
+from nn.containers import MLP, ModuleList, Sequential
+from nn.layers import BatchNorm1d, Dropout, Embedding, Flatten, Identity, LayerNorm, Linear
+from nn.losses import (
+    BCELoss,
+    BCEWithLogitsLoss,
+    CrossEntropyLoss,
+    HingeLoss,
+    HuberLoss,
+    L1Loss,
+    MSELoss,
+    NLLLoss,
+    PerceptronLoss,
+    SquaredErrorLoss,
+)
+from nn.module import Module
+from nn.parameter import Buffer, Parameter
+
+__all__ = [
+    "ELU",
+    "GELU",
+    "MLP",
+    "BCELoss",
+    "BCEWithLogitsLoss",
+    "BatchNorm1d",
+    "Buffer",
+    "CrossEntropyLoss",
+    "DivergenceError",
+    "Dropout",
+    "Embedding",
+    "FileError",
+    "Flatten",
+    "HingeLoss",
+    "History",
+    "HuberLoss",
+    "Identity",
+    "L1Loss",
+    "LayerNorm",
+    "LeakyReLU",
+    "Linear",
+    "LogSoftmax",
+    "MSELoss",
+    "Module",
+    "ModuleList",
+    "NLLLoss",
+    "Parameter",
+    "PerceptronLoss",
+    "ReLU",
+    "Sequential",
+    "SiLU",
+    "Sigmoid",
+    "Sign",
+    "Softmax",
+    "Softplus",
+    "SquaredErrorLoss",
+    "Tanh",
+    "Threshold",
+    "data",
+    "datasets",
+    "fit",
+    "functional",
+    "init",
+    "load",
+    "optim",
+    "plot_decision_boundary",
+    "plot_descent",
+    "save",
+    "scalar",
+    "utils",
+]
+
+# These load on first use, so that `import nn` stays quick.
+_LAZY = {
+    "data": "nn.data",
+    "datasets": "nn.datasets",
+    "DivergenceError": "nn.training",
+    "fit": "nn.training",
+    "FileError": "nn.files",
+    "load": "nn.files",
+    "save": "nn.files",
+    "History": "nn.history",
+    "plot_decision_boundary": "nn.plots",
+    "plot_descent": "nn.plots",
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
+
+if TYPE_CHECKING:
+    from nn import data, datasets
+    from nn.files import FileError, load, save
+    from nn.history import History
+    from nn.plots import plot_decision_boundary, plot_descent
+    from nn.training import DivergenceError, fit
+else:  # so that type checkers still catch a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'nn' has no attribute {name!r}")
+        module = importlib.import_module(_LAZY[name])
+        globals()[name] = module if _LAZY[name] == f"nn.{name}" else getattr(module, name)
+        return globals()[name]

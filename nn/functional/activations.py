@@ -1,0 +1,156 @@
+"""The activations. Each is one node, declared by its local derivative."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.op import Elementwise, chain, dtype_of
+from autograd.ops.elementwise import complement, where
+from autograd.ops.shapes import cast
+from autograd.value import Value
+from nn.checks import number, one_of
+from nn.functional.gaussian import normal_cdf, normal_pdf
+from nn.functional.inputs import as_value
+
+
+def _indicator(test: Any, like: Any) -> Any:
+    """1 where the test holds and 0 elsewhere. Arithmetic on it is far quicker than `where`."""
+    return cast(test, dtype_of(like))
+
+
+def _leak(x: Any, slope: float) -> Any:
+    positive = _indicator(x > 0, x)
+    return positive + slope * (1 - positive)
+
+
+leaky_relu_op = Elementwise(
+    "leaky_relu",
+    lambda x, slope: (np.maximum if slope <= 1 else np.minimum)(x, chain(slope, x)),
+    lambda out, x, slope: _leak(x, slope),
+    composite=True,
+    gate=True,
+)
+elu_op = Elementwise(
+    "elu",
+    lambda x, alpha: np.maximum(x, 0.0) + alpha * np.expm1(np.minimum(x, 0.0)),
+    lambda out, x, alpha: where(x > 0, 1.0, alpha * ops.exp(x)),
+    composite=True,
+)
+# In these three, `chain` keeps 0 × ∞ from making a NaN at x = ±∞.
+silu_op = Elementwise(
+    "silu",
+    lambda x: chain(ops.sigmoid(x), x),
+    lambda out, x: (s := ops.sigmoid(x)) + chain(s * complement(s, x), x),
+    composite=True,
+)
+gelu_op = Elementwise(
+    "gelu",
+    lambda x: chain(normal_cdf(x), x),
+    lambda out, x: normal_cdf(x) + chain(normal_pdf(x), x),
+    composite=True,
+)
+# ½(1 + tanh u) is σ(2u), which keeps its digits in the left tail.
+_SCALE, _CUBIC = 2 * math.sqrt(2 / math.pi), 0.044715
+
+
+def _gelu_gate(x: Any) -> Any:
+    return ops.sigmoid(x * (_SCALE + _SCALE * _CUBIC * x * x))
+
+
+gelu_tanh_op = Elementwise(
+    "gelu_tanh",
+    lambda x: chain(_gelu_gate(x), x),
+    lambda out, x: (
+        (s := _gelu_gate(x)) + chain(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
+    ),
+    composite=True,
+)
+softplus_op = Elementwise(
+    "softplus",
+    lambda x, beta, threshold: np.where(beta * x > threshold, x, ops.softplus(beta * x) / beta),
+    lambda out, x, beta, threshold: where(beta * x > threshold, 1.0, ops.sigmoid(beta * x)),
+    composite=True,
+)
+# The perceptron's units. Both fire at exactly 0, and both pass a NaN on.
+step_op = Elementwise(
+    "threshold",
+    lambda x, threshold: np.sign(np.sign(x - threshold) + 1),
+    lambda out, x, threshold: 0,
+    composite=True,
+    gate=True,
+)
+sign_op = Elementwise(
+    "sign", lambda x: np.sign(np.sign(x) + 0.5), lambda out, x: 0, composite=True, gate=True
+)
+threshold_op = Elementwise(
+    "threshold",
+    lambda x, threshold, value: np.where(x <= threshold, value, x),
+    lambda out, x, threshold, value: x > threshold,
+    composite=True,
+    gate=True,
+)
+
+
+def sigmoid(input: Any) -> Value:
+    return as_value(input).sigmoid()
+
+
+def tanh(input: Any) -> Value:
+    return as_value(input).tanh()
+
+
+def relu(input: Any, inplace: bool = False) -> Value:
+    """`inplace` is accepted, here and below, and changes nothing: no op writes in place."""
+    return as_value(input).relu()
+
+
+def leaky_relu(input: Any, negative_slope: float = 0.01, inplace: bool = False) -> Value:
+    return leaky_relu_op(as_value(input), slope=number("negative_slope", negative_slope, -math.inf))
+
+
+def elu(input: Any, alpha: float = 1.0, inplace: bool = False) -> Value:
+    return elu_op(as_value(input), alpha=number("alpha", alpha, -math.inf))
+
+
+def gelu(input: Any, approximate: str = "none") -> Value:
+    """x Φ(x), where Φ is the normal distribution function."""
+    exact = one_of("approximate", approximate, ("none", "tanh")) == "none"
+    return (gelu_op if exact else gelu_tanh_op)(as_value(input))
+
+
+def silu(input: Any, inplace: bool = False) -> Value:
+    return silu_op(as_value(input))
+
+
+def softplus(input: Any, beta: float = 1.0, threshold: float = 20.0) -> Value:
+    """log(1 + exp(βx)) / β, or x itself where βx is above `threshold`."""
+    beta = number("beta", beta, ends="()")
+    return softplus_op(as_value(input), beta=beta, threshold=float(threshold))
+
+
+def softmax(input: Any, dim: int | None = -1) -> Value:
+    return ops.softmax(as_value(input), -1 if dim is None else dim)
+
+
+def log_softmax(input: Any, dim: int | None = -1) -> Value:
+    return ops.log_softmax(as_value(input), -1 if dim is None else dim)
+
+
+def sign(input: Any) -> Value:
+    """The perceptron's output: 1 from 0 upwards, and −1 below."""
+    return sign_op(as_value(input))
+
+
+def threshold(
+    input: Any, threshold: float = 0.0, value: float | None = None, inplace: bool = False
+) -> Value:
+    """A threshold unit: 1 from `threshold` upwards, and 0 below.
+
+    Given `value`, it is PyTorch's function instead: x above `threshold`, and `value` elsewhere.
+    """
+    x, threshold = as_value(input), number("threshold", threshold, -math.inf)
+    if value is None:
+        return step_op(x, threshold=threshold)
+    return threshold_op(x, threshold=threshold, value=float(value))

@@ -1,0 +1,151 @@
+"""Binary cross-entropy, on logits and on probabilities."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import DataError, ShapeError
+from autograd.op import Elementwise, chain, describe, dtype_of
+from autograd.ops.elementwise import absolute, complement, log, log1p, sigmoid, softplus, where
+from autograd.ops.indexing import getitem_op
+from autograd.ops.shapes import astype_op, cast, concatenate_op, reshape_op, stack_op, transpose_op
+from autograd.scope import current_scope
+from autograd.value import Value
+from nn.functional.inputs import first_outside, plain, within
+from nn.functional.reduction import Pointwise, paired
+
+# A probability of exactly 0 would make the loss and its gradient infinite. These stand in for its
+# logarithm and for itself as a divisor. They are PyTorch's numbers.
+LOG_OF_ZERO, NEARLY_ZERO = -100.0, 1e-12
+# Past this logit, 1 / σ² overflows a float32, so the gradient goes around the sigmoid.
+SATURATED = 40.0
+_REARRANGING = (reshape_op, transpose_op, getitem_op, astype_op, stack_op, concatenate_op)
+
+off_zero = Elementwise(
+    "off_zero",
+    lambda p: p + NEARLY_ZERO * cast(np.equal(p, 0), dtype_of(p)),
+    lambda out, p: 1,
+    composite=True,
+)
+
+
+def _times(weight: Any, x: Any) -> Any:
+    return x if weight is None else chain(weight, x)
+
+
+def _logs(p: Any) -> tuple[Any, Any]:
+    return where(p == 0, LOG_OF_ZERO, log(p)), where(p == 1, LOG_OF_ZERO, log1p(-p))
+
+
+def _on_probabilities(p: Any, y: Any, w: Any = None) -> Any:
+    log_p, log_q = _logs(p)
+    return _times(w, (y - 1) * log_q - y * log_p)
+
+
+def _on_logits(z: Any, y: Any, w: Any = None) -> Any:
+    # The first term is max(z, 0) − y z, in a form that neither cancels nor fails at ±∞.
+    return _times(w, chain((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))))
+
+
+bce_op = Pointwise(
+    "binary_cross_entropy",
+    _on_probabilities,
+    lambda p, y, w=None: _times(w, (1 - y) / off_zero(1 - p) - y / off_zero(p)),
+    lambda p, y, w=None: _times(w, _logs(p)[1] - _logs(p)[0]),
+    None,
+)
+bce_with_logits_op = Pointwise(
+    "bce_with_logits",
+    _on_logits,
+    lambda z, y, w=None: _times(w, sigmoid(z) - y),
+    lambda z, y, w=None: _times(w, -z),
+    None,
+)
+# With the positives weighted by k.
+bce_with_pos_weight_op = Pointwise(
+    "bce_with_logits",
+    lambda z, y, k, w=None: _times(w, chain(k * y, softplus(-z)) + chain(1 - y, softplus(z))),
+    lambda z, y, k, w=None: _times(w, (1 - y) * sigmoid(z) - k * y * sigmoid(-z)),
+    lambda z, y, k, w=None: _times(w, k * softplus(-z) - softplus(z)),
+    None,
+    None,
+)
+# For p = σ(z). The gradient goes through p wherever a float can hold it, and else straight to z.
+bce_of_sigmoid_op = Pointwise(
+    "binary_cross_entropy",
+    lambda p, y, z, w=None: _on_logits(z, y, w),
+    lambda p, y, z, w=None: _times(
+        w, where(absolute(z) > SATURATED, 0.0, (1 - y) / complement(p, z) - y / p)
+    ),
+    lambda p, y, z, w=None: _times(w, -z),
+    lambda p, y, z, w=None: _times(w, where(absolute(z) > SATURATED, sigmoid(z) - y, 0.0)),
+    None,
+)
+
+
+def binary_cross_entropy_with_logits(
+    input: Any, target: Any, weight: Any = None, *, reduction: str = "mean", pos_weight: Any = None
+) -> Value:
+    """The binary cross-entropy of σ(input)."""
+    z, y = _checked("binary_cross_entropy_with_logits", input, target, reduction)
+    weights = _weights("weight", weight, z)
+    if pos_weight is None:
+        return bce_with_logits_op(z, y, *weights, reduction=reduction)
+    weights = _weights("pos_weight", pos_weight, z) + weights
+    return bce_with_pos_weight_op(z, y, *weights, reduction=reduction)
+
+
+def binary_cross_entropy(
+    input: Any, target: Any, weight: Any = None, *, reduction: str = "mean"
+) -> Value:
+    """−y log p − (1 − y) log(1 − p). It stays exact behind a sigmoid that rounds to 0 or 1."""
+    p, y = _checked("binary_cross_entropy", input, target, reduction)
+    weights = _weights("weight", weight, p)
+    # Between these bounds, p and 1 − p have nearly all their digits.
+    highest = 0.95 if p.dtype == np.float32 else 0.9999
+    if current_scope().trace or not within(p.raw, NEARLY_ZERO, highest):
+        if (z := _logits(p)) is not None:
+            return bce_of_sigmoid_op(p, y, z, *weights, reduction=reduction)
+        if not within(where(p.raw == p.raw, p.raw, 0.0), 0, 1):
+            raise DataError(
+                f"binary_cross_entropy takes probabilities from 0 to 1, and got "
+                f"{first_outside(p.raw, 0, 1)}: for raw scores, use BCEWithLogitsLoss"
+            )
+    return bce_op(p, y, *weights, reduction=reduction)
+
+
+def _logits(p: Any, depth: int = 8) -> Any:
+    """The z for which p is σ(z), if the graph shows one, even through a reshape or an index."""
+    record = p.record if isinstance(p, Value) and depth else None
+    if record is None or record.op not in (sigmoid, *_REARRANGING):
+        return None
+    if record.op is sigmoid:
+        return record.operands[0]
+    count = len(record.operands) if record.op in (stack_op, concatenate_op) else 1
+    sources = [_logits(x, depth - 1) for x in record.operands[:count]]
+    if any(z is None for z in sources):
+        return None
+    return record.op(*sources, *record.saved[count:], **record.settings)
+
+
+def _checked(name: str, input: Any, target: Any, reduction: str) -> tuple[Value, Any]:
+    x, y = paired(name, input, target, reduction)
+    is_learned = isinstance(y, Value) and y.requires_grad
+    if not is_learned and not within(data := plain(name, y), 0, 1):
+        raise DataError(
+            f"the targets of {name} must be from 0 to 1, and got {first_outside(data, 0, 1)}"
+        )
+    return x, y
+
+
+def _weights(name: str, weight: Any, x: Value) -> tuple[Any, ...]:
+    """The optional last operand of a loss."""
+    if weight is None:
+        return ()
+    w = cast(plain(name, weight), x.dtype)
+    if x.ndim == 2 and x.shape == (*w.shape, 1):  # one weight for each row
+        return (w.reshape(x.shape),)
+    lengths = zip(w.shape[::-1], x.shape[::-1], strict=False)
+    if w.size > 1 and (w.ndim > x.ndim or any(n not in (1, m) for n, m in lengths)):
+        raise ShapeError(f"{name} of shape {w.shape} does not fit the prediction, {describe(x)}")
+    return (w if w.size > 1 else w.reshape(()),)

@@ -1,0 +1,83 @@
+"""What layers and losses make of their inputs."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import DataError, GradientError, IndexingError
+from autograd.expr import Expr
+from autograd.op import Operand, describe
+from autograd.ops.arguments import real_numbers
+from autograd.ops.elementwise import subtract
+from autograd.ops.shapes import cast, stack
+from autograd.value import Value, constant
+
+
+class LabelError(IndexingError, ValueError):
+    """A class label, or an index into an embedding, that is out of range."""
+
+
+def _holds_values(x: Any) -> bool:
+    return isinstance(x, (list, tuple)) and any(
+        isinstance(item, Operand) or _holds_values(item) for item in x
+    )
+
+
+def shaped(x: Any) -> Any:
+    """x as something with a shape: a Value, an expression or an array of numbers."""
+    if isinstance(x, Operand) or (type(x) is np.ndarray and x.dtype.kind in "fiub"):
+        return x
+    return stack(x) if _holds_values(x) else real_numbers(x)
+
+
+def as_value(x: Any) -> Value:
+    return x if isinstance(x, Value) else constant(x if type(x) is float else shaped(x))
+
+
+def as_input(x: Any, dtype: np.dtype[Any]) -> Any:
+    """x in a layer's dtype. One that has a gradient keeps its own, and so its precision."""
+    if type(x) is np.ndarray and x.dtype is dtype:
+        return x
+    x = shaped(x)
+    return x if isinstance(x, Value) and x.requires_grad else cast(x, dtype)
+
+
+def plain(name: str, x: Any) -> Any:
+    """The data of something that can have no gradient, such as labels."""
+    x = shaped(x)
+    if not isinstance(x, Value):
+        return x
+    if x.requires_grad:
+        raise GradientError(f"{name} can have no gradient, but got {describe(x)}: pass .detach()")
+    return shaped(x.raw)
+
+
+def within(x: Any, low: float, high: float) -> bool:
+    """Whether every element is between the bounds. A NaN is not."""
+    if type(x) is np.ndarray:  # argmin and argmax take a fifth of the time of min and max
+        return not x.size or bool(low <= x.item(x.argmin()) and x.item(x.argmax()) <= high)
+    return bool(np.all((low <= x) & (x <= high)))
+
+
+def first_outside(x: Any, low: float, high: float) -> str:
+    """The element that `within` objected to, for an error."""
+    data = np.asarray(x.example if isinstance(x, Expr) else x)
+    return f"{data[~((low <= data) & (data <= high))].flat[0]:g}"
+
+
+def as_indices(name: str, x: Any) -> Any:
+    """Integers, from any array of whole numbers."""
+    x = plain(name, x)
+    if x.dtype.kind == "i":
+        return x
+    if x.dtype.kind == "f" and not within(subtract(x, np.floor(x)), 0, 0):
+        raise DataError(f"{name} must be whole numbers, and got a fraction, an infinity or a NaN")
+    return cast(x, np.dtype(np.int64))
+
+
+def check_range(name: str, indices: Any, count: int, counted: str) -> None:
+    if not within(indices, 0, count - 1):
+        raise LabelError(
+            f"{name} {first_outside(indices, 0, count - 1)} is out of range: "
+            f"there are {count} {counted}, numbered 0 to {count - 1}"
+        )

@@ -1,0 +1,109 @@
+"""The layers as functions."""
+
+import math
+from typing import Any
+
+from autograd import random
+from autograd.errors import ShapeError
+from autograd.op import Elementwise, Op, chain, describe
+from autograd.ops.arguments import axes_of
+from autograd.ops.elementwise import where
+from autograd.ops.linalg import matmul_op
+from autograd.ops.reductions import sum_op
+from autograd.ops.shapes import cast, reshape_op
+from autograd.value import Value
+from nn.checks import number
+from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
+
+
+def _rows(x: Any) -> Any:
+    """x as a matrix with one row for each sample."""
+    shape = x.shape
+    return x if len(shape) == 2 else x.reshape((math.prod(shape[:-1]), shape[-1]))
+
+
+def _linear(x: Any, w: Any, b: Any = None) -> Any:
+    product = matmul_op(x, w.T)
+    return product if b is None else product + b
+
+
+linear_op = Op(
+    "linear",
+    _linear,
+    (
+        lambda g, out, x, w, b=None: matmul_op(g, w, upstream=0),
+        lambda g, out, x, w, b=None: matmul_op(_rows(g).T, _rows(x), upstream=0),
+        lambda g, out, x, w, b: sum_op(_rows(g), axis=(0,), keepdims=False),
+    ),
+    composite=True,
+)
+
+
+def linear(input: Any, weight: Any, bias: Any = None) -> Value:
+    """`input @ weight.T + bias`, as one node."""
+    w = as_value(weight)
+    x = as_input(input, w.dtype)
+    shape = w.shape
+    if len(shape) != 2 or x.shape[-1:] != shape[1:]:
+        raise ShapeError(_wrong_features(x, w))
+    if bias is None:
+        return w.apply(linear_op, (x, w), {})  # type: ignore[no-any-return]
+    b = as_input(bias, w.dtype)
+    if b.shape != shape[:1]:
+        raise ShapeError(f"linear of {describe(x, w, b)}: the bias must have shape {shape[:1]}")
+    return w.apply(linear_op, (x, w, b), {})  # type: ignore[no-any-return]
+
+
+def _wrong_features(x: Any, w: Value) -> str:
+    if w.ndim != 2:
+        return f"linear of {describe(x, w)}: the weight must be (out_features, in_features)"
+    outputs, inputs = w.shape
+    advice = "the last axis holds the features"
+    if x.ndim > 2 and math.prod(x.shape[1:]) == inputs:
+        advice = "put nn.Flatten() before it"
+    elif inputs == 1 and x.ndim < 2:
+        advice = "make it a column with .reshape(-1, 1)"
+    return (
+        f"Linear({inputs}, {outputs}) takes {inputs} features, but got "
+        f"{x.shape[-1] if x.shape else 'a lone number'} in {describe(x)}: {advice}"
+    )
+
+
+def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Value:
+    """Merge the axes from `start_dim` to `end_dim` into one."""
+    x = shaped(input)
+    (first,), (last,) = axes_of("flatten", x, start_dim), axes_of("flatten", x, end_dim)
+    if first > last:
+        raise ShapeError(f"flatten of {describe(x)}: start_dim comes after end_dim")
+    shape = x.shape
+    merged = (*shape[:first], math.prod(shape[first : last + 1]), *shape[last + 1 :])
+    return as_value(x if merged == shape else reshape_op(x, shape=merged))
+
+
+dropout_op = Elementwise(
+    "dropout",
+    lambda x, mask: chain(mask, x),
+    (lambda out, x, mask: mask, None),
+    composite=True,
+    gate=True,
+)
+
+
+def dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Value:
+    """Zero each element with probability p, and scale the others up to keep the mean."""
+    x, p = as_value(input), number("the dropout probability", p, 0, 1)
+    if not training or p == 0:
+        return x
+    kept = cast(random.uniform(x.shape) >= p, x.dtype)
+    return dropout_op(x, kept * (1 / (1 - p) if p < 1 else 0.0))
+
+
+def embedding(input: Any, weight: Any, padding_idx: int | None = None) -> Value:
+    """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient."""
+    table, indices = as_value(weight), as_indices("the indices of an embedding", input)
+    check_range("index", indices, len(table), "embeddings")
+    rows = table[indices]
+    if padding_idx is None:
+        return rows
+    is_padding: object = (indices == padding_idx % len(table))[..., None]
+    return where(is_padding, rows.detach(), rows)

@@ -1,0 +1,94 @@
+"""Losses that compare a prediction with a target element by element."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.errors import DataError
+from autograd.op import Op
+from autograd.value import Value
+from nn.checks import number
+from nn.functional.inputs import plain, within
+from nn.functional.reduction import Pointwise, paired
+
+
+def _huber(z: Any, t: Any, delta: float) -> Any:
+    error = np.abs(z - t)
+    inner = np.minimum(error, delta)
+    return inner * (error - 0.5 * inner)
+
+
+mse_op = Pointwise(
+    "mse_loss", lambda z, t: np.square(z - t), lambda z, t: 2 * (z - t), lambda z, t: 2 * (t - z)
+)
+squared_error_op = Pointwise(
+    "squared_error", lambda z, t: 0.5 * np.square(z - t), lambda z, t: z - t, lambda z, t: t - z
+)
+l1_op = Pointwise(
+    "l1_loss",
+    lambda z, t: np.abs(z - t),
+    lambda z, t: ops.sign(z - t),
+    lambda z, t: ops.sign(t - z),
+)
+huber_op = Pointwise(
+    "huber_loss",
+    _huber,
+    lambda z, t, delta: ops.clip(z - t, -delta, delta),
+    lambda z, t, delta: ops.clip(t - z, -delta, delta),
+)
+hinge_op = Pointwise(
+    "hinge_loss",
+    lambda s, y, margin: np.maximum(margin - y * s, 0.0),
+    lambda s, y, margin: -y * (y * s < margin),
+    None,
+)
+# A point on the boundary counts as misclassified, so that learning can start from zero weights.
+perceptron_op = Pointwise(
+    "perceptron_loss",
+    lambda s, y: np.maximum(-y * s, 0.0),
+    lambda s, y: -y * (y * s <= 0),
+    None,
+)
+
+
+def _loss(op: Op, input: Any, target: Any, reduction: str, **settings: Any) -> Value:
+    x, y = paired(op.name, input, target, reduction)
+    return op(x, y, reduction=reduction, **settings)
+
+
+def mse_loss(input: Any, target: Any, *, reduction: str = "mean") -> Value:
+    """(z − t)²."""
+    return _loss(mse_op, input, target, reduction)
+
+
+def squared_error(input: Any, target: Any, *, reduction: str = "sum") -> Value:
+    """½ (z − t)², summed as in the textbooks, so that its gradient is z − t."""
+    return _loss(squared_error_op, input, target, reduction)
+
+
+def l1_loss(input: Any, target: Any, *, reduction: str = "mean") -> Value:
+    """|z − t|."""
+    return _loss(l1_op, input, target, reduction)
+
+
+def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 1.0) -> Value:
+    """½ (z − t)² up to an error of `delta`, and a straight line from there."""
+    return _loss(huber_op, input, target, reduction, delta=number("delta", delta, ends="()"))
+
+
+def _signed(op: Op, input: Any, target: Any, reduction: str, **settings: Any) -> Value:
+    x, y = paired(op.name, input, target, reduction)
+    if not within(abs(plain(f"the labels of {op}", y)), 1, 1):
+        raise DataError(f"the labels of {op} are −1 and 1: turn 0 and 1 into them with 2 * y - 1")
+    return op(x, y, reduction=reduction, **settings)
+
+
+def hinge_loss(input: Any, target: Any, margin: float = 1.0, reduction: str = "mean") -> Value:
+    """max(0, margin − y s), for scores s and labels y of ±1."""
+    return _signed(hinge_op, input, target, reduction, margin=number("margin", margin))
+
+
+def perceptron_loss(input: Any, target: Any, reduction: str = "sum") -> Value:
+    """−y s over the misclassified points, for scores s and labels y of ±1."""
+    return _signed(perceptron_op, input, target, reduction)

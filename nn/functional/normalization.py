@@ -1,0 +1,118 @@
+"""Batch and layer normalization."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from autograd.errors import DataError, ShapeError
+from autograd.op import Op, Shape, chain, describe
+from autograd.ops.elementwise import sqrt
+from autograd.ops.reductions import mean_op
+from autograd.value import Value
+from nn.functional.inputs import as_input, as_value, shaped
+
+
+def _mean(x: Any, axis: Shape) -> Any:
+    return mean_op(x, axis=axis, keepdims=True)
+
+
+def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
+    """The mean, the deviations from it, and the variance."""
+    mean = _mean(x, axis)
+    deviations = x - mean
+    return mean, deviations, _mean(deviations * deviations, axis)
+
+
+def _standardize(x: Any, axis: Shape, eps: float) -> Any:
+    _, deviations, variance = _moments(x, axis)
+    return deviations / sqrt(variance + eps)
+
+
+def _standardize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
+    along_out = chain(_mean(chain(g, out), axis), out)
+    return chain(g - _mean(g, axis) - along_out, 1 / sqrt(_moments(x, axis)[2] + eps))
+
+
+standardize_op = Op("standardize", _standardize, _standardize_rule, composite=True)
+
+
+def _input(input: Any, *own: Any) -> Value:
+    """The input, in the dtype of the first of the layer's own arrays that it has."""
+    for x in own:
+        if x is not None:
+            return as_value(as_input(input, as_value(x).dtype))
+    return as_value(input)
+
+
+def _in_shape(x: Any, shape: Shape) -> Any:
+    x = shaped(x)
+    return x if x.shape == shape else x.reshape(shape)
+
+
+def _scaled(x: Value, weight: Any, bias: Any, shape: Shape) -> Value:
+    x = x if weight is None else x * _in_shape(weight, shape)
+    return x if bias is None else x + _in_shape(bias, shape)
+
+
+def layer_norm(
+    input: Any,
+    normalized_shape: int | Sequence[int],
+    weight: Any = None,
+    bias: Any = None,
+    eps: float = 1e-5,
+) -> Value:
+    """Give each sample mean 0 and variance 1 over its last axes, then scale and shift it."""
+    x = _input(input, weight)
+    shape = (
+        tuple(normalized_shape) if isinstance(normalized_shape, Sequence) else (normalized_shape,)
+    )
+    first = x.ndim - len(shape)
+    if x.shape[first:] != shape:
+        raise ShapeError(f"LayerNorm takes features of shape {shape}, but got {describe(x)}")
+    return _scaled(
+        standardize_op(x, axis=tuple(range(first, x.ndim)), eps=eps), weight, bias, shape
+    )
+
+
+def batch_norm(
+    input: Any,
+    running_mean: Any,
+    running_var: Any,
+    weight: Any = None,
+    bias: Any = None,
+    training: bool = False,
+    momentum: Any = 0.1,
+    eps: float = 1e-5,
+) -> Value:
+    """Give each feature, along axis 1, mean 0 and variance 1, then scale and shift it.
+
+    In training these are the batch's own, and the running ones, untracked Values, move towards
+    them. Otherwise the running ones are used.
+    """
+    x = _input(input, weight, running_mean)
+    if x.ndim < 2:
+        raise ShapeError(f"batch_norm takes a batch of rows of features, but got {describe(x)}")
+    for own in weight, bias, running_mean, running_var:
+        if own is not None and len(own) != x.shape[1]:
+            raise ShapeError(f"batch_norm takes {len(own)} features, but got {describe(x)}")
+    shape = (x.shape[1], *[1] * (x.ndim - 2))
+    if not training:
+        if running_mean is None or running_var is None:
+            raise DataError("outside training, batch_norm needs a running mean and variance")
+        spread = sqrt(_in_shape(running_var, shape) + eps)
+        return _scaled((x - _in_shape(running_mean, shape)) / spread, weight, bias, shape)
+
+    axis, count = (0, *range(2, x.ndim)), x.shape[0] * math.prod(x.shape[2:])
+    if count < 2:
+        raise ShapeError(
+            f"batch_norm needs more than one sample to train on, and got {describe(x)}: call "
+            "net.eval() to predict, or drop a last batch of one with drop_last=True"
+        )
+    if running_mean is not None:
+        if not (isinstance(running_mean, Value) and isinstance(running_var, Value)):
+            raise DataError("batch_norm updates its running statistics, so pass them as nn.Buffer")
+        mean, _, variance = _moments(x.raw, axis)
+        running_mean.data += momentum * (mean.reshape(-1) - running_mean.raw)
+        unbiased = variance.reshape(-1) * (count / (count - 1))
+        running_var.data += momentum * (unbiased - running_var.raw)
+    return _scaled(standardize_op(x, axis=axis, eps=eps), weight, bias, shape)

@@ -1,0 +1,187 @@
+"""The layers. Their arguments, weight layouts and starting weights are PyTorch's."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from autograd.errors import ShapeError
+from autograd.op import describe
+from autograd.value import Value
+from nn import functional as F
+from nn import init
+from nn.checks import number, whole
+from nn.functional.inputs import as_value, check_range
+from nn.module import Module, float_type
+from nn.parameter import Buffer, Parameter
+
+
+def _filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) -> Parameter:
+    return Parameter(np.full(shape, fill, float_type(dtype)))
+
+
+class Identity(Module):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Takes any arguments and ignores them, so that it can stand in for any layer."""
+
+    def forward(self, input: Any) -> Value:
+        return as_value(input)
+
+
+class Linear(Module):
+    """`input @ weight.T + bias`, with a weight of shape (out_features, in_features)."""
+
+    def __init__(
+        self, in_features: int, out_features: int, bias: bool = True, dtype: DTypeLike | None = None
+    ) -> None:
+        self.in_features = whole("in_features", in_features)
+        self.out_features = whole("out_features", out_features)
+        self.weight = _filled((out_features, in_features), 0, dtype)
+        self.bias = _filled(out_features, 0, dtype) if bias else None
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        bound = 1 / math.sqrt(self.in_features)
+        init.uniform_(self.weight, -bound, bound)
+        if self.bias is not None:
+            init.uniform_(self.bias, -bound, bound)
+
+    def forward(self, input: Any) -> Value:
+        return F.linear(input, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        return f"{self._shown('in_features', 'out_features')}, bias={self.bias is not None}"
+
+
+class Flatten(Module):
+    """Merge axes: by default, all but that of the batch."""
+
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        self.start_dim = start_dim
+        self.end_dim = end_dim
+
+    def forward(self, input: Any) -> Value:
+        return F.flatten(input, self.start_dim, self.end_dim)
+
+    def extra_repr(self) -> str:
+        return self._shown("start_dim", "end_dim")
+
+
+class Dropout(Module):
+    """In training, zero each element with probability p and scale the others by 1 / (1 − p)."""
+
+    def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
+        self.p = number("the dropout probability", p, 0, 1)
+
+    def forward(self, input: Any) -> Value:
+        return F.dropout(input, self.p, self.training)
+
+    def extra_repr(self) -> str:
+        return self._shown("p")
+
+
+class Embedding(Module):
+    """A table with a trained row for each index. The row `padding_idx` stays at zero."""
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        padding_idx: int | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        self.num_embeddings = whole("num_embeddings", num_embeddings)
+        self.embedding_dim = whole("embedding_dim", embedding_dim)
+        if padding_idx is not None:
+            padding_idx += num_embeddings if padding_idx < 0 else 0
+            check_range("padding_idx", padding_idx, num_embeddings, "embeddings")
+        self.padding_idx = padding_idx
+        self.weight = _filled((num_embeddings, embedding_dim), 0, dtype)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        init.normal_(self.weight)
+        if self.padding_idx is not None:
+            self.weight.data[self.padding_idx] = 0
+
+    def forward(self, input: Any) -> Value:
+        return F.embedding(input, self.weight, self.padding_idx)
+
+    def extra_repr(self) -> str:
+        padding = "" if self.padding_idx is None else f", {self._shown('padding_idx')}"
+        return f"{self.num_embeddings}, {self.embedding_dim}{padding}"
+
+
+class LayerNorm(Module):
+    """Standardize each sample over its last axes, then scale and shift it."""
+
+    def __init__(
+        self,
+        normalized_shape: int | Sequence[int],
+        eps: float = 1e-5,
+        elementwise_affine: bool = True,
+        bias: bool = True,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        lengths = np.atleast_1d(normalized_shape).tolist()
+        shape = self.normalized_shape = tuple(whole("normalized_shape", n) for n in lengths)
+        self.eps = number("eps", eps)
+        self.elementwise_affine = elementwise_affine
+        self.weight = _filled(shape, 1, dtype) if elementwise_affine else None
+        self.bias = _filled(shape, 0, dtype) if elementwise_affine and bias else None
+
+    def forward(self, input: Any) -> Value:
+        return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
+
+    def extra_repr(self) -> str:
+        return f"{self.normalized_shape}, {self._shown('eps', 'elementwise_affine')}"
+
+
+class BatchNorm1d(Module):
+    """Standardize each feature over the batch, or in eval mode by its running statistics.
+
+    With `momentum=None`, those are plain averages over all the batches so far.
+    """
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        self.num_features = whole("num_features", num_features)
+        self.eps = number("eps", eps)
+        self.momentum = None if momentum is None else number("momentum", momentum, 0, 1)
+        self.affine = affine
+        self.track_running_stats = tracks = track_running_stats
+        self.weight = _filled(num_features, 1, dtype) if affine else None
+        self.bias = _filled(num_features, 0, dtype) if affine else None
+        self.running_mean = Buffer(_filled(num_features, 0, dtype)) if tracks else None
+        self.running_var = Buffer(_filled(num_features, 1, dtype)) if tracks else None
+        self.num_batches_tracked = Buffer(0.0) if tracks else None
+
+    def forward(self, input: Any) -> Value:
+        batches, momentum = self.num_batches_tracked, self.momentum
+        if momentum is None and batches is not None:
+            momentum = 1 / (batches.raw + 1)
+        x = as_value(input)
+        if x.ndim not in (2, 3) or x.shape[1] != self.num_features:
+            raise ShapeError(
+                f"BatchNorm1d takes {self.num_features} features, as (batch, features) or "
+                f"(batch, features, length), but got {describe(x)}"
+            )
+        own = self.running_mean, self.running_var, self.weight, self.bias
+        out = F.batch_norm(x, *own, self.training or batches is None, momentum, self.eps)
+        if self.training and batches is not None:
+            batches.data += 1.0
+        return out
+
+    def extra_repr(self) -> str:
+        settings = self._shown("eps", "momentum", "affine", "track_running_stats")
+        return f"{self.num_features}, {settings}"

@@ -1,0 +1,263 @@
+"""The base of every layer, loss and model."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from autograd.data import owned
+from autograd.errors import DataError, ShapeError
+from autograd.op import shape_of
+from autograd.scope import call_inside
+from autograd.value import Value
+from nn.parameter import Buffer, Parameter, is_parameter
+
+if TYPE_CHECKING:
+    from nn.summary import Summary
+
+Item = TypeVar("Item")
+
+
+class Listing(list[Item]):
+    """A list, as in micrograd, that also answers PyTorch's `next(net.parameters())`."""
+
+    def __next__(self) -> Item:
+        if not self:
+            raise StopIteration
+        return self.pop(0)
+
+
+class KeyMismatch(NamedTuple):
+    missing_keys: list[str]
+    unexpected_keys: list[str]
+
+
+class Module:
+    """Subclass it, keep parameters and other modules in attributes, and write `forward`.
+
+    Those inside lists, tuples and dicts are found too. One that is used twice is listed once.
+    """
+
+    training = True
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return call_inside(self, self.forward, args, kwargs)
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} has no forward method: define one")
+
+    # What is inside
+
+    def _members(self, recurse: bool = True, repeats: bool = False) -> list[tuple[str, Any]]:
+        """The modules and Values below this module, by path, each module before what it holds."""
+        found: list[tuple[str, Any]] = []
+        seen = {id(self)}
+        walk = [("", self, _entries(self))]
+        while walk:
+            prefix, holder, entries = walk[-1]
+            for key, item in entries:
+                if not isinstance(item, _SEARCHED) or id(item) in seen:
+                    continue
+                path = f"{prefix}{key}"
+                if isinstance(item, (Value, Module)):
+                    found.append((path, item))
+                if not isinstance(item, Value) and (recurse or not isinstance(item, Module)):
+                    seen.add(id(item))
+                    walk.append((path + ".", item, _entries(item)))
+                    break
+                if not repeats:
+                    seen.add(id(item))
+            else:
+                walk.pop()
+                if repeats:  # then only a cycle is cut short
+                    seen.remove(id(holder))
+        return found
+
+    def named_parameters(self, *, recurse: bool = True) -> Listing[tuple[str, Value]]:
+        return Listing(pair for pair in self._members(recurse) if is_parameter(pair[1]))
+
+    def named_buffers(self, *, recurse: bool = True) -> Listing[tuple[str, Value]]:
+        return Listing(pair for pair in self._members(recurse) if isinstance(pair[1], Buffer))
+
+    def named_children(self) -> Listing[tuple[str, Module]]:
+        return Listing(pair for pair in self._members(False) if isinstance(pair[1], Module))
+
+    def named_modules(self) -> Listing[tuple[str, Module]]:
+        """This module, under the name "", and every module below it."""
+        members = [("", self), *self._members()]
+        return Listing(pair for pair in members if isinstance(pair[1], Module))
+
+    def parameters(self, recurse: bool = True) -> Listing[Value]:
+        return Listing(x for _, x in self.named_parameters(recurse=recurse))
+
+    def buffers(self, recurse: bool = True) -> Listing[Value]:
+        return Listing(x for _, x in self.named_buffers(recurse=recurse))
+
+    def children(self) -> Listing[Module]:
+        return Listing(x for _, x in self.named_children())
+
+    def modules(self) -> Listing[Module]:
+        return Listing(x for _, x in self.named_modules())
+
+    def add_module(self, name: str, module: Module) -> None:
+        setattr(self, name, module)
+
+    def register_parameter(self, name: str, parameter: Parameter | None) -> None:
+        setattr(self, name, parameter)
+
+    def register_buffer(self, name: str, data: Any) -> None:
+        setattr(self, name, None if data is None else Buffer(data))
+
+    # Changing all of it
+
+    def apply(self, function: Callable[[Module], object]) -> Self:
+        """Call `function` once on every module, children before their parent."""
+        done: set[int] = set()
+        self._apply(function, done)
+        return self
+
+    def _apply(self, function: Callable[[Module], object], done: set[int]) -> None:
+        done.add(id(self))
+        for child in self.children():
+            if id(child) not in done:
+                child._apply(function, done)
+        function(self)
+
+    def train(self, mode: bool = True) -> Self:
+        if not isinstance(mode, (bool, np.bool_)):
+            raise DataError(
+                f"train() switches dropout and batch statistics on or off, and got {mode!r:.40} "
+                "for True or False: to train a model, call nn.fit"
+            )
+        self.training = bool(mode)
+        for child in self.children():
+            child.train(mode)
+        return self
+
+    def eval(self) -> Self:
+        return self.train(False)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        for parameter in self.parameters():
+            parameter.grad = None if set_to_none else 0.0
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Freeze every parameter, or thaw it. A frozen one also loses the gradient that it held."""
+        for parameter in self.parameters():
+            if type(parameter) is Value:  # or, once untracked, it would not be found again
+                parameter.__class__ = Parameter
+            parameter.requires_grad = requires_grad
+            if not requires_grad:
+                parameter.grad = None
+        return self
+
+    def to(self, dtype: DTypeLike) -> Self:
+        """Convert parameters and buffers, in place, to float32 or float64."""
+        if isinstance(dtype, str) and dtype == "cpu":
+            return self
+        target = float_type(dtype)
+        for value in self._state().values():
+            if value.dtype != target:
+                grad = value.raw_grad
+                value.reset(owned(value.raw, target))
+                value.grad = grad
+        return self
+
+    # Saving and loading
+
+    def _state(self) -> dict[str, Value]:
+        members = self._members(repeats=True)  # a shared weight has all its names, as in PyTorch
+        return {name: x for name, x in members if is_parameter(x) or isinstance(x, Buffer)}
+
+    def state_dict(self) -> dict[str, np.ndarray[Any, Any]]:
+        """A copy of every parameter and buffer, by name."""
+        return {name: np.array(x.raw, order="C") for name, x in self._state().items()}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> KeyMismatch:
+        """Copy arrays into the parameters and buffers of the same names. On an error, none is."""
+        if not isinstance(state_dict, Mapping):
+            raise DataError(
+                f"load_state_dict takes a dict of arrays, and got a {type(state_dict).__name__}: "
+                "pass other.state_dict() or nn.load(path)"
+            )
+        own = self._state()
+        mismatch = KeyMismatch(
+            [name for name in own if name not in state_dict],
+            [name for name in state_dict if name not in own],
+        )
+        if strict and any(mismatch):
+            raise DataError(
+                f"this state_dict does not fit {type(self).__name__}: missing keys "
+                f"{mismatch.missing_keys!s:.300}, unexpected keys {mismatch.unexpected_keys!s:.300}"
+            )
+        names = [name for name in own if name in state_dict]
+        arrays = [loaded(name, state_dict[name], own[name]) for name in names]
+        for name, array in zip(names, arrays, strict=True):
+            own[name].data = array
+        return mismatch
+
+    # Showing
+
+    def summary(self, *inputs: Any) -> Summary:
+        """A table of layers, shapes and counts. Example inputs add each layer's output shape."""
+        from nn.summary import summarize
+
+        return summarize(self, inputs)
+
+    def extra_repr(self) -> str:
+        """The settings that `repr` shows between the brackets."""
+        return ""
+
+    def _shown(self, *names: str) -> str:
+        return ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+
+    def __repr__(self) -> str:
+        children = [(n, x) for n, x in self._members(False, True) if isinstance(x, Module)]
+        if not children:
+            return f"{type(self).__name__}({self.extra_repr()})"
+        lines = [self.extra_repr(), *(f"({name}): {child!r}" for name, child in children)]
+        body = textwrap.indent("\n".join(filter(None, lines)), "  ")
+        return f"{type(self).__name__}(\n{body}\n)"
+
+    # Last, because the name hides the built-in from the annotations below it.
+
+    def double(self) -> Self:
+        return self.to(np.float64)
+
+    def float(self) -> Self:
+        return self.to(np.float32)
+
+
+_SEARCHED = (Value, Module, list, tuple, dict)
+
+
+def _entries(holder: Any) -> Iterator[tuple[Any, Any]]:
+    """The keys and items of a container. A module's own Values come first, as in PyTorch."""
+    if isinstance(holder, Module):
+        return iter(sorted(vars(holder).items(), key=lambda pair: isinstance(pair[1], Module)))
+    return iter(holder.items()) if isinstance(holder, dict) else enumerate(holder)
+
+
+def float_type(dtype: DTypeLike | None) -> np.dtype[Any]:
+    """The dtype that a layer holds: float32 unless it is told float64."""
+    for candidate in np.dtype(np.float32), np.dtype(np.float64):
+        if dtype is None or candidate == dtype:
+            return candidate
+    raise DataError(f"a module holds float32 or float64, on the CPU, and got {dtype!r}")
+
+
+def loaded(name: str, data: Any, like: Value) -> Any:
+    """An entry of a state_dict as `like` would hold it, or an error that names the entry."""
+    try:
+        array = owned(data.raw if isinstance(data, Value) else data, like.dtype)
+    except DataError as error:
+        raise DataError(f"{name!r} in the state_dict: {error}") from error
+    if shape_of(array) != like.shape:
+        raise ShapeError(
+            f"{name!r} has shape {shape_of(array)} in the state_dict, but {like.shape} in the model"
+        )
+    return array

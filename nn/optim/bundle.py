@@ -1,0 +1,76 @@
+"""Parameters that an optimizer treats as one array, with the state that it keeps for them.
+
+A NumPy call on a small array costs the same whatever its size. So small parameters are laid end
+to end, and one update serves them all.
+"""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.scope import untraced
+from autograd.value import Value
+
+State = dict[str, Any]  # of one parameter: "step", and arrays of its shape
+
+
+class Bundle:
+    """A lone parameter keeps its shape. Several make one flat vector, and share a step count."""
+
+    def __init__(self, params: Sequence[Value], states: Sequence[Mapping[str, Any]]) -> None:
+        self.params = tuple(params)
+        self.dtype = params[0].dtype
+        ends = itertools.accumulate(p.size for p in params)
+        self.places = tuple(
+            (p, slice(end - p.size, end), p.shape) for p, end in zip(params, ends, strict=True)
+        )
+        self.state: dict[str, Value] = {}
+        for name, first in states[0].items():
+            if name == "step":
+                self.state[name] = Value(float(first), requires_grad=False)
+            else:
+                joined = self.joined([state[name] for state in states])
+                self.state[name] = Value(joined, requires_grad=False, dtype=self.dtype)
+
+    def joined(self, parts: Sequence[Any]) -> Any:
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=None)
+
+    def weights(self) -> Any:
+        return self.joined([p.raw for p in self.params])
+
+    def moment(self, name: str, start: float = 0.0) -> Value:
+        """A number for each weight, kept from step to step."""
+        if name not in self.state:
+            with untraced():
+                filled = np.full_like(self.weights(), start)
+                self.state[name] = Value(filled, requires_grad=False)
+        return self.state[name]
+
+    def count(self) -> Any:
+        """Count a step, and give its number, from 1."""
+        if "step" not in self.state:
+            with untraced():
+                self.state["step"] = Value(0.0, requires_grad=False)
+        steps = self.state["step"]
+        steps.data = number = steps.raw + 1.0
+        return number
+
+    def descend(self, step: Any) -> None:
+        """Subtract `step` from the weights."""
+        if len(self.params) == 1:
+            self.params[0].data -= step
+            return
+        for p, place, shape in self.places:
+            p.data -= step[place].reshape(shape) if shape else step[place.start]
+
+    def states(self) -> dict[Value, State]:
+        """A copy of the state, parameter by parameter."""
+        return {
+            p: {
+                name: x.raw if name == "step" else np.ravel(x.raw)[place].reshape(shape).copy()
+                for name, x in self.state.items()
+            }
+            for p, place, shape in self.places
+        }

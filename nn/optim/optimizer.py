@@ -1,0 +1,230 @@
+"""What every optimizer shares: groups of parameters, their settings, and the step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar
+
+from autograd.errors import DataError, GradientError
+from autograd.op import describe, quiet_context
+from autograd.scope import current_scope, enable_grad, live, untraced
+from autograd.value import Value
+from nn.checks import number
+from nn.module import Module, loaded
+from nn.optim.bundle import Bundle, State
+
+Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
+# Up to this size, copying a gradient into a bundle costs less than an update of its own.
+SMALL = 8192
+_NOT_NEGATIVE = {"eps", "weight_decay", "momentum", "lr_decay", "initial_accumulator_value"}
+
+
+class Group(dict[str, Any]):
+    """Some parameters and their settings. A setting is checked whenever it is set."""
+
+    def __setitem__(self, name: str, setting: Any) -> None:
+        if name == "lr":
+            setting = number("the learning rate", setting)
+        elif name in _NOT_NEGATIVE:
+            setting = number(name, setting)
+        elif name in ("alpha", "dampening"):
+            setting = number(name, setting, 0, 1)
+        elif name == "betas":
+            if not isinstance(setting, Iterable) or len(setting := tuple(setting)) != 2:
+                raise DataError(f"betas must be two numbers, and got {setting!r}")
+            setting = tuple(number("each of betas", beta, 0, 1, "[)") for beta in setting)
+        elif name == "params" and name in self:
+            raise DataError("the parameters of a group are fixed: use add_param_group for more")
+        super().__setitem__(name, setting)
+
+    def update(self, *others: Any, **settings: Any) -> None:
+        for name, setting in dict(*others, **settings).items():
+            self[name] = setting
+
+
+class Optimizer:
+    """Subclass it and write `update`, once, for eager and compiled steps alike."""
+
+    moments: ClassVar[tuple[str, ...]] = ()  # the names under which `update` may keep arrays
+
+    def __init__(self, params: Params, defaults: Mapping[str, Any]) -> None:
+        self.defaults = dict(defaults)
+        self.param_groups: list[Group] = []
+        self._bundles: list[list[Bundle]] = []  # of each group
+        entries = _listed(params)
+        for group in entries if isinstance(entries[0], Mapping) else [{"params": entries}]:
+            self.add_param_group(group)
+
+    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        """What to subtract from the weights, given their gradient g."""
+        raise NotImplementedError
+
+    def worth_bundling(self, group: Group) -> bool:
+        return True
+
+    def add_param_group(self, param_group: Mapping[str, Any]) -> None:
+        if not isinstance(param_group, Mapping) or "params" not in param_group:
+            raise DataError(f'a parameter group is a dict with "params", not {param_group!r:.60}')
+        params = tuple(dict.fromkeys(map(_trainable, _listed(param_group["params"]))))
+        if not set(params).isdisjoint(self._params()):
+            raise DataError("a parameter is in two groups, and would be updated twice")
+        group = Group()
+        group.update({**self.defaults, **param_group, "params": params})
+        self._bundles.append(self._bundled(group, {p: {} for p in params}))
+        self.param_groups.append(group)
+
+    def _params(self) -> list[Value]:
+        return [p for group in self.param_groups for p in group["params"]]
+
+    @property
+    def lr(self) -> float:
+        """The learning rate of the first group. Setting it sets that of every group."""
+        return live(self.param_groups[0], "lr")  # type: ignore[no-any-return]
+
+    @lr.setter
+    def lr(self, lr: float) -> None:
+        for group in self.param_groups:
+            group["lr"] = lr
+
+    # The step
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        cleared = None if set_to_none else 0.0
+        for group in self.param_groups:
+            for p in group["params"]:
+                p.grad = cleared
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update each parameter that a gradient reached. `closure` computes them first."""
+        loss = None
+        if closure is not None:
+            with enable_grad():
+                loss = closure()
+        if current_scope().trace:
+            self._step()
+        else:
+            quiet_context().run(self._step)
+        return loss
+
+    def _step(self) -> None:
+        for group, bundles in zip(self.param_groups, self._bundles, strict=True):
+            lr = live(group, "lr")
+            waiting = bundles[::-1]
+            while waiting:
+                bundle = waiting.pop()
+                grads = [g for p in bundle.params if (g := p.raw_grad) is not None]
+                if not grads:
+                    continue
+                if len(grads) == len(bundle.params):
+                    g = bundle.joined(grads)
+                    if getattr(g, "dtype", bundle.dtype) == bundle.dtype:
+                        bundle.descend(self.update(g, bundle, lr, group))
+                        continue
+                waiting += self._split(bundle, bundles, group)
+
+    def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
+        """Part the parameters that have a gradient from the rest, whose state must stand still."""
+        reached = {p for p in bundle.params if p.raw_grad is not None}
+        with untraced():
+            parts = self._bundled(group, bundle.states(), reached.__contains__)
+            bundles.remove(bundle)
+            bundles += parts
+        return parts
+
+    def _bundled(
+        self, group: Group, states: dict[Value, State], kind: Callable[[Value], object] = type
+    ) -> list[Bundle]:
+        alike: dict[object, list[Value]] = {}
+        limit = SMALL if self.worth_bundling(group) else -1
+        for p, state in states.items():
+            key = (p.dtype, state.get("step"), frozenset(state), kind(p))
+            alike.setdefault(key if p.size <= limit else id(p), []).append(p)
+        return [Bundle(params, [states[p] for p in params]) for params in alike.values()]
+
+    # Saving and loading
+
+    @property
+    def state(self) -> dict[Value, State]:
+        """A copy of what is kept for each parameter that has been updated."""
+        found = {p: s for group in self._bundles for b in group for p, s in b.states().items()}
+        return {p: found[p] for p in self._params() if found[p]}
+
+    def state_dict(self) -> dict[str, Any]:
+        """A copy of the settings and the state, in which parameters go by their number."""
+        numbers = {p: position for position, p in enumerate(self._params())}
+        groups = [
+            {
+                **{name: list(x) if type(x) is tuple else x for name, x in group.items()},
+                "params": [numbers[p] for p in group["params"]],
+            }
+            for group in self.param_groups
+        ]
+        state = {str(numbers[p]): state for p, state in self.state.items()}
+        return {"state": state, "param_groups": groups}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Carry on from a `state_dict`. On an error, nothing is changed."""
+        try:
+            states = {str(key): state for key, state in state_dict["state"].items()}
+            saved = list(state_dict["param_groups"])
+            sizes = [len(group["params"]) for group in saved]
+        except (AttributeError, KeyError, TypeError) as error:
+            raise DataError(
+                'this is no optimizer\'s state_dict, which has "state" and "param_groups"'
+            ) from error
+        if sizes != (own := [len(group["params"]) for group in self.param_groups]):
+            raise DataError(f"the state_dict has groups of {sizes} parameters, not of {own}")
+        settings, bundles = [], []
+        for group, source in zip(self.param_groups, saved, strict=True):
+            if missing := [name for name in self.defaults if name not in source]:
+                raise DataError(f"this state_dict is not {type(self).__name__}'s: no {missing}")
+            settings.append(Group())
+            settings[-1].update({name: x for name, x in source.items() if name != "params"})
+            pairs = zip(group["params"], map(str, source["params"]), strict=True)
+            checked = {p: self._checked(key, states.get(key, {}), p) for p, key in pairs}
+            bundles.append(self._bundled(settings[-1], checked))
+        for group, new in zip(self.param_groups, settings, strict=True):
+            group.update(new)
+        self._bundles = bundles
+
+    def _checked(self, key: str, state: Any, p: Value) -> State:
+        if not isinstance(state, Mapping) or not set(state) <= {"step", *self.moments}:
+            raise DataError(f"the state of parameter {key} is not {type(self).__name__}'s")
+        step = Value(0.0)
+        return {
+            name: loaded(f"state.{key}.{name}", x, step if name == "step" else p)
+            for name, x in state.items()
+        }
+
+    def __repr__(self) -> str:
+        def shown(group: Group) -> str:
+            settings = ", ".join(f"{name}={x!r}" for name, x in group.items() if name != "params")
+            return f"{sum(p.size for p in group['params']):,} weights, {settings}"
+
+        return f"{type(self).__name__}({'; '.join(map(shown, self.param_groups))})"
+
+
+def _listed(params: Any) -> list[Any]:
+    if isinstance(params, Value):
+        return [params]
+    if isinstance(params, (Module, set, Mapping)) or not isinstance(params, Iterable):
+        raise DataError(
+            f"an optimizer takes a list of parameters, and got a {type(params).__name__}: "
+            "pass net.parameters()"
+        )
+    if not (entries := list(params)):
+        raise DataError("the optimizer got an empty parameter list, so it has nothing to train")
+    return entries
+
+
+def _trainable(p: Any) -> Value:
+    if isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], str):  # from named_parameters
+        p = p[1]
+    if not isinstance(p, Value):
+        raise DataError(f"an optimizer trains Values, and got {describe(p)}: use nn.Parameter")
+    if p.op is not None:
+        raise GradientError(
+            f"an optimizer trains leaves, but {describe(p)} is the result of {p.op}: "
+            "make it one with nn.Parameter(x)"
+        )
+    return p

@@ -1,0 +1,166 @@
+"""The update rules, with PyTorch's arguments and defaults."""
+
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import DataError
+from nn.optim.bundle import Bundle
+from nn.optim.optimizer import Group, Optimizer, Params
+
+
+def _decayed(g: Any, bundle: Bundle, group: Group) -> Any:
+    """The gradient, with that of the penalty ½ λ w² added."""
+    decay = group["weight_decay"]
+    return g + decay * bundle.weights() if decay else g
+
+
+def _average(bundle: Bundle, name: str, x: Any, keep: float) -> Any:
+    """Move a running average a little towards x."""
+    average = bundle.moment(name)
+    average.data *= keep
+    average.data += (1 - keep) * x
+    return average.raw
+
+
+class SGD(Optimizer):
+    """Gradient descent: w ← w − lr g."""
+
+    moments = ("momentum_buffer",)
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-3,
+        momentum: float = 0.0,
+        dampening: float = 0.0,
+        weight_decay: float = 0.0,
+        nesterov: bool = False,
+    ) -> None:
+        if nesterov and (not momentum or dampening):
+            raise DataError("nesterov=True needs a momentum above 0, and no dampening")
+        settings = {"lr": lr, "momentum": momentum, "dampening": dampening}
+        super().__init__(params, {**settings, "weight_decay": weight_decay, "nesterov": nesterov})
+
+    def worth_bundling(self, group: Group) -> bool:
+        return bool(group["momentum"] or group["weight_decay"])
+
+    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        g = _decayed(g, bundle, group)
+        if momentum := group["momentum"]:
+            velocity, dampening = bundle.moment("momentum_buffer"), group["dampening"]
+            velocity.data *= momentum
+            # The first gradient is taken whole.
+            velocity.data += (1 - dampening * (bundle.count() > 1)) * g if dampening else g
+            g = g + momentum * velocity.raw if group["nesterov"] else velocity.raw
+        return lr * g
+
+
+class Adagrad(Optimizer):
+    """Divides each gradient by the root of the sum of its squares so far."""
+
+    moments = ("sum",)
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-2,
+        lr_decay: float = 0.0,
+        weight_decay: float = 0.0,
+        initial_accumulator_value: float = 0.0,
+        eps: float = 1e-10,
+    ) -> None:
+        settings = {"lr": lr, "lr_decay": lr_decay, "weight_decay": weight_decay, "eps": eps}
+        settings["initial_accumulator_value"] = initial_accumulator_value
+        super().__init__(params, settings)
+
+    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        g = _decayed(g, bundle, group)
+        squares = bundle.moment("sum", group["initial_accumulator_value"])
+        squares.data += g * g
+        rate = lr / (1 + (bundle.count() - 1) * group["lr_decay"])
+        return g / (np.sqrt(squares.raw) + group["eps"]) * rate
+
+
+class RMSprop(Optimizer):
+    """Divides each gradient by the root of a running average of its square."""
+
+    moments = ("square_avg", "grad_avg", "momentum_buffer")
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-2,
+        alpha: float = 0.99,
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        momentum: float = 0.0,
+        centered: bool = False,
+    ) -> None:
+        settings = {"lr": lr, "alpha": alpha, "eps": eps, "weight_decay": weight_decay}
+        super().__init__(params, {**settings, "momentum": momentum, "centered": centered})
+
+    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        g = _decayed(g, bundle, group)
+        square = _average(bundle, "square_avg", g * g, group["alpha"])
+        if group["centered"]:
+            mean = _average(bundle, "grad_avg", g, group["alpha"])
+            square = np.maximum(square - mean * mean, 0.0)  # rounding can take it below zero
+        direction = g / (np.sqrt(square) + group["eps"])
+        if group["momentum"]:
+            velocity = bundle.moment("momentum_buffer")
+            velocity.data *= group["momentum"]
+            velocity.data += direction
+            direction = velocity.raw
+        return lr * direction
+
+
+class Adam(Optimizer):
+    """A running average of the gradient, over the root of a running average of its square."""
+
+    moments = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        amsgrad: bool = False,
+    ) -> None:
+        settings = {"lr": lr, "betas": betas, "eps": eps, "weight_decay": weight_decay}
+        super().__init__(params, {**settings, "amsgrad": amsgrad})
+
+    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        return self._adapted(_decayed(g, bundle, group), bundle, lr, group)
+
+    def _adapted(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        beta1, beta2 = group["betas"]
+        mean = _average(bundle, "exp_avg", g, beta1)
+        square = _average(bundle, "exp_avg_sq", g * g, beta2)
+        if group["amsgrad"]:
+            largest = bundle.moment("max_exp_avg_sq")
+            largest.data = square = np.maximum(largest.raw, square)
+        # Both averages start at 0, and so are short by a factor of 1 − βᵗ.
+        t = bundle.count()
+        short1, short2 = 1 - beta1**t, (1 - beta2**t) ** 0.5
+        return mean / (np.sqrt(square) + group["eps"] * short2) * (lr * short2 / short1)
+
+
+class AdamW(Adam):
+    """Adam, with the weights shrunk directly instead of through their gradient."""
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+        amsgrad: bool = False,
+    ) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay, amsgrad)
+
+    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        return self._adapted(g, bundle, lr, group) + lr * group["weight_decay"] * bundle.weights()

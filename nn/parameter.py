@@ -1,0 +1,33 @@
+"""The Values that a module owns."""
+
+from typing import Any
+
+from autograd.value import Value
+
+
+class Parameter(Value):
+    """A Value that an optimizer trains. Update it with `p.data -= step`; `p -= step` raises."""
+
+    __slots__ = ()
+
+    def __init__(self, data: Any, requires_grad: bool = True, **options: Any) -> None:
+        data = data.raw if isinstance(data, Value) else data
+        super().__init__(data, requires_grad=requires_grad, **options)
+
+    def _is_weight(self) -> bool:
+        return True
+
+
+class Buffer(Value):
+    """A Value that is saved with its module but not trained, such as a running mean."""
+
+    __slots__ = ()
+
+    def __init__(self, data: Any, **options: Any) -> None:
+        data = data.raw if isinstance(data, Value) else data
+        super().__init__(data, requires_grad=False, **options)
+
+
+def is_parameter(x: object) -> bool:
+    """A tracked leaf counts too: left out, it would silently never be trained."""
+    return isinstance(x, Parameter) or (isinstance(x, Value) and x.requires_grad and x.op is None)

@@ -1,0 +1,102 @@
+"""Networks with one Value for each weight, as in micrograd: every product and sum is a node.
+
+>>> net = MLP(2, [3, 1])
+>>> net([1.0, -2.0]).backward()
+>>> len(net.parameters())
+13
+"""
+
+from collections.abc import Callable, Sequence
+from operator import mul
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import ShapeError
+from autograd.random import generator
+from autograd.value import Value
+from nn.activations import activation_named
+from nn.checks import whole
+from nn.containers import layer_sizes
+from nn.module import Module
+from nn.parameter import Parameter
+
+__all__ = ["MLP", "Layer", "Module", "Neuron"]
+
+Activation = str | Callable[..., Any]
+
+
+def _inputs(x: Any, count: int) -> Sequence[Any]:
+    """One sample, as a list of numbers and scalar Values."""
+    if type(x) is not list:
+        shape = np.shape(x) if hasattr(x, "shape") else None
+        if shape and len(shape) > 1:
+            raise ShapeError(
+                f"a scalar network takes one sample at a time, but got shape {shape}: "
+                "loop over the rows, or use nn.MLP"
+            )
+        if shape == () or not hasattr(x, "__iter__"):
+            x = [x]
+        else:
+            x = x.tolist() if isinstance(x, np.ndarray) else list(x)
+    if len(x) != count:
+        raise ShapeError(f"this neuron takes {count} features, but got {len(x)}")
+    return x  # type: ignore[no-any-return]
+
+
+class Neuron(Module):
+    """A weighted sum, then the activation unless `nonlin` is off. Weights start in (−1, 1)."""
+
+    def __init__(self, nin: int, nonlin: bool = True, activation: Activation = "relu") -> None:
+        if not isinstance(nonlin, (bool, int, np.bool_)):  # as in Neuron(2, "tanh")
+            nonlin, activation = nonlin is not None, nonlin or activation
+        self.w = [Parameter(w) for w in generator().uniform(-1, 1, whole("nin", nin)).tolist()]
+        self.b = Parameter(0.0)
+        self.nonlin = nonlin
+        unit = activation_named(activation)
+        self.kind = getattr(unit, "__name__", getattr(unit, "name", type(unit).__name__))
+        # A function, not a module, so that a neuron is the smallest part of a picture.
+        self.activation = unit.forward if isinstance(unit, Module) else unit
+
+    def forward(self, x: Any) -> Value:
+        total: Value = sum(map(mul, self.w, _inputs(x, len(self.w))), self.b)
+        return self.activation(total) if self.nonlin else total
+
+    def __repr__(self) -> str:
+        return f"{self.kind if self.nonlin else 'Linear'}Neuron({len(self.w)})"
+
+
+class Layer(Module):
+    """Neurons side by side. It gives a list of Values, or the one Value of a lone neuron."""
+
+    def __init__(
+        self, nin: int, nout: int, nonlin: bool = True, activation: Activation = "relu"
+    ) -> None:
+        self.neurons = [Neuron(nin, nonlin, activation) for _ in range(whole("nout", nout))]
+
+    def forward(self, x: Any) -> Any:
+        x = _inputs(x, len(self.neurons[0].w))
+        outputs = [neuron(x) for neuron in self.neurons]
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def __repr__(self) -> str:
+        return f"Layer of {self.neurons}"
+
+
+class MLP(Module):
+    """Layers of the widths `nouts`. The last has no activation."""
+
+    def __init__(self, nin: int, nouts: Sequence[int], activation: Activation = "relu") -> None:
+        sizes = layer_sizes(nin, nouts)
+        self.layers = [
+            Layer(inputs, outputs, position < len(sizes), activation)
+            for position, (inputs, outputs) in enumerate(sizes, 1)
+        ]
+
+    def forward(self, x: Any) -> Any:
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+    def __repr__(self) -> str:
+        return f"MLP of {self.layers}"
