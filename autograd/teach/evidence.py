@@ -1,0 +1,119 @@
+"""What a diagnosis looks at: one pass with its gradients, sorted into layers."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from autograd.backprop import backward_order, sweep
+from autograd.teach.backward import contribution
+from autograd.teach.vocabulary import Use
+from autograd.teach.walkthrough import seed_for
+from autograd.value import Value
+from autograd.view import notation
+from autograd.view.levels import module_level
+from autograd.view.names import Names, Variables
+from autograd.view.recording import Recording
+
+SOLVED = 0.02  # a loss below this has little left to learn, so its gradients should be small
+
+
+class Finding(NamedTuple):
+    kind: str  # nan, infinite, saturated, dead, unreached, blocked, vanishing or exploding
+    where: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Layer(NamedTuple):
+    name: str
+    size: int  # how many numbers it has
+    norm: float  # of its gradient
+    leaves: tuple[Value, ...]
+
+
+class Evidence:
+    def __init__(self, loss: Value, variables: Variables) -> None:
+        self.loss = loss
+        self.recording = Recording.of(loss)
+        self.names = Names(variables, self.recording)
+        self.order = backward_order(loss)
+        self.gradients = sweep(self.order, seed_for(loss)) if loss.requires_grad else {}
+        self.is_solved = 0 <= loss.item() < SOLVED
+        self.forward = [value for value in self.recording.values if value in self.gradients]
+        self.users: dict[Value, list[Use]] = defaultdict(list)
+        for value in self.forward:
+            for position, source in value.record.tracked if value.record else ():
+                self.users[source].append((value, position))
+        self._layers_of: dict[Any, Any] = {}
+
+    def layer_of(self, value: Value) -> Any:
+        """The innermost module that made `value` and is more than one neuron, if there is one."""
+        if value.scope not in self._layers_of:
+            modules = [call.module for call in value.scope.calls()]
+            if len(modules) > 1 and module_level(modules[-1]) == "neuron":
+                modules.pop()
+            self._layers_of[value.scope] = modules[-1] if modules else None
+        return self._layers_of[value.scope]
+
+    def layer_name(self, module: Any) -> str:
+        path, sort = self.names.module(module), type(module).__name__
+        return path if sort == path else f"{path} ({sort})"
+
+    def place(self, value: Value) -> str:
+        """An operation as its author would look for it: `p = log(q)`, or `log in layer 2`."""
+        if value.record is None:
+            return self.names.given(value) or "an unnamed input"
+        is_readable = all(map(self.names.given, value.inputs)) and len(value.inputs) < 4
+        text = self.names.operation(value.record).text if is_readable else str(value.op)
+        if name := self.names.given(value):
+            text = f"{name} = {text}" if is_readable else f"the {text} that gives {name}"
+        module = self.layer_of(value)
+        return text if module is None else f"{text} in layer {self.layer_name(module)}"
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        """The leaves that get a gradient, by layer, from the input to the loss."""
+        groups: dict[str, dict[Value, None]] = defaultdict(dict)
+        for value in self.forward:
+            for _, leaf in value.record.tracked if value.record else ():
+                if leaf.op is None and self.users[leaf][0][0] is value:
+                    groups[self._group(leaf, value)][leaf] = None
+        return [
+            Layer(name, sum(leaf.size for leaf in leaves), self.norm(leaves), tuple(leaves))
+            for name, leaves in groups.items()
+        ]
+
+    def _group(self, leaf: Value, user: Value) -> str:
+        if leaf in self.names.paths and (module := self.layer_of(user)) is not None:
+            return self.layer_name(module)
+        name = self.names.given(leaf) or (self.names[leaf] if leaf.shape else "unnamed numbers")
+        return name if leaf.shape else re.sub(r"(?<=.)\[\d+\]$", "", name)
+
+    def norm(self, values: Iterable[Value]) -> float:
+        return math.hypot(*(size_of(self.gradients[value]) for value in values))
+
+    def main_path(self, value: Value) -> Iterator[tuple[Use, float, float]]:
+        """From `value` to the loss, by the largest contribution each time.
+
+        With each use come the size of the gradient that it passes back, and of the one that it got.
+        """
+        while uses := self.users[value]:
+            sizes = [
+                (size_of(contribution(use, g)), size_of(g))
+                for use in uses
+                for g in [self.gradients[use[0]]]
+            ]
+            best = max(range(len(uses)), key=lambda i: (math.isnan(sizes[i][0]), sizes[i]))
+            yield uses[best], *sizes[best]
+            value = uses[best][0]
+
+
+def size_of(x: Any) -> float:
+    return abs(x) if type(x) is float else notation.norm(x)

@@ -1,0 +1,98 @@
+"""The steps of the forward pass, and of the update that follows the backward one."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from autograd.op import shape_of
+from autograd.teach.formulas import CONSTANT_DIGITS
+from autograd.teach.maths import Line, make, numbers
+from autograd.teach.steps import Step
+from autograd.teach.vocabulary import Vocabulary, data_of, equals, listed
+from autograd.view import Card, notation
+
+
+def is_leaf(card: Card) -> bool:
+    return card.values[0].op is None
+
+
+def forward_steps(words: Vocabulary) -> Iterator[Step]:
+    leaves = list(filter(is_leaf, words.graph.cards))
+    if leaves:
+        given = [make("equals", words.card_name(x), numbers(x.data)) for x in leaves]
+        ids = tuple(card.id for card in leaves)
+        meanings = tuple(_meaning(words, x) for x in words.symbols if is_leaf(x))
+        yield Step(
+            "forward", "given", ("Start from the inputs",), listed(given), meanings, cards=ids
+        )
+    for card in words.graph.cards:
+        if not is_leaf(card):
+            yield _computed(words, card)
+
+
+def _meaning(words: Vocabulary, card: Card) -> Line:
+    user = next(words.cards[edge.target] for edge in words.graph.edges if edge.source == card.id)
+    return words.card_name(card), f" holds the {card.kind}s of {user.operation or user.name}."
+
+
+def _computed(words: Vocabulary, card: Card) -> Step:
+    name = words.card_name(card)
+    sides = [name.inked("target"), words.definition(card)]
+    notes: list[Line] = []
+    if card.kind == "folded":
+        notes.append(folded_note(card))
+    elif not any(shape_of(data_of(use)) for use in words.uses(card)):
+        sides.append(words.definition(card, numeric=True).ask())
+    if len(card.values) == 1 and (expansion := words.formulas(card.values[0]).expansion()):
+        notes.append((make("equals", words.formulas(card.values[0]).forward(), expansion),))
+    return Step(
+        "forward",
+        "fold" if card.kind == "folded" else "operation",
+        ("Compute ", name),
+        tuple(equals(*sides, numbers(card.data).inked("target").ask())),
+        tuple(notes),
+        card.data,
+        card.outputs[0] if len(card.outputs) == 1 else None,
+        cards=(card.id,),
+        edges=tuple(edge.id for edge in words.edges_into[card.id]),
+    )
+
+
+def folded_note(card: Card) -> Line:
+    operations = notation.count(len(card.values), "operation")
+    return (f"{operations} folded into one step: {card.operation or card.name}",)
+
+
+def update_steps(words: Vocabulary, cards: Sequence[Card], rate: float) -> Iterator[Step]:
+    for card in cards:
+        name = words.card_name(card)
+        new = card.data - rate * card.grad
+        eta = make("name", "η")
+        move = make("dot", eta, words.gradient(name).inked("upstream"))
+        sides, digits = [make("subtract", name, move)], _digits_that_change(card.data, new)
+        if not np.ndim(new):
+            gradient = numbers(card.grad).inked("upstream")
+            move = make("times", numbers(rate, CONSTANT_DIGITS), gradient)
+            sides.append(make("subtract", numbers(card.data, digits), move).ask())
+        result = numbers(new, digits).inked("target").ask()
+        first, *rest = equals(*sides, result)
+        yield Step(
+            "update",
+            "update",
+            (
+                "Step against the gradient, with ",
+                make("equals", eta, numbers(rate, CONSTANT_DIGITS)),
+            ),
+            (name.inked("target"), make("←", first), *rest),
+            result=new,
+            target=card.outputs[0] if len(card.outputs) == 1 else None,
+            cards=(card.id,),
+        )
+
+
+def _digits_that_change(old: object, new: object) -> int:
+    """Enough digits to show two of the change: 6.88 − 0.005 must not read as 6.88."""
+    change, size = np.max(np.abs(np.subtract(new, old)), initial=0), np.max(np.abs(new), initial=0)
+    if not 0 < change < size < np.inf:
+        return 3
+    return int(np.clip(np.floor(np.log10(size)) - np.floor(np.log10(change)) + 2, 3, 7))
