@@ -1,0 +1,1 @@
+"""What runs inside the contenders' processes. A task is a function that returns a `Trial`."""

@@ -1,0 +1,415 @@
+"""The rows of the benchmark. A row's docstring is its title, then its method."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from arena import OURS, Arena, Entry, Failure, difference
+from contenders import rest
+from results import Result
+from workloads import LARGE, SMALL, Workload, of_width
+
+Results = Iterator[Result]
+Teams = dict[str, list[Entry]]
+JIT, SCAN, TORCH = "jax.jit", "jax.lax.scan", "PyTorch"
+
+# Lets XLA make a whole loop one kernel: several times quicker for some loops, slower for others.
+LOOP_KERNEL = {
+    "XLA_FLAGS": "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
+}
+
+
+@dataclass
+class Bench:
+    arena: Arena
+    workloads: list[Workload]
+    peers: list[str]
+    quick: bool
+
+    @property
+    def small(self) -> list[Workload]:
+        return [workload for workload in self.workloads if workload != LARGE]
+
+    def present(self, teams: Teams) -> Teams:
+        return {name: t for name, t in teams.items() if t[0].contender in [OURS, *self.peers]}
+
+    def compare(
+        self,
+        case: str,
+        ours: Entry,
+        teams: Teams,
+        *,
+        targets: dict[str, float] | None = None,
+        cold_rounds: int = 0,
+        tolerance: float = 1e-4,
+        **fields: Any,
+    ) -> Results:
+        """Race `ours` against `teams`, or alone. With `cold_rounds`, in new processes."""
+        teams = {OURS: [ours]} | self.present(teams)
+        try:
+            if cold_rounds:
+                finishes = self.arena.race_cold(teams, 1 if self.quick else cold_rounds, tolerance)
+            else:
+                finishes = self.arena.race(teams, tolerance)
+        except Failure as failure:
+            yield Result(case, note=str(failure), failed=True)
+            return
+        amount = finishes.pop(OURS).amount
+        if not finishes:
+            yield Result(case, amount, **fields)
+        for name, peer in finishes.items():
+            ratio, target = peer.amount / amount, (targets or {}).get(name)
+            yield Result(
+                case,
+                amount,
+                name,
+                peer.amount,
+                ratio=ratio,
+                target=target,
+                note=peer.setting,
+                **fields,
+            )
+
+
+def _ours(task: str, **arguments: Any) -> Entry:
+    return Entry(OURS, task, arguments)
+
+
+def _torch(task: str, setting: str = "", **arguments: Any) -> list[Entry]:
+    return [
+        Entry("torch", task, arguments, {"OMP_NUM_THREADS": str(n)}, f"{setting}threads: {n}")
+        for n in sorted({1, 2, os.cpu_count() or 1})
+    ]
+
+
+def _torch_steps(workload: Workload) -> list[Entry]:
+    entries = _torch("steps", workload=workload)
+    for option in ["foreach"] if workload.optimizer[0] == "RMSprop" else ["foreach", "fused"]:
+        entries += _torch("steps", f"{option}, ", workload=workload, **{option: True})
+    return entries
+
+
+def _jit_steps(workload: Workload) -> list[Entry]:
+    dispatch = {
+        "async": {},
+        "sync": {"ASYNC_DISPATCH": "0"},
+        "async, one thread": {"PJRT_NPROC": "1"},
+    }
+    return [
+        Entry(
+            "jax",
+            "steps",
+            {"workload": workload, "flat_state": flat},
+            LOOP_KERNEL | environment,
+            name + state,
+        )
+        for name, environment in dispatch.items()
+        for flat, state in [(False, ""), (True, ", flat state")]
+    ]
+
+
+def _scans(workload: Workload) -> list[Entry]:
+    return [
+        Entry("jax", "epochs", {"workload": workload, "unroll": n}, environment, f"unroll {n}{how}")
+        for environment, how, unrolls in [({}, "", [1]), (LOOP_KERNEL, ", loop kernel", [1, 4])]
+        for n in unrolls
+    ]
+
+
+def _tolerance(workload: Workload) -> float:
+    # Each library draws masks of its own. The first row holds them to 1e-4 with dropout off.
+    return 0.25 if workload.has_dropout else 1e-4
+
+
+def _summed_up(
+    races: Iterator[Results], against: str, mean: float | None = None, floor: float | None = None
+) -> Results:
+    """The results of `races`, then the geometric mean and the worst of those `against` a peer."""
+    results = []
+    for race in races:
+        for result in race:
+            results.append(result)
+            yield result
+    ratios = {r.case: r.ratio for r in results if r.against == against and r.ratio}
+    if ratios:
+        spread, worst = list(ratios.values()), min(ratios, key=ratios.__getitem__)
+        ratio, case = statistics.geometric_mean(spread), f"geometric mean of {len(spread)}"
+        yield Result(case, against=against, ratio=ratio, target=mean, spread=spread)
+        yield Result(f"worst: {worst}", against=against, ratio=ratios[worst], target=floor)
+
+
+def agreement(bench: Bench) -> Results:
+    """Same losses
+
+    The widest gap in 20 steps from the same weights and batches: absolute, or relative for a loss
+    above 1. Libraries draw their own dropout masks, so they are compared with dropout off, and
+    eager and compiled with it on too. Every race below also checks the very code that it times.
+    """
+
+    def check(case: str, workload: Workload, peers: Teams) -> Result:
+        teams = {
+            "eager": [_ours("steps", workload=workload, compiled=False)],
+            "compiled": [_ours("steps", workload=workload, compiled=True)],
+        } | bench.present(peers)
+        try:
+            gap = difference([bench.arena.worker(e).prepare(e) for e, *_ in teams.values()])
+        except Failure as failure:
+            return Result(case, note=str(failure), failed=True)
+        return Result(case, gap, unit="", note=", ".join(teams), failed=not gap <= 1e-4)
+
+    results = []
+    for workload in bench.workloads:
+        plain = workload.without_dropout()
+        results.append(
+            check(plain.name, plain, {TORCH: _torch_steps(plain), "JAX": _jit_steps(plain)})
+        )
+        if workload.has_dropout:
+            results.append(check(f"{workload.name}, with masks", workload, {}))
+    yield from results
+    if gaps := [result.ours for result in results if result.ours is not None]:
+        yield Result("widest gap", max(gaps), unit="", limit=1e-4)
+
+
+def compiled(bench: Bench) -> Results:
+    """Compiled step, small
+
+    Forward, backward and update, called from Python. gradwalk takes NumPy batches. JAX has donated
+    buffers and batches already on the device, and takes the best of three ways to dispatch, with
+    its state as a pytree or as one flat vector.
+    """
+    races = (
+        bench.compare(
+            w.name,
+            _ours("steps", workload=w, compiled=True),
+            {JIT: _jit_steps(w)},
+            tolerance=_tolerance(w),
+        )
+        for w in bench.small
+    )
+    return _summed_up(races, JIT, mean=4, floor=2)
+
+
+def fit(bench: Bench) -> Results:
+    """nn.fit, small
+
+    The steady time per step, in unshuffled epochs of 200 batches, with compilation left out on
+    both sides. For `nn.fit`, that is the time that many further epochs add to a call of one epoch,
+    so it includes the bookkeeping of each epoch. JAX scans five epochs a call, already compiled.
+    Both record the loss of every step, and no accuracy.
+    """
+    races = (
+        bench.compare(
+            w.name, _ours("epochs", workload=w), {SCAN: _scans(w)}, tolerance=_tolerance(w)
+        )
+        for w in bench.small
+    )
+    return _summed_up(races, SCAN, mean=2)
+
+
+def large(bench: Bench) -> Results:
+    """Compiled step, 784-256-10
+
+    As for the small steps, with batches of 256.
+    """
+    ours = _ours("steps", workload=LARGE, compiled=True)
+    teams = {JIT: _jit_steps(LARGE), TORCH: _torch_steps(LARGE)}
+    return bench.compare("time per step", ours, teams, targets={JIT: 1.2, TORCH: 2.5})
+
+
+def program(bench: Bench) -> Results:
+    """Fashion-MNIST program
+
+    The same source for both libraries, each with its shuffling `DataLoader`: every epoch trains
+    784-256-10 on 60,000 images and tests it on 10,000. Loading is left out; importing the compiler
+    and compiling are counted. Shuffles differ, so losses and accuracies must agree only to 0.05.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        path, epochs = os.path.join(folder, "images.npz"), 2 if bench.quick else 10
+        export = _ours("export_fashion_mnist", path=path)
+        bench.arena.worker(export).prepare(export)
+        yield from bench.compare(
+            f"{epochs} epochs",
+            _ours("program_b", path=path, epochs=epochs),
+            {TORCH: _torch("program_b", path=path, epochs=epochs)},
+            targets={TORCH: 4},
+            cold_rounds=2,
+            tolerance=0.05,
+        )
+
+
+def first_call(bench: Bench) -> Results:
+    """First call
+
+    Tracing, compiling and running a small step once, in a new process with no cache. Each side has
+    compiled `x + 1` before, so neither pays for loading its compiler.
+    """
+    races = (
+        bench.compare(
+            w.name,
+            _ours("first_call", workload=w),
+            {JIT: [Entry("jax", "first_call", {"workload": w})]},
+            cold_rounds=2,
+            tolerance=_tolerance(w),
+        )
+        for w in bench.small
+    )
+    return _summed_up(races, JIT, mean=2)
+
+
+def eager(bench: Bench) -> Results:
+    """Eager step
+
+    The same source for both libraries, on every workload. PyTorch takes the best of its thread
+    counts and of its plain, foreach and fused optimizers. HIPS autograd has its optimizer in NumPy.
+    """
+    races = (
+        bench.compare(
+            w.name,
+            _ours("steps", workload=w, compiled=False),
+            {TORCH: _torch_steps(w), "HIPS autograd": [Entry("hips", "steps", {"workload": w})]},
+            tolerance=_tolerance(w),
+        )
+        for w in bench.workloads
+    )
+    return _summed_up(races, TORCH, mean=2, floor=1.3)
+
+
+def scalars(bench: Bench) -> Results:
+    """micrograd's demo
+
+    One Value per number: 2-16-16-1 over 100 points, from the same source, with the collector on.
+    Memory is the peak that `tracemalloc` sees in one step. The first call is set against one step
+    of micrograd's, and should take no longer than three.
+    """
+    for case, ours, theirs, unit, target in [
+        ("eager step", "scalar_steps", "scalar_steps", "s", 10),
+        ("memory", "scalar_memory", "scalar_memory", "B", 3),
+        ("compiled step", "scalar_compiled", "scalar_steps", "s", 300),
+        ("first call", "scalar_first_call", "scalar_steps", "s", 1 / 3),
+    ]:
+        teams, targets = {"micrograd": [Entry("micrograd", theirs)]}, {"micrograd": target}
+        rounds = 1 if unit == "B" else 3
+        yield from bench.compare(
+            case, _ours(ours), teams, targets=targets, cold_rounds=rounds, unit=unit
+        )
+
+
+def imports(bench: Bench) -> Results:
+    """Import
+
+    The statement alone, in a new interpreter. It should take at most 1.5 times as long as NumPy's.
+    """
+    ours, teams = (
+        _ours("importing", names="autograd, nn"),
+        {"NumPy": [_ours("importing", names="numpy")]},
+    )
+    return bench.compare("autograd, nn", ours, teams, targets={"NumPy": 1 / 1.5})
+
+
+def widths(bench: Bench) -> Results:
+    """Compiled against eager
+
+    A step of two square layers with tanh between them, in batches of 32.
+    """
+    chosen = [1, 33, 512] if bench.quick else [1, 2, 7, 16, 33, 64, 128, 256, 512, 1024, 2048]
+    races = (
+        bench.compare(
+            w.name,
+            _ours("steps", workload=w, compiled=True),
+            {"eager": [_ours("steps", workload=w, compiled=False)]},
+        )
+        for w in map(of_width, chosen)
+    )
+    return _summed_up(races, "eager", floor=1)
+
+
+def drawing(bench: Bench) -> Results:
+    """Drawing
+
+    The first `draw(loss).svg()` of a new process, with its imports. Growth counts as linear if ten
+    times the graph takes at most twelve times as long.
+    """
+    yield from bench.compare("a neuron", _ours("draw_neuron"), {}, cold_rounds=3, limit=0.5)
+    demo = _ours("draw_demo", points=100)
+    (base,) = bench.compare("micrograd's demo", demo, {}, cold_rounds=3, limit=3)
+    yield base
+    if base.ours and not bench.quick:
+        larger = _ours("draw_demo", points=1000)
+        yield from bench.compare("ten times that", larger, {}, cold_rounds=1, limit=12 * base.ours)
+
+
+def explaining(bench: Bench) -> Results:
+    """gradwalk explain
+
+    The whole command on a neuron with two inputs, the interpreter's start included.
+    """
+    yield from bench.compare("printing", _ours("explain_command"), {}, limit=0.4)
+    yield from bench.compare("size of the page", _ours("explain_page"), {}, unit="B", limit=150e3)
+
+
+def memory(bench: Bench) -> Results:
+    """Memory growth
+
+    The change in resident memory on the xor workload, after a warm-up a tenth as long. Each
+    recompilation is for a new batch size. The limits leave room for the allocator's slack.
+    """
+    for count, what, limit, options in [
+        (1_000_000, "compiled steps", 1e6, {"compiled": True}),
+        (100_000, "eager steps", 1e6, {"compiled": False}),
+        (1_000, "recompilations", 10e6, {"compiled": True, "new_shapes": True}),
+    ]:
+        count //= 20 if bench.quick else 1
+        ours = _ours("growth", workload=SMALL[1], count=count, **options)
+        yield from bench.compare(
+            f"{count:,} {what}", ours, {}, cold_rounds=1, unit="B", limit=limit
+        )
+
+
+def others(bench: Bench) -> Results:
+    """The rest
+
+    Eager, at a small and a large size n. Op families run forward and backward on n × n matrices.
+    The loader shuffles n rows into batches of 64, with a batch sampler in PyTorch. Derivatives are
+    of two tanh layers of width n; each library checks gradients as it does by default. Files hold
+    four n × n matrices, as safetensors on both sides, but only gradwalk waits for the disk.
+    """
+
+    def entries(case: str, size: int) -> list[Entry]:
+        plain = _torch("other", case=case, size=size)
+        vectorized = _torch("other", "vectorized, ", case=case, size=size, vectorize=True)
+        return plain + vectorized if case in ("jacobian", "hessian") else plain
+
+    races = (
+        bench.compare(
+            f"{case}, {size:,}",
+            _ours("other", case=case, size=size),
+            {TORCH: entries(case, size)},
+        )
+        for case, sizes in rest.SIZES.items()
+        for size in sizes
+    )
+    return _summed_up(races, TORCH)
+
+
+# Each row, under its name on the command line, with the peers that it needs.
+ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
+    "agreement": (agreement, ["torch", "jax"]),
+    "compiled": (compiled, ["jax"]),
+    "fit": (fit, ["jax"]),
+    "large": (large, ["torch", "jax"]),
+    "program": (program, ["torch"]),
+    "first-call": (first_call, ["jax"]),
+    "eager": (eager, ["torch", "hips"]),
+    "scalars": (scalars, ["micrograd"]),
+    "import": (imports, []),
+    "widths": (widths, []),
+    "draw": (drawing, []),
+    "explain": (explaining, []),
+    "memory": (memory, []),
+    "rest": (others, ["torch"]),
+}
