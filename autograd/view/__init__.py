@@ -54,9 +54,7 @@ def draw(
     if isinstance(subject, Value):
         if color is not None or neurons is not None:
             raise DataError("color and neurons are for the diagram of a model, as in draw(model)")
-        graph = describe(
-            subject, level=level, open=open, focus=focus, parameters=parameters, direction=direction
-        )
+        graph = describe(subject, level=level, open=open, focus=focus, parameters=parameters)
     elif is_module(subject):
         if any(option is not None for option in (level, open, focus, parameters)):
             raise DataError("level, open, focus and parameters are for a result: draw(model(x))")

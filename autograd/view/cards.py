@@ -13,16 +13,18 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.op import shape_of
 from autograd.value import Value
 from autograd.view import notation
 from autograd.view.derivatives import local_derivative, through
 from autograd.view.folding import UNFOLDED, Fold, Grouping
 from autograd.view.graph import Card, Edge
-from autograd.view.names import Names
+from autograd.view.names import Names, last_step
 from autograd.view.notation import Term, count
 
 LONGEST_CALL = 14  # characters; past it, the edges say what a function's operands are
 MOST_PARALLEL_EDGES = 4
+MOST_LABELLED_EDGES = 6  # into one folded card
 HOLE = Term("…")
 
 
@@ -41,17 +43,30 @@ class Dealer:
         return members
 
     @cached_property
+    def _crossings(self) -> dict[int, list[tuple[int, int, int]]]:
+        """For each group, the uses that enter it: the operand, the result and the position."""
+        recording, group_of = self.grouping.recording, self.grouping.group_of
+        crossings: dict[int, list[tuple[int, int, int]]] = {group: [] for group in self._members}
+        for i, operands in enumerate(recording.operands):
+            for n, operand in enumerate(operands):
+                if group_of[operand] != group_of[i]:
+                    crossings[group_of[i]].append((operand, i, recording.positions[i][n]))
+        return crossings
+
+    @cached_property
+    def _used_outside(self) -> set[int]:
+        return {operand for uses in self._crossings.values() for operand, _, _ in uses}
+
+    @cached_property
     def cards(self) -> dict[int, Card]:
         return {group: self._card(f"c{n}", group) for n, group in enumerate(self._members)}
 
     def _card(self, id: str, group: int) -> Card:
-        recording, group_of = self.grouping.recording, self.grouping.group_of
+        recording = self.grouping.recording
         members, fold = self._members[group], self.grouping.fold(group)
         values = tuple([recording.values[i] for i in members])
         outputs = tuple(
-            recording.values[i]
-            for i in members
-            if i == group or any(group_of[user] != group for user in recording.users[i])
+            [recording.values[i] for i in members if i == group or i in self._used_outside]
         )
         if self.grouping.is_leaf(group):
             kind, words = self.kind(values[0]), self._leaf_words(values)
@@ -75,7 +90,7 @@ class Dealer:
             return self.names[leaves[0]], "", ""
         size = count(sum(leaf.size for leaf in leaves), "value")
         given = [self.names.paths.get(x) or self.names.given(x) or "" for x in leaves]
-        tails = ", ".join(re.sub(r".*\.(?=\D)", "", name) for name in given)
+        tails = ", ".join(map(last_step, given))
         if all(given) and len(tails) <= LONGEST_CALL and not any(leaf.shape for leaf in leaves):
             return tails, "", ""  # in the order of the entries
         if all(given) and len(leaves) == 2:
@@ -85,7 +100,7 @@ class Dealer:
                 ", ".join(notation.shape(x.shape) for x in leaves if x.shape),
             )
         # `layers.0.w.3` is one of the w, and so is `w[2][3]`.
-        sorts = dict.fromkeys(re.sub(r"(\.\d+|\[.*)+$", "", x).rpartition(".")[2] for x in given)
+        sorts = dict.fromkeys(re.split(r"[.[]", last_step(name))[0] for name in given)
         is_short = all(sorts) and len(sorts) <= 3
         return ", ".join(sorts) if is_short else f"{self.kind(leaves[0])}s", "", size
 
@@ -93,7 +108,7 @@ class Dealer:
         if len(values) > 1:
             return _sum(values).text
         record: Any = values[0].record
-        text = self.names.operation(record).text
+        text = self.names.operation(record, brief=True).text
         inputs = values[0].inputs
         says_more = len(inputs) > 1 or any(map(self.names.given, inputs))
         if not text.startswith(f"{record.op.name}(") or (says_more and len(text) <= LONGEST_CALL):
@@ -101,7 +116,7 @@ class Dealer:
         if not any(np.isscalar(x) for x in record.operands):
             return str(record.op.name)
         terms = [notation.constant(x) if np.isscalar(x) else HOLE for x in record.operands]
-        return notation.write(record.op, terms, record.settings).text
+        return notation.recorded(record, terms).text
 
     def _folded_words(
         self, fold: Fold, values: Sequence[Value], outputs: Sequence[Value]
@@ -158,7 +173,7 @@ class Dealer:
                 else notation.constant(record.saved[position])
                 for position, x in enumerate(record.operands)
             ]
-            written = notation.write(record.op, terms, record.settings)
+            written = notation.recorded(record, terms)
             if value is output:
                 says_little = len(terms) > 3 or set(terms) == {HOLE}
             else:
@@ -179,15 +194,13 @@ class Dealer:
         target = self.cards[group]
         uses = [
             (self.cards[group_of[source]], recording.values[i], position)
-            for i in self._members[group]
-            for position, source in recording.links[i]
-            if group_of[source] != group
+            for source, i, position in self._crossings[group]
         ]
         bundles: dict[Card, list[tuple[Value, int]]] = defaultdict(list)
         for source, result, position in uses:
             bundles[source].append((result, position))
         if target.kind == "folded":
-            slopes = through(target)
+            slopes = through(target) if len(bundles) <= MOST_LABELLED_EDGES else {}
             for source, bundle in bundles.items():
                 local = slopes.get(source.outputs[0]) if len(source.outputs) == 1 else None
                 yield source.id, target.id, tuple(bundle), local
@@ -231,7 +244,7 @@ def _stem(names: Sequence[str]) -> str:
 def _join(parts: Sequence[Any]) -> Any:
     """A copy, so that the picture stays as it is when training goes on."""
     if len(parts) == 1:
-        return np.array(parts[0]) if np.ndim(parts[0]) else float(parts[0])
+        return np.array(parts[0]) if shape_of(parts[0]) else float(parts[0])
     if all(type(part) is float for part in parts):
         return np.array(parts)
     return np.concatenate([np.ravel(part) for part in parts])

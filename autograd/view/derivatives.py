@@ -18,6 +18,8 @@ def local_derivative(result: Value, position: int) -> float | None:
     record: Any = result.record
     if position not in dict(record.tracked):
         return None
+    if type(record.out) is float is type(record.saved[position]):  # the usual case, and quicker
+        return float(pull(record.op, position, 1.0, record.out, record.saved, record.settings))
     sizes = np.size(record.out), np.size(record.saved[position])
     if not isinstance(record.op, Elementwise) and sizes != (1, 1):
         return None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
 
@@ -18,7 +20,6 @@ from autograd.view.levels import LEVELS, MOST_CARDS, Ladder
 from autograd.view.names import Names, Variables, caller_variables
 from autograd.view.notation import count
 from autograd.view.recording import Recording
-from autograd.view.style import DIRECTIONS
 
 LEGIBLE, READABLE, COMFORTABLE = 5, 7, 10  # points, on a slide
 FEW_CARDS = 16
@@ -32,6 +33,19 @@ def check_choice(option: str, given: Any, choices: Iterable[Any]) -> None:
         raise DataError(f"{option} is one of {', '.join(map(repr, choices))}; got {given!r}")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Describing makes no cycles worth finding, and each search for them walks the whole graph."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def describe(
     root: Value,
     *,
@@ -41,19 +55,19 @@ def describe(
     parameters: Chosen = None,
     gradients: Mapping[Value, Any] | None = None,
     variables: Variables | None = None,
-    direction: str = "LR",
 ) -> Graph:
     """The cards and edges of `root`'s graph. See `draw` for the options.
 
     `gradients` stands in for the Values' own, and `variables` for the caller's.
     """
     check_choice("level", level, (*LEVELS, None))
-    check_choice("direction", direction, DIRECTIONS)
     if isinstance(root.raw, Expr):
         raise DataError("a compiled function holds no numbers to draw: draw it uncompiled")
-    describer = _Describer(root, caller_variables() if variables is None else variables, gradients)
-    describer.choose(open, focus, parameters)
-    return describer.at(level, direction)
+    variables = caller_variables() if variables is None else variables
+    with _collector_paused():
+        describer = _Describer(root, variables, gradients)
+        describer.choose(open, focus, parameters)
+        return describer.at(level)
 
 
 class _Describer:
@@ -116,40 +130,45 @@ class _Describer:
     def kind(self, leaf: Value) -> str:
         return "parameter" if leaf in self.parameters else "input"
 
-    def at(self, level: str | None, direction: str) -> Graph:
+    def at(self, level: str | None) -> Graph:
         if level or self.opened:
             level = level or "model"
             return self.graph(self.ladder.finest(level), level)
+        tried: list[tuple[float, Graph]] = []
         for rung, grouping, wanted in self._rungs():
             if grouping.size <= MOST_CARDS:
                 graph = self.graph(grouping, rung)
-                if best_fit(graph, direction).points >= wanted:
+                points = best_fit(graph, "LR").points
+                if points >= wanted:
                     return graph
-        return self.graph(grouping, rung)
+                tried.append((points, graph))
+        # Nothing fits, as with a very long label: then fold only if that doubles the size.
+        best = max((points for points, _ in tried), default=0)
+        good = (graph for points, graph in tried if points >= best / 2)
+        return next(good, None) or self.graph(grouping, rung)
 
     def _rungs(self) -> Iterator[tuple[str, Grouping, float]]:
         for level in self.ladder.levels():
             for n, grouping in enumerate(self.ladder.tighter(level)):
-                # A named partial sum keeps its own card only where that costs nothing.
-                if self.recording.modules:
-                    yield level, grouping, READABLE
-                elif n == 0:
-                    yield level, grouping, COMFORTABLE
-                else:
-                    yield (
-                        level,
-                        grouping,
-                        LEGIBLE if n == 1 and grouping.size <= FEW_CARDS else READABLE,
-                    )
+                yield level, grouping, self._wanted(n, grouping.size)
         for grouping in self.ladder.staged(level):
             yield level, grouping, READABLE
 
+    def _wanted(self, rung: int, cards: int) -> float:
+        """The size of text below which the next rung is tried."""
+        if self.recording.modules:
+            return LEGIBLE if self.focus and cards <= FEW_CARDS else READABLE
+        if rung == 0:  # a named partial sum keeps its own card only where that costs nothing
+            return COMFORTABLE
+        # With no structure to fold by, a few steps in small print say more than none.
+        return LEGIBLE if rung == 1 and cards <= FEW_CARDS else READABLE
+
     def graph(self, grouping: Grouping, level: str) -> Graph:
-        self.names.start_again()
-        dealer = Dealer(grouping, self.names, self.kind, self.gradient)
+        names = self.names.afresh()
+        dealer = Dealer(grouping, names, self.kind, self.gradient)
         cards = tuple(dealer.cards.values())
         note = " ".join(self._notes(dealer, level))
-        return Graph(cards, tuple(dealer.edges), level, note, self.names, self.ladder.levels())
+        return Graph(cards, tuple(dealer.edges), level, note, names, self.ladder.levels())
 
     def _notes(self, dealer: Dealer, level: str) -> Iterator[str]:
         grouping = dealer.grouping
@@ -173,7 +192,7 @@ class _Describer:
         if named := [name for c in sums for x in c.values[:-1] if (name := self.names.chosen(x))]:
             yield f"Folded into Σ: {_some(named)}."
         if hidden := len(self.whole.values) - len(self.recording.values):
-            starts = _some([self.names[value] for value in self.focus])
+            starts = _some([dealer.names[value] for value in self.focus])
             yield f"Only the paths from {starts}: {count(hidden, 'other value')} hidden."
 
 

@@ -58,11 +58,11 @@ def digraph(graph: Graph, theme: Theme, direction: str) -> Any:
     spine = _spine(graph)
     for edge in graph.edges:
         span, margin = Span("local", edge_label(edge)), 3 if direction == "TB" else 0
-        label = _label([[[span]]], theme, margin) if span.text else None
+        mark = _label([[[span]]], theme, margin) if span.text else None
         dot.edge(
             edge.source,
             edge.target,
-            label,
+            mark,
             id=edge.id,
             weight="8" if edge in spine else None,
             **_edge_style(edge, graph, theme),
@@ -121,7 +121,7 @@ def _label(blocks: list[Block], theme: Theme, margin: int = 0) -> str:
         if not span.text:
             return ""
         escaped = html.escape(span.text, quote=False).replace("\\", "\\\\").replace('"', "&quot;")
-        escaped = escaped.replace("]", "&#93;")
+        escaped = escaped.replace("]", "&#93;")  # Graphviz loses one at the end of a text
         bold = f"<B>{escaped}</B>" if span.role == "name" else escaped
         return f'<FONT COLOR="{theme.inks[span.role]}">{bold}</FONT>'
 

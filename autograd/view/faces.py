@@ -16,7 +16,8 @@ from autograd.view.notation import number
 from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
 
 SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
-LONGEST_HEADING = 13  # characters; past it, the operation goes under the name
+LONGEST_HEADING = 12  # characters; past it, the operation goes under the name
+LONGEST_LINE = 15  # past it, a list of names or a sum is broken
 LONGEST_TEXT = 200
 MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
 NOT_COMPUTED = "?"
@@ -52,30 +53,37 @@ def face(card: Card, flat: bool = False) -> list[Block]:
         if len(card.outputs) == 1:
             heading.append([Span("note", notation.shape(card.data.shape))])
         return [[row] for row in heading] + _tensor(card)
-    value = Span("value", number(card.data))
+    value = Span("value", _known(card.data))
     grad = [_gradient(card.grad)] if card.tracked else []
     if card.kind in ("result", "folded"):
         return [[row] for row in (*heading, [value], grad) if row]
-    first = [*heading[0], Span("value", f"= {value.text}")]
-    return [[row] for row in ([first + grad] if flat else [first, grad]) if row]
+    title, equals = heading[0], [Span("value", f"= {value.text}")]
+    if flat:
+        return [[title + equals + grad]]
+    rows = [title, equals + grad] if len(name) > LONGEST_LINE else [title + equals, grad]
+    return [[row] for row in rows if row]
 
 
 def _heading(card: Card, name: str, operation: str) -> list[str]:
     if _squashed(operation) in ("", _squashed(name)):
-        is_list = len(card.outputs) > 1 and len(name) > LONGEST_HEADING + 1
+        is_list = len(card.outputs) > 1 and len(name) > LONGEST_LINE
         return name.split(", ") if is_list else [name]
     if len(f"{name} = {operation}") <= LONGEST_HEADING:
         return [f"{name} = {operation}"]
     # A long operation breaks before a sign, and only where no name could be cut in two.
     terms = f"= {operation}".split(" ")
-    if len(operation) > LONGEST_HEADING + 3 and len(terms) == 4 and len(terms[2]) == 1:
+    if len(operation) > LONGEST_LINE and len(terms) == 4 and len(terms[2]) == 1:
         return [name, " ".join(terms[:2]), " ".join(terms[2:])]
     is_word = re.fullmatch(r"[\w. ]+", operation)
     return [name, operation if is_word else f"= {operation}"]
 
 
 def _gradient(grad: Any) -> Span:
-    return Span("grad", f"∂ {NOT_COMPUTED if grad is None else number(grad)}")
+    return Span("grad", f"∂ {_known(grad)}")
+
+
+def _known(x: Any) -> str:
+    return NOT_COMPUTED if x is None else number(x)
 
 
 def _tensor(card: Card) -> list[Block]:

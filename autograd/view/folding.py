@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from autograd import ops
 from autograd.op import Elementwise
 from autograd.scope import Scope
 from autograd.value import Value
@@ -19,6 +18,10 @@ from autograd.view.recording import Recording
 
 DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand
 FEWEST_LEAVES = 3
+
+
+def has_parameters(module: Any) -> bool:
+    return bool(list(module.named_parameters()))
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Grouping:
     recording: Recording
     group_of: list[int]
     folds: Mapping[int, Fold] = field(default_factory=dict)
+    finer: Grouping | None = None  # what this was joined from, which is quicker to walk
 
     @classmethod
     def by_calls(cls, recording: Recording, closes: Callable[[Any], bool]) -> Grouping:
@@ -59,23 +63,27 @@ class Grouping:
         folds = {
             group: Fold((call.module,))
             for call, group in last.items()
-            if sizes[group] > 1 or call.module.named_parameters()  # a ReLU has nothing to fold
+            if sizes[group] > 1 or has_parameters(call.module)  # a ReLU has nothing to fold
         }
         return cls(recording, group_of, folds)
 
     @cached_property
     def size(self) -> int:
-        return len(set(self.group_of))
+        return len(self.sources if self.finer else set(self.group_of))
 
     @cached_property
     def sources(self) -> dict[int, set[int]]:
+        """The groups that each group reads."""
         sources: dict[int, set[int]] = defaultdict(set)
         group_of = self.group_of
-        for group, links in zip(group_of, self.recording.links, strict=True):
-            found = sources[group]
-            for _, source in links:
-                if group_of[source] != group:
-                    found.add(group_of[source])
+        for part, operands in (
+            self.finer.sources.items() if self.finer else enumerate(self.recording.operands)
+        ):
+            found = sources[group_of[part]]
+            for operand in operands:
+                found.add(group_of[operand])
+        for group, found in sources.items():
+            found.discard(group)
         return dict(sources)
 
     @cached_property
@@ -120,26 +128,22 @@ class Grouping:
                 folds[last] = why(groups)
         if not moves:
             return self
-        return Grouping(self.recording, [moves.get(g, g) for g in self.group_of], folds)
+        return Grouping(self.recording, [moves.get(g, g) for g in self.group_of], folds, self)
 
     def with_sums(self, stays: Callable[[Value], Any]) -> Grouping:
         """A sum that only feeds another sum of the same shape joins it."""
-        values, users, group_of = self.recording.values, self.recording.users, list(self.group_of)
-        for i in reversed(range(len(values))):
-            value = values[i]
-            if value.op is ops.add and group_of[i] == i not in self.folds and len(users[i]) == 1:
-                user = values[users[i][0]]
-                is_alike = user.op is ops.add and (user.scope, user.shape) == (
-                    value.scope,
-                    value.shape,
-                )
-                if is_alike and not stays(value):
-                    group_of[i] = group_of[users[i][0]]
+        values, group_of = self.recording.values, list(self.group_of)
+        for i, user in self.recording.partial_sums:
+            if group_of[i] == i and i not in self.folds and not stays(values[i]):
+                group_of[i] = group_of[user]
         return replace(self, group_of=group_of)
 
-    def with_repeats(self, family: Callable[[Any], Hashable]) -> Grouping:
+    def with_repeats(
+        self, family: Callable[[Any], Hashable], is_weight: Callable[[Value], bool]
+    ) -> Grouping:
         """The same step, taken side by side on different data, becomes one group."""
-        values, kinds = self.recording.values, {}  # type: ignore[var-annotated]
+        values = self.recording.values
+        kinds: dict[Hashable, int] = {}
         keys: dict[int, int] = {}
         for group, depth in self.depths.items():
             if not depth:
@@ -151,7 +155,7 @@ class Grouping:
                 calls = self.recording.calls[value.scope]
                 # Inside a module, each weight keeps its own step. Outside, any leaf will do.
                 sources = frozenset(
-                    keys.get(source, -source - 1 if calls and self._is_shared(source) else None)
+                    keys.get(source, -source - 1 if calls and is_weight(values[source]) else None)
                     for source in self.sources[group]
                 )
                 kind = (depth, value.op, id(calls[-1].module) if calls else None, sources)
@@ -162,9 +166,6 @@ class Grouping:
             return Fold(tuple(modules.values()), copies=len(groups))
 
         return self._joined(keys, why)
-
-    def _is_shared(self, group: int) -> bool:
-        return len(self.users[group]) > 1 and self.recording.values[group].requires_grad
 
     def with_expressions(self, stays: Callable[[Value], Any]) -> Grouping:
         """A step with one user joins that user, as does a layer its activation."""
@@ -191,7 +192,7 @@ class Grouping:
         if not first.modules and not second.modules:
             # A total stays apart from the many terms that it adds up, unless it is repeated too.
             return first.copies == 1 or second.copies > 1
-        is_activation = not second.modules and len(self.recording.links[user]) == 1
+        is_activation = not second.modules and self.sources[user] == {group}
         record: Any = self.recording.values[user].record
         return is_activation and len(record.operands) == 1 and isinstance(record.op, Elementwise)
 

@@ -78,7 +78,7 @@ class Ladder:
         if self.opened or (
             level != "op" and (self._has_repeated_calls or grouping.size > MOST_CARDS)
         ):
-            grouping = grouping.with_repeats(self._family)
+            grouping = self._with_repeats(grouping)
         return grouping if level == "op" else self._with_leaves(grouping)
 
     def tighter(self, level: str) -> Iterator[Grouping]:
@@ -92,7 +92,7 @@ class Ladder:
             yield (grouping := self.without_partial_sums())
             yield grouping.with_expressions(self._stays)
         if level == "op" or self._has_repeated_calls or grouping.size > MOST_CARDS:
-            grouping = grouping.with_repeats(self._family)
+            grouping = self._with_repeats(grouping)
             yield self._with_leaves(grouping)
         yield self._with_leaves(grouping := grouping.with_expressions(self._stays))
         if level != "op":
@@ -117,6 +117,9 @@ class Ladder:
 
     def _stays(self, value: Value) -> bool:
         return value in self.focus or bool(self.names.chosen(value))
+
+    def _with_repeats(self, grouping: Grouping) -> Grouping:
+        return grouping.with_repeats(self._family, self.names.paths.__contains__)
 
     def _with_leaves(self, grouping: Grouping) -> Grouping:
         return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x))

@@ -1,10 +1,12 @@
 """What each Value is called. Nothing is looked up until a picture or a walkthrough asks."""
 
+import copy
 import itertools
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +26,11 @@ def is_module(x: object) -> bool:
     return hasattr(type(x), "named_parameters") and hasattr(type(x), "named_modules")
 
 
+def last_step(path: str) -> str:
+    """`w.1`, from `layers.0.w.1`."""
+    return re.sub(r".*\.(?=\D)", "", path)
+
+
 def caller_variables() -> dict[str, Any]:
     """The variables of the code that called the library, and of its callers, nearest first."""
     variables: dict[str, Any] = {}
@@ -31,16 +38,26 @@ def caller_variables() -> dict[str, Any]:
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("autograd", "nn"):
         frame = frame.f_back
     home = frame.f_globals if frame else {}
-    namespaces = []
+    arguments: list[str] = []
     while frame and frame.f_globals is home:
-        namespaces.append(dict(frame.f_locals))
+        code = frame.f_code
+        arguments += (
+            name for name in code.co_varnames[: code.co_argcount] if name not in variables
+        )
+        _add(variables, frame.f_locals)
         frame = frame.f_back
-    for namespace in (*namespaces, dict(home)):
-        for name, x in namespace.items():
-            # A notebook keeps its past results in `_`, `_3` and `Out`.
-            if name.isidentifier() and not name.startswith("_") and name != "Out":
-                variables.setdefault(name, x)
+    _add(variables, home)
+    # Arguments go last, so that `show(loss)` says loss, whatever `show` itself calls it.
+    for name in filter(variables.__contains__, reversed(arguments)):
+        variables[name] = variables.pop(name)
     return variables
+
+
+def _add(variables: dict[str, Any], namespace: Variables) -> None:
+    for name, x in list(namespace.items()):
+        # A notebook keeps its past results in `_`, `_3` and `Out`.
+        if name.isidentifier() and not name.startswith("_") and name != "Out":
+            variables.setdefault(name, x)
 
 
 def _items(name: str, x: Any, depth: int = 3) -> Iterator[tuple[str, Value]]:
@@ -77,10 +94,15 @@ class Names:
         self._note_paths([*outermost.values()], [x for x in variables.values() if is_module(x)])
         labels = [value.label for value in recording.values if value.label]
         self._taken = {*labels, *self._variables.values()}
-        self.start_again()
+        self._forget()
 
-    def start_again(self) -> None:
-        """Forget the made-up names, so that the next symbol is v1."""
+    def afresh(self) -> Self:
+        """A copy with no made-up names yet, so that each picture starts at v1."""
+        names = copy.copy(self)
+        names._forget()
+        return names
+
+    def _forget(self) -> None:
         self._made_up: dict[Value, Term] = {}
         self._expressions = set(self._taken)
         self._symbols, self._data_symbols = self._unused("v"), self._unused("data")
@@ -135,13 +157,15 @@ class Names:
             self._made_up[x] = self._short_expression(x) or Term(next(symbols))
         return self._made_up[x]
 
-    def operation(self, record: Record) -> Term:
-        """The op that made a Value, on the names of its operands."""
+    def operation(self, record: Record, brief: bool = False) -> Term:
+        """An op on the names of its operands. `brief` cuts long paths to their last step."""
         operands = []
         for x, saved in zip(record.operands, record.saved, strict=True):
             value = x if isinstance(x, Value) else self._stand_ins.get(id(x))
-            operands.append(notation.constant(saved) if value is None else self.term(value))
-        return notation.write(record.op, operands, record.settings)
+            term = notation.constant(saved) if value is None else self.term(value)
+            is_long_path = value in self.paths and len(term.text) > LONGEST_EXPRESSION
+            operands.append(Term(last_step(term.text)) if brief and is_long_path else term)
+        return notation.recorded(record, operands)
 
     def _short_expression(self, value: Value) -> Term | None:
         record = value.record

@@ -63,7 +63,7 @@ def diagram(model: Any, color: str, neurons: int, direction: str) -> Graph:
                 weight = None if numbers is None else float(numbers[j, i])
                 edges.append(Edge(f"e{len(edges)}", f"n{n}_{i}", f"n{n + 1}_{j}", weight=weight))
     edges.sort(key=lambda edge: abs(edge.weight or 0))  # so that the strongest lie on top
-    graph = Graph(tuple(cards), tuple(edges), "neuron", "", Names({}, Recording([], [], {}, {})))
+    graph = Graph(tuple(cards), tuple(edges), "neuron", "", Names({}, Recording()))
     return replace(graph, note=_legend(graph, color, neurons, max(widths)))
 
 

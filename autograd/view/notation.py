@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.backprop import Record
 from autograd.op import Op, Shape, shape_of
 from autograd.ops.indexing import ARRAY
 from autograd.ops.reductions import norm as euclidean_norm
@@ -17,7 +18,7 @@ INFIX = {
     "subtract": (" − ", SUM),
     "multiply": ("·", PRODUCT),
     "divide": (" / ", PRODUCT),
-    "matmul": (" @ ", PRODUCT),
+    "matmul": ("·", PRODUCT),
     "floor_divide": (" // ", PRODUCT),
     "remainder": (" % ", PRODUCT),
     "power": ("^", POWER),
@@ -36,8 +37,8 @@ class Term(NamedTuple):
         return self.text if self.precedence >= precedence else f"({self.text})"
 
 
-def number(x: Any) -> str:
-    """Three significant digits. Only an exact zero is written as 0.
+def number(x: Any, digits: int = 3) -> str:
+    """To so many significant digits. Only an exact zero is written as 0.
 
     >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.0)]
     ['0.707', '−6.1e−6', '0', '1.23e4']
@@ -45,10 +46,10 @@ def number(x: Any) -> str:
     x = float(x)
     if math.isnan(x):
         return "NaN"
-    text = f"{x + 0.0:.2e}" if 0 < abs(x) < 1e-3 else f"{x + 0.0:.3g}"
-    digits, _, exponent = text.partition("e")
+    text = f"{x:.{digits - 1}e}" if 0 < abs(x) < 1e-3 else f"{x + 0.0:.{digits}g}"
+    mantissa, _, exponent = text.partition("e")
     if exponent:
-        text = f"{float(digits):g}e{int(exponent)}"
+        text = f"{float(mantissa):.{digits}g}e{int(exponent)}"
     return text.replace("inf", "∞").replace("-", "−")
 
 
@@ -86,7 +87,9 @@ def constant(x: Any) -> Term:
     return Term(text, SUM if text.startswith("−") else ATOM)
 
 
-def write(op: Op, operands: Sequence[Term], settings: Mapping[str, Any]) -> Term:
+def write(
+    op: Op, operands: Sequence[Term], settings: Mapping[str, Any], on_arrays: bool = False
+) -> Term:
     """One operation on its operands, in their order, with only the brackets that it needs."""
     first, last = operands[0], operands[-1]
     if op.name == "square" or (op.name == "power" and last.text in SUPERSCRIPTS):
@@ -94,6 +97,8 @@ def write(op: Op, operands: Sequence[Term], settings: Mapping[str, Any]) -> Term
         return Term(first.within(ATOM) + SUPERSCRIPTS[exponent], POWER)
     if op.name in INFIX and len(operands) == 2:
         symbol, precedence = INFIX[op.name]
+        if op.name == "multiply" and on_arrays:
+            symbol = " ⊙ "  # between arrays, a dot is the matrix product
         left = first.within(ATOM if precedence == POWER else precedence)
         return Term(left + symbol + last.within(precedence + 1), precedence)
     if op.name == "negative":
@@ -103,6 +108,11 @@ def write(op: Op, operands: Sequence[Term], settings: Mapping[str, Any]) -> Term
     if op.name == "getitem" and "key" in settings:
         return Term(f"{first.within(ATOM)}[{_index(settings['key'], operands[1:])}]")
     return Term(f"{op.name}({', '.join(term.text for term in operands)})")
+
+
+def recorded(record: Record, operands: Sequence[Term]) -> Term:
+    """An operation as it ran, with these terms for its operands."""
+    return write(record.op, operands, record.settings, all(map(shape_of, record.saved)))
 
 
 def _index(key: Sequence[Any], arrays: Sequence[Term]) -> str:

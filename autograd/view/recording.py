@@ -2,59 +2,67 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from autograd.ops import add
 from autograd.scope import Scope
 from autograd.value import Value
 from autograd.view.notation import INLINE_ENTRIES
 
-Link = tuple[int, int]  # an operand's position, and the number of the Value there
-
 
 @dataclass(eq=False)
 class Recording:
-    values: list[Value]  # each after its operands, so the result is last
-    links: list[tuple[Link, ...]]
-    as_read: dict[Value, Any]  # each leaf's data when the forward pass read it
-    stand_ins: dict[int, Value]  # for each plain array that is too large to write inline, by its id
+    # Each after its operands, so the result is last.
+    values: list[Value] = field(default_factory=list)
+    # For each Value, the numbers of those that it reads, and their places among the op's operands.
+    operands: list[tuple[int, ...]] = field(default_factory=list)
+    positions: list[tuple[int, ...]] = field(default_factory=list)
+    # Each leaf's data when the forward pass read it.
+    as_read: dict[Value, Any] = field(default_factory=dict)
+    # For each plain array that is too large to write inline, by its id.
+    stand_ins: dict[int, Value] = field(default_factory=dict)
 
     @classmethod
     def of(cls, root: Value) -> Recording:
-        recording = cls([], [], {}, {})
+        recording = cls()
         numbers: dict[Value, int] = {}
-        stack: list[tuple[Value, list[tuple[int, Value]] | None]] = [(root, None)]
+        stack: list[Any] = [root]  # Values to visit, and visited ones that wait for their operands
         while stack:
-            value, operands = stack.pop()
-            if operands is not None:
-                numbers[value] = len(recording.values)
-                recording.values.append(value)
-                recording.links.append(tuple([(at, numbers[x]) for at, x in operands]))
-            elif value not in numbers:
-                operands = recording._operands(value)
-                stack.append((value, operands))
-                stack.extend([(x, None) for _, x in reversed(operands) if x not in numbers])
+            top = stack.pop()
+            if type(top) is tuple:
+                value, operands = top
+                numbers[value] = len(numbers)
+                recording.operands.append(tuple([numbers[x] for x in operands.values()]))
+                recording.positions.append(tuple(operands))
+            elif top not in numbers:
+                operands = recording._read(top)
+                stack.append((top, operands))
+                stack.extend(reversed(operands.values()))
+        recording.values.extend(numbers)
         return recording
 
-    def _operands(self, value: Value) -> list[tuple[int, Value]]:
+    def _read(self, value: Value) -> dict[int, Value]:
         record = value.record
         if record is None:
-            return []
-        operands = []
+            return {}
+        operands = {}
         for position, x in enumerate(record.operands):
             saved = record.saved[position]
             if isinstance(x, Value):
-                operands.append((position, x))
+                operands[position] = x
                 if x.op is None:
                     self.as_read.setdefault(x, saved)
             elif type(saved) is np.ndarray and saved.size > INLINE_ENTRIES:
                 if id(x) not in self.stand_ins:
                     self.stand_ins[id(x)] = Value(saved, requires_grad=False)
-                operands.append((position, self.stand_ins[id(x)]))
+                operands[position] = self.stand_ins[id(x)]
         return operands
 
     def data(self, value: Value) -> Any:
@@ -63,13 +71,18 @@ class Recording:
         return record.out if record else self.as_read.get(value, value.raw)
 
     @cached_property
-    def users(self) -> list[list[int]]:
-        """For each Value, the results that use it, once for each use."""
-        users: list[list[int]] = [[] for _ in self.values]
-        for user, links in enumerate(self.links):
-            for _, source in links:
-                users[source].append(user)
-        return users
+    def partial_sums(self) -> list[tuple[int, int]]:
+        """Each sum that only feeds another of the same shape, with that other, from the last."""
+        uses = Counter(chain.from_iterable(self.operands))
+        values = self.values
+        return [
+            (i, user)
+            for user in reversed(range(len(values)))
+            if (total := values[user]).op is add
+            for i in self.operands[user]
+            if (part := values[i]).op is add and uses[i] == 1
+            if part.scope is total.scope and part.shape == total.shape
+        ]
 
     @cached_property
     def calls(self) -> dict[Scope, list[Scope]]:
@@ -84,12 +97,14 @@ class Recording:
 
     def downstream_of(self, starts: Collection[Value]) -> Recording:
         """Only the Values on a path from one of `starts` to the result."""
-        kept = Recording([], [], self.as_read, self.stand_ins)
+        kept = Recording(as_read=self.as_read, stand_ins=self.stand_ins)
         numbers: dict[int, int] = {}
-        for old, (value, links) in enumerate(zip(self.values, self.links, strict=True)):
-            links = tuple([(at, numbers[source]) for at, source in links if source in numbers])
-            if links or value in starts:
-                numbers[old] = len(kept.values)
+        for old, value in enumerate(self.values):
+            links = zip(self.positions[old], self.operands[old], strict=True)
+            operands = {position: numbers[i] for position, i in links if i in numbers}
+            if operands or value in starts:
+                numbers[old] = len(numbers)
                 kept.values.append(value)
-                kept.links.append(links)
+                kept.operands.append(tuple(operands.values()))
+                kept.positions.append(tuple(operands))
         return kept
