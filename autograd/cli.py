@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import numpy as np
@@ -18,6 +19,7 @@ from autograd.view import draw
 from autograd.view.notation import printable
 
 WRONG, BAD_INPUT = 1, 2
+STARTS = 1, 0.1, 10, -1, -10, 1000  # where `check` looks for the domain, if it has no values
 EXAMPLES = """examples:
   gradwalk explain "tanh(w*x + b)" w=-3 x=2 b=6.88
   gradwalk explain "z = w*x + b; L = (z - t)^2" w=2 x=3 b=1 t=5 --lr 0.01 -o page.html
@@ -91,7 +93,7 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     # A space in front keeps a formula such as -log(p) from being taken for an option.
     arguments = [
         f" {x}" if before == "--claim" or (x[:1] == "-" != x[1:2] and x not in ("-o", "-h")) else x
-        for before, x in zip(argv, argv[1:], strict=False)
+        for before, x in pairwise(argv)
     ]
     return commands.choices[argv[0]].parse_intermixed_args(arguments)
 
@@ -154,7 +156,10 @@ def _draw(options: argparse.Namespace, formula: Formula, values: dict[str, Value
 def _check(options: argparse.Namespace, formula: Formula, values: dict[str, Value]) -> int:
     from autograd.testing import GradientMismatch, check_derivative
 
-    claim = Formula(options.claim)
+    try:
+        claim = Formula(options.claim)
+    except FormulaError as error:
+        raise FormulaError(f"the claim: {error}") from error
     free = {k: name for k, name in formula.inputs.items() if k in values or k not in CONSTANTS}
     if options.wrt is None and len(free) != 1:
         raise FormulaError(f"say which variable with --wrt: the formula has {len(free)}")
@@ -175,8 +180,13 @@ def _check(options: argparse.Namespace, formula: Formula, values: dict[str, Valu
     def claimed(*inputs: Any) -> Any:
         return claim.run(function(*inputs)[1])[0]
 
-    starts = zip(free.items(), np.linspace(0.7, 1.3, len(free)), strict=True)
-    inputs = [values[k] if k in values else Value(x, label=name) for (k, name), x in starts]
+    for start in STARTS:
+        guesses = zip(free.items(), start * np.linspace(0.7, 1.3, len(free)), strict=True)
+        inputs = [values[k] if k in values else Value(x, label=name) for (k, name), x in guesses]
+        if np.isfinite(function(*inputs)[0].raw).all():
+            break
+    else:
+        raise FormulaError("the formula is not finite there: give values inside its domain")
     try:
         report = check_derivative(
             lambda *xs: function(*xs)[0],

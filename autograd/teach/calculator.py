@@ -1,6 +1,7 @@
 """Run a typed formula on Values."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -29,31 +30,50 @@ def _cross(a: Any, b: Any) -> Any:
 
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": ops.add, "-": ops.subtract, "*": ops.multiply, "/": ops.divide, "^": ops.power,
-    "@": ops.matmul, "·": _dot, "×": _cross,
-    "negative": ops.negative, "√": ops.sqrt, "ᵀ": ops.transpose,
+    "+": ops.add,
+    "-": ops.subtract,
+    "*": ops.multiply,
+    "/": ops.divide,
+    "^": ops.power,
+    "@": ops.matmul,
+    "·": _dot,
+    "×": _cross,
+    "negative": ops.negative,
+    "√": ops.sqrt,
+    "ᵀ": ops.transpose,
 }
 _UNARY = """abs arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil cos cosh det exp expm1 floor
     inv log log10 log1p log2 log_softmax logsumexp max mean min norm prod relu sigmoid sign sin sinh
     softmax softplus sqrt square std sum tan tanh trace transpose var"""
 _BINARY = "arctan2 dot hypot logaddexp matmul maximum minimum outer power solve"
 _ALIASES = {
-    "ln": "log", "σ": "sigmoid", "sigma": "sigmoid", "sgn": "sign", "pow": "power",
-    "asin": "arcsin", "acos": "arccos", "atan": "arctan",
+    "ln": "log",
+    "σ": "sigmoid",
+    "sigma": "sigmoid",
+    "sgn": "sign",
+    "pow": "power",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
 }
 # By name and number of arguments.
 FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     **{(name, 1): getattr(ops, name) for name in _UNARY.split()},
     **{(name, 2): getattr(ops, name) for name in _BINARY.split()},
-    ("max", 2): ops.maximum, ("min", 2): ops.minimum, ("clip", 3): ops.clip,
+    ("max", 2): ops.maximum,
+    ("min", 2): ops.minimum,
+    ("clip", 3): ops.clip,
 }
 
 
 def key(name: str) -> str:
     """What a name is looked up by, so that `theta` and `θ` are one variable."""
-    case = "CAPITAL" if name.istitle() else "SMALL"
+    spelt = re.fullmatch("([A-Za-z][a-z]+)([0-9]*)", name)
+    if spelt is None:
+        return name
+    case, letter = "SMALL" if name.islower() else "CAPITAL", spelt[1].upper().replace("MB", "M")
     try:
-        return unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMB', 'LAM')}")
+        return unicodedata.lookup(f"GREEK {case} LETTER {letter}") + spelt[2]
     except KeyError:
         return name
 
@@ -119,7 +139,7 @@ class Formula:
             )
         import difflib
 
-        near = difflib.get_close_matches(usual, [known for known, _ in FUNCTIONS], n=1)
+        near = difflib.get_close_matches(usual, [known for known, _ in FUNCTIONS], 1, 0.75)
         is_variable = key(name) in self.inputs.keys() | self.defined
         advice = f"did you mean {near[0]}?" if near and not is_variable else None
         raise FormulaError(

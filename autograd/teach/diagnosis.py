@@ -72,7 +72,8 @@ def diagnose(loss: Value, model: Any = None) -> Diagnosis:
 
 def _parameters(evidence: Evidence, model: Any) -> dict[Value, str]:
     """The parameters that ought to get a gradient, with their names."""
-    outermost = {id(c[0].module): c[0].module for c in evidence.recording.calls.values() if c}
+    calls: Any = evidence.recording.calls.values()
+    outermost = {id(call[0].module): call[0].module for call in calls if call}
     named = [pair for module in outermost.values() for pair in module.named_parameters()]
     if is_module(model):
         named += model.named_parameters()

@@ -141,9 +141,19 @@ class Markdown(Latex):
     lowers_digits = False  # Markdown is read as source too
     SIGNS = {  # noqa: RUF012
         **{sign: f"\\{sign}" for sign in "#$%&_"},
-        "{": r"\lbrace", "}": r"\rbrace", "[": r"\lbrack", "]": r"\rbrack", "|": r"\vert",
-        "<": r"\lt", ">": r"\gt", "\\": r"\backslash", "*": r"\ast", "~": r"\sim",
-        "^": r"\hat{}", "`": r"\grave{}", "∞": r"\infty",
+        "{": r"\lbrace",
+        "}": r"\rbrace",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        "|": r"\vert",
+        "<": r"\lt",
+        ">": r"\gt",
+        "\\": r"\backslash",
+        "*": r"\ast",
+        "~": r"\sim",
+        "^": r"\hat{}",
+        "`": r"\grave{}",
+        "∞": r"\infty",
     }
 
     def verbatim(self, text: str) -> str:

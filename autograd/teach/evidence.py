@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from autograd.backprop import backward_order, sweep
-from autograd.teach.backward import contribution
+from autograd.teach.rules import contribution
 from autograd.teach.vocabulary import Use
 from autograd.teach.walkthrough import seed_for
 from autograd.value import Value

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd.op import Elementwise
-from autograd.teach.backward import contribution
 from autograd.teach.evidence import Evidence, Finding, Layer, size_of
+from autograd.teach.rules import contribution
 from autograd.value import Value
 from autograd.view import notation
 from autograd.view.notation import count, number
@@ -63,7 +63,9 @@ def _forward_origin(evidence: Evidence, value: Value) -> Finding:
         if not isinstance(x := record.operands[position], Value):
             kind, word = _kind(record.saved[position])
             place = evidence.place(value)
-            return Finding(kind, place, f"{word} is in the data that goes into {place}: clean it.")
+            name = evidence.names.term(x).text
+            data = f"the data {name}" if name.isidentifier() else "the data"
+            return Finding(kind, place, f"{word} is already in {data}, which goes into {place}.")
         value = x
     kind, word = _kind(evidence.recording.data(value))
     place = evidence.place(value)
@@ -72,7 +74,8 @@ def _forward_origin(evidence: Evidence, value: Value) -> Finding:
         return Finding(kind, place, f"{word} is already in {place}, before any operation. {advice}")
     message = f"{word} first arose in the forward pass, in {place}{_inputs_at(record, record.out)}."
     if first_nan is not None and first_nan is not value:
-        kind, message = "nan", f"{message} It became NaN in {evidence.place(first_nan)}."
+        at = _inputs_at(_record(first_nan), _record(first_nan).out)
+        kind, message = "nan", f"{message} It became NaN in {evidence.place(first_nan)}{at}."
     return Finding(kind, place, message)
 
 
@@ -109,8 +112,9 @@ def activations(evidence: Evidence) -> Iterator[Finding]:
     for values in _activation_layers(evidence):
         finding = _dead if str(values[0].op) == "relu" else _saturated
         place = evidence.place(values[0])
-        module = evidence.layer_of(values[0])
-        if module is None and len(values) > 1:
+        if type(module := evidence.layer_of(values[0])).__name__.lower() == str(values[0].op):
+            place = f"Layer {evidence.layer_name(module)}"
+        elif module is None and len(values) > 1:
             place += f" and {count(len(values) - 1, 'other')} beside it"
         yield from finding(evidence, values, place)
 
@@ -150,8 +154,12 @@ def _saturated(evidence: Evidence, values: list[Value], place: str) -> Iterator[
     outputs = _table(evidence, values, [record.out for record in records])
     slopes, steepest = op.local(0, outputs, [inputs], {}), op.local(0, op(0.0), [0.0], {})
     flat = slopes < FLAT * steepest
-    # Units that saturate at the right answer have done their job.
     if flat.mean() < MOSTLY_FLAT or (evidence.is_solved and np.abs(outputs).max() > 0.5):
+        return
+    # A classifier's outputs saturate on both sides when it is right: the loss only pulls them on.
+    pulls = (_table(evidence, values, [evidence.gradients[x] for x in values]) * inputs)[flat]
+    is_two_sided = inputs[flat].min() < 0 < inputs[flat].max() and pulls.size >= ENOUGH_SAMPLES
+    if is_two_sided and (pulls < 0).sum() > 10 * (pulls > 0).sum():
         return
     share = f"{flat.mean():.0%} of its outputs are" if flat.size > 1 else "it is"
     yield Finding(
@@ -159,8 +167,8 @@ def _saturated(evidence: Evidence, values: list[Value], place: str) -> Iterator[
         place,
         f"{place} is saturated: {share} on the flat part of {op}, at inputs of size "
         f"{number(np.median(np.abs(inputs[flat])))}, where the local derivative is "
-        f"{number(np.median(slopes[flat]))} instead of up to {number(steepest)}. Start with smaller "
-        "weights, or scale the inputs down.",
+        f"{number(np.median(slopes[flat]))} instead of up to {number(steepest)}. Start with "
+        "smaller weights, or scale the inputs down.",
     )
 
 
@@ -229,8 +237,11 @@ def scaled(evidence: Evidence) -> Iterator[Finding]:
     if not layers:
         return
     smallest, largest = (pick(layers, key=lambda layer: layer.norm) for pick in (min, max))
+    top = largest.norm
+    # Where many layers are huge, the one furthest from the loss shows what compounds.
+    largest = next((layer for layer in layers if layer.norm > min(top / 2, HUGE)), largest)
     total, repeats, blame = _gains(evidence, largest, max)
-    if largest.norm > HUGE or (min(total, largest.norm) > COMPOUNDED and repeats >= REPEATS):
+    if top > HUGE or (min(total, largest.norm) > COMPOUNDED and repeats >= REPEATS):
         yield Finding(
             "exploding",
             largest.name,
@@ -239,7 +250,7 @@ def scaled(evidence: Evidence) -> Iterator[Finding]:
         )
         return
     total, repeats, blame = _gains(evidence, smallest, min)
-    is_outweighed = smallest.norm * COMPOUNDED < largest.norm or smallest.norm * COMPOUNDED < 0.01
+    is_outweighed = smallest.norm * COMPOUNDED < max(top, 0.01)
     if is_outweighed and total * COMPOUNDED < 1 and repeats >= REPEATS:
         yield Finding(
             "vanishing",

@@ -15,7 +15,7 @@ from autograd import ops
 from autograd.backprop import Record
 from autograd.expr import Expr
 from autograd.op import Elementwise, Op, chain, shape_of
-from autograd.ops import elementwise, indexing, shapes
+from autograd.ops import composites, elementwise, indexing, shapes
 from autograd.teach import maths
 from autograd.teach.dialects import Text
 from autograd.teach.maths import Math, call, make
@@ -29,14 +29,22 @@ ONE, MINUS_ONE, ZERO = (maths.number(x) for x in (1, -1, 0))
 _LOGARITHMS = {elementwise.LN2: 2, elementwise.LN10: 10}
 _UNSEEN = (shapes.astype_op, shapes.number_op, ops.positive)
 _FORMS = {
-    ops.add: "add", ops.subtract: "subtract", elementwise.gap: "subtract", ops.divide: "divide",
-    ops.negative: "negative", ops.square: "square", ops.sqrt: "sqrt", ops.absolute: "abs",
+    ops.add: "add",
+    ops.subtract: "subtract",
+    elementwise.gap: "subtract",
+    ops.divide: "divide",
+    ops.negative: "negative",
+    ops.square: "square",
+    ops.sqrt: "sqrt",
+    ops.absolute: "abs",
 }
 _TESTS = {
     **{op: op.name for op in (ops.less, ops.less_equal, ops.greater, ops.greater_equal)},
-    ops.equal: "equals", ops.not_equal: "not_equal",
+    ops.equal: "equals",
+    ops.not_equal: "not_equal",
 }
-_INNER_SETTINGS = {"keepdims", "upstream", "edges", "dtype", "classes"}
+_ALONG_LAST = (composites.softmax_op, composites.log_softmax_op)
+_INNER_SETTINGS = {"upstream", "edges", "dtype", "classes"}
 
 
 class Symbol(Expr):
@@ -151,24 +159,14 @@ class _Writer:
 
     def _simpler(self, op: Op, x: Expr) -> Math | None:
         """The textbook's form of what a rule does only to keep its digits or its shapes."""
-        first, last = x.operands[0], x.operands[-1]
-        if op in _UNSEEN or (op is shapes.reshape_op and shape_of(first) == x.shape):
-            return self.write(first)
-        if op is shapes.broadcast_op and shape_of(first) == x.shape:
-            return self.write(first)
+        if (plain := _unguarded(op, x)) is not None:
+            return self.write(plain)
         if op is elementwise.complement:
-            return make("subtract", ONE, self.write(first))
-        is_guard = op is ops.add and _op(last) is ops.equal and last.operands[0] is first
-        if is_guard and not np.any(last.example):  # against a division by zero that is not there
-            return self.write(first)
+            return make("subtract", ONE, self.write(x.operands[0]))
         if op is ops.negative:
-            return negated(self.write(first))
-        if op in (ops.multiply, chain):
-            for column, row in ((first, last), (last, first)):
-                if _is_vector(column, axis=0) and (len(shape_of(row)) == 1 or _is_vector(row, 1)):
-                    row = row.operands[0] if _is_vector(row, 1) else row
-                    transposed = make("transpose", self.write(row))
-                    return make("dot", self.write(column.operands[0]), transposed)
+            return negated(self.write(x.operands[0]))
+        if vectors := _outer_product(op, x):
+            return make("dot", self.write(vectors[0]), make("transpose", self.write(vectors[1])))
         return None
 
     def _operation(self, op: Op, x: Expr, parts: list[Math]) -> Math:
@@ -181,6 +179,9 @@ class _Writer:
             return self._power(*parts)
         if op is ops.divide and self.tidy:
             return _fraction(*parts)
+        if op in (ops.add, ops.subtract) and self.tidy and ZERO in parts and not self.numeric:
+            left, right = parts
+            return left if right == ZERO else right if op is ops.add else negated(right)
         if op in _FORMS:
             return make(_FORMS[op], *parts)
         if op in _TESTS:
@@ -195,6 +196,9 @@ class _Writer:
             return make("apply", parts[0], _index(x.settings["key"], parts[1:]))
         if op is indexing.scatter_op and len(x.settings["keys"]) == 1:
             return call("scatter", parts[0], _index(x.settings["keys"][0], parts[1:]))
+        if op.name == "einsum":
+            subscripts = f"{','.join(x.settings['terms'])}→{x.settings['result']}"
+            return call("einsum", make("words", subscripts), *parts)
         return call(op.name, *parts, *_settings(x))
 
     def _product(self, form: str, left: Math, right: Math) -> Math:
@@ -213,7 +217,7 @@ def _fraction(top: Math, bottom: Math) -> Math:
         return negated(_fraction(top.parts[0], bottom))
     if top.form == "partial" and bottom != ONE:  # not a fraction on top of a fraction
         return make("dot", top, make("divide", ONE, bottom))
-    return top if bottom == ONE else make("divide", top, bottom)
+    return top if bottom == ONE or top == ZERO else make("divide", top, bottom)
 
 
 def _op(x: Any) -> Op | None:
@@ -230,10 +234,43 @@ def _is_constant(x: Any) -> bool:
     return _is_number(x.math) if isinstance(x, Symbol) else not isinstance(x, Expr)
 
 
-def _is_vector(x: Any, axis: int) -> bool:
-    """Whether `x` is a vector that was stood along this axis of a matrix."""
-    is_lifted = _op(x) is shapes.reshape_op and len(shape_of(x.operands[0])) == 1
-    return is_lifted and len(x.shape) == 2 and x.shape[1 - axis] == 1
+def _unguarded(op: Op, x: Expr) -> Any:
+    """The operand that `x` hands on as it is: past a cast, or a guard that is idle here."""
+    first, last = x.operands[0], x.operands[-1]
+    is_same_shape = op in (shapes.reshape_op, shapes.broadcast_op) and shape_of(first) == x.shape
+    is_divisor = op.name == "off_zero" or (
+        op is ops.add and _op(last) is ops.equal and last.operands[0] is first
+    )
+    if op in _UNSEEN or is_same_shape or (is_divisor and np.all(getattr(first, "example", first))):
+        return first
+    if op is ops.bitwise_or and _finds_no_nan(last):
+        return first
+    return last if op is ops.where and _finds_no_nan(first) else None
+
+
+def _finds_no_nan(test: Any) -> bool:
+    if _op(test) is ops.bitwise_and:
+        return _finds_no_nan(test.operands[0])
+    is_self_test = _op(test) is ops.not_equal and test.operands[0] is test.operands[1]
+    return (is_self_test or _op(test) is ops.isnan) and not np.any(test.example)
+
+
+def _outer_product(op: Op, x: Expr) -> tuple[Any, Any] | None:
+    """The vectors a and b, if `x` is a·bᵀ spelt with reshapes."""
+    if len(x.shape) != 2 or not (op in (ops.multiply, chain) or op.name == "matmul"):
+        return None
+    for column, row in (x.operands, x.operands[::-1])[: 1 if op.name == "matmul" else 2]:
+        a, b = _vector_in(column), _vector_in(row)
+        is_outer = shape_of(column) == (x.shape[0], 1) and shape_of(row)[-1:] == x.shape[1:]
+        if is_outer and a is not None and b is not None:
+            return a, b
+    return None
+
+
+def _vector_in(x: Any) -> Any:
+    while _op(x) in (shapes.reshape_op, shapes.transpose_op) and max(x.shape, default=0) == x.size:
+        x = x.operands[0]
+    return x if len(shape_of(x)) == 1 else None
 
 
 def _index(key: Any, arrays: list[Math]) -> Math:
@@ -246,13 +283,13 @@ def _settings(x: Expr) -> list[Math]:
     shown, ndim = [], len(shape_of(x.operands[0]))
     for name, setting in x.settings.items():
         if name == "axis" and isinstance(setting, tuple):
-            is_usual = setting == (ndim - 1,) if x.shape == shape_of(x.operands[0]) else not x.shape
+            is_usual = setting == (ndim - 1,) if x.op in _ALONG_LAST else not x.shape
             if is_usual:
                 continue
             setting = setting[0] if len(setting) == 1 else setting
         if name == "shape":
             shown.append(make("words", notation.shape(x.shape)))
-        elif name not in _INNER_SETTINGS and str(setting) not in ("None", "mean"):
+        elif name not in _INNER_SETTINGS and str(setting) not in ("None", "mean", "False"):
             text = notation.array(setting) if isinstance(setting, np.ndarray) else str(setting)
             shown.append(make("words", f"{name}={text:.30}"))
     return shown

@@ -1,14 +1,16 @@
 """The steps of the forward pass, and of the update that follows the backward one."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from autograd.op import shape_of
 from autograd.teach.formulas import CONSTANT_DIGITS
-from autograd.teach.maths import Line, make, numbers
+from autograd.teach.maths import Line, Math, make, numbers
 from autograd.teach.steps import Step
-from autograd.teach.vocabulary import Vocabulary, data_of, equals, listed
+from autograd.teach.vocabulary import Vocabulary, data_of, equals, listed, source_of
+from autograd.value import Value
 from autograd.view import Card, notation
 
 
@@ -18,8 +20,9 @@ def is_leaf(card: Card) -> bool:
 
 def forward_steps(words: Vocabulary) -> Iterator[Step]:
     leaves = list(filter(is_leaf, words.graph.cards))
-    if leaves:
-        given = [make("equals", words.card_name(x), numbers(x.data)) for x in leaves]
+    known = {words.card_name(card): card.data for card in leaves} | _off_the_paths(words)
+    if known:
+        given = [make("equals", name, numbers(data)) for name, data in known.items()]
         ids = tuple(card.id for card in leaves)
         meanings = tuple(_meaning(words, x) for x in words.symbols if is_leaf(x))
         yield Step(
@@ -30,8 +33,19 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
             yield _computed(words, card)
 
 
+def _off_the_paths(words: Vocabulary) -> dict[Math, Any]:
+    """The operands that a narrowed picture hides. Its steps take them as given."""
+    uses = (use for card in words.graph.cards if card.kind == "result" for use in words.uses(card))
+    return {
+        words.operand(*use): data_of(use)
+        for use in uses
+        if isinstance(source_of(use), Value) and use not in words.edge_of
+    }
+
+
 def _meaning(words: Vocabulary, card: Card) -> Line:
-    user = next(words.cards[edge.target] for edge in words.graph.edges if edge.source == card.id)
+    edges = (edge for edge in words.graph.edges if edge.source == card.id)
+    user = words.cards[max(edges, key=lambda edge: len(edge.uses)).target]
     return words.card_name(card), f" holds the {card.kind}s of {user.operation or user.name}."
 
 
@@ -90,7 +104,7 @@ def update_steps(words: Vocabulary, cards: Sequence[Card], rate: float) -> Itera
         )
 
 
-def _digits_that_change(old: object, new: object) -> int:
+def _digits_that_change(old: Any, new: Any) -> int:
     """Enough digits to show two of the change: 6.88 − 0.005 must not read as 6.88."""
     change, size = np.max(np.abs(np.subtract(new, old)), initial=0), np.max(np.abs(new), initial=0)
     if not 0 < change < size < np.inf:

@@ -19,7 +19,11 @@ _SPELLINGS = {
     **dict.fromkeys("∗⊙∘", "*"),
     **dict.fromkeys("÷∕⁄", "/"),
     **dict.fromkeys("\u200b\u2060\u2061\ufeff", ""),  # invisible, and common in pasted maths
-    "\u2062": "*", "ˆ": "^", "ᵀ": "^ᵀ", "⊤": "ᵀ", "\n": ";",
+    "\u2062": "*",
+    "ˆ": "^",
+    "ᵀ": "^ᵀ",
+    "⊤": "ᵀ",
+    "\n": ";",
 }
 _SUPERSCRIPT = re.compile("[⁺⁻⁰¹²³⁴-⁹ⁿ]+")
 _FRACTION = re.compile("([0-9]*)([¼-¾⅐-⅞])")

@@ -7,8 +7,9 @@ from typing import Any
 
 from autograd.backprop import Record
 from autograd.teach import maths
-from autograd.teach.backward import Gradients, contribution
+from autograd.teach.backward import Gradients
 from autograd.teach.maths import Line, Math, make, numbers
+from autograd.teach.rules import contribution
 from autograd.teach.steps import Step
 from autograd.teach.vocabulary import Use, Vocabulary, equals, source_of
 from autograd.value import Value

@@ -40,8 +40,10 @@ class Vocabulary:
             return maths.DOTS
         if card and len(card.outputs) > 1:
             return make("apply", self.card_name(card), make("words", f"[{self._places[value]}]"))
-        if not names[value].isalnum():  # a short expression, such as w·x
-            return Formulas(value.record, self._operands(value), maths.DOTS).forward()
+        if not (
+            names[value].isascii() and names[value].isalnum()
+        ):  # a short expression, such as w·x
+            return self._formulas_with(value, maths.DOTS).forward()
         return make("name", names[value])
 
     def card_name(self, card: Card) -> Math:
@@ -72,11 +74,11 @@ class Vocabulary:
 
     def formulas(self, value: Value) -> Formulas:
         if value not in self._formulas:
-            self._formulas[value] = Formulas(value.record, self._operands(value), self.name(value))
+            self._formulas[value] = self._formulas_with(value, self.name(value))
         return self._formulas[value]
 
-    def _operands(self, value: Value) -> list[Math]:
-        return [self.operand(value, position) for position in range(len(value.record.operands))]
+    def _formulas_with(self, value: Any, out: Math) -> Formulas:
+        return Formulas(value.record, [self.operand(*use) for use in _uses_of(value)], out)
 
     def operand(self, value: Value, position: int) -> Math:
         record: Any = value.record
@@ -93,7 +95,7 @@ class Vocabulary:
         found = []
         stack = _uses_of(card.values[-1])[::-1]
         while stack:
-            value, position = use = stack.pop()
+            use = stack.pop()
             x = source_of(use)
             if isinstance(x, Value) and self.graph.card_of.get(x) is card:
                 stack += _uses_of(x)[::-1]
