@@ -169,7 +169,7 @@ class Elementwise(Op):
         local = self.local(position, out, inputs, settings)
         if type(local) is int and local:  # a constant, as in a sum
             return g if local == 1 else g * local
-        return chain(local, g) if self.gate else chain(g, local)
+        return chain(local, g, either=True) if self.gate else chain(g, local)
 
 
 class Variadic(Op):
@@ -224,14 +224,16 @@ def may_hold_nan(x: Any) -> bool:
     return bool(x != x)
 
 
-def _chain(upstream: Any, local: Any) -> Any:
+def _chain(upstream: Any, local: Any, either: bool = False) -> Any:
     product = upstream * local
     if not may_hold_nan(product):
         return product
-    mended = np.where(upstream == 0, 0, product)
+    mended = np.where((upstream == 0) | (either & (local == 0)), 0, product)
     return mended if mended.ndim else mended[()]
 
 
 # The chain rule's product, in which a zero on the left wins even against an infinity or a NaN.
 # It is why the branch that `where` did not take cannot spoil a gradient.
-chain: Elementwise = Elementwise("chain", _chain, (lambda out, a, b: b, lambda out, a, b: a))
+chain: Elementwise = Elementwise(
+    "chain", _chain, (lambda out, a, b, **_: b, lambda out, a, b, **_: a), gate=True
+)

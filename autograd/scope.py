@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -11,6 +11,8 @@ from typing import Any, Protocol
 class Tracer(Protocol):
     """What a Value asks of the compiler. `field` is "data" or "grad"."""
 
+    def apply(self, op: Any, data: Any, settings: Any, named: Any) -> Any: ...
+    def paused(self) -> AbstractContextManager[None]: ...
     def read(self, value: Any, field: str) -> Any: ...
     def write(self, value: Any, field: str, data: Any) -> None: ...
     def lend(self, value: Any, field: str) -> Any: ...
@@ -78,9 +80,12 @@ def enable_grad() -> Any:
     return switched(recording=True)
 
 
-def untraced() -> AbstractContextManager[None]:
+@contextmanager
+def untraced() -> Iterator[None]:
     """Run now, on real data, even while being compiled: for making state on its first use."""
-    return switched(trace=None)
+    trace = current_scope().trace
+    with trace.paused() if trace else nullcontext(), switched(trace=None):
+        yield
 
 
 def live(holder: Mapping[str, Any], key: str) -> Any:

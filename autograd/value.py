@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from autograd import ops
 from autograd.backprop import Record, backward_order, sweep
 from autograd.copying import reduce_value
 from autograd.data import FLOATS, as_constant, as_result, owned
-from autograd.errors import GradientError, ShapeError
+from autograd.errors import DataError, GradientError, ShapeError
 from autograd.expr import Expr
 from autograd.op import (
     Elementwise,
@@ -156,7 +157,10 @@ class Value(Operators):
                 data = x
                 if type(x) is not float and not (type(x) is np.ndarray and x.dtype in FLOATS):
                     is_arithmetic = op.rules and op.has_rule(position, settings)
-                    data = as_constant(x, self._data) if is_arithmetic else as_array(x)
+                    try:
+                        data = as_constant(x, self._data) if is_arithmetic else as_array(x)
+                    except DataError as error:
+                        raise DataError(f"{op} of {describe(*operands)}: {error}") from None
                 if type(data) is np.ndarray:
                     exposed.append(position)
             saved.append(data)
@@ -168,7 +172,10 @@ class Value(Operators):
                     saved[position] = data.copy("K")
             if settings and not op.affine:
                 settings = {key: _setting(op, key, x) for key, x in settings.items()}
-        out = op(*saved, **settings) if scope.trace else op.compute(saved, settings, operands)
+        if scope.trace is None:
+            out = op.compute(saved, settings, operands)
+        else:
+            out = scope.trace.apply(op, saved, settings, operands)
         if not op.rules:
             return out
         if type(out) is not np.ndarray or not out.ndim or out.dtype not in FLOATS:
@@ -223,7 +230,7 @@ class Value(Operators):
         gradient of some final number with respect to it.
         """
         seed, scope = self._seed(gradient), current_scope()
-        quietly = quiet_context().run
+        quietly = operator.call if scope.trace else quiet_context().run
         if self._x is not None and not scope.trace and quietly(sweep_scalars, self, seed):
             return
         for node, g in quietly(sweep, backward_order(self), seed).items():

@@ -1,0 +1,222 @@
+"""A compiled function: its programs, and when to make another."""
+
+from __future__ import annotations
+
+import functools
+import gc
+import logging
+import sys
+import threading
+import types
+import warnings
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from autograd.compiler.lower import native
+from autograd.compiler.places import Address, Place
+from autograd.compiler.program import MISS, Program, ReadsLiveSetting
+from autograd.compiler.run import DONE, Stale
+from autograd.errors import CompileError, DataError
+from autograd.nests import leaves, map_nest, refill
+from autograd.scope import current_scope
+from autograd.value import Value
+
+MAX_PROGRAMS = 16
+# After that many traces, a call that no program fits runs eagerly, but for one in this many.
+# Otherwise a function that needs a new program for every call would be far slower than eager.
+TRACE_EVERY = 256
+# An array that is no argument is compared, whole, on every call. From this size it is an input.
+LARGE_BYTES = 4096
+NANOSECONDS_BETWEEN_INTERRUPTS = 20_000_000
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+_tracing = threading.RLock()
+
+
+class Compiled(Generic[Parameters, Result]):
+    """A function that runs as native code, and gives what it would have given eagerly."""
+
+    __wrapped__: Callable[Parameters, Result]
+
+    def __init__(self, function: Callable[Parameters, Result], stacked: bool = False) -> None:
+        if not callable(function):
+            raise DataError(f"compile takes a function, and got a {type(function).__name__}")
+        functools.update_wrapper(self, function, updated=())
+        self.traces = 0
+        self.retraces: deque[str] = deque(maxlen=100)  # why each trace after the first was needed
+        self._stacked = stacked
+        self._programs: list[Program] = []  # the last one used comes first
+        self._inputs: set[Address] = set()  # floats and arrays that have been seen to change
+        self._misses = 0
+        self._lock = threading.RLock()  # a program has one arena
+        self._over_batches: Compiled[..., Any] | None = None
+
+    def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
+        if current_scope().trace:  # inside another compiled function, it is part of that one
+            return self.__wrapped__(*args, **kwargs)
+        with self._lock:
+            if self._programs:
+                program = self._programs[0]
+                bound = program.gather(args, kwargs, 1)
+                try:
+                    if type(bound) is tuple and program.run(bound) is None:
+                        return program.finish(args, kwargs, bound)
+                except Stale:
+                    pass
+                del bound  # or the arrays in it would seem to be shared
+            result = self._by_any_program(args, kwargs)
+            return self.__wrapped__(*args, **kwargs) if result is MISS else result
+
+    def _by_any_program(self, args: Any, kwargs: Any, turns: Any = lambda program: 1) -> Any:
+        for program in self._programs:
+            if (result := program(args, kwargs, turns(program))) is not MISS:
+                self._programs.remove(program)
+                self._programs.insert(0, program)
+                return result
+        if self._programs and not self._worth_tracing(self._programs[0].why_not(args, kwargs)):
+            return MISS
+        program = self._traced(args, kwargs)
+        self.traces += 1
+        self._programs = [program, *self._programs[: MAX_PROGRAMS - 1]]
+        # A miss even now means that rounding has put a condition on its other side.
+        return program(args, kwargs, turns(program))
+
+    def _worth_tracing(self, reason: str) -> bool:
+        name = getattr(self, "__name__", "a function")
+        if self.traces >= MAX_PROGRAMS:
+            self._misses += 1
+            if self._misses == 1:
+                warnings.warn(
+                    f"{name} has been compiled {self.traces} times, so most calls that would need "
+                    f"yet another program now run eagerly. This time: {reason}",
+                    stacklevel=4,
+                )
+            if self._misses % TRACE_EVERY:
+                return False
+        self.retraces.append(reason)
+        logging.getLogger("autograd.compile").info("tracing %s again: %s", name, reason)
+        self._inputs |= self._programs[0].changed_numbers()
+        return True
+
+    def _traced(self, args: Any, kwargs: Any) -> Program:
+        native.host()  # says so at once if llvmlite is missing
+
+        def usual(place: Place) -> bool:
+            return place.address in self._inputs or getattr(place.held, "nbytes", 0) >= LARGE_BYTES
+
+        # An array must be an input to be indexed by data, and must not be one for np.asarray.
+        choices = [
+            usual,
+            lambda place: usual(place) or type(place.held) is np.ndarray,
+            lambda _: False,
+        ]
+        errors: list[CompileError] = []
+        with _tracing, np.errstate(all="ignore"):
+            was_collecting = gc.isenabled()
+            gc.disable()  # a trace is many long-lived objects, which it would scan again and again
+            try:
+                while choices:
+                    as_input = choices[0]
+                    try:
+                        return Program(self.__wrapped__, (args, kwargs), as_input, self._stacked)
+                    except ReadsLiveSetting as shared:
+                        if shared.args[0] <= self._inputs:
+                            del choices[0]
+                        self._inputs |= shared.args[0]
+                    except CompileError as error:
+                        errors.append(error)
+                        del choices[0]
+                raise errors[0] if errors else CompileError("a setting cannot be made an input")
+            finally:
+                errors.clear()
+                if was_collecting:
+                    gc.enable()
+
+    def over_batches(self, rows: Any, *arrays: Any) -> Any:
+        """`[self(*(a[r] for a in arrays)) for r in rows]`, with the whole loop in native code.
+
+        Each result comes stacked along a new first axis, as a plain array.
+        """
+        rows = np.ascontiguousarray(rows)
+        if rows.ndim != 2 or rows.dtype.kind not in "iu" or not rows.size:
+            raise DataError(
+                "over_batches takes a matrix of row numbers, with one batch in each row"
+            )
+        data = tuple(map(np.ascontiguousarray, arrays))
+        with self._lock:
+            if self._over_batches is None:
+                self._over_batches = Compiled(_on_rows(self.__wrapped__), stacked=True)
+                self._over_batches.retraces = self.retraces
+            looping, chunks = self._over_batches, []
+
+            def turns(program: Program) -> int:
+                most = NANOSECONDS_BETWEEN_INTERRUPTS // program.work if program.repeatable else 1
+                return max(1, min(most, len(rows)))
+
+            while len(rows):
+                result, done = looping._by_any_program((rows[0], *data), {}, turns), 1
+                if result is MISS:
+                    result = map_nest(_stack_of_one, looping.__wrapped__(rows[0], *data))
+                else:
+                    done = int(looping._programs[0].executable.table[DONE])
+                chunks.append([x if x is None else x[:done] for x in leaves(result)])
+                rows = rows[done:]
+        columns = zip(*chunks, strict=True)
+        return refill(
+            result, (x[0] if len(x) == 1 or x[0] is None else np.concatenate(x) for x in columns)
+        )
+
+    @property
+    def program(self) -> str:
+        """The steps of the program that ran last: what was fused, and what NumPy runs."""
+        return self._latest().text
+
+    @property
+    def llvm(self) -> str:
+        """The LLVM IR of the program that ran last."""
+        return self._latest().executable.llvm
+
+    def _latest(self) -> Program:
+        if self._programs:
+            return self._programs[0]
+        if self._over_batches is None:
+            raise CompileError("there is no program yet: it is made by the first call")
+        return self._over_batches._latest()
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        # Machine code stays behind: the copy compiles for the processor that it finds itself on.
+        name = getattr(self, "__qualname__", "")
+        if (
+            self.__module__ != "__main__"
+            and getattr(sys.modules.get(self.__module__), name, None) is self
+        ):
+            return name
+        return Compiled, (self.__wrapped__,)
+
+
+def _on_rows(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function, updated=())
+    def on_rows(batch: Any, *arrays: Any) -> Any:
+        return function(*[array[batch] for array in arrays])
+
+    return on_rows
+
+
+def _stack_of_one(x: Any) -> Any:
+    return x if x is None else np.array([x.raw if isinstance(x, Value) else x])
+
+
+def compile(function: Callable[Parameters, Result]) -> Compiled[Parameters, Result]:
+    """Run `function` as native code: forward pass, backward pass, optimizer and all.
+
+    The first call traces it. Later calls check that nothing it read has changed, and trace it
+    again if so. What cannot give the eager result is a `CompileError`.
+    """
+    return Compiled(function)

@@ -1,0 +1,1 @@
+"""From a plan to LLVM IR, and from there to machine code."""

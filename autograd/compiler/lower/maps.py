@@ -1,0 +1,153 @@
+"""The instructions for each elementwise op and each reduction that has a native form."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.compiler.lower import series
+from autograd.compiler.lower.ir import BOOL, Vector
+from autograd.compiler.steps import DType, Term
+from autograd.op import Op, chain
+from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum_op
+from autograd.ops.shapes import astype_op, broadcast_op, number_op
+
+Emitter = Callable[..., Vector]
+copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
+
+
+def _same(x: Vector) -> Vector:
+    return x
+
+
+def _intrinsic(name: str) -> Emitter:
+    return lambda x, *others: x.intrinsic(name, *others)
+
+
+def _maximum(x: Vector, y: Vector) -> Vector:
+    larger = (y > x).choose(y, x)
+    return (y != y).choose(y, larger) if x.dtype.kind == "f" else larger  # either NaN wins
+
+
+def _minimum(x: Vector, y: Vector) -> Vector:
+    smaller = (y < x).choose(y, x)
+    return (y != y).choose(y, smaller) if x.dtype.kind == "f" else smaller
+
+
+def _chain(upstream: Vector, local: Vector) -> Vector:
+    return (upstream == 0).choose(0, upstream * local)
+
+
+COMPARISONS: dict[Op, Emitter] = {
+    ops.less: operator.lt,
+    ops.less_equal: operator.le,
+    ops.greater: operator.gt,
+    ops.greater_equal: operator.ge,
+    ops.equal: operator.eq,
+    ops.not_equal: operator.ne,
+}
+_ANY: dict[Op, Emitter] = {
+    **COMPARISONS,
+    **dict.fromkeys([copy_op, astype_op, broadcast_op, number_op, ops.positive], _same),
+    ops.where: Vector.choose,
+    ops.maximum: _maximum,
+    ops.minimum: _minimum,
+    ops.multiply: operator.mul,
+}
+_BITS: dict[Op, Emitter] = {
+    ops.bitwise_and: operator.and_,
+    ops.bitwise_or: operator.or_,
+    ops.bitwise_xor: operator.xor,
+    ops.invert: operator.invert,
+}
+_NUMBERS: dict[Op, Emitter] = {
+    ops.add: operator.add,
+    ops.subtract: operator.sub,
+    ops.negative: operator.neg,
+    ops.square: lambda x: x * x,
+    ops.sign: lambda x: (x > 0).choose(1, (x < 0).choose(-1, (x == 0).choose(0, x))),
+}
+_INTEGERS: dict[Op, Emitter] = {
+    ops.absolute: lambda x: (x < 0).choose(-x, x),
+    ops.right_shift: lambda x, y: x >> y,
+}
+TESTS: dict[Op, Emitter] = {
+    ops.isnan: lambda x: x != x,
+    ops.isinf: lambda x: x.intrinsic("fabs") == math.inf,
+    ops.isfinite: lambda x: x.intrinsic("fabs") < math.inf,
+}
+# These call the C library once per element. On more than a few, NumPy's own loops are quicker.
+LIBRARY: dict[Op, Emitter] = {
+    ops.power: _intrinsic("pow"),
+    ops.sin: _intrinsic("sin"),
+    ops.cos: _intrinsic("cos"),
+    ops.tan: _intrinsic("tan"),
+    ops.arcsin: _intrinsic("asin"),
+    ops.arccos: _intrinsic("acos"),
+    ops.arctan: _intrinsic("atan"),
+    ops.sinh: _intrinsic("sinh"),
+    ops.cosh: _intrinsic("cosh"),
+    ops.exp2: _intrinsic("exp2"),
+    ops.log2: _intrinsic("log2"),
+    ops.log10: _intrinsic("log10"),
+}
+SERIES: dict[Op, Emitter] = {
+    ops.exp: series.exp,
+    ops.expm1: series.expm1,
+    ops.log: series.log,
+    ops.log1p: series.log1p,
+    ops.tanh: series.tanh,
+}
+_FLOATS: dict[Op, Emitter] = {
+    chain: _chain,
+    ops.divide: operator.truediv,
+    ops.reciprocal: lambda x: 1 / x,
+    ops.absolute: _intrinsic("fabs"),
+    ops.sqrt: _intrinsic("sqrt"),
+    ops.floor: _intrinsic("floor"),
+    ops.ceil: _intrinsic("ceil"),
+    ops.trunc: _intrinsic("trunc"),
+    ops.rint: _intrinsic("rint"),
+}
+LOGIC: dict[Op, Emitter] = {
+    ops.logical_and: operator.and_,
+    ops.logical_or: operator.or_,
+    ops.logical_not: operator.invert,
+}
+# By the kind of dtype that the op is computed in.
+MAPS: dict[str, dict[Op, Emitter]] = {
+    "f": _ANY | _NUMBERS | _FLOATS | TESTS | SERIES | LIBRARY,
+    "i": _ANY | _NUMBERS | _BITS | _INTEGERS,
+    "u": _ANY | _NUMBERS | _BITS | _INTEGERS,
+    "b": _ANY | _BITS | LOGIC,
+}
+REDUCTIONS: dict[Op, Emitter] = {
+    sum_op: operator.add,
+    prod_op: operator.mul,
+    max_op: _maximum,
+    min_op: _minimum,
+    any_op: operator.or_,
+    all_op: operator.and_,
+}
+
+
+def neutral(op: Op, dtype: DType) -> Any:
+    """The element that changes nothing in a reduction."""
+    if op not in (max_op, min_op):
+        return op in (prod_op, all_op)
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min if op is max_op else np.iinfo(dtype).max
+    lowest = -math.inf if dtype.kind == "f" else False
+    return lowest if op is max_op else math.inf
+
+
+def operand_dtypes(term: Term) -> list[DType]:
+    dtypes = [term.computed_in] * len(term.operands)
+    return [BOOL, *dtypes[1:]] if term.op is ops.where else dtypes
+
+
+def emit(term: Term, operands: Sequence[Vector]) -> Vector:
+    return MAPS[term.computed_in.kind][term.op](*operands)

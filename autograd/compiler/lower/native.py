@@ -1,0 +1,116 @@
+"""Machine code from LLVM IR. This is the only module that imports llvmlite."""
+
+import ctypes
+import functools
+import struct
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from autograd.compiler.lower.ir import Target
+from autograd.errors import CompileError
+
+_PYTHON_API = [
+    "Py_DecRef",
+    "Py_IncRef",
+    "PyErr_Occurred",
+    "PyFloat_AsDouble",
+    "PyObject_CallOneArg",
+    "PyTuple_GetItem",
+]
+_TAKES_ONE_OBJECT = 8  # METH_O
+
+
+@functools.cache
+def _llvm() -> Any:
+    usual = object.__basicsize__ == 16 and sys.byteorder == "little"
+    if not usual or sys.implementation.name != "cpython":
+        raise CompileError("compile needs 64-bit CPython with the GIL: run the function as it is")
+    try:
+        import llvmlite.binding as llvm
+    except ImportError as error:
+        raise CompileError(
+            "compile needs llvmlite, which is not installed: run `pip install llvmlite`, or call "
+            "the function without `compile`, which gives the same results"
+        ) from error
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    for name in _PYTHON_API:
+        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
+    return llvm
+
+
+def target_for(triple: str, cpu: str, features: str) -> Target:
+    present = features.split(",")
+    if "+avx512f" in present:
+        return Target(triple, cpu, features, vector_bytes=64, registers=32)
+    if "+avx2" in present:
+        return Target(triple, cpu, features, vector_bytes=32, registers=16)
+    return Target(triple, cpu, features, 16, registers=16 if triple.startswith("x86") else 32)
+
+
+@functools.cache
+def host() -> Target:
+    llvm = _llvm()
+    features = llvm.get_host_cpu_features().flatten()
+    return target_for(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+def _machine(target: Target) -> Any:
+    family = _llvm().Target.from_triple(target.triple)
+    return family.create_target_machine(target.cpu, target.features, opt=1, jit=True)
+
+
+def _parse(text: str, target: Target) -> Any:
+    # A context of its own, because one that is shared keeps every constant it has ever seen.
+    module = _llvm().parse_assembly(text, _llvm().create_context())
+    module.triple = target.triple
+    module.verify()
+    return module
+
+
+def assembly(text: str, target: Target) -> str:
+    return str(_machine(target).emit_assembly(_parse(text, target)))
+
+
+class Code:
+    """A module's machine code, which lives as long as this does."""
+
+    def __init__(self, text: str, target: Target, name: str) -> None:
+        module = _parse(text, target)
+        self._engine = _llvm().create_mcjit_compiler(module, _machine(target))
+        self._context = module._context
+        self._engine.finalize_object()
+        self.address: int = self._engine.get_function_address(name)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_engine"):
+            self._engine.close()  # before its context goes
+
+
+@functools.lru_cache(maxsize=16)
+def load(text: str, target: Target) -> Code:
+    """The code of `@program`. It holds no addresses, so equal programs can share it."""
+    return Code(text, target, "program")
+
+
+@functools.cache
+def _entry() -> tuple[Any, ...]:
+    """CPython's description of a built-in function (a PyMethodDef), and what that points to."""
+    code = Code(Path(__file__).with_name("entry.ll").read_text(), host(), "entry")
+    name = ctypes.create_string_buffer(b"compiled")
+    fields = struct.pack("PPqP", ctypes.addressof(name), code.address, _TAKES_ONE_OBJECT, 0)
+    parts = ctypes.create_string_buffer(fields), name, code
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(parts))  # needed until the last function is freed
+    return parts
+
+
+def builtin(table: Any) -> Callable[[tuple[Any, ...]], bool | None]:
+    """The function of `entry.ll` for one table. Calling it costs a tenth of a ctypes call."""
+    signature = ctypes.PYFUNCTYPE(
+        ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+    )
+    function: Callable[[tuple[Any, ...]], bool | None]
+    function = signature(("PyCFunction_NewEx", ctypes.pythonapi))(_entry()[0], table, None)
+    return function

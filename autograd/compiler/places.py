@@ -1,0 +1,71 @@
+"""The places outside a function that it may read, each with what it held when it was found."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+ABSENT = object()
+Address = tuple[int, Any]
+
+
+@dataclass(eq=False)
+class Place:
+    """An item `holder[key]`, or else an attribute."""
+
+    holder: Any
+    key: Any
+    is_item: bool
+    path: str
+    held: Any = ABSENT
+
+    @property
+    def address(self) -> Address:
+        return id(self.holder), self.key
+
+    @property
+    def can_be_input(self) -> bool:
+        is_data = type(self.held) is np.ndarray and self.held.dtype.kind in "biuf"
+        return is_data or type(self.held) in (float, np.float32, np.float64)
+
+    def get(self) -> Any:
+        try:
+            if isinstance(self.holder, type):  # as it is stored, not as a descriptor gives it
+                return vars(self.holder)[self.key]
+            return self.holder[self.key] if self.is_item else getattr(self.holder, self.key)
+        except (LookupError, AttributeError, ValueError):
+            return ABSENT
+
+    def set(self, new: Any) -> None:
+        """Goes past any checks of the holder's own, which a traced number would not survive."""
+        bases = [base for base in (dict, list, type) if isinstance(self.holder, base)]
+        base = bases[0] if bases else object
+        kind = "item" if self.is_item else "attr"
+        if new is ABSENT:
+            getattr(base, f"__del{kind}__")(self.holder, self.key)
+        else:
+            getattr(base, f"__set{kind}__")(self.holder, self.key, new)
+
+
+@dataclass(eq=False)
+class Contents:
+    """A container or an array as a whole: `summary(holder)` must stay equal to `held`."""
+
+    holder: Any
+    summary: Callable[[Any], Any]
+    path: str
+    held: Any
+    alive: Any = None  # the items, if `held` is their ids, so that no other object gets one
+
+
+def is_same(x: Any, y: Any) -> bool:
+    return x is y or (type(x) is type(y) and type(x) in (int, float, str) and repr(x) == repr(y))
+
+
+def array_bytes(array: Any) -> Any:
+    return array.shape, array.dtype, array.tobytes()
+
+
+def identities(container: Any) -> list[int]:
+    return list(map(id, container))

@@ -1,0 +1,62 @@
+"""The numbers and arrays that pass between Python and a compiled program."""
+
+import enum
+from dataclasses import dataclass
+
+from autograd.compiler.steps import Buffer, DType
+from autograd.compiler.symbols import Traced
+from autograd.op import Shape
+
+
+class Role(enum.Enum):
+    READ = enum.auto()
+    UPDATE = enum.auto()  # written in place, as by `p.data -= step`
+    REPLACE = enum.auto()  # as by `p.data = new`: in place only if nobody else holds the array
+    GRADIENT = enum.auto()  # likewise, but never read, so it may be written before a step fails
+    FRESH = enum.auto()  # a new array for each call
+
+
+@dataclass(eq=False)
+class Port:
+    source: str  # the Python expression that fetches it
+    description: str
+    role: Role
+    shape: Shape | None  # None for a float, which is copied in and out instead of pointed to
+    dtype: DType
+    input: Traced | None = None
+    result: Traced | None = None
+    moves: bool = False  # over batches, each turn has the next one
+
+    @property
+    def name(self) -> str:
+        """The variable that holds its result in the generated Python."""
+        return f"port{id(self)}"
+
+
+@dataclass(eq=False)
+class Ports:
+    """In the order of the tuple that a program is called with, but for the floats it only gives."""
+
+    floats_in: list[Port]
+    arrays: list[Port]
+    floats_out: list[Port]
+
+    @classmethod
+    def sorted(cls, ports: list[Port]) -> "Ports":
+        floats = [port for port in ports if port.shape is None]
+        arrays = [port for port in ports if port.shape is not None]
+        return cls(
+            [port for port in floats if port.input is not None],
+            sorted(arrays, key=lambda port: not port.moves),
+            [port for port in floats if port.input is None],
+        )
+
+    def results(self) -> list[tuple[Port, str]]:
+        """Each port that is written, with the source of what it holds after a call."""
+        floats = [(p, f"floats[{i}]") for i, p in enumerate(self.floats_in + self.floats_out)]
+        arrays = [(p, f"bound[{i}]") for i, p in enumerate(self.arrays, len(self.floats_in))]
+        return [(p, at) for p, at in floats + arrays if p.role not in (Role.READ, Role.UPDATE)]
+
+    def buffers(self) -> dict[Port, Buffer]:
+        floats = {p: Buffer(8, start=8 * i) for i, p in enumerate(self.floats_in + self.floats_out)}
+        return floats | {p: Buffer(0, base, start=0) for base, p in enumerate(self.arrays, 1)}

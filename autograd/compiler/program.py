@@ -1,0 +1,196 @@
+"""One compiled form of a function, with the guards that say which calls it is good for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler import listing
+from autograd.compiler.effects import Effects
+from autograd.compiler.harness import Harness
+from autograd.compiler.places import Address, Place, is_same
+from autograd.compiler.plan import Plan
+from autograd.compiler.ports import Ports
+from autograd.compiler.run import DONE, TURNS, Executable, Stale, refitted
+from autograd.compiler.trace import Trace
+from autograd.compiler.watch import Watch
+from autograd.errors import CompileError
+from autograd.nests import MAX_DEPTH, refill
+from autograd.scope import current_scope, switched
+from autograd.value import Value
+
+MISS = object()
+
+
+class ReadsLiveSetting(Exception):
+    """The user's code may read a setting that `live` has made an input: trace again, with both."""
+
+
+class Program:
+    """`as_input(place)` says which floats and arrays to read on each call rather than build in.
+
+    With `stacked`, the first argument is one row of a larger array, and a call can go on through
+    the following rows, stacking the results.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        arguments: tuple[tuple[Any, ...], dict[str, Any]],
+        as_input: Callable[[Place], bool],
+        stacked: bool,
+    ) -> None:
+        harness = Harness()
+        harness.require_same("scope().recording", current_scope().recording, "no_grad")
+        given = list(_leaves(harness, arguments[0], "args", "args"))
+        given += _leaves(harness, arguments[1], "kwargs", "kwargs")
+        objects = [(path, x) for x, _, path in given if not isinstance(x, (Value, np.ndarray))]
+        trace = Trace(harness, Watch(function, objects))
+        try:
+            args, kwargs = refill(arguments, [_stand_in(trace, *leaf) for leaf in given])
+            if stacked:
+                trace.ports[0].moves = True
+            patched = [
+                place for place in trace.watch.places if place.can_be_input and as_input(place)
+            ]
+            result = _run_traced(trace, lambda: function(*args, **kwargs), patched)
+            if trace.made_state:
+                trace.watch = Watch(function, objects)
+            self._guard(trace, patched)
+            trace.store_state()
+            returned = trace.returned(result, stacked)
+            self.ports = Ports.sorted(trace.ports)
+            plan = Plan(trace.graph, self.ports)
+            self.executable = Executable(plan, self.ports)
+            self.gather, self.finish = harness.functions(
+                self.ports, returned, self.executable.floats
+            )
+            self.run = self.executable.run
+            self.reasons = list(harness.guards.values())
+            self.text, self.work = listing.describe(plan), listing.work(plan)
+            self.repeatable = trace.repeatable
+        finally:
+            trace.close()
+
+    def _guard(self, trace: Trace, patched: list[Place]) -> None:
+        harness, watch = trace.harness, trace.watch
+        self.places = [place for place in watch.places if place.address not in trace.live]
+        self.arrays = watch.array_contents(patched)
+        for part in watch.contents:
+            harness.watch_contents(part)
+        for place in self.places:
+            harness.watch_place(place)
+        for part in self.arrays:
+            harness.watch_contents(part)
+        if trace.sources:  # the program treats each as a Value of its own
+            names = ", ".join(trace.sources.values())
+            fixed = harness.name({x for x in watch.seen.values() if isinstance(x, Value)})
+            condition = f"len({{{names}}} - {fixed}) == {len(trace.sources)}"
+            harness.require(condition, "two arguments are now the same Value")
+
+    def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any], turns: int = 1) -> Any:
+        """The result of as many turns as went well, or MISS with nothing changed."""
+        bound, table = self.gather(args, kwargs, turns), self.executable.table
+        if type(bound) is int:
+            return MISS
+        table[TURNS] = turns
+        try:
+            if self.run(bound) is False and table[DONE] < 0 and (bound := self._refitted(bound)):
+                self.run(bound)
+        except Stale:
+            pass
+        finally:  # even if interrupted, state in arrays and state in floats must stay in step
+            table[TURNS] = 1
+            result = self.finish(args, kwargs, bound) if table[DONE] > 0 else MISS
+        return result
+
+    def _refitted(self, bound: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        first = len(self.ports.floats_in)
+        arrays = list(map(refitted, self.ports.arrays, bound[first:]))
+        return None if any(x is None for x in arrays) else (*bound[:first], *arrays)
+
+    def why_not(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+        bound = self.gather(args, kwargs, 1)
+        if type(bound) is int:
+            return self.reasons[bound] if bound >= 0 else "something that it reads is gone"
+        for port, x in zip(self.ports.arrays, bound[len(self.ports.floats_in) :], strict=True):
+            if refitted(port, x) is None:
+                now = f"{x.dtype}{x.shape}" if type(x) is np.ndarray else type(x).__name__
+                return f"{port.description} was {port.dtype}{port.shape}, and is now {now}"
+        return "the data took another branch, or gave another shape"
+
+    def changed_numbers(self) -> set[Address]:
+        """The places of the floats and arrays that are built in, and have changed since."""
+        edited = {id(x.holder) for x in self.arrays if x.summary(x.holder) != x.held}
+        return {
+            place.address
+            for place in self.places
+            if place.can_be_input
+            and (id(place.held) in edited or not is_same(place.get(), place.held))
+        }
+
+
+def _leaves(harness: Harness, x: Any, source: str, path: str) -> Iterator[tuple[Any, str, str]]:
+    """Each leaf of a nest with its source and its name, guarding the shape of the nest."""
+    if not isinstance(x, (list, tuple, dict)):
+        yield x, source, path
+        return
+    if path.count("[") > MAX_DEPTH:
+        raise CompileError(f"an argument is nested more than {MAX_DEPTH} deep")
+    if source not in ("args", "kwargs"):
+        harness.require_type(source, x, path)
+    harness.require(f"len({source}) == {len(x)}", f"the length of {path} changed")
+    if isinstance(x, dict) and len(x) > 1:
+        harness.require(f"list({source}) == {harness.name(list(x))}", f"the keys of {path} changed")
+    for key, item in x.items() if isinstance(x, dict) else enumerate(x):
+        yield from _leaves(harness, item, f"{source}[{harness.name(key)}]", f"{path}[{key!r}]")
+
+
+def _stand_in(trace: Trace, x: Any, source: str, path: str) -> Any:
+    """What the function is given for one argument."""
+    harness = trace.harness
+    if type(x) in (np.ndarray, np.memmap):
+        return trace.input(x, source, path)
+    if isinstance(x, (float, np.number, np.bool_)):
+        harness.require_type(source, x, path)
+        return trace.input(x, source, path, setting=True)
+    if isinstance(x, np.ndarray):
+        raise CompileError(f"{path} is a {type(x).__name__}: pass a plain NumPy array")
+    if not isinstance(x, Value):
+        harness.require_same(source, x, path)
+    elif x in trace.sources or id(x) in trace.watch.seen:
+        harness.require(f"{source} is {trace.name_of(x)}", f"{path} changed")
+    else:
+        trace.sources[x] = source
+        harness.require_type(source, x, path)
+        harness.require_same(f"{source}.requires_grad", x.requires_grad, f"{path}.requires_grad")
+        harness.require_same(f"({source}.op is None)", x.op is None, f"whether {path} is a leaf")
+    return x
+
+
+def _run_traced(trace: Trace, call: Callable[[], Any], patched: list[Place]) -> Any:
+    """Call the function, with an input standing in each patched place for as long as it runs."""
+    watch, harness = trace.watch, trace.harness
+    try:
+        for place in patched:
+            source = harness.source_of(place)
+            harness.require_type(source, place.held, place.path)
+            trace.live[place.address] = trace.input(place.held, source, place.path, setting=True)
+            place.set(trace.live[place.address])
+        trace.effects = Effects(watch, watch.contents + watch.array_contents(patched))
+        try:
+            with switched(trace=trace):
+                result = call()
+        finally:
+            trace.effects.check()
+    finally:
+        for place in patched:
+            place.set(place.held)
+    if trace.graph.complaint:
+        raise CompileError(trace.graph.complaint)
+    settings = trace.live.keys() - {place.address for place in patched}
+    if shared := {address for address in settings if address[1] in watch.users_names}:
+        raise ReadsLiveSetting(shared)
+    return result

@@ -1,0 +1,114 @@
+"""A plan made ready to run: its memory, its machine code, and its calls back into NumPy."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.lower import native
+from autograd.compiler.lower.module import Module
+from autograd.compiler.plan import ALIGNMENT, Plan
+from autograd.compiler.ports import Port, Ports, Role
+from autograd.compiler.steps import ARENA, Call, View
+from autograd.op import may_hold_nan, quiet_context
+from autograd.ops.linalg import matmul_op
+
+Bound = tuple[Any, ...]
+_READABLE, _WRITABLE, _OWNED = 0x101, 0x501, 0x505  # NumPy's flags: contiguous and aligned, then...
+_FLAGS = {Role.READ: _READABLE, Role.UPDATE: _WRITABLE, Role.FRESH: _WRITABLE}
+_SOLE_OWNER = 2  # references: the Value's, and that of the tuple it is passed in
+TURNS, DONE = 8, 9  # places in the table of entry.ll
+
+
+class Stale(Exception):
+    """A call back into NumPy did not go as it did when traced."""
+
+
+class Executable:
+    """`run(bound)` gives None, or False if an array does not fit its port or a check fails."""
+
+    def __init__(self, plan: Plan, ports: Ports) -> None:
+        module = Module(plan.steps, len(ports.arrays), native.host())
+        self.llvm = module.text
+        self.first_array = len(ports.floats_in)
+        memory = np.zeros(plan.arena_bytes + ALIGNMENT, np.uint8)
+        self.arena = memory[-_address(memory) % ALIGNMENT :]
+        self.floats = self.arena[: 8 * len(ports.floats_in + ports.floats_out)].view(np.float64)
+        for buffer in plan.constants:
+            if buffer.start is not None:
+                contents = np.ascontiguousarray(buffer.initial).reshape(-1).view(np.uint8)
+                self.arena[buffer.start : buffer.start + buffer.nbytes] = contents
+
+        code = native.load(module.text, native.host())
+        calls = tuple(map(self._callback, module.calls))
+        unbound = [0] * len(ports.arrays)
+        bases = np.array([_address(self.arena), *unbound, *map(_address, module.arrays)], np.uint64)
+        shapes = [np.array(port.shape, np.int64) for port in ports.arrays]
+        words = [code.address, _address(bases), *map(id, (calls, np.ndarray, None, False))]
+        words += [self.first_array, len(ports.arrays), 1, 0]
+        for port, shape in zip(ports.arrays, shapes, strict=True):
+            references = 2**32 - 1 if port.role in _FLAGS else _SOLE_OWNER
+            stride = math.prod(shape.tolist()) * port.dtype.itemsize if port.moves else -1
+            flags = _FLAGS.get(port.role, _OWNED)
+            words += [ord(port.dtype.char), len(shape), _address(shape), flags, references, stride]
+        self.table = np.array(words + [-1] * 6, np.int64)
+        self.run = native.builtin(self.table)
+        self._pointed_to = code, calls, bases, shapes, module.arrays
+
+    def _fetcher(
+        self, view: View, kind: type = np.ndarray, writable: bool = False
+    ) -> Callable[[Bound], Any]:
+        strides = tuple(stride * view.dtype.itemsize for stride in view.strides)
+        base, place = view.buffer.base, self.first_array + view.buffer.base - 1
+
+        def array_in(memory: Any) -> Any:
+            array = np.ndarray(view.shape, view.dtype, memory, view.start, strides)
+            array.flags.writeable = writable
+            return array
+
+        fixed = array_in(self.arena) if base == ARENA else None
+
+        def fetch(bound: Bound) -> Any:
+            array = array_in(bound[place]) if fixed is None else fixed
+            return array if kind is np.ndarray else kind(array[()])
+
+        return fetch
+
+    def _callback(self, call: Call) -> Callable[[Bound], None]:
+        sources = [self._fetcher(*x) if type(x) is tuple else x for x in call.operands]
+        destination = self._fetcher(call.writes[0], writable=True)
+
+        def compute(bound: Bound) -> None:
+            operands, out = [x(bound) if callable(x) else x for x in sources], destination(bound)
+            if call.op is matmul_op:
+                np.matmul(operands[0], operands[1], out=out)
+                if call.settings.get("upstream") is None or not may_hold_nan(out):
+                    return
+            try:
+                result = call.op.forward(*operands, **call.settings)
+            except Exception as error:
+                raise Stale(f"{call.op} failed") from error
+            if np.shape(result) != out.shape or np.result_type(result) != out.dtype:
+                raise Stale(f"{call.op} gave shape {np.shape(result)} instead of {out.shape}")
+            out[...] = result
+
+        return lambda bound: quiet_context().run(compute, bound)
+
+
+def _address(array: Any) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def refitted(port: Port, given: Any) -> Any:
+    """An array that the program can take in place of `given`, or None if there can be none."""
+    if port.role is Role.GRADIENT:
+        return np.empty(port.shape or (), port.dtype)
+    if type(given) not in (np.ndarray, np.memmap):
+        return None
+    if (given.shape, given.dtype.newbyteorder("=")) != (port.shape, port.dtype):
+        return None
+    usable = given.flags.c_contiguous and given.flags.aligned and given.dtype.isnative
+    if port.role is Role.REPLACE or not usable or given.dtype.char != port.dtype.char:
+        return None if port.role is Role.UPDATE else np.array(given, port.dtype, order="C")
+    return np.asarray(given)

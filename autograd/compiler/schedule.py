@@ -1,0 +1,88 @@
+"""When each node is computed, and with which others: the decision to fuse.
+
+Nodes get stages. An elementwise node shares its stage with the elementwise nodes that it feeds,
+and all those of one stage and one shape become a single loop. Anything else is a barrier.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from autograd.compiler.rewrites import is_contiguous
+from autograd.compiler.steps import squeezed
+from autograd.compiler.symbols import Kind, Traced
+from autograd.op import Shape
+
+MAP, REDUCE = Kind.MAP, Kind.REDUCE
+_FREE = (Kind.INPUT, Kind.CONSTANT, Kind.VIEW)
+
+
+def space(node: Traced) -> Shape:
+    """The shape that an elementwise node or a reduction loops over."""
+    shape: Shape = node.operands[0].shape if node.kind is REDUCE else node.shape
+    return shape
+
+
+def reduced_axes(node: Traced) -> Shape:
+    long_axes = [axis for axis, length in enumerate(space(node)) if length != 1]
+    return tuple(i for i, axis in enumerate(long_axes) if axis in node.settings["axis"])
+
+
+def can_fuse(x: Traced, user: Traced) -> bool:
+    """Whether `user` reads each element of x just where a shared loop would have computed it."""
+    root = x.root
+    if root.kind is not MAP or user.kind not in (MAP, REDUCE):
+        return False
+    if x.layout and not (x.size == root.size and is_contiguous(x)):
+        return False
+    return squeezed(root.shape) == squeezed(x.shape) == squeezed(space(user))
+
+
+def groups(
+    nodes: Sequence[Traced], early: Sequence[Traced], late: Sequence[Traced]
+) -> list[list[Traced]]:
+    """The nodes that `early` and `late` need, in steps that are in the order to run them."""
+    needs: dict[Traced, list[tuple[Traced, int]]] = {}
+    wanted = {x.root for x in (*early, *late)}
+    for node in reversed(nodes):
+        if node in wanted and node.kind not in _FREE:
+            edges = needs[node] = []
+            for x in node.operands:
+                if type(x) is not Traced or x.root.kind in _FREE:
+                    continue
+                # Two floats always fuse. A join is no step, so its parts need not come before it.
+                both_floats = (
+                    type(x.example) is float is type(node.example) and x.kind is MAP is node.kind
+                )
+                together = both_floats or node.kind is Kind.JOIN or can_fuse(x, node)
+                edges.append((x.root, 0 if together else 1))
+                wanted.add(x.root)
+
+    soonest: dict[Traced, int] = {}
+    for node in reversed(needs):
+        stage = 0
+        for x, gap in needs[node]:
+            stage = max(stage, soonest[x] + gap)
+        soonest[node] = stage
+
+    # As late as its users allow, so that a node joins their loop instead of being stored for it.
+    last = max(soonest.values(), default=0)
+    latest = {x.root: soonest.get(x.root, 0) for x in early}
+    axes_of_loop: dict[tuple[int, Shape], Shape] = {}
+    steps: dict[tuple[int, int, Any], list[Traced]] = {}
+    for node, edges in needs.items():
+        stage = latest.get(node, last)
+        if node.kind is MAP or node.kind is REDUCE:
+            shape = (
+                () if type(node.example) is float and node.kind is MAP else squeezed(space(node))
+            )
+            if node.kind is REDUCE:  # one loop reduces over one set of axes
+                axes = reduced_axes(node)
+                while axes_of_loop.setdefault((stage, shape), axes) != axes:
+                    stage -= 1
+            # Within a stage, what can fail goes first, and what overwrites state goes last.
+            steps.setdefault((stage, 2 if shape else 3, shape), []).append(node)
+        else:
+            steps[stage, int(node.kind is not Kind.CHECK), id(node)] = [node]
+        for x, gap in edges:
+            latest[x] = min(latest.get(x, last), stage - gap)
+    return [steps[key][::-1] for key in sorted(reversed(steps), key=lambda key: key[:2])]

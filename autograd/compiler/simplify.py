@@ -1,0 +1,244 @@
+"""The graph of a trace. Each op is simplified, and sorted by how it will run, as it is added."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.compiler.bytecode import is_ours
+from autograd.compiler.lower import maps
+from autograd.compiler.rewrites import REWRITES, rows_first
+from autograd.compiler.steps import DType
+from autograd.compiler.symbols import Borrowed, Kind, Traced
+from autograd.errors import CompileError
+from autograd.expr import Expr
+from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Settings, chain
+
+MAX_ARRAY_OPS = 20_000
+MAX_OPS = 5_000_000
+LIBRARY_UP_TO = 32  # elements
+_NO_SETTINGS: Settings = {}
+_new = object.__new__
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Traced] = []  # each after its operands
+        self.checks: list[Traced] = []
+        self.settable: set[Traced] = set()  # inputs that are Python floats, not data
+        self.complaint: str | None = None
+        self.open = True
+        self._known: dict[Any, Traced] = {}
+        self._array_ops = 0
+
+    def add(
+        self,
+        kind: Kind,
+        example: Any,
+        op: Op | None = None,
+        operands: Sequence[Any] = (),
+        settings: Settings = _NO_SETTINGS,
+    ) -> Traced:
+        node = _new(Traced)
+        node.example = example
+        node.op = op
+        node.operands = tuple(operands)
+        node.settings = settings
+        node.name = node.layout = None
+        node.graph = self
+        node.kind = kind
+        self.nodes.append(node)
+        if len(self.nodes) > MAX_OPS:
+            raise CompileError(f"a compiled function can run at most {MAX_OPS:,} operations")
+        return node
+
+    def node(self, x: Any) -> Traced:
+        """`x` as a node: a constant one, unless it is traced."""
+        if isinstance(x, Traced):
+            return x.copy()  # type: ignore[return-value]
+        if type(x) in PYTHON_NUMBERS or isinstance(x, np.generic):
+            return self.add(Kind.CONSTANT, x)
+        array = np.array(x, order="C")
+        array.flags.writeable = False
+        key = (array.dtype, array.shape, array.tobytes()) if array.size <= 1024 else id(array)
+        if key not in self._known:
+            self._known[key] = self.add(Kind.CONSTANT, array)
+        return self._known[key]
+
+    def fresh_copy(self, x: Any) -> Traced:
+        """A copy that shares its buffer with nothing, so that the plan can put it anywhere."""
+        x = self.node(x)
+        return self.add(Kind.MAP, x.example, maps.copy_op, [rows_first(x)])
+
+    def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
+        """`op` of `data`. An error names `named`, which that data came from."""
+        if (
+            op in _ON_FLOATS
+            and self.open
+            and not settings
+            and (node := self._on_floats(op, data)) is not None
+        ):
+            return node
+        if not any(isinstance(x, Expr) for x in data):
+            return op.compute(data, settings, named)
+        operands = [self._operand(x) for x in data]
+        settings = {name: _settled(setting) for name, setting in settings.items()}
+        examples = [x.example if type(x) is Traced else x for x in operands]
+        key = _key(op, operands, settings)
+        if key not in self._known:
+            example = op.compute(examples, settings, named)
+            self._known[key] = self._simplified(op, operands, settings, example)
+        return self._known[key]
+
+    def _on_floats(self, op: Any, data: Sequence[Any]) -> Traced | None:
+        """The short way, for graphs of a hundred thousand single numbers."""
+        x, y = data
+        first = x.example if type(x) is Traced and x.graph is self else x
+        second = y.example if type(y) is Traced and y.graph is self else y
+        if type(first) is not float or type(second) is not float or (x is first and y is second):
+            return None
+        return self.add(Kind.MAP, _ON_FLOATS[op](first, second), op, data)
+
+    def _operand(self, x: Any) -> Any:
+        if not isinstance(x, Traced):
+            is_number = type(x) in PYTHON_NUMBERS or isinstance(x, np.generic)
+            return x if is_number else self.node(x)
+        if not (self.open and x.graph is self):
+            raise CompileError(
+                "this was computed while a function was being compiled, and holds no data: "
+                "return it from that function instead of storing it"
+            )
+        x = x.current if type(x) is Borrowed else x
+        return x.example if x.kind is Kind.CONSTANT and type(x.example) is not np.ndarray else x
+
+    def _simplified(self, op: Op, operands: list[Any], settings: Settings, example: Any) -> Traced:
+        if not isinstance(example, (np.ndarray, np.generic, float)):
+            raise CompileError(f"{op} gave a {type(example).__name__}: only arrays can be compiled")
+        if type(example) is np.ndarray:
+            example = example.view()
+            example.flags.writeable = False  # so a NumPy function cannot write into it unseen
+            self._array_ops += 1
+            if self._array_ops > MAX_ARRAY_OPS:
+                raise CompileError(
+                    f"a compiled function can run at most {MAX_ARRAY_OPS:,} operations on arrays: "
+                    "compile the body of the loop, not the loop"
+                )
+        nodes = [x for x in operands if type(x) is Traced]
+        if all(x.kind is Kind.CONSTANT for x in nodes):
+            return self.node(example)
+        if np.size(example) and all(x.size and is_native(x.dtype) for x in nodes):
+            call = self.add(Kind.CALL, example, op, operands, settings)
+            better = self._native(call, op) if is_native(call.dtype) else None
+            return call if better is None else self.retyped(better, example)
+        return self.add(Kind.CALL, example, op, operands, settings)
+
+    def _native(self, node: Traced, op: Op) -> Any:
+        """A node that computes what `node` does without NumPy, if there is one."""
+        if op in REWRITES and (rewritten := REWRITES[op](node, *node.operands)) is not None:
+            return rewritten
+        dtype = computed_in(node)
+        if op in maps.MAPS[dtype.kind] and _fits_natively(node, dtype):
+            operands = [rows_first(x) if type(x) is Traced else x for x in node.operands]
+            return self.add(Kind.MAP, node.example, op, operands)
+        return op.forward(*node.operands, **node.settings) if op.composite else None
+
+    def retyped(self, x: Any, example: Any) -> Traced:
+        """`x`, made the very type of `example`: a Python float mixes differently from NumPy's."""
+        x = self.node(x)
+        if (type(x.example), x.dtype) == (type(example), np.result_type(example)):
+            return x
+        return self.add(Kind.MAP, example, ops.positive, [x])
+
+    def decide(self, condition: Any) -> bool:
+        """The branch that the example takes. The program checks that each later call takes it."""
+        outcome = bool(condition.example)
+        if condition.kind is not Kind.CONSTANT and self.open:
+            test = condition if condition.dtype == bool else condition != 0
+            self.checks.append(self.add(Kind.CHECK, outcome, None, [test]))
+        return outcome
+
+    def peek(self, node: Any) -> Any:
+        """The example, for Python code that needs real numbers. That is only sound for settings."""
+        inputs = [x for x in reachable([node]) if x.kind is Kind.INPUT] if self.open else []
+        if inputs and self.settable.issuperset(inputs):
+            self.decide(ops.all(node == node.example))
+        elif inputs and self.complaint is None:
+            # Not raised yet: the function may only be wording an error of its own.
+            self.complaint = (
+                f"{_users_line()} takes plain numbers out of data that changes between calls, as "
+                ".item(), float(), print, np.asarray or indexing a NumPy array do. Return the Value "
+                "and read it outside; choose with `where`, and look up rows with `np.take`"
+            )
+        return node.example
+
+    def close(self) -> None:
+        self.open = False
+        self.nodes, self.checks, self.settable, self._known = [], [], set(), {}
+
+
+_ON_FLOATS: dict[Op, Any] = {
+    ops.add: float.__add__,
+    ops.subtract: float.__sub__,
+    ops.multiply: float.__mul__,
+    chain: chain.forward,
+}
+
+
+def reachable(roots: Sequence[Traced]) -> set[Traced]:
+    found, waiting = set(roots), list(roots)
+    while waiting:
+        for x in waiting.pop().operands:
+            if type(x) is Traced and x not in found:
+                found.add(x)
+                waiting.append(x)
+    return found
+
+
+def is_native(dtype: DType) -> bool:
+    return dtype.isnative and (dtype.kind in "biu" or dtype.char in "fd")
+
+
+def computed_in(node: Traced) -> DType:
+    """The dtype that an elementwise op converts its operands to."""
+    if type(node.example) is float:
+        return FLOAT64
+    if node.op in maps.COMPARISONS or node.op in maps.TESTS:
+        return np.result_type(*(x.example if type(x) is Traced else x for x in node.operands))
+    return node.dtype
+
+
+def _fits_natively(node: Traced, dtype: DType) -> bool:
+    if node.op in maps.LIBRARY:
+        return node.size <= LIBRARY_UP_TO
+    if node.op is ops.right_shift:
+        return type(bits := node.operands[1]) is int and 0 <= bits < 8 * dtype.itemsize
+    numbers = [x for x in node.operands if type(x) is int]
+    return dtype.kind not in "iu" or all(
+        np.iinfo(dtype).min <= x <= np.iinfo(dtype).max for x in numbers
+    )
+
+
+def _settled(setting: Any) -> Any:
+    if type(setting) in (tuple, list):
+        return type(setting)(map(_settled, setting))
+    return setting.peek() if isinstance(setting, Traced) else setting
+
+
+def _key(op: Op, operands: Sequence[Any], settings: Settings) -> Any:
+    """Equal for two applications only if they are sure to give the same."""
+    if not is_ours(op.__module__) or op.__module__ == Traced.__module__:
+        return object()
+    if any(isinstance(setting, np.ndarray) for setting in settings.values()):
+        return object()
+    return op, *[id(x) if type(x) is Traced else repr(x) for x in operands], repr(settings)
+
+
+def _users_line() -> str:
+    frame: Any = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("autograd.", "numpy")):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno},"
