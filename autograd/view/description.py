@@ -12,7 +12,7 @@ from typing import Any
 from autograd.errors import DataError
 from autograd.expr import Expr
 from autograd.value import Value
-from autograd.view.cards import Dealer
+from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
 from autograd.view.graph import Graph
@@ -165,14 +165,14 @@ class _Describer:
 
     def graph(self, grouping: Grouping, level: str) -> Graph:
         names = self.names.afresh()
-        dealer = Dealer(grouping, names, self.kind, self.gradient)
-        cards = tuple(dealer.cards.values())
-        note = " ".join(self._notes(dealer, level))
-        return Graph(cards, tuple(dealer.edges), level, note, names, self.ladder.levels())
+        maker = CardMaker(grouping, names, self.kind, self.gradient)
+        cards = tuple(maker.cards.values())
+        note = " ".join(self._notes(maker, level))
+        return Graph(cards, tuple(maker.edges), level, note, names, self.ladder.levels())
 
-    def _notes(self, dealer: Dealer, level: str) -> Iterator[str]:
-        grouping = dealer.grouping
-        folded = {group: card for group, card in dealer.cards.items() if card.kind == "folded"}
+    def _notes(self, maker: CardMaker, level: str) -> Iterator[str]:
+        grouping = maker.grouping
+        folded = {group: card for group, card in maker.cards.items() if card.kind == "folded"}
         if folded:
             folds = [grouping.fold(group) for group in folded]
             ways = {
@@ -184,15 +184,15 @@ class _Describer:
             *others, last = (way for way in ways if ways[way])
             operations = count(sum(len(card.values) for card in folded.values()), "operation")
             yield f"{operations} folded by {', '.join(others)}{' and ' if others else ''}{last}."
-        elif leaves := sum(len(c.outputs) for c in dealer.cards.values() if len(c.outputs) > 1):
+        elif leaves := sum(len(c.outputs) for c in maker.cards.values() if len(c.outputs) > 1):
             yield f"{leaves:,} leaves folded."
         if self.opened:
             yield f"Open: {', '.join(map(self.names.module, self.opened))}."
-        sums = (card for card in dealer.cards.values() if card.kind == "result")
+        sums = (card for card in maker.cards.values() if card.kind == "result")
         if named := [name for c in sums for x in c.values[:-1] if (name := self.names.chosen(x))]:
             yield f"Folded into Σ: {_some(named)}."
         if hidden := len(self.whole.values) - len(self.recording.values):
-            starts = _some([dealer.names[value] for value in self.focus])
+            starts = _some([maker.names[value] for value in self.focus])
             yield f"Only the paths from {starts}: {count(hidden, 'other value')} hidden."
 
 

@@ -41,12 +41,12 @@ Block = list[list[Span]]  # one line of text, or several rows whose columns line
 
 
 def face(card: Card, flat: bool = False) -> list[Block]:
-    """What a card says. `flat` puts a scalar leaf on one line, for pictures that run tall."""
+    """What a card says. `flat` uses fewer and longer lines, for pictures that run tall."""
     name, operation = _clipped(card.name), _clipped(card.operation)
     if card.kind in ("neuron", "caption"):
         lines = (Span("name", name), Span("note", card.detail))
         return [[[span]] for span in lines if span.text and card.kind == "caption"]
-    heading = [[Span("name", text)] for text in _heading(card, name, operation)]
+    heading = [[Span("name", text)] for text in _heading(card, name, operation, flat)]
     heading += [[Span("note", _clipped(part))] for part in card.detail.split(", ") if part]
 
     if np.ndim(card.data):
@@ -64,11 +64,11 @@ def face(card: Card, flat: bool = False) -> list[Block]:
     return [[row] for row in rows if row]
 
 
-def _heading(card: Card, name: str, operation: str) -> list[str]:
+def _heading(card: Card, name: str, operation: str, flat: bool) -> list[str]:
     if _squashed(operation) in ("", _squashed(name)):
         is_list = len(card.outputs) > 1 and len(name) > LONGEST_LINE
         return name.split(", ") if is_list else [name]
-    if len(f"{name} = {operation}") <= LONGEST_HEADING:
+    if len(f"{name} = {operation}") <= LONGEST_HEADING * (2 if flat else 1):
         return [f"{name} = {operation}"]
     # A long operation breaks before a sign, and only where no name could be cut in two.
     terms = f"= {operation}".split(" ")
@@ -128,7 +128,7 @@ def is_dashed(edge: Edge) -> bool:
 
 
 def note_lines(graph: Graph, width: float) -> list[str]:
-    characters = max(int(width / (0.54 * FONT_SIZE)), 44)
+    characters = max(int(width / (0.54 * FONT_SIZE)), 50)
     note = notation.printable(graph.note)
     sentences = [note] if len(note) <= characters else re.split(r"(?<=\.) ", note)
     wrapper = textwrap.TextWrapper(characters, break_long_words=False, break_on_hyphens=False)

@@ -189,12 +189,17 @@ class Grouping:
 
     def _joins(self, group: int, user: int) -> bool:
         first, second = self.fold(group), self.fold(user)
-        if not first.modules and not second.modules:
-            # A total stays apart from the many terms that it adds up, unless it is repeated too.
-            return first.copies == 1 or second.copies > 1
-        is_activation = not second.modules and self.sources[user] == {group}
-        record: Any = self.recording.values[user].record
-        return is_activation and len(record.operands) == 1 and isinstance(record.op, Elementwise)
+        if first.modules or second.modules:
+            return self._is_activation(user)
+        # A total stays apart from the many terms that it adds up, unless it is repeated too.
+        return not self._is_activation(group) and (first.copies == 1 or second.copies > 1)
+
+    def _is_activation(self, group: int) -> bool:
+        """Whether this is a function of each entry that a module puts out."""
+        record: Any = self.recording.values[group].record
+        is_unary = isinstance(record.op, Elementwise) and len(record.operands) == 1
+        follows = any(self.fold(source).modules for source in self.sources[group])
+        return is_unary and follows and not self.fold(group).modules
 
     def between_modules(self) -> Grouping:
         """All the operations that follow the same number of modules, but for the result."""

@@ -82,7 +82,7 @@ def _fonts_for(body: str) -> dict[str, str]:
 
 def defaults(body: str) -> list[str]:
     """Lines that let `body` go into a document which chooses its own fonts."""
-    return [rf"\providecommand{{\{macro}}}[1]{{#1}}" for macro in _fonts_for(body)]
+    return [rf"\providecommand{{\{macro}}}{{}}" for macro in _fonts_for(body)]
 
 
 def engine(body: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from autograd.backprop import Record
+from autograd.ops.arguments import real_numbers
 from autograd.value import Value
 from autograd.view import notation
 from autograd.view.notation import Term
@@ -79,6 +80,7 @@ class Names:
         direct = {id(x): (name, x) for name, x in reversed(list(variables.items()))}
         self._variables = {key: name for key, (name, x) in direct.items() if _is_nameable(x)}
         self._alive = [direct[key] for key in self._variables]  # so that no id is used again
+        self._arrays = {name: x for name, x in variables.items() if type(x) in (np.ndarray, list)}
         self._items: dict[Value, str] = {}
         for name, x in variables.items():
             for item, value in _items(name, x):
@@ -139,7 +141,13 @@ class Names:
 
     def given(self, value: Value) -> str | None:
         """Any name that the user would recognise."""
-        return self.chosen(value) or self.paths.get(value) or self._items.get(value)
+        name = self.chosen(value) or self.paths.get(value) or self._items.get(value)
+        return name or (None if value.requires_grad else self._holder(value.raw))
+
+    def _holder(self, data: Any) -> str | None:
+        """The one variable with these entries: a layer reshapes and casts a batch into a copy."""
+        names = [name for name, x in self._arrays.items() if _holds(x, data)]
+        return names[0] if len(names) == 1 else None
 
     def __getitem__(self, value: Value) -> str:
         return self.term(value).text
@@ -148,7 +156,7 @@ class Names:
         """A Value or a constant, as it is written inside a formula."""
         x = self._stand_ins.get(id(x), x)
         if not isinstance(x, Value):
-            name = self._variables.get(id(x))
+            name = self._variables.get(id(x)) or self._holder(x)
             return Term(name) if name else notation.constant(x)
         if name := self.given(x):
             return Term(name, notation.SUM if " " in name else notation.ATOM)
@@ -183,3 +191,16 @@ class Names:
 
 def _is_nameable(x: object) -> bool:
     return issubclass(type(x), (Value, np.ndarray)) or is_module(x)
+
+
+def _holds(variable: Any, data: Any) -> bool:
+    if type(data) is not np.ndarray or data.size < 2:
+        return False
+    if not (len(variable) == len(data) if type(variable) is list else variable.size == data.size):
+        return False
+    try:
+        entries = real_numbers(variable)
+    except (TypeError, ValueError):  # a list of something else
+        return False
+    with np.errstate(all="ignore"):
+        return np.array_equal(entries.astype(data.dtype).ravel(), data.ravel())

@@ -35,7 +35,7 @@ class Theme:
     def connection(self, strength: float) -> tuple[str, float]:
         """The colour and the width of a line whose weight is scaled to lie between −1 and 1."""
         ink = self.negative if strength < 0 else self.positive if strength > 0 else self.edge
-        share = 0.3 + 0.7 * abs(strength)
+        share = 0.3 + 0.7 * abs(strength) ** 0.5
         channels = zip(bytes.fromhex(ink[1:]), bytes.fromhex(self.background[1:]), strict=True)
         mixed = bytes(round(share * a + (1 - share) * b) for a, b in channels)
         return f"#{mixed.hex()}", round(0.6 + 2.6 * abs(strength), 2)

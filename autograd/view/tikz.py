@@ -32,7 +32,9 @@ def picture(
     for card in graph.cards:
         width, height = layout.sizes[card.id]
         options = _options(
-            f"gw {card.kind}", f"gw size={{{width:.1f}}}{{{height:.1f}}}", styles.get(card.id)
+            f"gw {card.kind}",
+            f"minimum width={width:.1f}bp, minimum height={height:.1f}bp",
+            styles.get(card.id),
         )
         place = _point(layout.centres[card.id])
         lines.append(rf"  \node{options} ({card.id}) at {place} {{{_text(face(card, flat))}}};")
@@ -63,7 +65,6 @@ def _opening(graph: Graph, theme: Theme) -> Iterator[str]:
     size = style.FONT_SIZE
     yield r"\begin{tikzpicture}[x=1bp, y=1bp, >=stealth, inner sep=0pt,"
     yield rf"    font=\sffamily\fontsize{{{size}}}{{{size * 1.15:g}}}\selectfont,"
-    yield "    gw size/.style 2 args={minimum width=#1bp, minimum height=#2bp},"
     for kind in kinds:
         corners = "sharp corners" if kind in style.SQUARE_CORNERS else "rounded corners=7bp"
         yield (

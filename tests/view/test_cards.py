@@ -57,6 +57,13 @@ def test_a_helpers_argument_does_not_rename_a_value():
     assert "loss" in cards(loss)
 
 
+def test_a_batch_keeps_its_name_when_a_layer_copies_it():
+    net = nn.Sequential(nn.Flatten(), nn.Linear(4, 3))
+    images, targets = np.arange(20.0).reshape(5, 2, 2) / 3, [0, 1, 2, 1, 0]
+    loss = nn.CrossEntropyLoss()(net(images), targets)
+    assert {"images", "targets"} <= set(cards(loss))
+
+
 def test_two_models_do_not_share_paths():
     left, right = nn.Linear(2, 1), nn.Linear(2, 1)
     names = cards(left(np.ones(2)) * right(np.ones(2)), level="op")

@@ -128,6 +128,7 @@ def test_bare_pictures_need_nothing_but_tikz(xor, fashion, tmp_path):
     matrix = (Value(np.eye(2)).T * Value([1.0, 2.0]))[0, :]
     subjects = (xor, fashion, matrix, nn.MLP(20, [3, 1]))
     pictures = [draw(subject, theme="dark").tikz() for subject in subjects]
+    assert "#" not in "".join(pictures)  # which a Beamer frame would read as a parameter
     body = "".join([*pictures, labelled(LATIN).tikz({"c0": "opacity=0.3"})])
     document = (
         rf"\documentclass{{article}}\usepackage{{tikz}}\begin{{document}}{body}\end{{document}}"
