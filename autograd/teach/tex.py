@@ -30,6 +30,9 @@ _HANDOUT = r"""\usepackage[margin=24mm]{geometry}
 \newcommand{\step}[3]{\par\addvspace{9pt}\makebox[2.2em][r]{\sffamily\small\color{note}#1.}\quad
   \begin{minipage}[t]{\dimexpr\linewidth-3.3em}\raggedright\lineskip=6pt\lineskiplimit=6pt
   #2\par{\small\color{note}#3\par}\end{minipage}\par}"""
+# Under XeTeX, Beamer's links load a font that small installations lack and that is never seen.
+_BEAMER = r"""\ifdefined\XeTeXrevision\suppressfontnotfounderror=1 \fi
+\documentclass[aspectratio=169]{beamer}"""
 _SLIDES = r"""\usefonttheme[onlymath]{serif}
 \setbeamertemplate{navigation symbols}{}
 \setbeamersize{text margin left=8mm, text margin right=8mm}
@@ -72,7 +75,7 @@ def slides(story: Story) -> str:
             f"{len(story.steps):,} steps are past the limit of {MOST_SLIDES} slides: "
             "fold the graph with level=..., or narrow it with wrt=..."
         )
-    return _document(r"\documentclass[aspectratio=169]{beamer}", _SLIDES, list(_frames(story)))
+    return _document(_BEAMER, _SLIDES, list(_frames(story)))
 
 
 def _frames(story: Story) -> Iterator[str]:

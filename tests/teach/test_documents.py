@@ -116,7 +116,7 @@ def test_folds_infinities_and_tests_compile():
     net = nn.scalar.MLP(2, [3, 1])
     x = Value([0.0, 1e-9, 4.0])
     loss = net([1.0, 2.0]) + x.sqrt().max() + abs(x.clip(0, None)[1:]).norm() + 2 ** (1 / x[0])
-    assert "NaN" in "".join(pages_of(explain(loss, level="layer", lr=0.1).pdf("notes")))
+    assert "∞" in "".join(pages_of(explain(loss, level="layer", lr=0.1).pdf("notes")))
 
 
 @pytest.mark.slow

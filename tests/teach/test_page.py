@@ -47,7 +47,9 @@ def shown(page):
 
 
 def boxes(page):
-    return [box.bounding_box() for box in page.locator(".node .box").all()]
+    return page.locator(".node .box").evaluate_all(
+        "boxes => boxes.map((box) => box.getBoundingClientRect().toJSON())"
+    )
 
 
 def centres(page):

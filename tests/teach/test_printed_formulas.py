@@ -12,8 +12,8 @@ import autograd as ag
 from autograd import Value, explain
 
 FUNCTIONS = {
-    **{name: getattr(np, name) for name in ["sin", "cos", "exp", "log", "sqrt", "tanh", "sign", "maximum", "arctan"]},
-    **{name: getattr(np, name) for name in ["sum", "mean", "abs"]},
+    **{name: getattr(np, name) for name in ["sin", "cos", "exp", "log", "sqrt", "tanh", "sign"]},
+    **{name: getattr(np, name) for name in ["sum", "mean", "abs", "maximum", "arctan"]},
     "sigmoid": scipy.special.expit,
     "softmax": lambda x: scipy.special.softmax(x, -1),
     "softplus": lambda x: np.logaddexp(x, 0),

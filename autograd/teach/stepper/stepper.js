@@ -66,6 +66,7 @@ function paint(step) {
     }
   }
   follow([...lit].map((id) => parts.get(id)));
+  follow(step.cards.map((id) => parts.get(id))); // where not everything fits, these come first
 }
 
 // Pan and zoom
@@ -99,6 +100,7 @@ function zoom(factor, x = picture.clientWidth / 2, y = picture.clientHeight / 2)
 
 // Pans just far enough to bring `elements` into sight.
 function follow(elements) {
+  if (!elements.length) return;
   const whole = svg.getBoundingClientRect();
   const boxes = elements.map((element) => element.getBoundingClientRect());
   const scale = (view.scale * svg.viewBox.baseVal.width) / whole.width; // it may be gliding
