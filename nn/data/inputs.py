@@ -1,4 +1,4 @@
-"""Turn what people pass as data or as a setting into what training needs, or say why not."""
+"""Turn what people pass as data or as a seed into what training needs, or say why not."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from autograd import DataError, ShapeError, Value, random
 from autograd.data import float_dtype
 from autograd.ops.arguments import real_numbers
+from nn.checks import whole
 
 Array = np.ndarray[Any, Any]
 Seed: TypeAlias = "int | np.random.Generator | None"
@@ -28,14 +29,12 @@ def as_rows(data: Any, name: str) -> Array:
     if not array.size:
         raise ShapeError(f"the data set is empty: {name} has shape {array.shape}")
     array = np.ascontiguousarray(array, float_dtype(array.dtype, array.dtype.newbyteorder("=")))
-    if not is_finite(array):
+    if array.dtype.kind == "f" and not is_finite(array):
         raise DataError(f"{name}: {_gaps(array, data)}")
     return array
 
 
-def is_finite(array: Array) -> bool:
-    if array.dtype.kind != "f" or not array.size:
-        return True
+def is_finite(array: Any) -> bool:
     # One quick pass settles nearly every case: a NaN or an infinity carries into this sum.
     return math.isfinite(np.vdot(array, array)) or bool(np.isfinite(array).all())
 
@@ -70,17 +69,10 @@ def _column_fault(data: Any) -> str | None:
     return None
 
 
-def whole_number(name: str, number: Any, least: int = 1) -> int:
-    is_whole = isinstance(number, (int, np.integer, float)) and number % 1 == 0
-    if isinstance(number, bool) or not is_whole or number < least:
-        raise DataError(f"{name} must be a whole number of at least {least}, but got {number!r}")
-    return int(number)
-
-
 def generator_for(seed: Seed) -> np.random.Generator:
     """With no seed, the generator that `autograd.manual_seed` resets."""
     if seed is None:
         return random.generator()
     if isinstance(seed, np.random.Generator):
         return seed
-    return np.random.default_rng(whole_number("seed", seed, least=0))
+    return np.random.default_rng(whole("seed", seed, least=0))

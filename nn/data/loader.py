@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd import ShapeError
-from nn.data.inputs import Array, Seed, as_rows, generator_for, whole_number
+from nn.checks import whole
+from nn.data.inputs import Array, Seed, as_rows, generator_for
 from nn.data.sets import arrays_of, as_dataset
 
 
@@ -33,7 +34,7 @@ class DataLoader:
         num_workers: int = 0,
     ) -> None:
         self.dataset = as_dataset(dataset)
-        self.batch_size = whole_number("batch_size", batch_size)
+        self.batch_size = whole("batch_size", batch_size)
         self.shuffle = shuffle
         self.drop_last = drop_last
         self.generator = None if seed is None else generator_for(seed)
@@ -44,8 +45,8 @@ class DataLoader:
             )
 
     def __len__(self) -> int:
-        whole, rest = divmod(len(self.dataset), self.batch_size)
-        return whole + bool(rest and not self.drop_last)
+        full, rest = divmod(len(self.dataset), self.batch_size)
+        return full + bool(rest and not self.drop_last)
 
     def order(self, epochs: int) -> Array:
         """For each of the next epochs, the numbers of the examples in the order of their use."""

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from autograd import DataError, ShapeError
-from nn.data.inputs import Array, Seed, as_rows, generator_for, whole_number
+from nn.checks import number, whole
+from nn.data.inputs import Array, Seed, as_rows, generator_for
 
 GATES = {
     "and": (0, 0, 0, 1),
@@ -54,14 +55,14 @@ def linear(
     weights, generator = as_rows(np.atleast_1d(weights), "weights"), generator_for(seed)
     if weights.size != len(weights):
         raise ShapeError(f"weights holds one number for each feature, not shape {weights.shape}")
-    inputs = generator.standard_normal((whole_number("n", n), len(weights)), np.float32)
+    inputs = generator.standard_normal((whole("n", n), len(weights)), np.float32)
     return inputs, _blurred(inputs @ weights.reshape(-1, 1) + bias, noise, generator)
 
 
 def _along_curves(n: int, classes: int) -> tuple[Array, Array]:
     """Labels in turn, and how far from 0 to 1 along its class's curve each point lies."""
-    classes = whole_number("classes", classes)
-    place, labels = np.divmod(np.arange(whole_number("n", n, least=classes)), classes)
+    classes = whole("classes", classes)
+    place, labels = np.divmod(np.arange(whole("n", n, least=classes)), classes)
     return labels, place / max(place[-1], 1)
 
 
@@ -70,6 +71,4 @@ def _on_circle(angles: Array) -> Array:
 
 
 def _blurred(points: Array, noise: float, seed: Seed) -> Array:
-    if not 0 <= noise < np.inf:
-        raise DataError(f"noise is a standard deviation, so it cannot be {noise}")
-    return generator_for(seed).normal(points, noise).astype(np.float32)
+    return generator_for(seed).normal(points, number("noise", noise)).astype(np.float32)

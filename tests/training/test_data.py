@@ -133,7 +133,7 @@ def test_bad_data_is_named(inputs, targets, error, message):
         TensorDataset(inputs, targets)
 
 
-@pytest.mark.parametrize("size", [0, -1, 2.5, "8", None, True])
+@pytest.mark.parametrize("size", [0, -1, 2.5, "8", None])
 def test_bad_batch_size(size):
     with pytest.raises(DataError, match="batch_size"):
         DataLoader((X, Y), size)

@@ -1,0 +1,152 @@
+"""`fit`: the whole training loop."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from autograd import DataError, atomic, enable_grad
+from autograd.atomic import PathLike
+from nn.checks import number, whole
+from nn.data import DataLoader, random_split
+from nn.data.sets import as_dataset
+from nn.module import Module
+from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
+from nn.progress import Progress
+from nn.training.epochs import Epochs
+from nn.training.evaluation import Accuracy, Criterion, in_mode
+from nn.training.history import History
+from nn.training.run import Best, Run
+from nn.training.step import Step
+
+
+def fit(
+    model: Module,
+    criterion: Criterion,
+    optimizer: Optimizer,
+    data: Any,
+    *,
+    epochs: int = 10,
+    batch_size: int | None = None,
+    shuffle: bool | None = None,
+    validation: Any = None,
+    accuracy: Accuracy | bool = True,
+    scheduler: LRScheduler | None = None,
+    max_grad_norm: float | None = None,
+    patience: int | None = None,
+    min_delta: float = 0.0,
+    callback: Callable[[History], object] | None = None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
+    compile: bool | None = None,
+    verbose: bool = True,
+) -> History:
+    """Train `model` on `data`: `(inputs, targets)`, a data set, or a DataLoader.
+
+    Args:
+        batch_size, shuffle: 32 and True by default. A DataLoader brings its own.
+        validation: data to evaluate after each epoch, or a fraction of `data` to hold out.
+        accuracy: True measures it if the loss is one for classes. It can also be a function of
+            plain outputs and targets that says which are right.
+        scheduler: stepped after each epoch.
+        max_grad_norm: clip the gradients to this norm.
+        patience: stop after this many epochs that did not lower the validation loss (else the
+            training loss) by over `min_delta`, and keep the weights of the best epoch.
+        callback: gets the history after each epoch, and returns True to stop.
+        checkpoint: a file to write after each epoch. With `resume`, carry on from it if it exists.
+        compile: by default, compile if possible. True insists, and False runs eagerly.
+        verbose: show a progress bar in a terminal or a notebook.
+
+    An error in an epoch puts the model and the optimizer back as they were before that epoch.
+    """
+    _check_kinds(model, criterion, optimizer, scheduler)
+    epochs, min_delta = whole("epochs", epochs, 0), number("min_delta", min_delta)
+    stale_epochs = math.inf if patience is None else whole("patience", patience)
+    loader, validation = _batches(data, validation, batch_size, shuffle)
+    run = Run(model, optimizer, scheduler, loader)
+    _resume_if_asked(run, checkpoint, resume)
+    step = Step(model, criterion, optimizer, accuracy, max_grad_norm)
+    history, trainer = run.history, Epochs(run, step, validation, compile)
+    must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
+
+    with Progress(verbose) as progress, in_mode(model, training=True), enable_grad():
+        while history.epochs < epochs and history.epochs - run.best.epoch < stale_epochs:
+            trainer.advance(at_most=1 if must_pause else epochs - history.epochs)
+            watched = (history.val_loss or history.loss)[-1]
+            if patience and watched < run.best.loss - min_delta:
+                run.best = Best(history.epochs, watched, model.state_dict())
+            if isinstance(scheduler, ReduceLROnPlateau):
+                scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
+            elif scheduler:
+                scheduler.step()
+            answer = callback and callback(history)
+            if checkpoint is not None:
+                run.save(checkpoint)
+            if progress.stream:
+                text = f"{history.epochs}/{epochs}  {history.latest()}"
+                progress.show(history.epochs, epochs, text)
+            if answer is True or answer is np.True_:
+                break
+
+    if patience and run.best.model:
+        model.load_state_dict(run.best.model)
+        history.best_epoch = run.best.epoch
+    return history
+
+
+def _check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> None:
+    if isinstance(criterion, type):
+        raise DataError(f"the criterion is a class: make one, as in {criterion.__name__}()")
+    if not (isinstance(model, Module) and callable(criterion) and isinstance(optimizer, Optimizer)):
+        kinds = ", ".join(type(x).__name__ for x in (model, criterion, optimizer))
+        raise DataError(f"fit takes a model, a criterion and an optimizer, but got {kinds}")
+    if scheduler is not None and getattr(scheduler, "optimizer", None) is not optimizer:
+        raise DataError("the scheduler was not made for this optimizer, so it would do nothing")
+
+
+def _batches(
+    data: Any, validation: Any, batch_size: int | None, shuffle: bool | None
+) -> tuple[DataLoader, Any]:
+    """The loader to train on, and the data to validate on."""
+    if isinstance(data, DataLoader):
+        if batch_size is not None or shuffle is not None or isinstance(validation, Real):
+            raise DataError(
+                "a DataLoader has its own examples, batch_size and shuffle: to set those here, "
+                "or to hold out a fraction, pass its data set instead"
+            )
+        loader = data
+    else:
+        if isinstance(validation, Real):
+            share = number("the validation fraction", validation, 0, 1, "()")
+            # A fixed seed, so that a second or a resumed run never trains on these examples.
+            data, validation = random_split(data, [1 - share, share], seed=0)
+        size = 32 if batch_size is None else batch_size
+        loader = DataLoader(data, size, shuffle is None or shuffle)
+    if validation is None or isinstance(validation, DataLoader):
+        return loader, validation
+    try:
+        return loader, as_dataset(validation)
+    except ValueError as error:
+        raise type(error)(f"in the validation data, {error}") from None
+
+
+def _resume_if_asked(run: Run, checkpoint: PathLike | None, resume: bool) -> None:
+    if checkpoint is None:
+        if resume:
+            raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
+    elif atomic.destination(checkpoint).exists():
+        if not resume:
+            raise FileExistsError(
+                f"{checkpoint} exists: pass resume=True to carry on from it, or delete it"
+            )
+        run.resume(checkpoint)
+
+
+def _accuracy(history: History) -> float:
+    if not history.accuracy:
+        raise DataError('a plateau schedule in mode "max" watches the accuracy, and there is none')
+    return (history.val_accuracy or history.accuracy)[-1]

@@ -1,0 +1,104 @@
+"""Everything about a run that training changes: to go back to, or to carry on from."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograd import DataError, Value, random
+from autograd.atomic import PathLike
+from nn import files
+from nn.data import DataLoader
+from nn.data.inputs import is_finite
+from nn.module import Module
+from nn.optim import LRScheduler, Optimizer
+from nn.training.history import History
+from nn.training.step import parameters_of
+
+
+@dataclass
+class Best:
+    """The epoch with the lowest loss so far, for early stopping."""
+
+    epoch: int = 0
+    loss: float = math.inf
+    model: dict[str, Any] | None = None
+
+
+@dataclass
+class Run:
+    model: Module
+    optimizer: Optimizer
+    scheduler: LRScheduler | None
+    loader: DataLoader
+    history: History = field(default_factory=History)
+    best: Best = field(default_factory=Best)
+
+    def __post_init__(self) -> None:
+        self.values: dict[str, Value] = self.model._state()
+        own, trained = set(self.values.values()), parameters_of(self.optimizer)
+        if own.isdisjoint(trained):
+            raise DataError(
+                "the optimizer holds none of this model's parameters, so nothing would be learnt: "
+                "make it from this model's .parameters()"
+            )
+        self.others = Module()  # what is trained beside the model, such as a loss's own weights
+        vars(self.others)["values"] = [p for p in trained if p not in own]
+        self.values |= self.others._state()
+        for name, value in self.not_finite().items():
+            if value.requires_grad:
+                raise DataError(f"the weight {name} holds NaN or infinity before any training")
+            del self.values[name]  # a mask may hold infinities on purpose
+
+    def not_finite(self) -> dict[str, Value]:
+        return {name: x for name, x in self.values.items() if not is_finite(x.raw)}
+
+    def snapshot(self) -> dict[str, Any]:
+        """What steps change."""
+        generator = self.loader.generator
+        return {
+            "model": self.model.state_dict(),
+            "others": self.others.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "random": random.get_state(),
+            "loader": generator and generator.bit_generator.state,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["model"])
+        self.others.load_state_dict(state["others"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        random.set_state(state["random"])
+        if self.loader.generator:
+            self.loader.generator.bit_generator.state = state["loader"]
+
+    def save(self, path: PathLike) -> None:
+        between_epochs = {
+            "scheduler": self.scheduler and self.scheduler.state_dict(),
+            "epoch": self.history.epochs,
+            "history": self.history,
+            "best": vars(self.best),
+        }
+        files.save(self.snapshot() | between_epochs, path)
+
+    def resume(self, path: PathLike) -> None:
+        """Carry on from a checkpoint. If it belongs to another kind of run, change nothing."""
+        state, before = files.load(path), self.snapshot()
+        if not isinstance(state, dict) or not state.keys() >= {*before, "history", "best"}:
+            raise files.FileError(
+                f"{path} is not a checkpoint that nn.fit wrote: to start from saved weights, "
+                "call model.load_state_dict(nn.load(path))"
+            )
+        try:
+            if bool(state["scheduler"]) != bool(self.scheduler):
+                raise DataError("only one of the two has a scheduler")
+            if bool(state["loader"]) != bool(self.loader.generator):
+                raise DataError("only one of the two has a loader with a seed of its own")
+            self.restore(state)
+            if self.scheduler:
+                self.scheduler.load_state_dict(state["scheduler"])
+        except ValueError as error:
+            self.restore(before)
+            raise files.FileError(f"the checkpoint {path} does not fit this run: {error}") from None
+        self.history, self.best = History(state["history"]), Best(**state["best"])

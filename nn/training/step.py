@@ -1,0 +1,66 @@
+"""The training step that `fit` runs."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import autograd
+from nn.module import Module
+from nn.optim import Optimizer
+from nn.training.evaluation import Accuracy, Criterion, accuracy_for, mean_loss
+from nn.utils import clip_grad_norm_
+
+
+class LossNotFinite(Exception):
+    """Carries the loss, with its graph, and the batch out of the step."""
+
+
+class Step:
+    """`function(*batch)` trains on a batch, and gives its loss and perhaps its accuracy."""
+
+    def __init__(
+        self,
+        model: Module,
+        criterion: Criterion,
+        optimizer: Optimizer,
+        accuracy: Accuracy | bool,
+        max_grad_norm: float | None,
+    ) -> None:
+        is_right = accuracy_for(criterion, accuracy)
+
+        def step(*batch: Any) -> tuple[Any, ...]:
+            outputs, targets = model(*batch[:-1]), batch[-1]
+            loss = mean_loss(criterion, outputs, targets)
+            if not abs(loss.raw) < math.inf:
+                raise LossNotFinite(loss, batch)
+            share_right = [is_right(outputs.raw, targets).mean()] if is_right else []
+            optimizer.zero_grad()
+            loss.backward()
+            if max_grad_norm is not None:
+                clip_grad_norm_(parameters_of(optimizer), max_grad_norm)
+            optimizer.step()
+            return loss.raw, *share_right
+
+        self.model, self.criterion, self.optimizer = model, criterion, optimizer
+        self.accuracy, self.function = accuracy, step
+        self.key = id(model), id(criterion), accuracy, max_grad_norm
+
+    def compiled(self) -> Any:
+        """The optimizer keeps its latest compiled step, so that `fit` can be called in a loop."""
+        kept = vars(self.optimizer).setdefault("_kept_by_fit", _Kept())
+        if kept.key != self.key:
+            kept.function, kept.key = autograd.compile(self.function), self.key
+        return kept.function
+
+
+class _Kept:
+    key: object = None
+    function: Any = None
+
+    def __reduce__(self) -> Any:
+        return _Kept, ()  # a copy of the optimizer starts afresh
+
+
+def parameters_of(optimizer: Optimizer) -> list[autograd.Value]:
+    return [p for group in optimizer.param_groups for p in group["params"]]
