@@ -16,8 +16,12 @@ def map_nest(function: Callable[[Any], Any], nest: Any, depth: int = 0) -> Any:
         return {key: map_nest(function, item, depth + 1) for key, item in nest.items()}
     if not isinstance(nest, (list, tuple)):
         return function(nest)
-    items = [map_nest(function, item, depth + 1) for item in nest]
-    return type(nest)(*items) if hasattr(nest, "_fields") else type(nest)(items)
+    return rebuilt(nest, [map_nest(function, item, depth + 1) for item in nest])
+
+
+def rebuilt(like: Any, items: list[Any]) -> Any:
+    """A list, tuple or named tuple of the same type, with other items."""
+    return type(like)(*items) if hasattr(like, "_fields") else type(like)(items)
 
 
 def leaves(nest: Any) -> list[Any]:

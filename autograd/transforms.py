@@ -6,6 +6,7 @@ one that the function closes over. Then it is a Value too, so that no gradient i
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,11 +20,13 @@ from autograd.errors import DataError, GradientError, ShapeError
 from autograd.expr import Expr
 from autograd.nests import leaves, leaves_like, map_nest, refill
 from autograd.op import describe, shape_of
+from autograd.ops.shapes import cast
 from autograd.scope import current_scope, enable_grad
 from autograd.value import Value, constant
 
 Function = Callable[..., Any]
 ArgNums = int | Sequence[int]
+TALL = 16  # a Jacobian with this many rows for each column is found column by column
 
 
 class _Recording:
@@ -62,6 +65,12 @@ class _Recording:
                         totals[i] = g if totals[i] is None else ops.add(totals[i], g)
         pairs = zip(totals, self.sources, strict=True)
         return [_filled(x, 0) if g is None else g for g, x in pairs]
+
+    def transposed(self) -> _Recording:
+        """The pullback is linear in its seeds, so pulling back through it pushes forward."""
+        reverse = _Recording(self.pull, [_filled(y, 1) for y in self.outputs])
+        reverse.open = self.open
+        return reverse
 
     def returned(self, nest: Any) -> Any:
         def one(x: Any) -> Any:
@@ -139,10 +148,20 @@ def _matching(name: str, like: Any, given: Any) -> list[Any]:
     return matched
 
 
+def _wraps(function: Function) -> Callable[[Function], Function]:
+    """Keep the name and signature, but none of the attributes of a module or an op."""
+    if not callable(function):
+        raise DataError(
+            f"expected a function to differentiate, but got {describe(function)}: "
+            "write grad(f)(x), or call .backward() on a result"
+        )
+    return functools.wraps(function, updated=())
+
+
 def value_and_grad(function: Function, argnums: ArgNums = 0) -> Function:
     """A function that gives `function`'s result, one number, and its gradient."""
 
-    @functools.wraps(function)
+    @_wraps(function)
     def with_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         call = _record(function, argnums, args, kwargs)
         if not isinstance(call.result, Value) or call.result.size != 1:
@@ -164,7 +183,7 @@ def grad(function: Function, argnums: ArgNums = 0) -> Function:
     """
     both = value_and_grad(function, argnums)
 
-    @functools.wraps(function)
+    @_wraps(function)
     def gradient(*args: Any, **kwargs: Any) -> Any:
         return both(*args, **kwargs)[1]
 
@@ -188,25 +207,39 @@ def jvp(function: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> 
         raise DataError("jvp takes one tuple of arguments and one of tangents: jvp(f, (x,), (v,))")
     call = _Recording(lambda arguments: function(*arguments), tuple(primals))
     directions = _matching("jvp", call.arguments, tangents)
-    # The pullback is linear in its seed, so pulling back through it gives the forward product.
-    reverse = _Recording(call.pull, [_filled(y, 1) for y in call.outputs])
-    reverse.open = call.open
-    return call.value(), call.returned(refill(call.result, reverse.pull(directions)))
+    return call.value(), call.returned(refill(call.result, call.transposed().pull(directions)))
 
 
 def jacobian(function: Function, argnums: ArgNums = 0) -> Function:
     """Every derivative of every result: for each pair, an array of shape `y.shape + x.shape`."""
 
-    @functools.wraps(function)
+    @_wraps(function)
     def derivatives(*args: Any, **kwargs: Any) -> Any:
         call = _record(function, argnums, args, kwargs)
-        blocks = (_derivatives_of(call, output) for output in range(len(call.outputs)))
+        blocks = (refill(call.arguments, row) for row in _blocks(call))
         return call.returned(refill(call.result, blocks))
 
     return derivatives
 
 
-def _derivatives_of(call: _Recording, output: int) -> Any:
+def _blocks(call: _Recording) -> list[list[Any]]:
+    """For each output, its derivatives by each source. A sweep gives one row, or one column."""
+    rows, columns = (sum(x.size for x in side) for side in (call.outputs, call.sources))
+    if rows > TALL * columns > 0:
+        with contextlib.suppress(GradientError):  # a user's rule may not run on Values
+            reverse = call.transposed()
+            by_source = [_rows(reverse, i) for i in range(len(call.sources))]
+            return [
+                [
+                    _axes_last(row[i], x.ndim, x.dtype)
+                    for row, x in zip(by_source, call.sources, strict=True)
+                ]
+                for i in range(len(call.outputs))
+            ]
+    return [_rows(call, i) for i in range(len(call.outputs))]
+
+
+def _rows(call: _Recording, output: int) -> list[Any]:
     y, rows = call.outputs[output], []
     seeds: list[Any] = [None] * len(call.outputs)
     for index in range(y.size):
@@ -214,14 +247,16 @@ def _derivatives_of(call: _Recording, output: int) -> Any:
         seed.flat[index] = 1
         seeds[output] = as_result(seed)
         rows.append(call.pull(seeds))
+    return [
+        ops.stack(row[i] for row in rows).reshape(y.shape + x.shape)
+        if rows
+        else np.zeros(y.shape + x.shape, x.dtype)
+        for i, x in enumerate(call.sources)
+    ]
 
-    def block(i: int, x: Value) -> Any:
-        shape = y.shape + x.shape
-        return (
-            ops.stack(row[i] for row in rows).reshape(shape) if rows else np.zeros(shape, x.dtype)
-        )
 
-    return refill(call.arguments, (block(i, x) for i, x in enumerate(call.sources)))
+def _axes_last(block: Any, count: int, dtype: Any) -> Any:
+    return cast(ops.moveaxis(block, range(count), range(-count, 0)), dtype)
 
 
 def hessian(function: Function, argnums: ArgNums = 0) -> Function:

@@ -17,6 +17,7 @@ from autograd.ops.shapes import broadcast_to, reshape
 
 # Below this product of sizes, planning the order of the products costs more than it saves.
 PLAN_FROM = 2**18
+LETTERS = string.ascii_uppercase + string.ascii_lowercase
 TERM = r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*"
 
 
@@ -52,8 +53,10 @@ def _rule(
 einsum_op: Variadic = Variadic("einsum", _einsum, _rule)
 
 
-def einsum(subscripts: str, *operands: Any, optimize: object = None) -> Any:
+def einsum(subscripts: Any, *operands: Any, optimize: object = None) -> Any:
     """As `np.einsum`. The order of the products is always chosen for you."""
+    if not isinstance(subscripts, str):
+        subscripts, operands = _from_sublists(subscripts, *operands)
     factors = [as_array(x) for x in operands]
     terms, result = _parse(subscripts, factors)
     for i in range(len(factors)):
@@ -65,6 +68,16 @@ def einsum(subscripts: str, *operands: Any, optimize: object = None) -> Any:
             factors[i] = diagonal(factors[i], 0, first, last)
             terms[i] = "".join(c for a, c in enumerate(terms[i]) if a not in (first, last)) + letter
     return einsum_op(*factors, terms=tuple(terms), result=result)
+
+
+def _from_sublists(*arguments: Any) -> tuple[str, tuple[Any, ...]]:
+    """NumPy's other form: each operand, then a list that numbers its axes; last, the result's."""
+
+    def term(axes: Any) -> str:
+        return "".join("..." if axis is ... else LETTERS[axis] for axis in axes)
+
+    result = f"->{term(arguments[-1])}" if len(arguments) % 2 else ""
+    return ",".join(map(term, arguments[1::2])) + result, arguments[:-1:2]
 
 
 def _parse(subscripts: str, factors: Sequence[Any]) -> tuple[list[str], str]:
@@ -84,7 +97,7 @@ def _parse(subscripts: str, factors: Sequence[Any]) -> tuple[list[str], str]:
             f"einsum of {describe(*factors)}: {subscripts!r} must have one term for each operand, "
             "and one letter for each axis"
         )
-    batch = "".join(c for c in string.ascii_letters if c not in subscripts)[: max(extras)]
+    batch = "".join(c for c in LETTERS if c not in subscripts)[: max(extras)]
     if not arrow:
         result = "..." + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
     named = [t.replace("...", batch[len(batch) - n :]) for t, n in zip(terms, extras, strict=True)]

@@ -58,10 +58,10 @@ remainder = Elementwise(
 )
 
 # Powers. At x = 0, `chain` keeps x**0 flat in x, and 0**y flat in y.
-power = Elementwise(
+power: Elementwise = Elementwise(
     "power",
     np.power,
-    (lambda out, x, y: chain(y, x ** (y - 1)), lambda out, x, y: chain(out, log(x))),
+    (lambda out, x, y: chain(y, power(x, y - 1)), lambda out, x, y: chain(out, log(x))),
 )
 square = Elementwise("square", np.square, lambda out, x: 2 * x)
 sqrt = Elementwise("sqrt", np.sqrt, lambda out, x: 1 / (2 * out))

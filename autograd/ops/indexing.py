@@ -208,12 +208,12 @@ def _diagonal_places(shape: Shape, offset: int) -> tuple[Any, Any]:
 
 
 def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
-    a, axis = flat_unless("repeat", a, axis)
+    x, axis = flat_unless("repeat", a, axis)
     try:
-        sources = np.repeat(np.arange(shape_of(a)[axis]), repeats)
+        sources = np.repeat(np.arange(shape_of(x)[axis]), repeats)
     except (ValueError, TypeError) as error:
         raise ShapeError(f"repeat of {describe(a)}: bad repeats {repeats!r}: {error}") from error
-    return getitem(a, along(axis, sources))
+    return getitem(x, along(axis, sources))
 
 
 def roll(a: Array, shift: int | Sequence[int], axis: Axis = None) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd.errors import ShapeError
 from autograd.op import Array, Op, Recorder, chain, describe, may_hold_nan, shape_of
-from autograd.ops.arguments import as_array, axes_of
+from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import isnan, multiply, where
 from autograd.ops.indexing import diagonal
 from autograd.ops.reductions import all, sum
@@ -129,13 +129,16 @@ def _cofactor_rule(g: Any, out: Any, a: Any) -> Any:
     # A determinant is linear in each row: put g's row k in place of a's, and sum over k.
     row_k = np.eye(a.shape[-1], dtype=bool)[:, :, None]
     replaced = where(row_k, expand_dims(g, -3), expand_dims(a, -3))
-    return sum(where(row_k, 0.0, cofactor(replaced)), -3)
+    return _spared(sum(where(row_k, 0.0, cofactor(replaced)), -3), g, (-2, -1))
 
 
 def _solved_back(g: Any, out: Any, a: Any, b: Any) -> Any:
-    """The gradient of b. A column with no gradient gets none, whatever is in `a`."""
-    gradient = solve_op(_T(a), g)
-    return where(isnan(gradient) & all(g == 0, -2, keepdims=True), 0.0, gradient)
+    return _spared(solve_op(_T(a), g), g, -2)
+
+
+def _spared(gradient: Any, g: Any, axis: Axis) -> Any:
+    """Where g is zero all along `axis`, so is the gradient, whatever is in the matrix."""
+    return where(isnan(gradient) & all(g == 0, axis, keepdims=True), 0.0, gradient)
 
 
 def _solve_rule(g: Any, out: Any, a: Any, b: Any) -> Any:
