@@ -6,6 +6,9 @@ import numpy as np
 import scipy.special
 
 import autograd as ag
+from autograd.ops import elementwise, indexing, linalg, shapes
+from nn import functional as F
+from nn.functional import binary, gaussian, layers
 
 REAL, POSITIVE, UNIT, ABOVE_ONE = (-2.0, 2.0), (0.3, 3.0), (-0.9, 0.9), (1.2, 3.0)
 
@@ -176,4 +179,156 @@ LINALG = [
     Sample("solve a stack", lambda a, b: np.linalg.solve(dominant(a), b), [(2, 3, 3), (3, 2)]),
 ]
 
-SAMPLES = [*ELEMENTWISE, *REDUCTIONS, *SHAPES, *LINALG]
+# The ops that only rules call.
+expit = scipy.special.expit
+HELPERS = [
+    Sample("chain", ag.chain, [(2, 1), (3,)], reference=np.multiply),
+    Sample("gap", elementwise.gap, [(2, 1), (3,)], reference=np.subtract),
+    Sample(
+        "complement",
+        lambda x: elementwise.complement(ag.sigmoid(x), x),
+        [(3,)],
+        reference=lambda x: 1 - expit(x),
+    ),
+    Sample(
+        "number",
+        lambda x: x * shapes.number_op(x[0]),
+        [(2,)],
+        reference=lambda x: x * x[0],
+    ),
+    Sample(
+        "scatter",
+        lambda x, y: indexing.scatter(
+            [(x, (slice(2),), ()), (y, ("array",), [np.array([1, 1])])], (3,)
+        ),
+        [(2,), (2,)],
+        reference=lambda x, y: np.array([x[0], x[1] + y.sum(), 0]),
+    ),
+    Sample(
+        "cofactor",
+        lambda a: linalg.cofactor(a / 4 + np.eye(3, dtype=a.dtype)),
+        [(3, 3)],
+        reference=lambda a: np.cross(*(np.roll(a / 4 + np.eye(3), -k, 0) for k in (1, 2))),
+    ),
+]
+
+
+def bce(p, y, k=1):
+    return -np.mean(k * y * np.log(p) + (1 - y) * np.log(1 - p))
+
+
+def standardized(x):
+    return (x - x.mean(1)[:, None]) / np.sqrt(x.var(1) + 1e-5)[:, None]
+
+
+def gelu_tanh(x):
+    return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+
+
+LABELS, SIGNS = np.array([2, 0]), np.array([1, -1, 1])
+ACTIVATIONS = {
+    "leaky_relu": (lambda x: F.leaky_relu(x, 0.1), lambda x: np.where(x > 0, x, 0.1 * x)),
+    "elu": (lambda x: F.elu(x, 2), lambda x: np.where(x > 0, x, 2 * np.expm1(x))),
+    "silu": (F.silu, lambda x: x * expit(x)),
+    "gelu": (F.gelu, lambda x: x * scipy.special.ndtr(x)),
+    "gelu_tanh": (lambda x: F.gelu(x, "tanh"), gelu_tanh),
+    "softplus with beta": (lambda x: F.softplus(x, 2), lambda x: np.logaddexp(2 * x, 0) / 2),
+    "threshold unit": (F.threshold, lambda x: 1.0 * (x >= 0)),
+    "threshold": (lambda x: F.threshold(x, 0, 5), lambda x: np.where(x > 0, x, 5)),
+    "perceptron sign": (F.sign, np.sign),
+    "normal_cdf": (gaussian.normal_cdf, scipy.special.ndtr),
+    "normal_pdf": (gaussian.normal_pdf, lambda x: np.exp(-x * x / 2) / np.sqrt(2 * np.pi)),
+    "off_zero": (binary.off_zero, np.positive),
+    "dropout": (lambda x: layers.dropout_op(x, 2 * MASK.astype(x.dtype)), lambda x: 2 * MASK * x),
+    "layer_norm": (lambda x: F.layer_norm(x, 3), standardized),
+    "cross_entropy": (
+        lambda z: F.cross_entropy(z, LABELS),
+        lambda z: -scipy.special.log_softmax(z, 1)[[0, 1], LABELS].mean(),
+    ),
+    "nll_loss": (lambda z: F.nll_loss(z, LABELS), lambda z: -z[[0, 1], LABELS].mean()),
+    "hinge_loss": (
+        lambda z: F.hinge_loss(z[0] / 3, SIGNS),
+        lambda z: np.maximum(1 - SIGNS * z[0] / 3, 0).mean(),
+    ),
+    "perceptron_loss": (
+        lambda z: F.perceptron_loss(z[0], SIGNS, reduction="sum"),
+        lambda z: np.maximum(-SIGNS * z[0], 0).sum(),
+    ),
+}
+LOSSES = {  # of a prediction and a target, both between 0 and 1
+    "mse_loss": (F.mse_loss, lambda x, y: np.mean((x - y) ** 2)),
+    "l1_loss": (F.l1_loss, lambda x, y: np.mean(abs(x - y))),
+    "squared_error": (
+        lambda x, y: F.squared_error(x, y, reduction="sum"),
+        lambda x, y: np.sum((x - y) ** 2) / 2,
+    ),
+    "huber_loss": (
+        lambda x, y: F.huber_loss(x, y, delta=0.3),
+        lambda x, y: scipy.special.huber(0.3, x - y).mean(),
+    ),
+    "binary_cross_entropy": (F.binary_cross_entropy, bce),
+    "bce of a saturated sigmoid": (
+        lambda z, y: F.binary_cross_entropy(ag.sigmoid(z - 29), y),
+        lambda z, y: bce(expit(z - 29), y),
+    ),
+    "bce_with_logits": (F.binary_cross_entropy_with_logits, lambda z, y: bce(expit(z), y)),
+    "bce with pos_weight": (
+        lambda z, y: F.binary_cross_entropy_with_logits(z, y, pos_weight=3),
+        lambda z, y: bce(expit(z), y, 3),
+    ),
+    "soft cross_entropy": (
+        F.cross_entropy,
+        lambda z, t: -(t * scipy.special.log_softmax(z, 1)).sum(1).mean(),
+    ),
+}
+NETWORKS = [
+    Sample(
+        "layer_norm with weights",
+        lambda x, w, b: F.layer_norm(x, 3, w, b),
+        [(2, 3), (3,), (3,)],
+        reference=lambda x, w, b: standardized(x) * w + b,
+    ),
+    Sample("linear", F.linear, [(2, 2, 3), (2, 3), (2,)], reference=lambda x, w, b: x @ w.T + b),
+    *(Sample(name, f, [(2, 3)], REAL, known) for name, (f, known) in ACTIVATIONS.items()),
+    *(Sample(name, f, [(2, 3)] * 2, (0.1, 0.9), known) for name, (f, known) in LOSSES.items()),
+]
+
+SAMPLES = [*ELEMENTWISE, *REDUCTIONS, *SHAPES, *LINALG, *HELPERS, *NETWORKS]
+
+
+def on_masks(function):
+    return lambda x: function(x > 0, x < 1)
+
+
+# The ops that have no derivative, and give plain NumPy results.
+COMPARISONS = "less less_equal greater greater_equal equal not_equal logical_and logical_or"
+PLAIN = [
+    *(Sample(name, getattr(np, name), [(2, 1), (3,)]) for name in COMPARISONS.split()),
+    *(
+        Sample(name, getattr(np, name), [(2, 3)])
+        for name in [
+            "isnan",
+            "isinf",
+            "isfinite",
+            "logical_not",
+            "any",
+            "all",
+            "argmax",
+            "argmin",
+            "argsort",
+        ]
+    ),
+    *(
+        Sample(name, on_masks(getattr(ag, name)), [(6,)], REAL, on_masks(getattr(np, name)))
+        for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "right_shift"]
+    ),
+    Sample("invert", lambda x: ag.invert(x > 0), [(6,)], reference=lambda x: x <= 0),
+    Sample("step", elementwise.step, [(2, 1), (3,)], reference=lambda x, y: 1.0 * (x > y)),
+    Sample(
+        "onehot",
+        lambda x: F.one_hot(x.argmax(1), 3),
+        [(2, 3)],
+        REAL,
+        lambda x: np.eye(3)[x.argmax(1)],
+    ),
+]

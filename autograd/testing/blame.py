@@ -24,7 +24,7 @@ def records(run: Run) -> Iterator[Record]:
 
 
 def is_users(record: Record) -> bool:
-    return not record.op.__module__.startswith("autograd.")
+    return not record.op.__module__.startswith(("autograd.", "nn."))
 
 
 def alone(record: Record, function: Any = None) -> Subject:
@@ -33,7 +33,7 @@ def alone(record: Record, function: Any = None) -> Subject:
     variables = {}
     for position, _ in record.tracked:
         operands[position] = Value(operands[position], dtype=FLOAT64)
-        variables[f"input {position}"] = operands[position]
+        variables[f"input{position}"] = operands[position]
     return Subject(lambda: (function or record.op)(*operands, **record.settings), variables)
 
 

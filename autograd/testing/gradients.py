@@ -1,13 +1,11 @@
 """`check_gradients`: the engine's gradients against finite differences.
 
-The whole function is compared first. Anything short of plain agreement is then put to each op
-alone, which tells a wrong rule from a kink or from rounding, and names the op. Users' own ops
-are always checked alone, and at two neighbouring points as well.
+The whole function is compared first. Where it is wrong, each op is checked alone, which tells a
+wrong rule from a kink and names the op. Users' own ops are checked alone in any case.
 """
 
-import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -23,7 +21,7 @@ from autograd.testing.subject import Run, Subject, signed
 
 NOT_KINKS = (Verdict.EDGE, Verdict.UNCLEAR)
 RULE_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
-NUDGE = 1e-3  # how far away the two neighbouring points are
+NUDGE = 1e-3  # how far away a neighbouring point is
 
 
 class NothingFinite(DataError):
@@ -54,8 +52,7 @@ def check_gradients(
         rng = np.random.default_rng(seed)
         for level in range(1, order + 1):
             _Check(subject, level, rng, report).here()
-        if report.kinks or any(map(blame.is_users, blame.records(Run(subject)))):
-            _check_both_sides(subject, order, rng)
+        _check_nearby(subject, order, rng, sides=(1, -1) if report.kinks else (1,))
         return report
 
 
@@ -75,14 +72,16 @@ def _require_checkable(subject: Subject, report: Report) -> None:
         report.notes.append(f"{skipped} of {out.size} results are not finite, and were left out")
 
 
-def _check_both_sides(subject: Subject, order: int, rng: np.random.Generator) -> None:
+def _check_nearby(
+    subject: Subject, order: int, rng: np.random.Generator, sides: Iterable[int]
+) -> None:
     """A wrong rule can hide in the range that a kink allows, or be right at one point by luck."""
     point = subject.point
     nudges = {
-        name: NUDGE * signed(rng, x.shape) * np.clip(np.abs(x), 1, 1e300)
+        name: NUDGE * signed(rng, x.shape) * np.nan_to_num(np.maximum(np.abs(x), 1), posinf=1)
         for name, x in point.items()
     }
-    for side in (1, -1):
+    for side in sides:
         with subject.at({name: x + side * nudges[name] for name, x in point.items()}):
             try:
                 Run(subject)
@@ -97,47 +96,51 @@ class _Check:
 
     def __init__(self, subject: Subject, order: int, rng: np.random.Generator, report: Report):
         self.subject, self.order, self.rng, self.report = subject, order, rng, report
+        self.checked: set[Record] = set()
         self.kinked_op: str | None = None
 
     def here(self) -> None:
+        records = list(blame.records(Run(self.subject)))
         try:
             self.whole = Comparison(self.subject.derivative(self.order), self.rng)
         except RULE_ERRORS:
-            self._check_each_op(None, everything=True)
+            self._check_alone(records, None)
             raise
-        findings = self.whole.findings()
-        first = next(findings, None)
-        self._check_each_op(first, everything=first is not None)
-        for finding in itertools.chain([first] if first else [], findings):
+        for finding in self.whole.findings():
             if finding.verdict is Verdict.WRONG:
-                self._check_between_ops(finding)
+                self._find_cause(finding, records)
             remarks = self.report.notes if finding.verdict in NOT_KINKS else self.report.kinks
             remarks.append(self._remark(finding))
+        self._check_alone(filter(blame.is_users, records), None)
 
-    def _check_between_ops(self, finding: Finding) -> None:
-        """Every rule is right and the gradient is not: only a kink on the way can excuse that."""
+    def _find_cause(self, finding: Finding, records: list[Record]) -> None:
+        """Raise, unless the gradient is off only because of what right rules do at a kink."""
+        self._check_alone(filter(blame.is_users, records), finding)
+        may_leak = self.order == 1 and math.isfinite(finding.got)
+        if leak := may_leak and blame.leak(self.whole, finding):
+            raise self._mismatch(self.whole, finding, None, leak)
+        self._check_alone(records, finding)
         if not math.isfinite(finding.got):
             mistake = Mistake(mistakes.NOT_FINITE, "an infinite slope on the way meets a zero")
             raise self._mismatch(self.whole, finding, self.kinked_op, mistake)
-        leak = blame.leak(self.whole, finding)
         left, right = finding.measured.left, finding.measured.right
-        if leak or not (self.kinked_op or abs(left - right) > 1e-3 * abs(left + right)):
-            raise self._mismatch(self.whole, finding, None, leak)
+        if not (self.kinked_op or abs(left - right) > 1e-3 * abs(left + right)):
+            raise self._mismatch(self.whole, finding, None, None)
 
-    def _check_each_op(self, symptom: Finding | None, everything: bool) -> None:
-        for record in blame.records(Run(self.subject)):
-            if not everything and not blame.is_users(record):
+    def _check_alone(self, records: Iterable[Record], symptom: Finding | None) -> None:
+        for record in records:
+            if record in self.checked:
                 continue
-            op = record.op.name
+            self.checked.add(record)
             try:
                 alone = Comparison(blame.alone(record).derivative(self.order), self.rng)
             except RULE_ERRORS as error:
-                raise _failed_rule(op, self.order, error) from error
+                raise _failed_rule(record.op.name, self.order, error) from error
             for finding in alone.findings():
                 if finding.verdict is Verdict.WRONG:
                     raise self._wrong_rule(record, alone, finding, symptom)
                 if finding.verdict not in NOT_KINKS:
-                    self.kinked_op = self.kinked_op or op
+                    self.kinked_op = self.kinked_op or record.op.name
 
     def _wrong_rule(
         self, record: Record, alone: Comparison, finding: Finding, symptom: Finding | None
@@ -146,8 +149,6 @@ class _Check:
             mistake = blame.mistake_in(record, alone, finding)
         else:
             mistake = blame.leak(alone, finding)
-        if symptom and symptom.verdict is not Verdict.WRONG:
-            symptom = next((f for f in self.whole.findings() if f.verdict is Verdict.WRONG), None)
         if symptom:
             return self._mismatch(self.whole, symptom, record.op.name, mistake)
         return self._mismatch(alone, finding, record.op.name, mistake, f" of {record.op}")

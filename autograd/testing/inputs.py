@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ import numpy as np
 from autograd import random
 from autograd.data import owned
 from autograd.errors import DataError
-from autograd.nests import leaves, refill
+from autograd.nests import leaves, rebuilt
 from autograd.op import FLOAT64
 from autograd.scope import enable_grad
-from autograd.testing.subject import Subject
+from autograd.testing.subject import Subject, unused
 from autograd.value import Value
 
 
@@ -43,8 +43,8 @@ class Inputs:
             return {key: self.adopt(f"{name}[{key!r}]", item) for key, item in x.items()}
         if isinstance(x, (list, tuple)) and not all(map(_is_number, leaves(x))):
             items = [self.adopt(f"{name}[{i}]", item) for i, item in enumerate(x)]
-            return refill(x, leaves(items)) if hasattr(x, "_fields") else type(x)(items)
-        if isinstance(x, np.ndarray) and x.dtype.kind in "biu" and not self.integers_vary:
+            return rebuilt(x, items)
+        if _holds_integers(x) and not self.integers_vary:
             self.held.append(name)
             return x
         if _is_number(x) or isinstance(x, (list, tuple)) or hasattr(x, "__array__"):
@@ -57,10 +57,8 @@ class Inputs:
             self.borrowed.add(x)
             self.cleanup.callback(_put_back, x, x.data, x.raw_grad)
             x.reset(owned(x.raw, FLOAT64))
-            while name in self.variables:
-                name += "'"
             if x.requires_grad:
-                self.variables[name] = x
+                self.variables[unused(name, self.variables)] = x
         return x
 
 
@@ -74,17 +72,21 @@ def _is_number(x: object) -> bool:
     return isinstance(x, (int, float, np.number)) and not isinstance(x, bool)
 
 
+def _holds_integers(x: object) -> bool:
+    return isinstance(x, np.ndarray) and x.dtype.kind in "biu"
+
+
 def is_module(x: object) -> bool:
     return hasattr(x, "named_parameters")
 
 
-def parameter_names(function: Callable[..., Any], count: int) -> list[str]:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # a function written in C
-        return [f"input {i}" for i in range(count)]
-    names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    return [names[i] if i < len(names) else f"input {i}" for i in range(count)]
+def _names(function: Callable[..., Any], count: int) -> list[str]:
+    names = ["x"] if count == 1 else [f"input{i}" for i in range(count)]
+    with suppress(ValueError):  # a function written in C may not describe itself
+        for i, parameter in enumerate(inspect.signature(function).parameters.values()):
+            if i < count and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
+                names[i] = parameter.name
+    return names
 
 
 def _takes_nothing(function: Callable[..., Any]) -> bool:
@@ -99,13 +101,11 @@ def prepared(
         raise DataError(f"a check takes a function and then its inputs, not {function!r:.60}")
     if isinstance(parameters, Iterator):
         parameters = list(parameters)
-    has_floats = is_module(function) or not all(
-        isinstance(x, np.ndarray) and x.dtype.kind in "biu" for x in leaves([given, parameters])
-    )
+    has_floats = is_module(function) or not all(map(_holds_integers, leaves([given, parameters])))
     with ExitStack() as cleanup, enable_grad(), np.errstate(all="ignore"):
         cleanup.callback(random.set_state, random.get_state())
         inputs = Inputs(cleanup, integers_vary=not has_floats)
-        inputs.arguments = list(map(inputs.adopt, parameter_names(function, len(given)), given))
+        inputs.arguments = list(map(inputs.adopt, _names(function, len(given)), given))
         if is_module(function):
             inputs.adopt("module", function)
         if leaves(parameters):

@@ -26,16 +26,6 @@ def check_property(
     hypothesis = require("hypothesis", "testing")
     passed = 0
 
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=examples,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-    )
-    @hypothesis.given(_arguments(function, inputs, domain))
     def gradients_are_right(inputs: tuple[Any, ...]) -> None:
         nonlocal passed
         try:
@@ -47,7 +37,16 @@ def check_property(
             raise
         passed += 1
 
-    gradients_are_right()
+    settings = hypothesis.settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+    )
+    test = hypothesis.given(_arguments(function, inputs, domain))(gradients_are_right)
+    hypothesis.seed(seed)(settings(test))()
     if not passed:
         raise DataError(f"the function is not finite anywhere in the domain {domain!r}")
     return Report(f"the gradients agree with finite differences at {passed} inputs")

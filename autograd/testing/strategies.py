@@ -39,7 +39,7 @@ def numbers(domain: Domain = "real", dtype: DTypeLike = np.float64) -> st.Search
         raise DataError(
             f"a domain is a finite (low, high) or one of {', '.join(DOMAINS)}, not {domain!r}"
         )
-    kind = np.dtype(dtype).type
+    kind: Any = np.dtype(dtype).type
     width: Any = np.dtype(dtype).itemsize * 8
     return st.one_of(
         [
@@ -96,7 +96,7 @@ def graphs(
     inputs = [draw(arrays(shape, domain)) for shape in input_shapes]
     # A list of picks, each taken modulo the nodes so far, shrinks by dropping any one step.
     step = st.tuples(st.sampled_from(list(STEPS)), st.integers(0, 255), st.integers(0, 255))
-    steps = []
+    steps: list[tuple[str, tuple[int, ...]]] = []
     for formula, *picks in draw(st.lists(step, min_size=1, max_size=max_steps)):
         reads = tuple(pick % (len(inputs) + len(steps)) for pick in picks)
         steps.append((formula, reads if formula in BINARY else reads[:1]))

@@ -22,7 +22,6 @@ from autograd.value import Value, constant
 Floats = np.ndarray[Any, np.dtype[Any]]
 Point = dict[str, Floats]  # one array for each variable
 Order = dict[Value, Record | None]
-UPSTREAM = "the upstream gradient"
 
 
 @dataclass
@@ -69,7 +68,7 @@ class Subject:
             found = sweep(run.order, upstream, as_values) if run.order else {}
             return [found.get(x, np.zeros(x.shape)) for x in self.variables.values()]
 
-        variables = {**self.variables, f"{UPSTREAM} {len(self.variables)}": upstream}
+        variables = {**self.variables, unused("upstream", self.variables): upstream}
         return Subject(gradients, variables).derivative(order - 1)
 
 
@@ -104,6 +103,12 @@ class Run:
 
     def _sweep(self, weights: Floats, order: Order) -> dict[Value, Any]:
         return sweep(order, as_result(np.array(weights, self.result.dtype))) if order else {}
+
+
+def unused(name: str, taken: dict[str, Value]) -> str:
+    while name in taken:
+        name += "'"
+    return name
 
 
 def signed(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:

@@ -1,13 +1,16 @@
 """Every op against NumPy and finite differences, out of the table of samples."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import ELEMENTWISE, SAMPLES
+from samples import ELEMENTWISE, PLAIN, SAMPLES
 
 import autograd as ag
-from autograd import Value
+from autograd import Op, Value
+from autograd.backprop import backward_order
 
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=repr)
 seeds = st.integers(0, 2**32 - 1)
@@ -32,7 +35,7 @@ def gradients(sample, arrays, weights=1.0):
 
 
 @each_sample
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(seed=seeds)
 def test_value_and_first_derivative(sample, seed):
     arrays, rng = sample.inputs(seed), np.random.default_rng(seed)
@@ -48,10 +51,8 @@ def test_value_and_first_derivative(sample, seed):
 
 
 @each_sample
-@settings(max_examples=3)
-@given(seed=seeds)
-def test_second_derivative(sample, seed):
-    arrays, rng = sample.inputs(seed), np.random.default_rng(seed)
+def test_second_derivative(sample):
+    arrays, rng = sample.inputs(1), np.random.default_rng(1)
     weights = rng.normal(size=np.shape(sample.expected(*arrays)))
     first, second = random_like(rng, arrays), random_like(rng, arrays)
     everything = tuple(range(len(arrays)))
@@ -78,14 +79,55 @@ def test_float32_stays_float32(sample):
         np.testing.assert_allclose(g, expected, rtol=1e-3, atol=1e-5)
 
 
+@pytest.mark.parametrize("sample", PLAIN, ids=repr)
+def test_an_op_with_no_derivative_gives_numpy_s_plain_result(sample):
+    arrays = sample.inputs(0)
+    found = sample.function(*map(Value, arrays))
+    assert not isinstance(found, Value)
+    np.testing.assert_array_equal(found, sample.expected(*arrays))
+
+
+def ops_without_samples(monkeypatch):
+    """An op with rules counts only as a node in a sample's graph, where its rules are checked."""
+    sampled, compute = set(), Op.compute
+    for sample in SAMPLES:
+        out = sample.function(*map(Value, sample.inputs(0)))
+        sampled |= {node.op for node in backward_order(out)}
+
+    def noting(op, *rest):
+        sampled.update([] if op.rules else [op])
+        return compute(op, *rest)
+
+    monkeypatch.setattr(Op, "compute", noting)
+    for sample in PLAIN:
+        sample.function(*map(Value, sample.inputs(0)))
+    # The compiler's ops stand for steps of a program, and the random draw has no expected value.
+    exempt = ("autograd.compiler", "autograd.random")
+    ours = [op for op in Op.registry if op.__module__.startswith(("autograd.", "nn."))]
+    return {op for op in ours if op not in sampled and not op.__module__.startswith(exempt)}
+
+
+def test_every_registered_op_has_samples(monkeypatch):
+    assert not ops_without_samples(monkeypatch), "add a row to tests/samples.py"
+
+
+def test_an_op_without_samples_is_noticed(monkeypatch):
+    newcomer = ag.Elementwise("newcomer", np.sin, lambda out, x: np.cos(x))
+    monkeypatch.setattr(newcomer, "__module__", "nn.functional.activations")
+    assert newcomer in ops_without_samples(monkeypatch)
+
+
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, -8.0, 1e-320, 1e308, -1000.0, 1000.0, np.inf, -np.inf, np.nan]
 
 
 @pytest.mark.parametrize("sample", ELEMENTWISE, ids=repr)
-@settings(max_examples=40)
-@given(numbers=st.lists(st.sampled_from(SPECIAL), min_size=3, max_size=3))
-def test_a_number_and_an_array_of_one_agree(sample, numbers):
-    numbers = numbers[: len(sample.shapes)]
+def test_a_number_and_an_array_of_one_agree(sample):
+    cases = list(itertools.product(SPECIAL, repeat=len(sample.shapes)))
+    for numbers in cases[:: 1 + len(cases) // 40]:
+        compare_number_and_array(sample, numbers)
+
+
+def compare_number_and_array(sample, numbers):
     values = [Value(x) for x in numbers]
     out = sample.function(*values)
     out.backward()

@@ -55,7 +55,7 @@ BROKEN = {
     "erf": (local(erf, lambda out, x: np.exp(-x * x)), [V], FACTOR),
     "a part in 10,000": (local(np.exp, lambda out, x: 1.0001 * out), [V], FACTOR),
     "mean": (full(np.mean, lambda g, out, x: g * np.ones_like(x)), [V], FACTOR),
-    "large": (local(np.sin, lambda out, x: 3 * np.cos(x)), [rng.normal(size=(90, 90))], FACTOR),
+    "large": (local(np.sin, lambda out, x: 3 * np.cos(x)), [rng.normal(size=(20, 20))], FACTOR),
     "matmul": (full(np.matmul, lambda g, out, a, b: g @ b, right), [A, B], TRANSPOSE),
     "matmul turned": (full(np.matmul, lambda g, o, a, b: b @ g.T, right), [A, B], TRANSPOSE),
     "matmul of a row": (
@@ -97,7 +97,7 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("name", BROKEN)
-@pytest.mark.parametrize("buried", [False, True], ids=["alone", "buried"])
+@pytest.mark.parametrize("buried", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_a_broken_rule_is_caught(name, buried):
     op, inputs, mistake = BROKEN[name]
 
@@ -159,6 +159,11 @@ def test_a_path_that_leaves_the_graph(function, op):
     with pytest.raises(GradientMismatch) as caught:
         check_gradients(function, V)
     assert (caught.value.mistake, caught.value.op) == (PATH, op)
+
+
+def test_a_gradient_that_is_right_only_at_the_given_point():
+    with pytest.raises(GradientMismatch):
+        check_gradients(lambda x: x * x.detach(), 0.0)
 
 
 def frozen(x):

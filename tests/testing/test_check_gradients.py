@@ -1,5 +1,6 @@
 """What the checker must let pass, and what it must leave as it was."""
 
+import contextlib
 import subprocess
 import sys
 
@@ -34,7 +35,7 @@ def test_no_false_alarm_on_ties_edges_and_extremes(sample):
         [x * 1e9 for x in usual],
     ]:
         inputs = [np.asarray(x, float) for x in inputs]
-        if np.isfinite(sample.function(*map(Value, inputs)).data).any():
+        with contextlib.suppress(ag.DataError):  # outside the domain
             check_gradients(sample.function, *inputs)
 
 
@@ -104,6 +105,7 @@ def test_a_gradient_that_right_rules_turn_into_nan_fails():
 
 
 def test_higher_orders():
+    assert check_gradients(lambda x: ag.norm(x) ** 2, np.zeros(2), order=2).kinks
     assert "order 4" in str(check_gradients(lambda x, y: np.tanh(x * y), 0.5, [1.0, 2.0], order=4))
 
 

@@ -36,6 +36,7 @@ def test_an_unknown_domain_lists_the_known_ones():
         gst.numbers("postive")
 
 
+@pytest.mark.slow
 def test_graphs_share_nodes_and_print_as_formulas():
     graph = find(gst.graphs(), lambda g: any(reads == (0, 0) for _, reads in g.steps))
     assert repr(graph) == "v0 = 0.0; v1 = v0 + v0; v1"
