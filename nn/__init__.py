@@ -79,6 +79,7 @@ __all__ = [
     "Threshold",
     "data",
     "datasets",
+    "evaluate",
     "fit",
     "functional",
     "init",
@@ -86,6 +87,7 @@ __all__ = [
     "optim",
     "plot_decision_boundary",
     "plot_descent",
+    "predict",
     "save",
     "scalar",
     "utils",
@@ -100,7 +102,9 @@ _LAZY = {
     "FileError": "nn.files",
     "load": "nn.files",
     "save": "nn.files",
-    "History": "nn.history",
+    "History": "nn.training",
+    "evaluate": "nn.training",
+    "predict": "nn.training",
     "plot_decision_boundary": "nn.plots",
     "plot_descent": "nn.plots",
 }
@@ -113,9 +117,8 @@ def __dir__() -> list[str]:
 if TYPE_CHECKING:
     from nn import data, datasets
     from nn.files import FileError, load, save
-    from nn.history import History
     from nn.plots import plot_decision_boundary, plot_descent
-    from nn.training import DivergenceError, fit
+    from nn.training import DivergenceError, History, evaluate, fit, predict
 else:  # so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:

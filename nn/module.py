@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
@@ -42,7 +43,12 @@ class Module:
     Those inside lists, tuples and dicts are found too. One that is used twice is listed once.
     """
 
-    training = True
+    training: bool
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        module = super().__new__(cls)
+        module.training = True  # here, so that a subclass need not call super().__init__()
+        return module
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return call_inside(self, self.forward, args, kwargs)
@@ -116,8 +122,7 @@ class Module:
 
     def apply(self, function: Callable[[Module], object]) -> Self:
         """Call `function` once on every module, children before their parent."""
-        done: set[int] = set()
-        self._apply(function, done)
+        self._apply(function, set())
         return self
 
     def _apply(self, function: Callable[[Module], object], done: set[int]) -> None:
@@ -133,9 +138,12 @@ class Module:
                 f"train() switches dropout and batch statistics on or off, and got {mode!r:.40} "
                 "for True or False: to train a model, call nn.fit"
             )
-        self.training = bool(mode)
-        for child in self.children():
-            child.train(mode)
+        modules = self.modules()
+        for module in modules:
+            module.training = bool(mode)
+        for module in reversed(modules[1:]):
+            if type(module).train is not Module.train:  # it has a way of its own
+                module.train(mode)
         return self
 
     def eval(self) -> Self:
@@ -215,6 +223,7 @@ class Module:
     def _shown(self, *names: str) -> str:
         return ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
 
+    @reprlib.recursive_repr()
     def __repr__(self) -> str:
         children = [(n, x) for n, x in self._members(False, True) if isinstance(x, Module)]
         if not children:

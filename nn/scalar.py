@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import ShapeError
+from autograd.op import shape_of
 from autograd.random import generator
 from autograd.value import Value
 from nn.activations import activation_named
@@ -26,22 +27,17 @@ __all__ = ["MLP", "Layer", "Module", "Neuron"]
 Activation = str | Callable[..., Any]
 
 
-def _inputs(x: Any, count: int) -> Sequence[Any]:
+def _inputs(x: Any, count: int) -> list[Any]:
     """One sample, as a list of numbers and scalar Values."""
-    if type(x) is not list:
-        shape = np.shape(x) if hasattr(x, "shape") else None
-        if shape and len(shape) > 1:
-            raise ShapeError(
-                f"a scalar network takes one sample at a time, but got shape {shape}: "
-                "loop over the rows, or use nn.MLP"
-            )
-        if shape == () or not hasattr(x, "__iter__"):
-            x = [x]
-        else:
-            x = x.tolist() if isinstance(x, np.ndarray) else list(x)
-    if len(x) != count:
-        raise ShapeError(f"this neuron takes {count} features, but got {len(x)}")
-    return x  # type: ignore[no-any-return]
+    items = x if type(x) is list else list(x if np.iterable(x) else [x])
+    if (items and isinstance(items[0], (list, tuple, np.ndarray))) or len(shape_of(x)) > 1:
+        raise ShapeError(
+            "a scalar network takes one sample at a time: loop over the rows, or use nn.MLP"
+        )
+    if len(items) != count:
+        raise ShapeError(f"this neuron takes {count} features, but got {len(items)}")
+    # Python floats take the engine's quick path, and NumPy's do not.
+    return x.tolist() if type(x) is np.ndarray and x.shape else items
 
 
 class Neuron(Module):
@@ -59,7 +55,9 @@ class Neuron(Module):
         self.activation = unit.forward if isinstance(unit, Module) else unit
 
     def forward(self, x: Any) -> Value:
-        total: Value = sum(map(mul, self.w, _inputs(x, len(self.w))), self.b)
+        if type(x) is not list or len(x) != len(self.w):
+            x = _inputs(x, len(self.w))
+        total: Value = sum(map(mul, self.w, x), self.b)
         return self.activation(total) if self.nonlin else total
 
     def __repr__(self) -> str:

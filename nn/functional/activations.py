@@ -6,43 +6,39 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.op import Elementwise, chain, dtype_of
-from autograd.ops.elementwise import complement, where
-from autograd.ops.shapes import cast
+from autograd.op import Elementwise, chain
+from autograd.ops.elementwise import where
 from autograd.value import Value
 from nn.checks import number, one_of
 from nn.functional.gaussian import normal_cdf, normal_pdf
 from nn.functional.inputs import as_value
-
-
-def _indicator(test: Any, like: Any) -> Any:
-    """1 where the test holds and 0 elsewhere. Arithmetic on it is far quicker than `where`."""
-    return cast(test, dtype_of(like))
-
-
-def _leak(x: Any, slope: float) -> Any:
-    positive = _indicator(x > 0, x)
-    return positive + slope * (1 - positive)
-
+from nn.functional.quick import either
 
 leaky_relu_op = Elementwise(
     "leaky_relu",
-    lambda x, slope: (np.maximum if slope <= 1 else np.minimum)(x, chain(slope, x)),
-    lambda out, x, slope: _leak(x, slope),
+    lambda x, slope: (np.maximum if slope <= 1 else np.minimum)(x, slope * x if slope else 0.0),
+    lambda out, x, slope: either(x > 0, 1.0, slope, x),
     composite=True,
     gate=True,
 )
+
+
+def _elu_derivative(out: Any, x: Any, alpha: float) -> Any:
+    curve = ops.exp(ops.minimum(x, 0.0))
+    return curve if alpha == 1 else either(x > 0, 1.0, alpha, x) * curve
+
+
 elu_op = Elementwise(
     "elu",
     lambda x, alpha: np.maximum(x, 0.0) + alpha * np.expm1(np.minimum(x, 0.0)),
-    lambda out, x, alpha: where(x > 0, 1.0, alpha * ops.exp(x)),
+    _elu_derivative,
     composite=True,
 )
 # In these three, `chain` keeps 0 × ∞ from making a NaN at x = ±∞.
 silu_op = Elementwise(
     "silu",
     lambda x: chain(ops.sigmoid(x), x),
-    lambda out, x: (s := ops.sigmoid(x)) + chain(s * complement(s, x), x),
+    lambda out, x: (s := ops.sigmoid(x)) + chain(1 - s, out),
     composite=True,
 )
 gelu_op = Elementwise(

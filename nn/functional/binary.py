@@ -29,7 +29,7 @@ off_zero = Elementwise(
 )
 
 
-def _times(weight: Any, x: Any) -> Any:
+def _weighted(weight: Any, x: Any) -> Any:
     return x if weight is None else chain(weight, x)
 
 
@@ -39,34 +39,34 @@ def _logs(p: Any) -> tuple[Any, Any]:
 
 def _on_probabilities(p: Any, y: Any, w: Any = None) -> Any:
     log_p, log_q = _logs(p)
-    return _times(w, (y - 1) * log_q - y * log_p)
+    return _weighted(w, (y - 1) * log_q - y * log_p)
 
 
 def _on_logits(z: Any, y: Any, w: Any = None) -> Any:
     # The first term is max(z, 0) − y z, in a form that neither cancels nor fails at ±∞.
-    return _times(w, chain((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))))
+    return _weighted(w, chain((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))))
 
 
 bce_op = Pointwise(
     "binary_cross_entropy",
     _on_probabilities,
-    lambda p, y, w=None: _times(w, (1 - y) / off_zero(1 - p) - y / off_zero(p)),
-    lambda p, y, w=None: _times(w, _logs(p)[1] - _logs(p)[0]),
+    lambda p, y, w=None: _weighted(w, (1 - y) / off_zero(1 - p) - y / off_zero(p)),
+    lambda p, y, w=None: _weighted(w, _logs(p)[1] - _logs(p)[0]),
     None,
 )
 bce_with_logits_op = Pointwise(
     "bce_with_logits",
     _on_logits,
-    lambda z, y, w=None: _times(w, sigmoid(z) - y),
-    lambda z, y, w=None: _times(w, -z),
+    lambda z, y, w=None: _weighted(w, sigmoid(z) - y),
+    lambda z, y, w=None: _weighted(w, -z),
     None,
 )
 # With the positives weighted by k.
 bce_with_pos_weight_op = Pointwise(
     "bce_with_logits",
-    lambda z, y, k, w=None: _times(w, chain(k * y, softplus(-z)) + chain(1 - y, softplus(z))),
-    lambda z, y, k, w=None: _times(w, (1 - y) * sigmoid(z) - k * y * sigmoid(-z)),
-    lambda z, y, k, w=None: _times(w, k * softplus(-z) - softplus(z)),
+    lambda z, y, k, w=None: _weighted(w, chain(k * y, softplus(-z)) + chain(1 - y, softplus(z))),
+    lambda z, y, k, w=None: _weighted(w, (1 - y) * sigmoid(z) - k * y * sigmoid(-z)),
+    lambda z, y, k, w=None: _weighted(w, k * softplus(-z) - softplus(z)),
     None,
     None,
 )
@@ -74,11 +74,11 @@ bce_with_pos_weight_op = Pointwise(
 bce_of_sigmoid_op = Pointwise(
     "binary_cross_entropy",
     lambda p, y, z, w=None: _on_logits(z, y, w),
-    lambda p, y, z, w=None: _times(
+    lambda p, y, z, w=None: _weighted(
         w, where(absolute(z) > SATURATED, 0.0, (1 - y) / complement(p, z) - y / p)
     ),
-    lambda p, y, z, w=None: _times(w, -z),
-    lambda p, y, z, w=None: _times(w, where(absolute(z) > SATURATED, sigmoid(z) - y, 0.0)),
+    lambda p, y, z, w=None: _weighted(w, -z),
+    lambda p, y, z, w=None: _weighted(w, where(absolute(z) > SATURATED, sigmoid(z) - y, 0.0)),
     None,
 )
 

@@ -10,7 +10,6 @@ from autograd.expr import Expr
 from autograd.op import Op, chain, describe, shape_of
 from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
-from autograd.ops.reductions import sum_op
 from autograd.ops.shapes import cast, moveaxis
 from autograd.value import Value
 from nn.checks import number, whole
@@ -24,6 +23,7 @@ from nn.functional.inputs import (
     shaped,
     within,
 )
+from nn.functional.quick import times, total
 from nn.functional.reduction import check_reduction, reduced, share
 
 # In these ops the classes lie along the last axis.
@@ -36,7 +36,7 @@ def _last(x: Any) -> tuple[int]:
 
 
 def _total(x: Any, keepdims: bool = False) -> Any:
-    return sum_op(x, axis=_last(x), keepdims=keepdims)
+    return total(x, _last(x), keepdims)
 
 
 def _nll(log_p: Any, t: Any, reduction: str) -> Any:
@@ -48,28 +48,38 @@ def _per_row(g: Any, z: Any, reduction: str) -> Any:
     return g[..., None] if shape_of(g) else share(g, math.prod(z.shape[:-1]), reduction)
 
 
+def _cross_entropy(z: Any, y: Any, reduction: str) -> Any:
+    if type(z) is type(y) is np.ndarray and z.ndim == 2:  # indexing is quicker than a one-hot
+        shifted = _shifted(z)
+        losses = np.log(_total(np.exp(shifted))) - shifted[np.arange(len(z)), y]
+        return reduced(losses, reduction)
+    return _nll(log_softmax_op(z, axis=_last(z)), onehot(y, classes=z.shape[-1]), reduction)
+
+
 def _labels_rule(g: Any, out: Any, z: Any, y: Any, reduction: str) -> Any:
-    error = softmax_op(z, axis=_last(z)) - onehot(y, classes=z.shape[-1])
-    return chain(_per_row(g, z, reduction), error)
+    if type(z) is type(y) is np.ndarray and z.ndim == 2:
+        error = np.exp(_shifted(z))
+        error /= _total(error, keepdims=True)
+        error[np.arange(len(z)), y] -= 1
+    else:
+        error = softmax_op(z, axis=_last(z)) - onehot(y, classes=z.shape[-1])
+    return times(_per_row(g, z, reduction), error)
+
+
+def _shifted(z: Any) -> Any:
+    return z - z[np.arange(len(z)), z.argmax(1), None]  # `max` is slow along short rows
 
 
 def _scores_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
     error = chain(_total(t, keepdims=True), softmax_op(z, axis=_last(z))) - t
-    return chain(_per_row(g, z, reduction), error)
+    return times(_per_row(g, z, reduction), error)
 
 
 def _targets_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
     return chain(_per_row(g, z, reduction), -log_softmax_op(z, axis=_last(z)))
 
 
-cross_entropy_op = Op(
-    "cross_entropy",
-    lambda z, y, reduction: _nll(
-        log_softmax_op(z, axis=_last(z)), onehot(y, classes=z.shape[-1]), reduction
-    ),
-    (_labels_rule, None),
-    composite=True,
-)
+cross_entropy_op = Op("cross_entropy", _cross_entropy, (_labels_rule, None), composite=True)
 # Against any weights t on the classes: probabilities, or labels smoothed, weighted or ignored.
 soft_cross_entropy_op = Op(
     "cross_entropy",

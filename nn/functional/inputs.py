@@ -36,7 +36,7 @@ def as_value(x: Any) -> Value:
 
 def as_input(x: Any, dtype: np.dtype[Any]) -> Any:
     """x in a layer's dtype. One that has a gradient keeps its own, and so its precision."""
-    if type(x) is np.ndarray and x.dtype is dtype:
+    if x.dtype is dtype if type(x) is np.ndarray else isinstance(x, Value) and x.requires_grad:
         return x
     x = shaped(x)
     return x if isinstance(x, Value) and x.requires_grad else cast(x, dtype)

@@ -8,12 +8,11 @@ from autograd.errors import ShapeError
 from autograd.op import Elementwise, Op, chain, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
-from autograd.ops.linalg import matmul_op
-from autograd.ops.reductions import sum_op
 from autograd.ops.shapes import cast, reshape_op
 from autograd.value import Value
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
+from nn.functional.quick import over_batch, product
 
 
 def _rows(x: Any) -> Any:
@@ -23,17 +22,16 @@ def _rows(x: Any) -> Any:
 
 
 def _linear(x: Any, w: Any, b: Any = None) -> Any:
-    product = matmul_op(x, w.T)
-    return product if b is None else product + b
+    return product(x, w.T) if b is None else product(x, w.T) + b
 
 
 linear_op = Op(
     "linear",
     _linear,
     (
-        lambda g, out, x, w, b=None: matmul_op(g, w, upstream=0),
-        lambda g, out, x, w, b=None: matmul_op(_rows(g).T, _rows(x), upstream=0),
-        lambda g, out, x, w, b: sum_op(_rows(g), axis=(0,), keepdims=False),
+        lambda g, out, x, w, b=None: product(g, w, upstream=0),
+        lambda g, out, x, w, b=None: product(_rows(g).T, _rows(x), upstream=0),
+        lambda g, out, x, w, b: over_batch(g, b),
     ),
     composite=True,
 )
@@ -42,16 +40,15 @@ linear_op = Op(
 def linear(input: Any, weight: Any, bias: Any = None) -> Value:
     """`input @ weight.T + bias`, as one node."""
     w = as_value(weight)
-    x = as_input(input, w.dtype)
-    shape = w.shape
+    shape, dtype = w.shape, w.dtype
+    x = as_input(input, dtype)
     if len(shape) != 2 or x.shape[-1:] != shape[1:]:
         raise ShapeError(_wrong_features(x, w))
-    if bias is None:
-        return w.apply(linear_op, (x, w), {})  # type: ignore[no-any-return]
-    b = as_input(bias, w.dtype)
-    if b.shape != shape[:1]:
-        raise ShapeError(f"linear of {describe(x, w, b)}: the bias must have shape {shape[:1]}")
-    return w.apply(linear_op, (x, w, b), {})  # type: ignore[no-any-return]
+    operands = (x, w) if bias is None else (x, w, b := as_input(bias, dtype))
+    if bias is not None and b.shape != shape[:1]:
+        raise ShapeError(f"linear of {describe(*operands)}: the bias must have shape {shape[:1]}")
+    out: Value = w.apply(linear_op, operands, {})
+    return out
 
 
 def _wrong_features(x: Any, w: Value) -> str:

@@ -4,16 +4,19 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from autograd.errors import DataError, ShapeError
-from autograd.op import Op, Shape, chain, describe
+from autograd.op import Op, Shape, chain, describe, quiet_context
 from autograd.ops.elementwise import sqrt
-from autograd.ops.reductions import mean_op
+from autograd.ops.reductions import count
 from autograd.value import Value
 from nn.functional.inputs import as_input, as_value, shaped
+from nn.functional.quick import over_batch, total
 
 
 def _mean(x: Any, axis: Shape) -> Any:
-    return mean_op(x, axis=axis, keepdims=True)
+    return total(x, axis, keepdims=True) / count(x, axis)
 
 
 def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
@@ -25,15 +28,25 @@ def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
 
 def _standardize(x: Any, axis: Shape, eps: float) -> Any:
     _, deviations, variance = _moments(x, axis)
-    return deviations / sqrt(variance + eps)
+    return deviations / np.sqrt(variance + eps)
 
 
 def _standardize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
     along_out = chain(_mean(chain(g, out), axis), out)
-    return chain(g - _mean(g, axis) - along_out, 1 / sqrt(_moments(x, axis)[2] + eps))
+    return chain(g - _mean(g, axis) - along_out, 1 / np.sqrt(_moments(x, axis)[2] + eps))
 
 
 standardize_op = Op("standardize", _standardize, _standardize_rule, composite=True)
+rescale_op = Op(
+    "rescale",
+    lambda x, w, b: x * w + b,
+    (
+        lambda g, out, x, w, b: chain(g, w),
+        lambda g, out, x, w, b: over_batch(chain(g, x), w),
+        lambda g, out, x, w, b: over_batch(g, b),
+    ),
+    composite=True,
+)
 
 
 def _input(input: Any, *own: Any) -> Value:
@@ -50,8 +63,10 @@ def _in_shape(x: Any, shape: Shape) -> Any:
 
 
 def _scaled(x: Value, weight: Any, bias: Any, shape: Shape) -> Value:
-    x = x if weight is None else x * _in_shape(weight, shape)
-    return x if bias is None else x + _in_shape(bias, shape)
+    if weight is None:
+        return x if bias is None else x + _in_shape(bias, shape)
+    w = _in_shape(weight, shape)
+    return x * w if bias is None else rescale_op(x, w, _in_shape(bias, shape))
 
 
 def layer_norm(
@@ -93,7 +108,7 @@ def batch_norm(
     if x.ndim < 2:
         raise ShapeError(f"batch_norm takes a batch of rows of features, but got {describe(x)}")
     for own in weight, bias, running_mean, running_var:
-        if own is not None and len(own) != x.shape[1]:
+        if own is not None and shaped(own).shape != x.shape[1:2]:
             raise ShapeError(f"batch_norm takes {len(own)} features, but got {describe(x)}")
     shape = (x.shape[1], *[1] * (x.ndim - 2))
     if not training:
@@ -102,8 +117,8 @@ def batch_norm(
         spread = sqrt(_in_shape(running_var, shape) + eps)
         return _scaled((x - _in_shape(running_mean, shape)) / spread, weight, bias, shape)
 
-    axis, count = (0, *range(2, x.ndim)), x.shape[0] * math.prod(x.shape[2:])
-    if count < 2:
+    axis, samples = (0, *range(2, x.ndim)), x.shape[0] * math.prod(x.shape[2:])
+    if samples < 2:
         raise ShapeError(
             f"batch_norm needs more than one sample to train on, and got {describe(x)}: call "
             "net.eval() to predict, or drop a last batch of one with drop_last=True"
@@ -111,8 +126,8 @@ def batch_norm(
     if running_mean is not None:
         if not (isinstance(running_mean, Value) and isinstance(running_var, Value)):
             raise DataError("batch_norm updates its running statistics, so pass them as nn.Buffer")
-        mean, _, variance = _moments(x.raw, axis)
-        running_mean.data += momentum * (mean.reshape(-1) - running_mean.raw)
-        unbiased = variance.reshape(-1) * (count / (count - 1))
-        running_var.data += momentum * (unbiased - running_var.raw)
+        moments = quiet_context().run(_moments, x.raw, axis)
+        mean, variance = moments[0].reshape(-1), moments[2].reshape(-1) * (samples / (samples - 1))
+        running_mean.data += momentum * (mean - running_mean.raw)
+        running_var.data += momentum * (variance - running_var.raw)
     return _scaled(standardize_op(x, axis=axis, eps=eps), weight, bias, shape)

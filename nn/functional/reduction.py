@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd.errors import ShapeError
-from autograd.op import Op, Rule, Shape, chain, describe, shape_of
-from autograd.ops.reductions import sum_op
+from autograd.op import Op, Rule, Shape, describe, shape_of
 from autograd.value import Value
 from nn.checks import one_of
 from nn.functional.inputs import as_input, as_value
+from nn.functional.quick import times, total
 
 REDUCTIONS = ("mean", "sum", "none")
 
@@ -25,8 +25,8 @@ def reduced(losses: Any, reduction: str) -> Any:
     shape = shape_of(losses)
     if reduction == "none" or not shape:
         return losses
-    total = sum_op(losses, axis=tuple(range(len(shape))), keepdims=False)
-    return total / math.prod(shape) if reduction == "mean" else total
+    summed = total(losses, tuple(range(len(shape))))
+    return summed / math.prod(shape) if reduction == "mean" else summed
 
 
 def share(g: Any, count: int, reduction: str) -> Any:
@@ -47,7 +47,7 @@ class Pointwise(Op):
 def _rule(derivative: Rule) -> Rule:
     def rule(g: Any, out: Any, *inputs: Any, reduction: str, **settings: Any) -> Any:
         count = math.prod(shape_of(inputs[0]))
-        return chain(share(g, count, reduction), derivative(*inputs, **settings))
+        return times(share(g, count, reduction), derivative(*inputs, **settings))
 
     return rule
 

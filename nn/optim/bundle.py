@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from autograd.op import dtype_of
 from autograd.scope import untraced
 from autograd.value import Value
 
 State = dict[str, Any]  # of one parameter: "step", and arrays of its shape
+MIXED = object()  # in place of a gradient: these parameters can no longer be updated as one
 
 
 class Bundle:
@@ -36,6 +38,17 @@ class Bundle:
 
     def joined(self, parts: Sequence[Any]) -> Any:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=None)
+
+    def gradient(self) -> Any:
+        """None if no gradient has arrived, and MIXED if only some have, or a dtype has changed."""
+        if len(self.params) == 1:
+            g = self.params[0].raw_grad
+        else:
+            arrived = [g for p in self.params if (g := p.raw_grad) is not None]
+            if len(arrived) < len(self.params):
+                return MIXED if arrived else None
+            g = self.joined(arrived)
+        return g if g is None or dtype_of(g) == self.dtype else MIXED
 
     def weights(self) -> Any:
         return self.joined([p.raw for p in self.params])
@@ -63,7 +76,10 @@ class Bundle:
             self.params[0].data -= step
             return
         for p, place, shape in self.places:
-            p.data -= step[place].reshape(shape) if shape else step[place.start]
+            if shape:
+                p.data -= step[place].reshape(shape)
+            else:
+                p.data -= step.item(place.start) if type(step) is np.ndarray else step[place.start]
 
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
-from autograd.errors import DataError, GradientError
+from autograd.errors import CompileError, DataError, GradientError
 from autograd.op import describe, quiet_context
 from autograd.scope import current_scope, enable_grad, live, untraced
 from autograd.value import Value
 from nn.checks import number
 from nn.module import Module, loaded
-from nn.optim.bundle import Bundle, State
+from nn.optim.bundle import MIXED, Bundle, State
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
 # Up to this size, copying a gradient into a bundle costs less than an update of its own.
@@ -109,26 +109,24 @@ class Optimizer:
     def _step(self) -> None:
         for group, bundles in zip(self.param_groups, self._bundles, strict=True):
             lr = live(group, "lr")
-            waiting = bundles[::-1]
-            while waiting:
-                bundle = waiting.pop()
-                grads = [g for p in bundle.params if (g := p.raw_grad) is not None]
-                if not grads:
-                    continue
-                if len(grads) == len(bundle.params):
-                    g = bundle.joined(grads)
-                    if getattr(g, "dtype", bundle.dtype) == bundle.dtype:
-                        bundle.descend(self.update(g, bundle, lr, group))
-                        continue
-                waiting += self._split(bundle, bundles, group)
+            waiting = bundles.copy()
+            for bundle in waiting:
+                g = bundle.gradient()
+                if g is MIXED:
+                    waiting += self._split(bundle, bundles, group)
+                elif g is not None:
+                    bundle.descend(self.update(g, bundle, lr, group))
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
         """Part the parameters that have a gradient from the rest, whose state must stand still."""
         reached = {p for p in bundle.params if p.raw_grad is not None}
+        was_stepped = any(getattr(x.raw, "op", None) for x in bundle.state.values())
         with untraced():
             parts = self._bundled(group, bundle.states(), reached.__contains__)
             bundles.remove(bundle)
             bundles += parts
+        if was_stepped:  # earlier in this trace, which is now out of date
+            raise CompileError("the optimizer regrouped its state in mid-trace: call this again")
         return parts
 
     def _bundled(

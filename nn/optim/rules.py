@@ -18,9 +18,11 @@ def _decayed(g: Any, bundle: Bundle, group: Group) -> Any:
 def _average(bundle: Bundle, name: str, x: Any, keep: float) -> Any:
     """Move a running average a little towards x."""
     average = bundle.moment(name)
-    average.data *= keep
-    average.data += (1 - keep) * x
-    return average.raw
+    moved = average.data
+    moved *= keep
+    moved += (1 - keep) * x
+    average.data = moved
+    return moved
 
 
 class SGD(Optimizer):

@@ -1,0 +1,65 @@
+"""A few of the engine's ops, with a shortcut for plain arrays. Anything else gets the op itself.
+
+On the small arrays of a training step, calling an op costs more than its arithmetic does.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from autograd.op import Shape, chain, dtype_of, may_hold_nan
+from autograd.ops.elementwise import where
+from autograd.ops.linalg import matmul_op
+from autograd.ops.reductions import sum_op
+from autograd.ops.shapes import cast
+
+# Beyond this length, NumPy's pairwise sum is more accurate than a product with ones.
+LONGEST_DOT = 4096
+
+
+def product(a: Any, b: Any, **upstream: int) -> Any:
+    """`matmul_op`."""
+    if type(a) is type(b) is np.ndarray and a.ndim <= 2:
+        result = a.dot(b)
+        if not (upstream and may_hold_nan(result)):
+            return result
+    return matmul_op(a, b, **upstream)
+
+
+@functools.lru_cache(maxsize=64)
+def _ones(length: int, dtype: np.dtype[Any]) -> Any:
+    return np.ones(length, dtype)
+
+
+def total(x: Any, axis: Shape, keepdims: bool = False) -> Any:
+    """`sum_op`, for floats. BLAS adds up short rows and columns several times faster."""
+    if type(x) is np.ndarray:
+        if len(axis) == x.ndim and x.size <= LONGEST_DOT and not keepdims:
+            return x.ravel().dot(_ones(x.size, x.dtype))
+        if x.ndim == 2 and len(axis) == 1 and (length := x.shape[axis[0]]) <= LONGEST_DOT:
+            ones = _ones(length, x.dtype)
+            if axis[0]:
+                return x.dot(ones)[:, None] if keepdims else x.dot(ones)
+            return ones.dot(x)[None] if keepdims else ones.dot(x)
+    return sum_op(x, axis=axis, keepdims=keepdims)
+
+
+def over_batch(g: Any, like: Any) -> Any:
+    """g, which the sweep would then sum over the batch that `like` was repeated for."""
+    return total(g, (0,)) if type(g) is np.ndarray and g.ndim == 2 == like.ndim + 1 else g
+
+
+def times(g: Any, local: Any) -> Any:
+    """`chain`. One number that is not zero needs none of its care."""
+    if type(g) in (float, np.float32) and type(local) is np.ndarray and g and math.isfinite(g):
+        return g * local
+    return chain(g, local)
+
+
+def either(test: Any, yes: float, no: float, like: Any) -> Any:
+    """`where` between two numbers, in the dtype of `like`. A look-up does not branch."""
+    if type(test) is np.ndarray:
+        return np.array((no, yes), like.dtype).take(test)
+    return cast(where(test, yes, no), dtype_of(like))

@@ -1,0 +1,177 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.special
+
+import autograd
+import nn
+from autograd import DataError, Value
+from autograd.testing import check_gradients
+from nn import functional as F
+
+ACTIVATIONS = [
+    *(nn.Sigmoid(), nn.Tanh(), nn.ReLU(), nn.LeakyReLU(0.1), nn.LeakyReLU(0), nn.ELU(0.5)),
+    *(nn.GELU(), nn.GELU("tanh"), nn.SiLU(), nn.Softplus(2), nn.Sign(), nn.Threshold()),
+]
+each_dtype = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+rng = np.random.default_rng(0)
+
+
+def with_gradient(function, x):
+    x = Value(x)
+    out = function(x)
+    out.sum().backward()
+    return out.data, x.grad
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS, ids=repr)
+@each_dtype
+def test_an_activation_is_one_node_and_safe_at_the_extremes(activation, dtype):
+    numbers = np.array([-np.inf, -1e30, -1000, -0.5, 0, 0.5, 1000, 1e30, np.inf], dtype)
+    x = Value(numbers)
+    assert activation(x).inputs == (x,)
+    out, grad = with_gradient(activation, numbers)
+    assert out.dtype == dtype and not np.isnan(out).any()
+    np.testing.assert_array_equal(grad[[0, 1, -2, -1]], grad[[2, 2, -3, -3]])
+    one_by_one = [with_gradient(activation, number) for number in numbers]
+    np.testing.assert_allclose(one_by_one, np.transpose([out, grad]), rtol=1e-6)
+    assert math.isnan(activation(math.nan).item())
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(np.float32, 5e-6), (np.float64, 1e-13)])
+def test_gelu_keeps_its_digits_in_the_tail(dtype, tolerance):
+    x = np.linspace(-12, 12, 2001).astype(dtype)
+    np.testing.assert_allclose(F.gelu(x).data, x * scipy.special.ndtr(x.astype(float)), tolerance)
+
+
+def test_the_perceptrons_units_fire_at_zero():
+    assert nn.Sign()([-2, -0.0, 0, 1e-30]).tolist() == [-1, 1, 1, 1]
+    assert nn.Threshold(1.5)([1, 1.5, 2]).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "layer, shape",
+    [
+        (nn.Linear(3, 2), (3,)),
+        (nn.Linear(3, 2), (4, 3)),
+        (nn.Linear(3, 2, bias=False), (2, 4, 3)),
+        (nn.LayerNorm(3), (4, 3)),
+        (nn.LayerNorm((4, 3)), (2, 4, 3)),
+        (nn.BatchNorm1d(3), (4, 3)),
+        (nn.BatchNorm1d(3).eval(), (4, 3, 2)),
+        (nn.MLP(3, [4, 2], "silu"), (4, 3)),
+    ],
+)
+def test_gradients_match_finite_differences(layer, shape):
+    check_gradients(layer.double(), rng.normal(size=shape))
+
+
+@pytest.mark.parametrize(
+    "form", [list, np.uint8, np.float16, np.asfortranarray, pd.DataFrame, Value, autograd.stack]
+)
+def test_any_form_of_input_gives_the_same_value(form):
+    rows = [[1, 2, 3], [4, 5, 6]]
+    net = nn.Sequential(nn.Flatten(), nn.Linear(3, 2))
+    expected = np.float32(rows) @ net[1].weight.data.T + net[1].bias.data
+    for out in net(form(rows)), net[1](form(rows)):
+        assert out.dtype == (np.float64 if form is Value else np.float32)
+        np.testing.assert_allclose(out.data, expected, rtol=1e-6)
+
+
+def test_text_is_refused():
+    with pytest.raises(DataError, match="text"):
+        nn.Linear(2, 1)([["1", "a"]])
+
+
+def test_a_row_with_no_gradient_cannot_spoil_the_weights():
+    layer = nn.Linear(2, 1)
+    layer([[1, 2], [np.nan, np.inf]])[0].backward()
+    assert layer.weight.grad.tolist() == [[1, 2]]
+
+
+def test_dropout_keeps_the_mean_and_is_off_in_eval():
+    layer = nn.Dropout(0.75)
+    out, grad = with_gradient(layer, np.ones(20_000, np.float32))
+    assert set(out) == {0, 4} and out.mean() == pytest.approx(1, abs=0.05)
+    np.testing.assert_array_equal(grad, out, strict=True)
+    assert (layer(np.ones(20_000)).data != out).any()
+    assert layer.eval()([1, 2]).tolist() == [1, 2]
+    assert nn.Dropout(1)([1, np.inf]).tolist() == [0, 0]
+    assert layer.train()(Value(1.0)).item() in (0, 4)
+
+
+def test_an_embedding_counts_repeats_and_checks_its_indices():
+    table = nn.Embedding(3, 1, padding_idx=0)
+    table([2, 0, 2.0]).sum().backward()
+    assert table.weight.grad.tolist() == [[0], [0], [2]]
+    for index in -1, 3:
+        with pytest.raises(IndexError, match=f"index {index} is out of range"):
+            table([1, index])
+    with pytest.raises(DataError, match="whole numbers"):
+        table([0.5])
+
+
+@pytest.mark.parametrize(
+    "fill, std",
+    [
+        (lambda w: nn.init.normal_(w, std=0.3), 0.3),
+        (lambda w: nn.init.uniform_(w, -3, 3), math.sqrt(3)),
+        (nn.init.xavier_normal_, math.sqrt(2 / 500)),
+        (lambda w: nn.init.xavier_uniform_(w, nn.init.calculate_gain("tanh")), 5 / 3 / 250**0.5),
+        (nn.init.kaiming_normal_, math.sqrt(2 / 400)),
+        (lambda w: nn.init.kaiming_uniform_(w, 1, "fan_out"), math.sqrt(1 / 100)),
+        (nn.init.zeros_, 0),
+        (lambda w: w, math.sqrt(1 / 400 / 3)),
+    ],
+)
+def test_weights_start_with_the_stated_spread(fill, std):
+    weight = nn.Linear(400, 100).weight
+    assert fill(weight) is weight and weight.dtype == np.float32
+    assert weight.data.std() == pytest.approx(std, rel=0.02)
+    assert abs(weight.data.mean()) <= 0.02 * std
+
+
+def test_init_refuses_a_copy_of_a_weight():
+    with pytest.raises(DataError, match="copy"):
+        nn.init.zeros_(nn.Linear(2, 2).weight[0])
+
+
+@pytest.mark.parametrize("activation", ["relu", "Tanh", nn.ELU, nn.LeakyReLU(0.1), autograd.sin])
+def test_the_scalar_and_the_tensor_mlp_agree(activation):
+    scalar, tensor = nn.scalar.MLP(2, [3, 1, 2], activation), nn.MLP(2, [3, 1, 2], activation)
+    pairs = list(zip(scalar.layers, tensor.double()[::2], strict=True))
+    for layer, linear in pairs:
+        linear.weight.data = [[w.data for w in neuron.w] for neuron in layer.neurons]
+        linear.bias.data = 0
+    out, expected = sum(scalar(np.array([1, -2]))), tensor([1, -2]).sum()
+    out.backward()
+    expected.backward()
+    assert out.data == pytest.approx(expected.data)
+    for layer, linear in pairs:
+        grads = [[w.grad for w in neuron.w] for neuron in layer.neurons]
+        np.testing.assert_allclose(grads, linear.weight.grad, atol=1e-12)
+
+
+def test_micrograds_idioms_run():
+    from nn.scalar import MLP, Layer, Module, Neuron
+
+    model = MLP(2, [8, 1])
+    assert isinstance(model, Module) and len(model.parameters()) == 33
+    assert repr(Layer(2, 1, nonlin=False)) == "Layer of [LinearNeuron(2)]"
+    assert repr(Neuron(3)) == "ReLUNeuron(3)"
+    points = [([0, 0], -1), ([0, 1], 1), ([1, 0], 1), ([1, 1], -1)]
+    for _ in range(150):
+        loss = sum((1 + -y * model(list(map(Value, x)))).relu() for x, y in points)
+        model.zero_grad()
+        loss.backward()
+        for p in model.parameters():
+            p.data -= 0.05 * p.grad
+    assert all(model(x).data * y > 0 for x, y in points)
+    with pytest.raises(ValueError, match="takes 2 features, but got 3"):
+        model([1, 2, 3])
+    with pytest.raises(ValueError, match="one sample at a time"):
+        model(np.ones((2, 2)))
+    with pytest.raises(ValueError, match="one sample at a time"):
+        model([[1, 2], [3, 4]])
