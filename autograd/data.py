@@ -26,7 +26,8 @@ def owned(data: Any, dtype: Any = None) -> Any:
     if dtype is not None and np.dtype(dtype) not in FLOATS:
         raise DataError(f"a Value holds float32 or float64, not {np.dtype(dtype)}")
     if isinstance(data, Expr):
-        return as_result(cast(data.copy(), np.dtype(dtype or float_dtype(data.dtype))))
+        node = cast(data.copy(), np.dtype(dtype or float_dtype(data.dtype)))
+        return node if type(node.example) is np.ndarray else as_result(node)
     array = real_numbers(data)
     copy = np.array(array, dtype or float_dtype(array.dtype), order="C")
     return copy if isinstance(data, np.ndarray) else as_result(copy)

@@ -10,15 +10,15 @@ import threading
 import types
 import warnings
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
 from autograd.compiler.lower import native
 from autograd.compiler.places import Address, Place
-from autograd.compiler.program import MISS, Program, ReadsLiveSetting
-from autograd.compiler.run import DONE, Stale
+from autograd.compiler.program import Program, ReadsLiveSetting
+from autograd.compiler.run import DONE, MISS, TURNS
 from autograd.errors import CompileError, DataError
 from autograd.nests import leaves, map_nest, refill
 from autograd.scope import current_scope
@@ -30,7 +30,6 @@ MAX_PROGRAMS = 16
 TRACE_EVERY = 256
 # An array that is no argument is compared, whole, on every call. From this size it is an input.
 LARGE_BYTES = 4096
-NANOSECONDS_BETWEEN_INTERRUPTS = 20_000_000
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -59,31 +58,26 @@ class Compiled(Generic[Parameters, Result]):
         if current_scope().trace:  # inside another compiled function, it is part of that one
             return self.__wrapped__(*args, **kwargs)
         with self._lock:
-            if self._programs:
-                program = self._programs[0]
-                bound = program.gather(args, kwargs, 1)
-                try:
-                    if type(bound) is tuple and program.run(bound) is None:
-                        return program.finish(args, kwargs, bound)
-                except Stale:
-                    pass
-                del bound  # or the arrays in it would seem to be shared
-            result = self._by_any_program(args, kwargs)
+            for program in self._programs:
+                if (result := program.call(args, kwargs, 1)) is not MISS:
+                    if program is not self._programs[0]:
+                        self._put_first(program)
+                    return result
+            # A miss even after tracing means that rounding has put a condition on its other side.
+            if self._add_program(args, kwargs):
+                result = self._programs[0].call(args, kwargs, 1)
             return self.__wrapped__(*args, **kwargs) if result is MISS else result
 
-    def _by_any_program(self, args: Any, kwargs: Any, turns: Any = lambda program: 1) -> Any:
-        for program in self._programs:
-            if (result := program(args, kwargs, turns(program))) is not MISS:
-                self._programs.remove(program)
-                self._programs.insert(0, program)
-                return result
-        if self._programs and not self._worth_tracing(self._programs[0].why_not(args, kwargs)):
-            return MISS
-        program = self._traced(args, kwargs)
+    def _put_first(self, program: Program) -> None:
+        others = [other for other in self._programs if other is not program]
+        self._programs = [program, *others[: MAX_PROGRAMS - 1]]
+
+    def _add_program(self, args: Any, kwargs: Any) -> bool:
+        if self._programs and not self._worth_tracing(self._programs[0].executable.reason):
+            return False
+        self._put_first(self._traced(args, kwargs))
         self.traces += 1
-        self._programs = [program, *self._programs[: MAX_PROGRAMS - 1]]
-        # A miss even now means that rounding has put a condition on its other side.
-        return program(args, kwargs, turns(program))
+        return True
 
     def _worth_tracing(self, reason: str) -> bool:
         name = getattr(self, "__name__", "a function")
@@ -151,24 +145,32 @@ class Compiled(Generic[Parameters, Result]):
             if self._over_batches is None:
                 self._over_batches = Compiled(_on_rows(self.__wrapped__), stacked=True)
                 self._over_batches.retraces = self.retraces
-            looping, chunks = self._over_batches, []
-
-            def turns(program: Program) -> int:
-                most = NANOSECONDS_BETWEEN_INTERRUPTS // program.work if program.repeatable else 1
-                return max(1, min(most, len(rows)))
-
+            chunks = []
             while len(rows):
-                result, done = looping._by_any_program((rows[0], *data), {}, turns), 1
-                if result is MISS:
-                    result = map_nest(_stack_of_one, looping.__wrapped__(rows[0], *data))
-                else:
-                    done = int(looping._programs[0].executable.table[DONE])
+                result, done = self._over_batches._turns(rows, data)
                 chunks.append([x if x is None else x[:done] for x in leaves(result)])
                 rows = rows[done:]
         columns = zip(*chunks, strict=True)
         return refill(
             result, (x[0] if len(x) == 1 or x[0] is None else np.concatenate(x) for x in columns)
         )
+
+    def _turns(self, rows: Any, data: tuple[Any, ...]) -> tuple[Any, int]:
+        """The stacked results of the first few batches, and how many those are."""
+        args = (rows[0], *data)
+
+        def attempts() -> Iterator[Program]:
+            yield from self._programs
+            if self._add_program(args, {}):
+                yield self._programs[0]
+
+        for program in attempts():
+            table = program.executable.table
+            table[TURNS] = turns = min(len(rows), program.most_turns)
+            if (result := program.call(args, {}, turns)) is not MISS:
+                self._put_first(program)
+                return result, int(table[DONE])
+        return map_nest(_stack_of_one, self.__wrapped__(*args)), 1
 
     @property
     def program(self) -> str:

@@ -44,8 +44,6 @@ def work(plan: Plan) -> int:
         size = math.prod(step.writes[0].shape) if step.writes else 0
         if isinstance(step, Loop):
             total += size * (len(step.terms) + 1) // (8 if step.shape else 1)
-        elif isinstance(step, Product) or (isinstance(step, Call) and step.op is matmul_op):
-            total += size * step.reads[0].shape[-1] // 32
         else:
-            total += size + 10_000 * isinstance(step, Call)
+            total += size * step.reads[0].shape[-1] // 32 if isinstance(step, Product) else size
     return total + 20

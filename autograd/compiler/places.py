@@ -33,6 +33,8 @@ class Place:
         try:
             if isinstance(self.holder, type):  # as it is stored, not as a descriptor gives it
                 return vars(self.holder)[self.key]
+            if self.is_item and isinstance(self.holder, dict):  # likewise, with no __missing__
+                return dict.get(self.holder, self.key, ABSENT)
             return self.holder[self.key] if self.is_item else getattr(self.holder, self.key)
         except (LookupError, AttributeError, ValueError):
             return ABSENT

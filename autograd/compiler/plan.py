@@ -45,7 +45,7 @@ class Plan:
         for port, buffer in buffers.items():
             if port.input is not None:
                 self.homes[port.input] = whole(buffer, port.dtype, port.input.shape)
-            if (x := port.result) is not None:
+            if (x := port.result) is not None and x.size:
                 is_own = x.kind not in (Kind.INPUT, Kind.CONSTANT, Kind.VIEW, Kind.JOIN)
                 results[port] = x if is_own else graph.fresh_copy(x)
 

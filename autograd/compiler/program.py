@@ -9,11 +9,13 @@ import numpy as np
 
 from autograd.compiler import listing
 from autograd.compiler.effects import Effects
+from autograd.compiler.guards import Guards
 from autograd.compiler.harness import Harness
-from autograd.compiler.places import Address, Place, is_same
+from autograd.compiler.places import ABSENT, Address, Place, is_same
 from autograd.compiler.plan import Plan
 from autograd.compiler.ports import Ports
-from autograd.compiler.run import DONE, TURNS, Executable, Stale, refitted
+from autograd.compiler.run import Executable
+from autograd.compiler.steps import Call
 from autograd.compiler.trace import Trace
 from autograd.compiler.watch import Watch
 from autograd.errors import CompileError
@@ -21,7 +23,7 @@ from autograd.nests import MAX_DEPTH, refill
 from autograd.scope import current_scope, switched
 from autograd.value import Value
 
-MISS = object()
+NANOSECONDS_IN_ONE_GO = 20_000_000  # then Python gets to see a Ctrl-C
 
 
 class ReadsLiveSetting(Exception):
@@ -58,68 +60,39 @@ class Program:
             result = _run_traced(trace, lambda: function(*args, **kwargs), patched)
             if trace.made_state:
                 trace.watch = Watch(function, objects)
-            self._guard(trace, patched)
+            guards = self._guards(trace, patched)
             trace.store_state()
             returned = trace.returned(result, stacked)
-            self.ports = Ports.sorted(trace.ports)
-            plan = Plan(trace.graph, self.ports)
-            self.executable = Executable(plan, self.ports)
-            self.gather, self.finish = harness.functions(
-                self.ports, returned, self.executable.floats
-            )
-            self.run = self.executable.run
-            self.reasons = list(harness.guards.values())
-            self.text, self.work = listing.describe(plan), listing.work(plan)
-            self.repeatable = trace.repeatable
+            ports = Ports.sorted(trace.ports)
+            plan = Plan(trace.graph, ports)
+            self.executable = Executable(plan, ports, guards)
+            self.call = harness.function(self.executable, returned)
+            self.text = listing.describe(plan)
+            # An interrupt can land in a call back into Python, and must not split a run of turns.
+            alone = not trace.repeatable or any(isinstance(step, Call) for step in plan.steps)
+            self.most_turns = 1 if alone else max(1, NANOSECONDS_IN_ONE_GO // listing.work(plan))
         finally:
             trace.close()
 
-    def _guard(self, trace: Trace, patched: list[Place]) -> None:
+    def _guards(self, trace: Trace, patched: list[Place]) -> Guards:
         harness, watch = trace.harness, trace.watch
         self.places = [place for place in watch.places if place.address not in trace.live]
         self.arrays = watch.array_contents(patched)
-        for part in watch.contents:
-            harness.watch_contents(part)
-        for place in self.places:
-            harness.watch_place(place)
-        for part in self.arrays:
-            harness.watch_contents(part)
+        for part in watch.contents + self.arrays:
+            if part.summary is not len:
+                harness.require_unchanged(part)
         if trace.sources:  # the program treats each as a Value of its own
             names = ", ".join(trace.sources.values())
             fixed = harness.name({x for x in watch.seen.values() if isinstance(x, Value)})
             condition = f"len({{{names}}} - {fixed}) == {len(trace.sources)}"
             harness.require(condition, "two arguments are now the same Value")
-
-    def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any], turns: int = 1) -> Any:
-        """The result of as many turns as went well, or MISS with nothing changed."""
-        bound, table = self.gather(args, kwargs, turns), self.executable.table
-        if type(bound) is int:
-            return MISS
-        table[TURNS] = turns
-        try:
-            if self.run(bound) is False and table[DONE] < 0 and (bound := self._refitted(bound)):
-                self.run(bound)
-        except Stale:
-            pass
-        finally:  # even if interrupted, state in arrays and state in floats must stay in step
-            table[TURNS] = 1
-            result = self.finish(args, kwargs, bound) if table[DONE] > 0 else MISS
-        return result
-
-    def _refitted(self, bound: tuple[Any, ...]) -> tuple[Any, ...] | None:
-        first = len(self.ports.floats_in)
-        arrays = list(map(refitted, self.ports.arrays, bound[first:]))
-        return None if any(x is None for x in arrays) else (*bound[:first], *arrays)
-
-    def why_not(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-        bound = self.gather(args, kwargs, 1)
-        if type(bound) is int:
-            return self.reasons[bound] if bound >= 0 else "something that it reads is gone"
-        for port, x in zip(self.ports.arrays, bound[len(self.ports.floats_in) :], strict=True):
-            if refitted(port, x) is None:
-                now = f"{x.dtype}{x.shape}" if type(x) is np.ndarray else type(x).__name__
-                return f"{port.description} was {port.dtype}{port.shape}, and is now {now}"
-        return "the data took another branch, or gave another shape"
+        native = []
+        for place in self.places:
+            if place.held is ABSENT:  # a getter would raise
+                harness.require_same(f"{harness.name(place)}.get()", ABSENT, place.path)
+            else:
+                native.append(place)
+        return Guards([part for part in watch.contents if part.summary is len], native)
 
     def changed_numbers(self) -> set[Address]:
         """The places of the floats and arrays that are built in, and have changed since."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.guards import Guards
 from autograd.compiler.lower import native
 from autograd.compiler.lower.module import Module
 from autograd.compiler.plan import ALIGNMENT, Plan
@@ -19,22 +20,24 @@ _READABLE, _WRITABLE, _OWNED = 0x101, 0x501, 0x505  # NumPy's flags: contiguous 
 _FLAGS = {Role.READ: _READABLE, Role.UPDATE: _WRITABLE, Role.FRESH: _WRITABLE}
 _SOLE_OWNER = 2  # references: the Value's, and that of the tuple it is passed in
 TURNS, DONE = 8, 9  # places in the table of entry.ll
-
-
-class Stale(Exception):
-    """A call back into NumPy did not go as it did when traced."""
+GUARD_FAILED, ARRAY_MISFIT = -2, -1  # what DONE can hold besides a number of turns
+MISS = object()  # what a call gives when its program is not the one for it
 
 
 class Executable:
-    """`run(bound)` gives None, or False if an array does not fit its port or a check fails."""
+    """`run(bound)` gives None if all went well. If not, `recover` does what can be done."""
 
-    def __init__(self, plan: Plan, ports: Ports) -> None:
+    def __init__(self, plan: Plan, ports: Ports, guards: Guards) -> None:
+        self.ports, self.guards = ports, guards
+        self.reason = ""  # for the last miss
         module = Module(plan.steps, len(ports.arrays), native.host())
         self.llvm = module.text
         self.first_array = len(ports.floats_in)
         memory = np.zeros(plan.arena_bytes + ALIGNMENT, np.uint8)
         self.arena = memory[-_address(memory) % ALIGNMENT :]
-        self.floats = self.arena[: 8 * len(ports.floats_in + ports.floats_out)].view(np.float64)
+        self.floats = (
+            self.arena[: 8 * len(ports.floats_in + ports.floats_out)].view(np.float64).data
+        )
         for buffer in plan.constants:
             if buffer.start is not None:
                 contents = np.ascontiguousarray(buffer.initial).reshape(-1).view(np.uint8)
@@ -46,7 +49,7 @@ class Executable:
         bases = np.array([_address(self.arena), *unbound, *map(_address, module.arrays)], np.uint64)
         shapes = [np.array(port.shape, np.int64) for port in ports.arrays]
         words = [code.address, _address(bases), *map(id, (calls, np.ndarray, None, False))]
-        words += [self.first_array, len(ports.arrays), 1, 0]
+        words += [self.first_array, len(ports.arrays), 1, 0, _address(guards.table)]
         for port, shape in zip(ports.arrays, shapes, strict=True):
             references = 2**32 - 1 if port.role in _FLAGS else _SOLE_OWNER
             stride = math.prod(shape.tolist()) * port.dtype.itemsize if port.moves else -1
@@ -55,6 +58,36 @@ class Executable:
         self.table = np.array(words + [-1] * 6, np.int64)
         self.run = native.builtin(self.table)
         self._pointed_to = code, calls, bases, shapes, module.arrays
+
+    def miss(self, reason: str | None = None) -> object:
+        self.reason = reason or self.reason
+        return MISS
+
+    def recover(self, bound: Bound) -> Bound | None:
+        """After a run that stopped: the tuple that a turn did go well with, or else None."""
+        if self.table[DONE] == GUARD_FAILED:
+            if change := self.guards.change():
+                self.reason = change
+                return None
+            self.run(bound)
+        if self.table[DONE] == ARRAY_MISFIT:
+            arrays = []
+            for port, given in zip(self.ports.arrays, bound[self.first_array :], strict=True):
+                arrays.append(_refitted(port, given))
+                if arrays[-1] is None:
+                    now = (
+                        f"{given.dtype}{given.shape}"
+                        if type(given) is np.ndarray
+                        else type(given).__name__
+                    )
+                    self.reason = (
+                        f"{port.description} was {port.dtype}{port.shape}, and is now {now}"
+                    )
+                    return None
+            bound = (*bound[: self.first_array], *arrays)
+            self.run(bound)
+        self.reason = "the data took another branch, or gave another shape"
+        return bound if self.table[DONE] > 0 else None
 
     def _fetcher(
         self, view: View, kind: type = np.ndarray, writable: bool = False
@@ -75,32 +108,33 @@ class Executable:
 
         return fetch
 
-    def _callback(self, call: Call) -> Callable[[Bound], None]:
+    def _callback(self, call: Call) -> Callable[[Bound], bool]:
         sources = [self._fetcher(*x) if type(x) is tuple else x for x in call.operands]
         destination = self._fetcher(call.writes[0], writable=True)
 
-        def compute(bound: Bound) -> None:
+        def fails(bound: Bound) -> bool:
             operands, out = [x(bound) if callable(x) else x for x in sources], destination(bound)
             if call.op is matmul_op:
                 np.matmul(operands[0], operands[1], out=out)
                 if call.settings.get("upstream") is None or not may_hold_nan(out):
-                    return
+                    return False
             try:
                 result = call.op.forward(*operands, **call.settings)
-            except Exception as error:
-                raise Stale(f"{call.op} failed") from error
+            except Exception:  # the next trace meets it too, and reports it from the user's line
+                return True
             if np.shape(result) != out.shape or np.result_type(result) != out.dtype:
-                raise Stale(f"{call.op} gave shape {np.shape(result)} instead of {out.shape}")
+                return True
             out[...] = result
+            return False
 
-        return lambda bound: quiet_context().run(compute, bound)
+        return lambda bound: quiet_context().run(fails, bound)
 
 
 def _address(array: Any) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def refitted(port: Port, given: Any) -> Any:
+def _refitted(port: Port, given: Any) -> Any:
     """An array that the program can take in place of `given`, or None if there can be none."""
     if port.role is Role.GRADIENT:
         return np.empty(port.shape or (), port.dtype)

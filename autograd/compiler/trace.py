@@ -82,7 +82,8 @@ class Trace:
             slot.now = slot.blank = self.graph.add(
                 Kind.CONSTANT, np.zeros(value.shape, value.dtype)
             )
-        slot.now = Borrowed(self.graph.node(slot.now))
+        node = self.graph.node(slot.now)
+        slot.now = Borrowed(self.graph.retyped(node, np.asarray(node.example)))
         return slot.now
 
     def number(self, holder: Mapping[str, Any], key: str) -> Any:

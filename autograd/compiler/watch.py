@@ -148,14 +148,14 @@ class Watch:
             )
 
     def _container(self, x: Any, path: str) -> None:
-        if isinstance(x, dict) or (isinstance(x, list) and len(x) <= 4):
+        if type(x) is list and len(x) > 16 and PLAIN.issuperset(map(type, x)):
+            self._whole(x, list, path)
+        elif isinstance(x, (dict, list)):
             self._whole(x, len, path)
             for key in x if isinstance(x, dict) else range(len(x)):
                 self._place(x, key, f"{path}[{key!r:.30}]")
         else:
-            if type(x) is list and PLAIN.issuperset(map(type, x)):
-                self._whole(x, list, path)
-            elif not isinstance(x, (tuple, frozenset)):
+            if not isinstance(x, (tuple, frozenset)):
                 self.contents.append(Contents(x, identities, path, identities(x), alive=list(x)))
             for index, item in enumerate(x):
                 self._follow(item, f"{path}[{index}]")
@@ -231,7 +231,7 @@ class Watch:
                     self._place(x, name, f"{path}.{name}", is_item=False)
             elif users and (wanted or implicit) and name != "_abc_impl":
                 self._place(kind, name, f"{kind.__name__}.{name}", is_item=False)
-            elif ours and (name in names or implicit):
+            elif ours and (name in names or implicit) and not issubclass(Value, kind):
                 self._follow(held if _is_code(held) else None, name)
             elif x is kind and name in names:
                 self._check_pure(getattr(kind, name, None))

@@ -1,23 +1,29 @@
-; The way from Python into a compiled program: a built-in function of one argument, `bound`.
-; That is a tuple of floats and then arrays. The floats are copied to the start of the arena. Each
-; array is checked against its row of the table, and its address noted. Then the program runs
-; `turns` times. The result is None, or False if an array does not fit or the program fails.
-;
-; The structs below mirror CPython's and NumPy's stable layouts, and `run.py` fills the table.
+; The way from Python into a compiled program: a built-in function of one argument, `bound`, which
+; is a tuple of floats and then arrays. In order, it
+;   tests the guards: each calls a getter of CPython's, and compares the answer with the old one;
+;   copies the floats to the start of the arena;
+;   checks each array against its row of the table, and notes its address;
+;   runs the program `turns` times.
+; It returns None, or else False with `done` set: -2 for a guard, -1 for an array, or the number
+; of turns that went well. %Array and %Descr are NumPy's stable layouts. `run.py` fills the rest.
 
 %Array = type { i64, ptr, ptr, i32, ptr, ptr, ptr, ptr, i32 }
 ;               refs type data ndim dims strides base descr flags
 %Descr = type { i64, ptr, ptr, i8, i8, i8 }
 ;               refs type class kind char byte order
-%Table = type { ptr, ptr, ptr, ptr, ptr, ptr, i64, i64, i64, i64, [0 x %Row] }
-;               program bases calls ndarray None False floats arrays turns done rows
+%Table = type { ptr, ptr, ptr, ptr, ptr, ptr, i64, i64, i64, i64, ptr, [0 x %Row] }
+;               program bases calls ndarray None False floats arrays turns done guards rows
+%Guard = type { ptr, ptr, ptr, ptr, i64 }
+;               getter (null after the last) holder key answer, whether the answer is a new reference
 %Row = type { i64, i64, ptr, i64, i64, i64 }
 ;             char ndim dims flags most refs, bytes to move on each turn
 
 declare ptr @PyTuple_GetItem(ptr, i64)
 declare double @PyFloat_AsDouble(ptr)
 declare ptr @PyErr_Occurred()
+declare void @PyErr_Clear()
 declare void @Py_IncRef(ptr)
+declare void @Py_DecRef(ptr)
 
 define ptr @entry(ptr %self, ptr %bound) nounwind {
 start:
@@ -39,14 +45,47 @@ start:
   %turns.at = getelementptr %Table, ptr %table, i32 0, i32 8
   %turns = load i64, ptr %turns.at
   %done.at = getelementptr %Table, ptr %table, i32 0, i32 9
-  %rows = getelementptr %Table, ptr %table, i32 0, i32 10
+  %guards.at = getelementptr %Table, ptr %table, i32 0, i32 10
+  %guards = load ptr, ptr %guards.at
+  %rows = getelementptr %Table, ptr %table, i32 0, i32 11
   %arena = load ptr, ptr %bases
   %addresses = getelementptr ptr, ptr %bases, i64 1
+  store i64 -2, ptr %done.at
+  br label %guards.loop
+
+guards.loop:
+  %guard = phi ptr [%guards, %start], [%guard.next, %guard.compare]
+  %getter = load ptr, ptr %guard
+  %guards.end = icmp eq ptr %getter, null
+  br i1 %guards.end, label %guards.done, label %guard.get
+guard.get:
+  %holder.at = getelementptr %Guard, ptr %guard, i32 0, i32 1
+  %holder = load ptr, ptr %holder.at
+  %key.at = getelementptr %Guard, ptr %guard, i32 0, i32 2
+  %key = load ptr, ptr %key.at
+  %found = call ptr %getter(ptr %holder, ptr %key)
+  %is.new.at = getelementptr %Guard, ptr %guard, i32 0, i32 4
+  %is.new.word = load i64, ptr %is.new.at
+  %is.new = icmp ne i64 %is.new.word, 0
+  br i1 %is.new, label %guard.release, label %guard.compare
+guard.release:
+  call void @Py_DecRef(ptr %found)
+  br label %guard.compare
+guard.compare:
+  %old.at = getelementptr %Guard, ptr %guard, i32 0, i32 3
+  %old = load ptr, ptr %old.at
+  %unchanged = icmp eq ptr %found, %old
+  %guard.next = getelementptr %Guard, ptr %guard, i32 1
+  br i1 %unchanged, label %guards.loop, label %guard.failed
+guard.failed:
+  call void @PyErr_Clear()
+  br label %fail
+guards.done:
   store i64 -1, ptr %done.at
   br label %floats.loop
 
 floats.loop:
-  %f = phi i64 [0, %start], [%f.next, %float]
+  %f = phi i64 [0, %guards.done], [%f.next, %float]
   %floats.end = icmp eq i64 %f, %floats
   br i1 %floats.end, label %floats.done, label %float
 float:

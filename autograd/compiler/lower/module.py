@@ -102,15 +102,22 @@ def _definition(parameters: str, function: Function) -> str:
     return f"{parameters} nounwind {{\n" + "\n".join(function.lines) + "\n}"
 
 
-# A function that raises gives null, and leaves its exception set for the caller to find.
+# A function fails by returning True. One that raises leaves its exception for the caller to find.
 _CALL_BACK = """
 declare ptr @PyTuple_GetItem(ptr, i64)
 declare ptr @PyObject_CallOneArg(ptr, ptr)
+declare i32 @PyObject_IsTrue(ptr)
 declare void @Py_DecRef(ptr)
 define internal i1 @call_back(ptr %calls, i64 %number, ptr %bound) nounwind {
   %function = call ptr @PyTuple_GetItem(ptr %calls, i64 %number)
   %result = call ptr @PyObject_CallOneArg(ptr %function, ptr %bound)
+  %raised = icmp eq ptr %result, null
+  br i1 %raised, label %stop, label %answered
+stop:
+  ret i1 true
+answered:
+  %truth = call i32 @PyObject_IsTrue(ptr %result)
   call void @Py_DecRef(ptr %result)
-  %failed = icmp eq ptr %result, null
+  %failed = icmp ne i32 %truth, 0
   ret i1 %failed
 }"""

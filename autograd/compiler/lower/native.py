@@ -11,14 +11,8 @@ from typing import Any
 from autograd.compiler.lower.ir import Target
 from autograd.errors import CompileError
 
-_PYTHON_API = [
-    "Py_DecRef",
-    "Py_IncRef",
-    "PyErr_Occurred",
-    "PyFloat_AsDouble",
-    "PyObject_CallOneArg",
-    "PyTuple_GetItem",
-]
+_PYTHON_API = "Py_DecRef Py_IncRef PyErr_Clear PyErr_Occurred PyFloat_AsDouble PyObject_CallOneArg"
+_PYTHON_API += " PyObject_IsTrue PyTuple_GetItem"
 _TAKES_ONE_OBJECT = 8  # METH_O
 
 
@@ -36,9 +30,15 @@ def _llvm() -> Any:
         ) from error
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    for name in _PYTHON_API:
-        llvm.add_symbol(name, ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value)
+    for name in _PYTHON_API.split():
+        llvm.add_symbol(name, python_function(name))
     return llvm
+
+
+@functools.cache
+def python_function(name: str) -> int:
+    """The address of a function of CPython's C interface."""
+    return ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
 
 
 def target_for(triple: str, cpu: str, features: str) -> Target:

@@ -1,0 +1,502 @@
+"""A compiled function gives the eager result or a clear error, whatever changes around it."""
+
+import copy
+import dataclasses
+import gc
+import math
+import random
+import subprocess
+import sys
+import threading
+import time
+import types
+import weakref
+
+import cloudpickle
+import numpy as np
+import pytest
+
+import autograd as ag
+import nn
+from autograd import CompileError, Value
+
+X = np.array([1.0, 2.0, 3.0])
+SCALE = 2.0
+
+
+def scaled(x):
+    return x * SCALE
+
+
+def training(optimizer=nn.optim.Adam, *middle):
+    ag.manual_seed(0)
+    net = nn.Sequential(nn.Linear(3, 5), nn.Tanh(), *middle, nn.Linear(5, 4))
+    criterion, opt = nn.CrossEntropyLoss(), optimizer(net.parameters(), lr=0.1)
+
+    def step(x, labels):
+        loss = criterion(net(x), labels)
+        opt.zero_grad()
+        loss.backward()
+        opt.step()
+        return loss
+
+    return net, opt, step
+
+
+def batch(seed=0, rows=6):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(rows, 3)).astype(np.float32), rng.integers(4, size=rows)
+
+
+def both_ways(scenario, *settings):
+    """Run `scenario(net, opt, step)` eagerly and compiled. Gives the compiled step."""
+    outcomes = []
+    for wrap in (lambda step: step), ag.compile:
+        net, opt, step = training(*settings)
+        step = wrap(step)
+        losses = [loss.item() for loss in scenario(net, opt, step)]
+        outcomes.append([losses, *net.state_dict().values(), *(p.grad for p in net.parameters())])
+    for eager, compiled in zip(*outcomes, strict=True):
+        np.testing.assert_allclose(compiled, eager, rtol=1e-4, atol=1e-5)
+    return step
+
+
+# What the function reads changes
+
+
+def test_a_global_read_by_a_helper(monkeypatch):
+    compiled = ag.compile(lambda x: scaled(x) + 1)
+    for scale in 2.0, 3.0, 4.0, 5.0:
+        monkeypatch.setitem(globals(), "SCALE", scale)
+        np.testing.assert_array_equal(compiled(X), X * scale + 1)
+    assert list(compiled.retraces) == ["SCALE changed"]  # from then on it is an input
+
+
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    scale: float = 2.0
+
+
+class WithProperty:
+    factor = 2.0
+
+    @property
+    def scale(self):
+        return self.factor
+
+
+@pytest.mark.parametrize(
+    ("make", "read", "change"),
+    [
+        (lambda: types.SimpleNamespace(scale=2.0), lambda c: c.scale, "c.scale = 5.0"),
+        (Slotted, lambda c: c.scale, "c.scale = 5"),
+        (WithProperty, lambda c: c.scale, "c.factor = 5.0"),
+        (
+            lambda: type("Own", (WithProperty,), {"factor": 2.0})(),
+            lambda c: c.scale,
+            "type(c).factor = 5.0",
+        ),
+        (Slotted, lambda c: getattr(c, "sca" + "le".lower()), "c.scale = 5.0"),
+        (lambda: {"a": [Slotted()]}, lambda c: c["a"][0].scale, "c['a'][0].scale = 5.0"),
+        (dict, lambda c: c.get("scale", 2.0), "c['scale'] = 5.0"),
+        (lambda: [1.0, 1.0], sum, "c.append(3.0)"),
+        (lambda: [0.2] * 10, math.fsum, "c[7] = 3.2"),
+        (lambda: np.array([2.0]), lambda c: c, "c[0] = 5"),
+        (lambda: np.array([4.0]), lambda c: math.sqrt(np.asarray(c)[0]), "c[0] = 25"),
+        (lambda: (np.array([1.0, 1.0]),), lambda c: c[0].sum(), "c[0][1] = 4"),
+        (lambda: np.full(2000, 0.001), np.sum, "c[1999] += 3"),
+        (lambda: Value(2.0), lambda c: c.data, "c.data = 5.0"),
+        (lambda: [lambda: 2.0], lambda c: c[0](), "c[0] = lambda: 5.0"),
+        (lambda: {"on"}, lambda c: 2.0 if "on" in c else 5.0, "c.clear()"),
+    ],
+)
+def test_whatever_it_reads(make, read, change):
+    c = make()
+    compiled = ag.compile(lambda x: x * read(c))
+    np.testing.assert_allclose(compiled(X), 2 * X)
+    exec(change, {"c": c})
+    np.testing.assert_allclose(compiled(X), 5 * X)
+
+
+def test_a_rebound_closure_cell():
+    shift = np.zeros(3)
+    compiled = ag.compile(lambda x: x + shift)
+    for number in range(5):
+        shift = np.full(3, float(number))
+        np.testing.assert_array_equal(compiled(X), X + number)
+    assert compiled.traces == 2
+
+
+def test_a_closed_over_table_indexed_by_data():
+    table = np.eye(3)
+    compiled = ag.compile(lambda rows: table[rows])
+    compiled(np.array([0, 1]))
+    np.testing.assert_array_equal(compiled(np.array([2, -3])), table[[2, 0]])
+
+
+def test_arguments_of_every_kind():
+    def function(x, scale, power=1, *, how="sum"):
+        return getattr(x**power * scale, how)() * (1 if isinstance(x, np.ndarray) else -1)
+
+    compiled = ag.compile(function)
+    for scale in 1.0, 2.5, -3.0:
+        assert compiled(X, scale) == 6 * scale
+    assert compiled.traces == 1
+    assert compiled(X, 1.0, 2) == 14
+    assert compiled(X, 1.0, 3) == 36
+    assert compiled(X, 1.0, how="max") == 3
+    assert compiled(x=X, scale=2.0) == 12
+    assert compiled(Value(X), 1.0).item() == -6
+
+
+def test_python_maths_on_a_float_argument():
+    compiled = ag.compile(lambda x, t: x * math.cos(t))
+    for t in 0.0, 1.0, 0.0, 2.0:
+        np.testing.assert_allclose(compiled(X, t), X * math.cos(t))
+
+
+def test_values_as_arguments_get_their_gradients():
+    compiled = ag.compile(lambda a, b: (a * b * b).sum().backward())
+    for _ in range(2):
+        a, b = Value(X), Value(2 * X)
+        compiled(a, b)
+        compiled(a, b)
+        np.testing.assert_array_equal([a.grad, b.grad], [8 * X**2, 8 * X**2])
+    same = Value(X)
+    compiled(same, same)
+    np.testing.assert_array_equal(same.grad, 3 * X**2)
+
+
+# Training
+
+
+def test_the_learning_rate_changes_without_a_new_trace():
+    def scenario(net, opt, step):
+        for i in range(6):
+            opt.param_groups[0]["lr"] = 0.1 / (i + 1)
+            yield step(*batch(i))
+
+    assert both_ways(scenario).traces == 1
+
+
+def test_a_learning_rate_that_the_function_also_reads():
+    _, opt, step = training()
+    compiled = ag.compile(lambda x, y: (step(x, y), opt.param_groups[0]["lr"] * 2)[1])
+    for opt.lr in 0.1, 0.2, 0.3:
+        assert compiled(*batch()) == 2 * opt.lr
+    assert compiled.traces == 1
+
+
+def test_weights_edited_or_loaded_between_calls():
+    def scenario(net, opt, step):
+        start = net.state_dict()
+        yield step(*batch())
+        net[0].weight.data[0, 0] = 9
+        yield step(*batch())
+        net.load_state_dict(start)
+        yield step(*batch())
+        net[0].bias.data = np.ones(5)
+        yield step(*batch())
+
+    assert both_ways(scenario).traces == 1
+
+
+def test_modes_freezing_swapped_layers_and_eager_steps_in_between():
+    def scenario(net, opt, step):
+        yield step(*batch())
+        net.eval()
+        yield step(*batch())
+        net.train()
+        yield getattr(step, "__wrapped__", step)(*batch())
+        yield step(*batch())
+        net[0].requires_grad_(False)
+        yield step(*batch())
+        net[1] = nn.ReLU()
+        yield step(*batch())
+        net.double()
+        yield step(*batch())
+
+    both_ways(scenario, nn.optim.Adam, nn.Dropout(0.5))
+
+
+def test_batches_of_any_length_and_layout():
+    def scenario(net, opt, step):
+        x, labels = batch(rows=12)
+        yield step(x[:6], labels[:6])
+        yield step(x[::2], labels[::-2])
+        yield step(np.asfortranarray(x[:6]), labels[:6])
+        yield step(x[:6].astype(">f4"), labels[:6])
+        yield step(np.broadcast_to(x[0], (6, 3)), labels[:6])
+        yield step(x[:5], labels[:5])
+        yield step(x[:6].astype(np.float64), labels[:6].astype(np.uint8))
+        yield step(x[:6].tolist(), labels[:6])
+
+    step = both_ways(scenario)
+    assert step.retraces[0] == "args[0] was float32(6, 3), and is now float32(5, 3)"
+
+
+@pytest.mark.parametrize("label", [-1, 4, 2**40])
+def test_a_failed_step_changes_nothing(label):
+    net, opt, step = training()
+    step, (x, labels) = ag.compile(step), batch()
+    step(x, labels)
+    before = net.state_dict(), opt.state_dict()
+    labels[3] = label
+    with pytest.raises(ag.GradwalkError, match="out of range"):
+        step(x, labels)
+    np.testing.assert_equal((net.state_dict(), opt.state_dict()), before)
+
+
+@pytest.mark.parametrize("index", [3, -4, 2**33])
+def test_indices_are_checked_even_after_an_update(index):
+    w = Value(np.ones((3, 2)))
+
+    @ag.compile
+    def step(rows, columns):
+        w.data -= 1
+        return w[rows].sum() + w[columns * 0, columns].sum()
+
+    zero = np.array([0])
+    step(zero, zero)
+    for arguments in (np.array([index]), zero), (zero, np.array([index])):
+        with pytest.raises(IndexError):
+            step(*arguments)
+    assert not w.data.any()
+
+
+def test_results_and_gradients_that_are_kept_stay_as_they_were():
+    w = Value(X)
+
+    @ag.compile
+    def step(x):
+        w.grad = None
+        y = w * x
+        y.sum().backward()
+        w.data = w.data + 1
+        return y
+
+    kept = [(step(X * i), w.raw_grad, w.data) for i in range(4)]
+    for i, (y, grad, data) in enumerate(kept):
+        np.testing.assert_array_equal([y.data, grad, data], [(X + i) * X * i, X * i, X + i + 1])
+
+
+def test_an_update_in_place_reaches_aliases_but_not_earlier_graphs():
+    w = Value(X)
+    earlier = (w * w).sum()
+
+    @ag.compile
+    def step():
+        data = w.data
+        data -= 1
+
+    step()
+    alias = w.data
+    step()
+    earlier.backward()
+    np.testing.assert_array_equal([alias, w.grad], [X - 2, 2 * X])
+
+
+def test_state_that_is_swapped_or_shifted():
+    a, b, c = Value(X), Value(-X), Value(np.arange(40.0))
+    p, q = Value(1.0), Value(np.float32(2))
+
+    @ag.compile
+    def step():
+        a.data, b.data = b.data, a.data
+        p.data, q.data = q.data, p.data
+        c.data += c.data[::-1]
+
+    for _ in range(3):
+        step()
+    np.testing.assert_array_equal([a.data, b.data], [-X, X])
+    assert (p.data, q.data, type(p.data), type(q.data)) == (2, 1, float, np.float32)
+    assert (c.data == 39 * 4).all()
+
+
+def test_gradients_accumulate_until_they_are_cleared():
+    w = Value(X)
+    step = ag.compile(lambda x: (w * x).sum().backward())
+    for _ in range(2):
+        for calls in 1, 2, 3:
+            step(X)
+            np.testing.assert_array_equal(w.grad, calls * X)
+        w.grad = None
+
+
+def test_branches_on_data():
+    w = Value(0.0)
+
+    @ag.compile
+    def step(x):
+        w.data += 1
+        return x * 2 if x.sum() > 0 else x - w.data
+
+    for call, sign in enumerate([1, -1, 1, -1, -1], 1):
+        np.testing.assert_array_equal(step(sign * X), 2 * X if sign > 0 else -X - call)
+    assert step.traces == 2
+
+
+def test_a_mask_that_selects_another_number_of_elements():
+    compiled = ag.compile(lambda x: x[x > 0].mean())
+    assert [compiled(X - shift) for shift in (0, 1.5, 2.5, 0)] == [2, 1, 0.5, 2]
+
+
+def test_a_gradient_cannot_silently_stop_at_a_compiled_result():
+    w = Value(X)
+    result = ag.compile(lambda x: w * x)(X)
+    with pytest.raises(ag.GradientError, match="keeps no graph"):
+        (result + w).sum().backward()
+    assert not w.grad.any()
+
+
+def test_over_batches_is_the_loop_over_batches():
+    x, labels = batch(rows=40)
+    rows = np.random.default_rng(0).permutation(40).reshape(8, 5)
+    net, _, step = training(nn.optim.Adam, nn.Dropout(0.3))
+    expected = [step(x[r], labels[r]).item() for r in rows], net.state_dict()["0.weight"]
+    net, _, step = training(nn.optim.Adam, nn.Dropout(0.3))
+    found = ag.compile(step).over_batches(rows, x, labels), net.state_dict()["0.weight"]
+    for a, b in zip(found, expected, strict=True):
+        np.testing.assert_allclose(a, b, rtol=1e-4)
+
+
+def test_over_batches_through_branches_and_up_to_an_error():
+    total = Value(0.0)
+
+    @ag.compile
+    def step(x):
+        total.data += x.sum() if x.sum() > 0 else 100
+        return total.data, x
+
+    data = np.array([1.0, 2, -1, 3])
+    totals, seen = step.over_batches(np.arange(4)[:, None], data)
+    np.testing.assert_array_equal([totals, seen[:, 0]], [[1, 3, 103, 106], data])
+    with pytest.raises(IndexError):
+        step.over_batches([[0], [1], [4], [0]], data)
+    assert total.data == 109
+
+
+# What cannot be compiled says why
+
+rng, history, counter, stream = np.random.default_rng(0), [], 0, iter(range(100))
+
+
+def count(x):
+    global counter
+    counter += 1
+    return x
+
+
+def overwrite(x):
+    x -= 1
+
+
+def import_the_clock(x):
+    from time import monotonic
+
+    return x * monotonic()
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: x * np.random.rand(), "random generator"),
+        (lambda x: x * random.random(), "random generator"),
+        (lambda x: x * rng.normal(), "random generator"),
+        (lambda x: x * np.random.default_rng().normal(), "default_rng"),
+        (lambda x: nn.Linear(3, 1)(x), "random generator"),
+        (lambda x: x * time.time(), "uses time"),
+        (import_the_clock, "uses monotonic"),
+        (lambda x: x * next(stream), "stream"),
+        (lambda x: history.append(x), "changes history"),
+        (count, "changes counter"),
+        (overwrite, r"a = a \+ b"),
+        (lambda x: Value(x).sum().item(), "test_traps.py, line .*`where`"),
+        (lambda x: float(x[0]), "`where`"),
+        (lambda x: print(f"{x.sum():.3f}"), "`where`"),
+        (lambda x: np.asarray(x), "np.asarray"),
+        (lambda x: Slotted(x), "returns a Slotted"),
+    ],
+)
+def test_what_cannot_repeat_is_an_error(function, message):
+    with pytest.raises(CompileError, match=message):
+        ag.compile(function)(X.copy())
+    assert (history, counter) == ([], 0)
+
+
+def test_the_cache_is_bounded_and_results_stay_right():
+    compiled = ag.compile(lambda x, n: x * n)
+    with pytest.warns(UserWarning, match=r"args\[1\] changed"):
+        assert [compiled(X, n)[0] for n in range(100)] == list(range(100))
+    assert compiled.traces == 16
+
+
+def test_without_llvmlite_the_message_says_so():
+    code = "import sys; sys.modules['llvmlite'] = None; import autograd; autograd.compile(abs)(1.0)"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "CompileError: compile needs llvmlite" in run.stderr
+
+
+# Threads, copies and memory
+
+
+def test_two_threads_lose_no_update_and_mix_no_results():
+    total = Value(np.zeros(3))
+    slow = ag.Elementwise("slow", lambda x: time.sleep(1e-5) or x + 0, lambda out, x: 1)
+
+    @ag.compile
+    def step(x):
+        total.data = slow(total.data) + 1
+        return slow(x * 2) + 1
+
+    def work(x, wrong):
+        wrong.extend(i for i in range(200) if (step(x) != x * 2 + 1).any())
+
+    wrong = []
+    threads = [threading.Thread(target=work, args=(x, wrong)) for x in (X, -X, np.ones(5))]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert not wrong
+    assert (total.data == 600).all()
+
+
+class Trainer:
+    def __init__(self):
+        self.w, self.log = Value(X), []
+
+    @ag.compile
+    def halve(self):
+        self.w.data *= 0.5
+
+
+def test_a_compiled_method_works_on_its_own_instance():
+    first, second = Trainer(), Trainer()
+    for trainer in first, second, first:
+        trainer.halve()
+        trainer.log.append("an attribute that it does not read")
+    np.testing.assert_array_equal([first.w.data, second.w.data], [X / 4, X / 2])
+    assert Trainer.halve.traces == 2
+
+
+def test_a_copy_carries_on_alone():
+    net, _, step = training()
+    step = ag.compile(step)
+    step(*batch())
+    twin = cloudpickle.loads(cloudpickle.dumps(step))
+    assert [twin(*batch()).item() for _ in range(3)] == [step(*batch()).item() for _ in range(3)]
+    assert copy.deepcopy(ag.compile(net))(batch()[0]).shape == (6, 4)
+
+
+def test_a_dropped_function_is_freed_without_the_cycle_collector():
+    gc.disable()
+    try:
+        net, opt, step = training()
+        step = ag.compile(step)
+        step(*batch())
+        alive = [weakref.ref(net), weakref.ref(step._programs[0].executable.table)]
+        del net, opt, step
+        assert [ref() for ref in alive] == [None, None]
+    finally:
+        gc.enable()
