@@ -9,7 +9,7 @@ from autograd.errors import DataError
 
 def number(name: str, x: Any, low: float = 0.0, high: float = math.inf, ends: str = "[]") -> float:
     """x as a finite float between two bounds. `ends` says which are allowed, as in "[)"."""
-    if not isinstance(x, Real) or not math.isfinite(x):
+    if not isinstance(x, (float, Real)) or not math.isfinite(x):
         raise DataError(f"{name} must be a finite number, and got {x!r:.40}")
     value = float(x)
     excluded = (value == low and ends[0] == "(") or (value == high and ends[1] == ")")

@@ -15,7 +15,7 @@ from autograd.errors import DataError, ShapeError
 from autograd.op import shape_of
 from autograd.scope import call_inside
 from autograd.value import Value
-from nn.parameter import Buffer, Parameter, is_parameter
+from nn.parameter import Buffer, Parameter
 
 if TYPE_CHECKING:
     from nn.summary import Summary
@@ -59,21 +59,21 @@ class Module:
     # What is inside
 
     def _members(self, recurse: bool = True, repeats: bool = False) -> list[tuple[str, Any]]:
-        """The modules and Values below this module, by path, each module before what it holds."""
+        """The modules, parameters and buffers below this module, by path, outermost first."""
         found: list[tuple[str, Any]] = []
         seen = {id(self)}
-        walk = [("", self, _entries(self))]
+        walk: list[tuple[str, Module, object, Iterator[Any]]] = [("", self, self, _entries(self))]
         while walk:
-            prefix, holder, entries = walk[-1]
+            prefix, owner, holder, entries = walk[-1]
             for key, item in entries:
                 if not isinstance(item, _SEARCHED) or id(item) in seen:
                     continue
-                path = f"{prefix}{key}"
-                if isinstance(item, (Value, Module)):
+                path, is_module = f"{prefix}{key}", isinstance(item, Module)
+                if is_module or (isinstance(item, Value) and owner._owns(item)):
                     found.append((path, item))
-                if not isinstance(item, Value) and (recurse or not isinstance(item, Module)):
+                if not isinstance(item, Value) and (recurse or not is_module):
                     seen.add(id(item))
-                    walk.append((path + ".", item, _entries(item)))
+                    walk.append((path + ".", item if is_module else owner, item, _entries(item)))
                     break
                 if not repeats:
                     seen.add(id(item))
@@ -83,8 +83,13 @@ class Module:
                     seen.remove(id(holder))
         return found
 
+    def _owns(self, x: Value) -> bool:
+        """A tracked leaf counts as a parameter: left out, it would silently never be trained."""
+        return isinstance(x, (Parameter, Buffer)) or (x.requires_grad and x.op is None)
+
     def named_parameters(self, *, recurse: bool = True) -> Listing[tuple[str, Value]]:
-        return Listing(pair for pair in self._members(recurse) if is_parameter(pair[1]))
+        members = self._members(recurse)
+        return Listing(pair for pair in members if not isinstance(pair[1], (Module, Buffer)))
 
     def named_buffers(self, *, recurse: bool = True) -> Listing[tuple[str, Value]]:
         return Listing(pair for pair in self._members(recurse) if isinstance(pair[1], Buffer))
@@ -156,11 +161,11 @@ class Module:
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Freeze every parameter, or thaw it. A frozen one also loses the gradient that it held."""
         for parameter in self.parameters():
-            if type(parameter) is Value:  # or, once untracked, it would not be found again
-                parameter.__class__ = Parameter
             parameter.requires_grad = requires_grad
             if not requires_grad:
                 parameter.grad = None
+                if type(parameter) is Value:  # or, now untracked, it would not be found again
+                    parameter.__class__ = Parameter
         return self
 
     def to(self, dtype: DTypeLike) -> Self:
@@ -179,7 +184,7 @@ class Module:
 
     def _state(self) -> dict[str, Value]:
         members = self._members(repeats=True)  # a shared weight has all its names, as in PyTorch
-        return {name: x for name, x in members if is_parameter(x) or isinstance(x, Buffer)}
+        return {name: x for name, x in members if isinstance(x, Value)}
 
     def state_dict(self) -> dict[str, np.ndarray[Any, Any]]:
         """A copy of every parameter and buffer, by name."""

@@ -26,8 +26,3 @@ class Buffer(Value):
     def __init__(self, data: Any, **options: Any) -> None:
         data = data.raw if isinstance(data, Value) else data
         super().__init__(data, requires_grad=False, **options)
-
-
-def is_parameter(x: object) -> bool:
-    """A tracked leaf counts too: left out, it would silently never be trained."""
-    return isinstance(x, Parameter) or (isinstance(x, Value) and x.requires_grad and x.op is None)

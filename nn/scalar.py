@@ -20,7 +20,6 @@ from nn.activations import activation_named
 from nn.checks import whole
 from nn.containers import layer_sizes
 from nn.module import Module
-from nn.parameter import Parameter
 
 __all__ = ["MLP", "Layer", "Module", "Neuron"]
 
@@ -46,13 +45,17 @@ class Neuron(Module):
     def __init__(self, nin: int, nonlin: bool = True, activation: Activation = "relu") -> None:
         if not isinstance(nonlin, (bool, int, np.bool_)):  # as in Neuron(2, "tanh")
             nonlin, activation = nonlin is not None, nonlin or activation
-        self.w = [Parameter(w) for w in generator().uniform(-1, 1, whole("nin", nin)).tolist()]
-        self.b = Parameter(0.0)
+        # Plain Values: Python runs the operators faster when they meet only one type.
+        self.w = [Value(w) for w in generator().uniform(-1, 1, whole("nin", nin)).tolist()]
+        self.b = Value(0.0)
         self.nonlin = nonlin
         unit = activation_named(activation)
         self.kind = getattr(unit, "__name__", getattr(unit, "name", type(unit).__name__))
         # A function, not a module, so that a neuron is the smallest part of a picture.
         self.activation = unit.forward if isinstance(unit, Module) else unit
+
+    def _owns(self, x: Value) -> bool:
+        return x.op is None  # frozen or not
 
     def forward(self, x: Any) -> Value:
         if type(x) is not list or len(x) != len(self.w):

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.op import Elementwise, chain
+from autograd.op import Elementwise
 from autograd.ops.elementwise import where
 from autograd.value import Value
 from nn.checks import number, one_of
 from nn.functional.gaussian import normal_cdf, normal_pdf
 from nn.functional.inputs import as_value
-from nn.functional.quick import either
+from nn.functional.quick import either, times
 
 leaky_relu_op = Elementwise(
     "leaky_relu",
@@ -34,17 +34,17 @@ elu_op = Elementwise(
     _elu_derivative,
     composite=True,
 )
-# In these three, `chain` keeps 0 × ∞ from making a NaN at x = ±∞.
+# In these three, `times` keeps 0 × ∞ from making a NaN at x = ±∞.
 silu_op = Elementwise(
     "silu",
-    lambda x: chain(ops.sigmoid(x), x),
-    lambda out, x: (s := ops.sigmoid(x)) + chain(1 - s, out),
+    lambda x: times(ops.sigmoid.forward(x), x),
+    lambda out, x: (s := ops.sigmoid(x)) + times(1 - s, out),
     composite=True,
 )
 gelu_op = Elementwise(
     "gelu",
-    lambda x: chain(normal_cdf(x), x),
-    lambda out, x: normal_cdf(x) + chain(normal_pdf(x), x),
+    lambda x: times(normal_cdf(x), x),
+    lambda out, x: normal_cdf(x) + times(normal_pdf(x), x),
     composite=True,
 )
 # ½(1 + tanh u) is σ(2u), which keeps its digits in the left tail.
@@ -57,9 +57,9 @@ def _gelu_gate(x: Any) -> Any:
 
 gelu_tanh_op = Elementwise(
     "gelu_tanh",
-    lambda x: chain(_gelu_gate(x), x),
+    lambda x: times(_gelu_gate(x), x),
     lambda out, x: (
-        (s := _gelu_gate(x)) + chain(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
+        (s := _gelu_gate(x)) + times(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
     ),
     composite=True,
 )

@@ -12,6 +12,7 @@ from autograd.ops.shapes import astype_op, cast, concatenate_op, reshape_op, sta
 from autograd.scope import current_scope
 from autograd.value import Value
 from nn.functional.inputs import first_outside, plain, within
+from nn.functional.quick import times
 from nn.functional.reduction import Pointwise, paired
 
 # A probability of exactly 0 would make the loss and its gradient infinite. These stand in for its
@@ -44,7 +45,7 @@ def _on_probabilities(p: Any, y: Any, w: Any = None) -> Any:
 
 def _on_logits(z: Any, y: Any, w: Any = None) -> Any:
     # The first term is max(z, 0) − y z, in a form that neither cancels nor fails at ±∞.
-    return _weighted(w, chain((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))))
+    return _weighted(w, times((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))))
 
 
 bce_op = Pointwise(

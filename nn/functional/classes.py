@@ -147,9 +147,9 @@ def nll_loss(
 
 def _classes_last(name: str, x: Value, reduction: str) -> Value:
     check_reduction(name, x, reduction)
-    if not x.shape:
+    if not (shape := x.shape):
         raise ShapeError(f"{name} of {describe(x)}: it needs a score for each class")
-    return x if len(x.shape) <= 2 else moveaxis(x, 1, -1)
+    return x if len(shape) <= 2 else moveaxis(x, 1, -1)
 
 
 def _labels(name: str, target: Any, z: Value) -> Any:

@@ -5,14 +5,14 @@ from typing import Any
 
 from autograd import random
 from autograd.errors import ShapeError
-from autograd.op import Elementwise, Op, chain, describe
+from autograd.op import Elementwise, Op, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
 from autograd.ops.shapes import cast, reshape_op
 from autograd.value import Value
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
-from nn.functional.quick import over_batch, product
+from nn.functional.quick import over_batch, product, times
 
 
 def _rows(x: Any) -> Any:
@@ -79,7 +79,7 @@ def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Value:
 
 dropout_op = Elementwise(
     "dropout",
-    lambda x, mask: chain(mask, x),
+    lambda x, mask: times(mask, x),
     (lambda out, x, mask: mask, None),
     composite=True,
     gate=True,

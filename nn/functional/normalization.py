@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError, ShapeError
-from autograd.op import Op, Shape, chain, describe, quiet_context
+from autograd.op import Op, Shape, describe, quiet_context
 from autograd.ops.elementwise import sqrt
-from autograd.ops.reductions import count
 from autograd.value import Value
 from nn.functional.inputs import as_input, as_value, shaped
-from nn.functional.quick import over_batch, total
+from nn.functional.quick import over_batch, times, total
 
 
 def _mean(x: Any, axis: Shape) -> Any:
-    return total(x, axis, keepdims=True) / count(x, axis)
+    sums = total(x, axis, keepdims=True)
+    return sums / (x.size // (sums.size or 1))
 
 
 def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
@@ -32,8 +32,8 @@ def _standardize(x: Any, axis: Shape, eps: float) -> Any:
 
 
 def _standardize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
-    along_out = chain(_mean(chain(g, out), axis), out)
-    return chain(g - _mean(g, axis) - along_out, 1 / np.sqrt(_moments(x, axis)[2] + eps))
+    along_out = times(_mean(times(g, out), axis), out)
+    return times(g - _mean(g, axis) - along_out, 1 / np.sqrt(_moments(x, axis)[2] + eps))
 
 
 standardize_op = Op("standardize", _standardize, _standardize_rule, composite=True)
@@ -41,8 +41,8 @@ rescale_op = Op(
     "rescale",
     lambda x, w, b: x * w + b,
     (
-        lambda g, out, x, w, b: chain(g, w),
-        lambda g, out, x, w, b: over_batch(chain(g, x), w),
+        lambda g, out, x, w, b: times(g, w),
+        lambda g, out, x, w, b: over_batch(times(g, x), w),
         lambda g, out, x, w, b: over_batch(g, b),
     ),
     composite=True,
@@ -105,19 +105,19 @@ def batch_norm(
     them. Otherwise the running ones are used.
     """
     x = _input(input, weight, running_mean)
-    if x.ndim < 2:
+    if len(full := x.shape) < 2:
         raise ShapeError(f"batch_norm takes a batch of rows of features, but got {describe(x)}")
     for own in weight, bias, running_mean, running_var:
-        if own is not None and shaped(own).shape != x.shape[1:2]:
+        if own is not None and shaped(own).shape != full[1:2]:
             raise ShapeError(f"batch_norm takes {len(own)} features, but got {describe(x)}")
-    shape = (x.shape[1], *[1] * (x.ndim - 2))
+    shape = (full[1], *[1] * (len(full) - 2))
     if not training:
         if running_mean is None or running_var is None:
             raise DataError("outside training, batch_norm needs a running mean and variance")
         spread = sqrt(_in_shape(running_var, shape) + eps)
         return _scaled((x - _in_shape(running_mean, shape)) / spread, weight, bias, shape)
 
-    axis, samples = (0, *range(2, x.ndim)), x.shape[0] * math.prod(x.shape[2:])
+    axis, samples = (0, *range(2, len(full))), full[0] * math.prod(full[2:])
     if samples < 2:
         raise ShapeError(
             f"batch_norm needs more than one sample to train on, and got {describe(x)}: call "
@@ -126,8 +126,8 @@ def batch_norm(
     if running_mean is not None:
         if not (isinstance(running_mean, Value) and isinstance(running_var, Value)):
             raise DataError("batch_norm updates its running statistics, so pass them as nn.Buffer")
-        moments = quiet_context().run(_moments, x.raw, axis)
-        mean, variance = moments[0].reshape(-1), moments[2].reshape(-1) * (samples / (samples - 1))
-        running_mean.data += momentum * (mean - running_mean.raw)
-        running_var.data += momentum * (variance - running_var.raw)
+        mean, _, variance = quiet_context().run(_moments, x.raw, axis)
+        unbiased = variance.ravel() * (samples / (samples - 1))
+        running_mean.data += momentum * (mean.ravel() - running_mean.raw)
+        running_var.data += momentum * (unbiased - running_var.raw)
     return _scaled(standardize_op(x, axis=axis, eps=eps), weight, bias, shape)

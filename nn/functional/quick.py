@@ -52,9 +52,12 @@ def over_batch(g: Any, like: Any) -> Any:
 
 
 def times(g: Any, local: Any) -> Any:
-    """`chain`. One number that is not zero needs none of its care."""
-    if type(g) in (float, np.float32) and type(local) is np.ndarray and g and math.isfinite(g):
-        return g * local
+    """`chain`, for use inside an op. One number that is not zero needs none of its care."""
+    if type(local) is np.ndarray:
+        if type(g) is np.ndarray:
+            return chain.forward(g, local)
+        if type(g) in (float, np.float32) and g and math.isfinite(g):
+            return g * local
     return chain(g, local)
 
 
