@@ -79,6 +79,8 @@ class Comparison:
         if finding.verdict is not Verdict.WRONG:
             return finding
         moved = self.weights * finding.measured.moved
+        if np.isnan(finding.got) and not moved.any() and not np.isfinite(self.run.out).all():
+            return _with(finding, Verdict.EDGE)  # it feeds only results that were left out
         finding = self._at_both_scales(name, places, self.run.rounding(moved))
         if finding.verdict is Verdict.WRONG and self._is_too_small_to_see(finding, moved):
             return _with(finding, Verdict.UNCLEAR)

@@ -76,19 +76,24 @@ def _check_nearby(
     subject: Subject, order: int, rng: np.random.Generator, sides: Iterable[int]
 ) -> None:
     """A wrong rule can hide in the range that a kink allows, or be right at one point by luck."""
-    point = subject.point
+    point, finite = subject.point, _finite_results(subject)
     nudges = {
         name: NUDGE * signed(rng, x.shape) * np.nan_to_num(np.maximum(np.abs(x), 1), posinf=1)
         for name, x in point.items()
     }
     for side in sides:
         with subject.at({name: x + side * nudges[name] for name, x in point.items()}):
-            try:
-                Run(subject)
-            except OUTSIDE_DOMAIN:
+            if _finite_results(subject) < finite:  # the point is outside the domain
                 continue
             for level in range(1, order + 1):
                 _Check(subject, level, rng, Report()).here()
+
+
+def _finite_results(subject: Subject) -> int:
+    try:
+        return int(np.isfinite(subject.result().raw).sum())
+    except OUTSIDE_DOMAIN:
+        return -1
 
 
 class _Check:

@@ -99,6 +99,18 @@ def test_edges_and_infinite_results_are_reported():
     assert "1 of 3 results" in str(check_gradients(ag.log_softmax, [0.0, -np.inf, 1.0]))
 
 
+@pytest.mark.parametrize("x", [1e-7, [1e-7, 4.0], [-1.0, 4.0], [0.0, 4.0]])
+def test_a_user_s_rule_is_not_judged_outside_its_domain(x):
+    root = ag.Op("root", np.sqrt, lambda g, out, x: g / (2 * out))
+    assert check_gradients(root, x, order=2)
+    assert check_gradients(lambda x: 2 * root(x * 1), x)
+
+
+def test_a_neighbouring_point_outside_the_domain_is_passed_over():
+    root = ag.Op("root", np.sqrt, lambda g, out, x: g / (2 * out))
+    assert check_gradients(lambda x, w: root(w * x), [1e-7, 4.0], 2.0)
+
+
 def test_a_gradient_that_right_rules_turn_into_nan_fails():
     with pytest.raises(AssertionError, match=r"(?s)nan.*sqrt"):
         check_gradients(lambda x: np.sqrt(x * x), 0.0)
