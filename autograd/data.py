@@ -35,12 +35,13 @@ def owned(data: Any, dtype: Any = None) -> Any:
 
 def as_result(out: Any) -> Any:
     """What an op gave, as a Value holds it. A lone float64 is a Python float."""
-    if isinstance(out, Expr):
-        out = cast(out, float_dtype(out.dtype))
-        is_lone = not out.shape and out.dtype == FLOAT64 and type(out.example) is not float
-        return number_op(out) if is_lone else out
     if type(out) is float or type(out) is np.float32:
         return out
+    if isinstance(out, Expr):
+        if type(out.example) is float:
+            return out
+        out = cast(out, float_dtype(out.dtype))
+        return number_op(out) if not out.shape and out.dtype == FLOAT64 else out
     array = real_numbers(out)
     array = array.astype(float_dtype(array.dtype), copy=False)
     if array.ndim:

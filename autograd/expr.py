@@ -8,8 +8,10 @@ import numpy as np
 
 from autograd import ops
 from autograd.errors import GradientError
-from autograd.op import Op, Settings, Shape, dtype_of, shape_of
+from autograd.op import Op, Settings, Shape, dtype_of
 from autograd.operators import Operators
+
+_PYTHON_DTYPES = {kind: np.dtype(kind) for kind in (bool, int, float)}
 
 
 class Expr(Operators):
@@ -42,15 +44,11 @@ class Expr(Operators):
 
     @property
     def shape(self) -> Shape:
-        return shape_of(self.example)
+        return getattr(self.example, "shape", ())
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return (
-            np.dtype(type(self.example))
-            if type(self.example) in (bool, int)
-            else dtype_of(self.example)
-        )
+        return _PYTHON_DTYPES.get(type(self.example)) or dtype_of(self.example)
 
     def peek(self) -> Any:
         raise GradientError(

@@ -24,6 +24,7 @@ Recorder = TypeVar("Recorder", bound="Operand")
 
 FLOAT64 = np.dtype(np.float64)
 PYTHON_NUMBERS = frozenset({float, int, bool})
+_WEAK = PYTHON_NUMBERS | {np.bool_}
 
 # Infinities and NaNs are results here, not warnings. NumPy keeps its error state in a context
 # variable, and running in a copy of this context costs a tenth of what `np.errstate` does.
@@ -95,7 +96,7 @@ class Op:
             raise
         except (IndexError, TypeError, ValueError) as error:
             raise self._explained(error, operands) from error
-        if type(out) is np.float64 and PYTHON_NUMBERS.issuperset(map(type, data)):
+        if type(out) is np.float64 and _WEAK.issuperset(map(type, data)):
             return float(out)  # a Python number adapts to a float32 array; np.float64 would not
         return out
 

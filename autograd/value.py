@@ -9,14 +9,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd import ops
+from autograd import ops, scalars
 from autograd.backprop import Record, backward_order, sweep
 from autograd.copying import reduce_value
 from autograd.data import FLOATS, as_constant, as_result, owned
 from autograd.errors import DataError, GradientError, ShapeError
 from autograd.expr import Expr
 from autograd.op import (
-    Elementwise,
     Op,
     Settings,
     Shape,
@@ -27,55 +26,13 @@ from autograd.op import (
 )
 from autograd.operators import Operators, replaced
 from autograd.ops.arguments import as_array
-from autograd.scalar_sweep import sweep_scalars
 from autograd.scope import Scope, current_scope
 
 # An affine op needs no snapshot of its inputs. Small ones get one anyway, for pictures to show.
 ALWAYS_SNAPSHOT = 256
 _new = object.__new__
-
-
-def _on_floats(op: Elementwise, reflected: bool = False) -> Callable[[Value, Any], Value]:
-    """A method that makes the node for one or two floats itself: `apply` without the checks."""
-    compute = op.on_floats or (lambda *data: op.compute(data, {}, data))
-    unary = len(op.rules) == 1
-
-    def method(self: Any, other: Any = None) -> Any:
-        x, scope = self._data, current_scope()
-        if type(x) is float and scope.eager and self.requires_grad:
-            node = _new(Value)
-            if isinstance(other, Value) and type(y := other._data) is float and other.requires_grad:
-                right: Any = other
-            elif unary:
-                right = y = None
-            elif type(other) is float or type(other) is int:
-                right, y = None, float(other)
-            else:
-                return op(other, self) if reflected else op(self, other)
-            if reflected:
-                self, right, x, y = right, self, y, x
-            try:
-                node._data = compute(x) if unary else compute(x, y)
-            except ArithmeticError:
-                node._data = op.compute((x, y), {}, ())
-            node.op = op
-            node._left = self
-            node._right = right
-            node._x = x
-            node._y = y
-            node.scope = scope
-            node._grad = node._record = node.label = None
-            node._uses = 0
-            node.requires_grad = True
-            return node
-        return self.apply(
-            op, (self,) if unary else (other, self) if reflected else (self, other), {}
-        )
-
-    return method
-
-
-_on_a_float: Callable[[Elementwise], Callable[[Value], Value]] = _on_floats  # type: ignore[assignment]
+_quick: Callable[..., Callable[[Value, Any], Value]] = scalars.method_for
+_quick_unary: Callable[..., Callable[[Value], Value]] = scalars.method_for
 
 
 class Value(Operators):
@@ -91,9 +48,7 @@ class Value(Operators):
         *("_data", "_grad", "op", "_record", "scope", "label", "requires_grad"),
         # True while no user holds the array, so that graphs can share it without a snapshot.
         "_sealed",
-        # An op on one or two floats is kept here: tracked inputs, their data, and a count for the
-        # sweep. Its Record is only made on request. `_x` is None for every other node.
-        *("_left", "_right", "_x", "_y", "_uses"),
+        *scalars.SLOTS,
     )
     priority = 1
 
@@ -105,11 +60,8 @@ class Value(Operators):
     _grad: Any
     _record: Record | None
     _sealed: bool
-    _left: Value | None
-    _right: Value | None
-    _x: float | None
-    _y: float | None
-    _uses: int
+    _x: float | None  # None unless `scalars` made this node
+    _once: bool | None
 
     def __init__(
         self,
@@ -131,7 +83,7 @@ class Value(Operators):
         self.scope = current_scope()
         self._grad = self.label = self._x = None
         self._sealed = True
-        self._uses = 0
+        self._once = False
         return self
 
     # Forward
@@ -184,36 +136,25 @@ class Value(Operators):
             out = out.copy("K")
         if not tracked:
             return _new(Value)._start(out, None)
-        node = _new(Value)._start(out, Record(op, operands, saved, settings, out, tracked))
-        if type(out) is float and isinstance(op, Elementwise) and not settings:
-            node._note_floats(saved, dict(tracked))
+        record = Record(op, operands, saved, settings, out, tracked)
+        node = _new(Value)._start(out, record)
+        if type(out) is float:
+            scalars.adopt(node, record)
         return node
 
-    def _note_floats(self, saved: list[Any], tracked: dict[int, Value]) -> None:
-        if len(saved) <= 2 and type(saved[0]) is float and type(saved[-1]) is float:
-            self._left, self._right = tracked.get(0), tracked.get(1)
-            self._x, self._y = saved[0], saved[1] if len(saved) == 2 else None
-
-    __add__, __radd__ = _on_floats(ops.add), _on_floats(ops.add, reflected=True)
-    __sub__, __rsub__ = _on_floats(ops.subtract), _on_floats(ops.subtract, reflected=True)
-    __mul__, __rmul__ = _on_floats(ops.multiply), _on_floats(ops.multiply, reflected=True)
-    __truediv__, __rtruediv__ = _on_floats(ops.divide), _on_floats(ops.divide, reflected=True)
-    __pow__ = _on_floats(ops.power)
-    __neg__, exp, log = map(_on_a_float, (ops.negative, ops.exp, ops.log))
-    relu, tanh, sigmoid = map(_on_a_float, (ops.relu, ops.tanh, ops.sigmoid))
+    # On floats these skip `apply`. They stand for the methods of the same names in Operators.
+    __add__, __radd__ = _quick(ops.add), _quick(ops.add, reflected=True)
+    __sub__, __rsub__ = _quick(ops.subtract), _quick(ops.subtract, reflected=True)
+    __mul__, __rmul__ = _quick(ops.multiply), _quick(ops.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _quick(ops.divide), _quick(ops.divide, reflected=True)
+    __pow__ = _quick(ops.power)
+    __neg__, exp, log = map(_quick_unary, (ops.negative, ops.exp, ops.log))
+    relu, tanh, sigmoid = map(_quick_unary, (ops.relu, ops.tanh, ops.sigmoid))
 
     @property
     def record(self) -> Record | None:
         """The op that made this Value, as it ran. None for a leaf."""
-        if self._record is not None or self.op is None:
-            return self._record
-        sources = self._left, self._right
-        saved = (self._x,) if self._y is None else (self._x, self._y)
-        operands = [
-            x if source is None else source for source, x in zip(sources, saved, strict=False)
-        ]
-        tracked = [(i, source) for i, source in enumerate(sources) if source is not None]
-        return Record(self.op, operands, saved, {}, self._data, tracked)
+        return self._record if self._x is None else scalars.record_of(self)
 
     @property
     def inputs(self) -> tuple[Value, ...]:
@@ -231,11 +172,14 @@ class Value(Operators):
         """
         seed, scope = self._seed(gradient), current_scope()
         quietly = operator.call if scope.trace else quiet_context().run
-        if self._x is not None and not scope.trace and quietly(sweep_scalars, self, seed):
-            return
-        for node, g in quietly(sweep, backward_order(self), seed).items():
+        gradients = None
+        if self._x is not None and scope.trace is None:
+            gradients = quietly(scalars.sweep, self, seed)
+        if gradients is None:
+            gradients = quietly(sweep, backward_order(self), seed)
+        for node, g in gradients.items():
             if node.op is None and (earlier := node.raw_grad) is not None:
-                g = ops.add(earlier, g)
+                g = earlier + g if type(g) is float is type(earlier) else ops.add(earlier, g)
             if type(g) is not np.ndarray:
                 g = as_result(g)
             if scope.trace is None:
@@ -436,6 +380,9 @@ class Value(Operators):
         if not self.requires_grad:
             parts.append("requires_grad=False")
         return f"{type(self).__name__}({', '.join(parts)})"
+
+
+scalars.use_class(Value)
 
 
 class Lent:

@@ -238,7 +238,7 @@ def _multiply(node: Traced, x: Any, y: Any) -> Any:
 
 def _chain(node: Traced, upstream: Any, local: Any) -> Any:
     if type(upstream) is Traced and upstream.dtype == bool:
-        return ops.where(upstream, local, 0.0)
+        return ops.where(upstream, local, 0.0) if node.shape else None
     if node.settings.get("either"):
         return ops.where((upstream == 0) | (local == 0), 0.0, ops.multiply(upstream, local))
     never_zero = _is_constant(upstream) and np.all(_data(upstream))

@@ -75,7 +75,7 @@ class Traced(Expr):
     def tolist(self) -> Any: return np.asarray(self.peek()).tolist()
     def __index__(self) -> Any: return self.peek().__index__()
     def __format__(self, spec: str) -> str: return format(self.peek(), spec)
-    def __repr__(self) -> str: return repr(self.peek()) if self.graph.open else "<traced>"
+    def __repr__(self) -> str: return repr(self.peek())
 
     def __iadd__(self, other: Any) -> Any: return self._update(ops.add, other)
     def __isub__(self, other: Any) -> Any: return self._update(ops.subtract, other)

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import struct
 import sys
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -79,14 +80,15 @@ class Code:
 
     def __init__(self, text: str, target: Target, name: str) -> None:
         module = _parse(text, target)
-        self._engine = _llvm().create_mcjit_compiler(module, _machine(target))
-        self._context = module._context
-        self._engine.finalize_object()
-        self.address: int = self._engine.get_function_address(name)
+        engine = _llvm().create_mcjit_compiler(module, _machine(target))
+        engine.finalize_object()
+        self.address: int = engine.get_function_address(name)
+        weakref.finalize(self, _release, engine, module._context).atexit = False
 
-    def __del__(self) -> None:
-        if hasattr(self, "_engine"):
-            self._engine.close()  # before its context goes
+
+def _release(engine: Any, context: Any) -> None:
+    engine.close()  # first, because it frees its module, which lives in the context
+    context.close()
 
 
 @functools.lru_cache(maxsize=16)

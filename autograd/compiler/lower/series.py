@@ -59,20 +59,18 @@ def exp(x: Vector) -> Vector:
     return small.times_plus(first, first) * second
 
 
-def _moderate_expm1(x: Vector) -> Vector:
-    n, small = _reduced(x)
-    scale = _two_to_the(n, x.dtype)
-    return small.times_plus(scale, scale - 1)
-
-
 def expm1(x: Vector) -> Vector:
-    near = _moderate_expm1(_at_least(_at_most(x, 40), -40))
-    return (x > 40).choose(exp(x), near).intrinsic("copysign", x)
+    reach = 89 if x.dtype.itemsize == 4 else 710  # just past overflow
+    n, small = _reduced(_at_least(_at_most(x, reach), -40))
+    half = _two_to_the(n - 1, x.dtype)  # 2^n itself may be out of range
+    return (small.times_plus(half, half - 0.5) * 2).intrinsic("copysign", x)
 
 
 def tanh(x: Vector) -> Vector:
     size = _at_most(x.intrinsic("fabs"), 20)
-    grown = _moderate_expm1(size + size)
+    n, small = _reduced(size + size)
+    scale = _two_to_the(n, x.dtype)
+    grown = small.times_plus(scale, scale - 1)  # e^2x - 1, with its digits near zero
     return (grown / (grown + 2)).intrinsic("copysign", x)
 
 

@@ -1,0 +1,156 @@
+"""The same engine, with less bookkeeping, for graphs of nothing but floats.
+
+Such graphs have tens of thousands of nodes, each worth a few nanoseconds of arithmetic. So an op
+on one or two floats gets no Record: its tracked inputs (`_left`, `_right`) and their data (`_x`,
+`_y`) sit in the node's own slots, and a sweep of their own reads them. The derivatives are the
+ops' own. Nothing here is needed to understand the rest.
+"""
+
+import heapq
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from autograd.backprop import Record, pull
+from autograd.op import Elementwise
+from autograd.scope import current_scope
+
+# `_once` is None for a result that nothing has used, True after one use, and then False.
+SLOTS = ("_left", "_right", "_x", "_y", "_once", "_age")
+_next_age = itertools.count(0, -1).__next__  # so the least is the newest
+_new = object.__new__
+_kinds: list[Any] = []
+
+
+def use_class(value: type) -> None:
+    """Say what to make nodes of. That class is built from this module, so it cannot be imported."""
+    _kinds.append(value)
+
+
+def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
+    """An operator or method that makes the node itself if it can, and else leaves it to `apply`."""
+    compute = op.on_floats or (lambda *data: op.compute(data, {}, data))
+    unary = len(op.rules) == 1
+
+    def method(self: Any, other: Any = None) -> Any:
+        x, scope, kind = self._data, current_scope(), _kinds[0]
+        if type(x) is float and scope.eager and self.requires_grad:
+            node = _new(kind)
+            if isinstance(other, kind) and type(y := other._data) is float and other.requires_grad:
+                other._once = other._once is None
+            elif unary:
+                y = None
+            elif type(other) is float or type(other) is int:
+                other, y = None, float(other)
+            else:
+                return op(other, self) if reflected else op(self, other)
+            self._once = self._once is None
+            if reflected:
+                self, other, x, y = other, self, y, x
+            try:
+                node._data = compute(x) if unary else compute(x, y)
+            except ArithmeticError:
+                node._data = op.compute((x, y), {}, ())
+            node.op = op
+            node._left = self
+            node._right = other
+            node._x = x
+            node._y = y
+            node._age = _next_age()
+            node._once = node._grad = node.label = None
+            node.scope = scope
+            node.requires_grad = True
+            return node
+        operands = (self,) if unary else (other, self) if reflected else (self, other)
+        return self.apply(op, operands, {})
+
+    return method
+
+
+def adopt(node: Any, record: Record) -> None:
+    """Let the sweep below go through a node that `apply` made, if it is of the same kind."""
+    saved, sources = record.saved, dict(record.tracked)
+    if not isinstance(record.op, Elementwise) or record.settings or len(saved) > 2:
+        return
+    for position, x in enumerate(record.operands):
+        if type(saved[position]) is not float or not (
+            position in sources or type(x) in (float, int)
+        ):
+            return
+    node._left, node._right = sources.get(0), sources.get(1)
+    node._x, node._y = saved[0], saved[1] if len(saved) == 2 else None
+    node._once, node._age = None, _next_age()
+    for source in sources.values():
+        source._once = source._once is None
+
+
+def record_of(node: Any) -> Record:
+    left, right, x, y = node._left, node._right, node._x, node._y
+    operands = (x if left is None else left, y if right is None else right)
+    tracked = [pair for pair in ((0, left), (1, right)) if pair[1] is not None]
+    count = 1 if y is None else 2
+    return Record(node.op, operands[:count], (x, y)[:count], {}, node._data, tracked)
+
+
+def sweep(root: Any, seed: float) -> dict[Any, float] | None:
+    """Give each result its gradient, and return those of the leaves. None if not all are floats.
+
+    A result that was used once is ready as soon as that use is done. The others wait until
+    nothing is ready, and then go newest first, which no sorting of the whole graph is needed for.
+    """
+    root._grad = seed
+    ready = [root]
+    waiting: list[tuple[int, Any]] = []
+    totals: dict[Any, float] = {}
+    while ready:
+        node = ready.pop()
+        g, x, y, op = node._grad, node._x, node._y, node.op
+        if x is None:
+            return None
+        if (source := node._left) is not None:
+            try:
+                rule = op.rules[0]
+                part = g and g * (rule(node._data, x) if y is None else rule(node._data, x, y))
+            except (ArithmeticError, AttributeError, TypeError):
+                part = None
+            if type(part) is not float or part != part:
+                part = _careful(node, 0)
+            if source._once:
+                source._grad = part
+                ready.append(source)
+            elif source in totals:
+                totals[source] += part
+            elif not _wait(source, part, totals, waiting):
+                return None
+        if (source := node._right) is not None:  # written out again, as a loop is slower
+            try:
+                part = g and g * op.rules[1](node._data, x, y)
+            except (ArithmeticError, AttributeError, TypeError):
+                part = None
+            if type(part) is not float or part != part:
+                part = _careful(node, 1)
+            if source._once:
+                source._grad = part
+                ready.append(source)
+            elif source in totals:
+                totals[source] += part
+            elif not _wait(source, part, totals, waiting):
+                return None
+        if not ready and waiting:
+            node = heapq.heappop(waiting)[1]
+            node._grad = totals.pop(node)
+            ready.append(node)
+    return totals
+
+
+def _wait(source: Any, part: float, totals: dict[Any, float], waiting: list[Any]) -> bool:
+    totals[source] = part
+    if source._x is not None:
+        heapq.heappush(waiting, (source._age, source))
+    return source._x is not None or source.op is None
+
+
+def _careful(node: Any, position: int) -> float:
+    """The general rule, which knows about NaNs, gates and division by zero."""
+    record = record_of(node)
+    return float(pull(record.op, position, node._grad, record.out, record.saved, {}))
