@@ -312,7 +312,7 @@ def imports(bench: Bench) -> Results:
 
 
 def widths(bench: Bench) -> Results:
-    """Compiled against eager
+    """Compiled step, by width
 
     A step of two square layers with tanh between them, in batches of 32.
     """
@@ -355,16 +355,18 @@ def explaining(bench: Bench) -> Results:
 def memory(bench: Bench) -> Results:
     """Memory growth
 
-    The change in resident memory on the xor workload, after a warm-up a tenth as long. Each
-    recompilation is for a new batch size. The limits leave room for the allocator's slack.
+    The change in resident memory, after a warm-up a tenth as long. Steps are of xor. Recompilations
+    are of linreg, each for a new batch size, five to a compiled function. The limits leave room for
+    the allocator's slack.
     """
-    for count, what, limit, options in [
-        (1_000_000, "compiled steps", 1e6, {"compiled": True}),
-        (100_000, "eager steps", 1e6, {"compiled": False}),
-        (1_000, "recompilations", 10e6, {"compiled": True, "new_shapes": True}),
+    linreg, xor, *_ = SMALL
+    for count, what, limit, task, options in [
+        (1_000_000, "compiled steps", 1e6, "growth_in_steps", {"workload": xor, "compiled": True}),
+        (100_000, "eager steps", 1e6, "growth_in_steps", {"workload": xor, "compiled": False}),
+        (1_000, "recompilations", 10e6, "growth_in_compilations", {"workload": linreg}),
     ]:
-        count //= 20 if bench.quick else 1
-        ours = _ours("growth", workload=SMALL[1], count=count, **options)
+        count //= 10 if bench.quick else 1
+        ours = _ours(task, count=count, **options)
         yield from bench.compare(
             f"{count:,} {what}", ours, {}, cold_rounds=1, unit="B", limit=limit
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import faulthandler
 import importlib
 import json
 import sys
@@ -12,6 +13,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workloads import Workload
+
+PATIENCE = 180  # seconds for one request, after which the process shows its stack and ends
 
 
 @dataclass
@@ -76,11 +79,13 @@ def serve() -> None:
     }
     for line in sys.stdin:
         action, *arguments = json.loads(line)
+        faulthandler.dump_traceback_later(PATIENCE, exit=True)
         try:
             reply = {"result": actions[action](*arguments)}
         except Exception as error:
             traceback.print_exc()
             reply = {"error": f"{type(error).__name__}: {error}"}
+        faulthandler.cancel_dump_traceback_later()
         settle()
         print(json.dumps(reply), file=replies, flush=True)
 

@@ -1,6 +1,7 @@
 """gradwalk, through its public names and under its default settings."""
 
 import gc
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -151,20 +152,37 @@ def explain_page() -> Trial:
         return measured(page.stat().st_size)
 
 
-def growth(workload: Workload, compiled: bool, count: int, new_shapes: bool = False) -> Trial:
-    """How much resident memory grows over `count` steps, after a tenth as many to warm up."""
-    step, warm_up = _step(workload, compiled), count // 10
-    x, y = (np.concatenate(array) for array in workload.data(count if new_shapes else 1))
+def _growth(action: Callable[[], Any], count: int) -> Trial:
+    """How much resident memory grows over `count` actions, after a tenth as many to warm up."""
 
-    def resident_after(numbers: range) -> int:
-        for i in numbers:
-            rows = i + 1 if new_shapes else workload.batch
-            step(x[:rows], y[:rows])
+    def resident_after(repeats: int) -> int:
+        for _ in range(repeats):
+            action()
         gc.collect()
         return int(psutil.Process().memory_info().rss)
 
-    before = resident_after(range(warm_up))
-    return measured(resident_after(range(warm_up, warm_up + count)) - before)
+    before = resident_after(count // 10)
+    return measured(resident_after(count) - before)
+
+
+def growth_in_steps(workload: Workload, count: int, compiled: bool) -> Trial:
+    step, (x, y) = _step(workload, compiled), workload.data()
+    return _growth(lambda: step(x[0], y[0]), count)
+
+
+def growth_in_compilations(workload: Workload, count: int) -> Trial:
+    function = _step(workload, compiled=False)
+    x, y = map(np.concatenate, workload.data(count))
+    sizes, each = itertools.count(1), 5
+
+    # A new wrapper each time, since one that has been retraced too often starts to run eagerly.
+    def recompile() -> None:
+        step = autograd.compile(function)
+        for rows in itertools.islice(sizes, each):
+            step(x[:rows], y[:rows])
+        assert step.traces == each, "a new batch size did not cause a compilation"
+
+    return _growth(recompile, count // each)
 
 
 def other(case: str, size: int) -> Trial:
