@@ -117,6 +117,12 @@ class Latex(Dialect):
             return text if len(text) == 1 else rf"\mathit{{{text}}}"
         return self.verbatim(text)
 
+    def _filled(self, formula: Math) -> str:
+        written = super()._filled(formula)
+        if r"\frac" in written or r"\begin" in written:
+            return written
+        return re.sub(r"\\mathopen\{\}\\left|\\right(?=[])])", "", written)
+
     def verbatim(self, text: str) -> str:
         return rf"\textrm{{{latex.escape(text)}}}"
 
@@ -175,8 +181,8 @@ class MathML(Dialect):
     def atom(self, form: str, text: str) -> str:
         if form == "name" and (parts := _NUMBERED.fullmatch(text)):
             return f"<msub><mi>{parts[1]}</mi><mn>{parts[2].translate(_LOWERED)}</mn></msub>"
-        tag = {"digits": "mn", "words": "mtext"}.get(form, "mi")
-        kind = ' class="name"' if form == "name" and len(text) > 1 else ""
+        tag = "mn" if form == "digits" else "mi"
+        kind = f' class="{form}"' if form in ("name", "words") and len(text) > 1 else ""
         return f"<{tag}{kind}>{html.escape(text)}</{tag}>"
 
     def _filled(self, formula: Math) -> str:

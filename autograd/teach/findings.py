@@ -10,11 +10,13 @@ import numpy as np
 from autograd.op import Elementwise
 from autograd.teach.evidence import Evidence, Finding, Layer, size_of
 from autograd.teach.rules import contribution
+from autograd.teach.vocabulary import source_of
 from autograd.value import Value
 from autograd.view import notation
 from autograd.view.notation import count, number
 
 SQUASHERS = ("sigmoid", "tanh")
+UNSQUASHERS = ("log", "binary_cross_entropy")  # their steep slope makes up for a flat one
 FLAT = 0.02  # of the steepest slope
 MOSTLY_FLAT, MOSTLY_DEAD, SOME_BURIED = 0.5, 0.8, 0.25  # shares of a layer
 ENOUGH_SAMPLES = 8  # with fewer, a healthy ReLU is often off for all of them
@@ -38,11 +40,15 @@ def not_finite(evidence: Evidence) -> Iterator[Finding]:
     if not all(map(_is_finite, (record.out, *record.saved))):
         yield _forward_origin(evidence, value)
         return
-    kind, word = _kind(contribution(use, evidence.gradients[value]))
-    place, at = (
-        evidence.place(value),
-        _inputs_at(record, contribution(use, evidence.gradients[value])),
-    )
+    part = contribution(use, evidence.gradients[value])
+    if _is_finite(part):
+        place = evidence.place(source_of(use))
+        message = (
+            f"An infinity first arose in the backward pass: the gradient of {place} overflows."
+        )
+        yield Finding("infinite", place, message)
+        return
+    (kind, word), place, at = _kind(part), evidence.place(value), _inputs_at(record, part)
     yield Finding(
         kind,
         place,
@@ -155,6 +161,8 @@ def _saturated(evidence: Evidence, values: list[Value], place: str) -> Iterator[
     slopes, steepest = op.local(0, outputs, [inputs], {}), op.local(0, op(0.0), [0.0], {})
     flat = slopes < FLAT * steepest
     if flat.mean() < MOSTLY_FLAT or (evidence.is_solved and np.abs(outputs).max() > 0.5):
+        return
+    if any(str(user.op) in UNSQUASHERS for user, _ in evidence.users[values[0]]):
         return
     # A classifier's outputs saturate on both sides when it is right: the loss only pulls them on.
     pulls = (_table(evidence, values, [evidence.gradients[x] for x in values]) * inputs)[flat]

@@ -20,9 +20,12 @@ def is_leaf(card: Card) -> bool:
 
 def forward_steps(words: Vocabulary) -> Iterator[Step]:
     leaves = list(filter(is_leaf, words.graph.cards))
-    known = {words.card_name(card): card.data for card in leaves} | _off_the_paths(words)
+    known = [
+        *((words.card_name(card), card.data) for card in leaves),
+        *_off_the_paths(words).items(),
+    ]
     if known:
-        given = [make("equals", name, numbers(data)) for name, data in known.items()]
+        given = [make("equals", name, numbers(data)) for name, data in known]
         ids = tuple(card.id for card in leaves)
         meanings = tuple(_meaning(words, x) for x in words.symbols if is_leaf(x))
         yield Step(

@@ -73,7 +73,7 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
     formulas, g = words.formulas(use[0]), card.grad
     upstream = _upstream(words, card)
     meaning: Line = ()
-    if shape_of(g) and DELTA not in (x.math for x in (formulas.out, *formulas.inputs)):
+    if shape_of(g) and "δ" not in words.captions:
         meaning = ("Upstream: ", make("equals", DELTA.inked("upstream"), upstream), ". ")
         upstream = DELTA.inked("upstream")
     try:
@@ -90,7 +90,7 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
         rule = _jacobian_product(words.card_name(card), words.name(source_of(use)), upstream)
         wide, remark = None, f"The rule of {use[0].op} has no short formula."
     notes = [(*meaning, remark)] if meaning or remark else []
-    return Rule([rule.inked("local").ask()], [*notes, *_glossary(rule)], wide=wide)
+    return Rule([rule.inked(rule.ink or "local").ask()], [*notes, *_glossary(rule)], wide=wide)
 
 
 def _shapes(expression: Any) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -25,6 +26,7 @@ class Vocabulary:
         self.graph = graph
         self.root = graph.cards[-1].values[-1]
         self.cards = {card.id: card for card in graph.cards}
+        self.captions = Counter(card.name for card in graph.cards)
         self.edge_of = {use: edge for edge in graph.edges for use in edge.uses}
         self.edges_into: dict[str, list[Edge]] = defaultdict(list)
         for edge in graph.edges:
@@ -54,7 +56,7 @@ class Vocabulary:
     @cached_property
     def symbols(self) -> dict[Card, str]:
         """θ₁, h₁ and so on, for the cards of many Values whose captions are no names."""
-        captions = Counter(card.name for card in self.graph.cards)
+        captions = self.captions
         numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
         symbols = {}
         sources = [self.cards[edge.source] for edge in self.graph.edges]
@@ -68,6 +70,16 @@ class Vocabulary:
             fresh = (letter + str(n).translate(_SUBSCRIPTS) for n in numbers[letter])
             symbols[card] = next(symbol for symbol in fresh if symbol not in captions)
         return symbols
+
+    def picture(self) -> Graph:
+        """The graph, with each symbol written on its card."""
+        cards = [
+            replace(card, name=self.symbols[card], operation=card.operation or card.name)
+            if card in self.symbols
+            else card
+            for card in self.graph.cards
+        ]
+        return replace(self.graph, cards=tuple(cards))
 
     def gradient(self, name: Math) -> Math:
         return make("partial", self.name(self.root), name)

@@ -28,7 +28,7 @@ from autograd.view.names import caller_variables
 
 # A picture folds to fit a slide. Steps are read one at a time, so they fold later.
 MOST_UNFOLDED_VALUES = 60
-MOST_CARDS_TO_SWITCH_TO = 120
+MOST_EDGES_TO_SWITCH_TO = 200
 KINDS = ("notes", "slides", "worksheet", "answers")
 
 
@@ -121,7 +121,8 @@ class Walkthrough:
             steps += path_steps(words, self._order, self._gradients, self._start_of_paths(graph))
         if self._lr is not None:
             steps += update_steps(words, self._updated(words), self._lr)
-        return Story(("Backpropagation from ", words.name(self._result)), graph, tuple(steps))
+        title = "Backpropagation from ", words.name(self._result)
+        return Story(title, words.picture(), tuple(steps))
 
     def _start_of_paths(self, graph: Graph) -> Value:
         chosen = self._paths
@@ -146,10 +147,10 @@ class Walkthrough:
         seen = {len(graph.cards)}
         yield self._story
         for level in (None, *reversed(graph.levels)):
-            if level == "op" and len(self._order) > 2 * MOST_CARDS_TO_SWITCH_TO:
+            if level == "op" and len(self._order) > 2 * MOST_EDGES_TO_SWITCH_TO:
                 return
             other = describe(self._result, level=level, **self._options)
-            if len(other.cards) > MOST_CARDS_TO_SWITCH_TO:
+            if len(other.edges) > MOST_EDGES_TO_SWITCH_TO:
                 return
             if len(other.cards) not in seen:
                 seen.add(len(other.cards))

@@ -75,6 +75,7 @@ def test_a_saturated_unit_is_named():
     z = s.sigmoid()
     (finding,) = diagnose((z - 1) ** 2).findings
     assert finding[:2] == ("saturated", "z = sigmoid(s)")
+    assert diagnose(nn.BCELoss()(z, 1.0)).findings == []  # its gradient is z − 1
 
 
 @pytest.mark.parametrize("units", [32, 16])
@@ -123,6 +124,11 @@ def test_an_infinite_derivative_is_found_in_the_backward_pass():
     (finding,) = diagnose(square.sqrt().sum()).findings
     assert finding[:2] == ("infinite", "sqrt(square)")
     assert "backward" in finding.message
+
+
+def test_finite_contributions_can_overflow_in_their_sum():
+    w = Value(1e-308)
+    assert diagnose(w * 1e308 + w * 1e308).findings[0][:2] == ("infinite", "w")
 
 
 def test_a_nan_in_the_data_or_in_a_weight_is_named():

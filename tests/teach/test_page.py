@@ -83,7 +83,7 @@ def test_the_formula_has_the_colours_of_the_picture(visit, neuron):
 def test_a_gradient_appears_as_it_arrives(visit, twice):
     page = visit(twice.html(), "#step=3")
     gradient = page.locator(".node.parameter .grad")
-    expect(gradient).to_be_hidden()
+    expect(gradient).to_have_text("∂ ?")
     for key, text in [("ArrowRight", "∂ 1…"), ("ArrowRight", "∂ 2"), ("ArrowLeft", "∂ 1…")]:
         page.keyboard.press(key)
         expect(gradient).to_have_text(text)
@@ -122,12 +122,12 @@ def test_predict_first_by_keyboard_alone(visit, neuron):
     page = visit(neuron.html(), f"#step={number}")
     page.keyboard.press("q")
     assert "1.5" not in page.locator("#panel").inner_text()
-    expect(page.locator(".node.target .grad")).to_be_hidden()
+    expect(page.locator(".node.target .grad")).to_have_text("∂ ?")
     for guess, verdict in [("7", "Try again"), ("1.5", "sign"), ("-x", "Type"), ("−1,5", "Right")]:
         page.keyboard.type(guess)
         page.keyboard.press("Enter")
         expect(page.locator("#verdict")).to_contain_text(verdict)
-    expect(page.locator(".node.target .grad")).to_be_visible()
+    expect(page.locator(".node.target .grad")).to_have_text("∂ −1.5")
     page.keyboard.press("Enter")
     expect(page.locator("#guess")).to_be_focused()
     page.click("#reveal")

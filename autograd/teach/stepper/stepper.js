@@ -29,7 +29,7 @@ function load(next) {
   const { width, height } = svg.viewBox.baseVal;
   Object.assign(svg.style, { width: `${width}px`, height: `${height}px` });
   parts = new Map([...svg.querySelectorAll(".node, .edge")].map((g) => [g.dataset.id, g]));
-  for (const text of svg.querySelectorAll("text.grad")) text.dataset.final = text.textContent;
+  for (const text of svg.querySelectorAll("text")) text.dataset.final = text.textContent;
 
   const count = level.steps.length;
   const stops = level.steps.map(({ phase }, i) => `var(--${phase}) 0 ${(100 * (i + 1)) / count}%`);
@@ -37,6 +37,12 @@ function load(next) {
   $("scrubber").style.setProperty("--track", `linear-gradient(to right, ${stops})`);
   $("level").value = level.name;
   fit(true);
+}
+
+// `content` is true for the picture's own text, false for nothing, or a text to stand in for it.
+function write(text, content) {
+  text.classList.toggle("unknown", !content);
+  text.textContent = typeof content === "string" ? content : text.dataset.final;
 }
 
 // Replays the steps so far, to find which numbers are known by now.
@@ -57,12 +63,11 @@ function paint(step) {
     part.classList.toggle("crossed", crossed.has(id));
     part.classList.toggle("target", step.cards.includes(id) && !step.list);
     part.classList.toggle("upstream", step.via === id);
-    const known = { value: computed.has(id), grad: id in gradients, local: crossed.has(id) };
-    for (const [role, isKnown] of Object.entries(known)) {
-      for (const text of part.querySelectorAll(`text.${role}`)) {
-        text.classList.toggle("unknown", !isKnown);
-        if (role === "grad") text.textContent = typeof gradients[id] === "string" ? gradients[id] : text.dataset.final;
-      }
+    for (const text of part.querySelectorAll("text.value")) write(text, computed.has(id));
+    for (const text of part.querySelectorAll("text.local")) write(text, crossed.has(id));
+    for (const text of part.querySelectorAll("text.grad")) {
+      const isAwaited = step.phase !== "forward" && text.dataset.final.startsWith("∂ ");
+      write(text, gradients[id] ?? (isAwaited && "∂ ?"));
     }
   }
   follow([...lit].map((id) => parts.get(id)));
