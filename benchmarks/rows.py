@@ -3,144 +3,23 @@
 from __future__ import annotations
 
 import os
-import statistics
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
-from arena import OURS, Arena, Entry, Failure, difference
+from arena import Entry, Failure, difference
+from bench import Bench, Results, Teams, summed_up
 from contenders import rest
+from entries import jit_steps, our_task, scans, torch_steps, torch_task
 from results import Result
 from workloads import LARGE, SMALL, Workload, of_width
 
-Results = Iterator[Result]
-Teams = dict[str, list[Entry]]
 JIT, SCAN, TORCH = "jax.jit", "jax.lax.scan", "PyTorch"
-
-# Lets XLA make a whole loop one kernel: several times quicker for some loops, slower for others.
-LOOP_KERNEL = {
-    "XLA_FLAGS": "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
-}
-
-
-@dataclass
-class Bench:
-    arena: Arena
-    workloads: list[Workload]
-    peers: list[str]
-    quick: bool
-
-    @property
-    def small(self) -> list[Workload]:
-        return [workload for workload in self.workloads if workload != LARGE]
-
-    def present(self, teams: Teams) -> Teams:
-        return {name: t for name, t in teams.items() if t[0].contender in [OURS, *self.peers]}
-
-    def compare(
-        self,
-        case: str,
-        ours: Entry,
-        teams: Teams,
-        *,
-        targets: dict[str, float] | None = None,
-        cold_rounds: int = 0,
-        tolerance: float = 1e-4,
-        **fields: Any,
-    ) -> Results:
-        """Race `ours` against `teams`, or alone. With `cold_rounds`, in new processes."""
-        teams = {OURS: [ours]} | self.present(teams)
-        try:
-            if cold_rounds:
-                finishes = self.arena.race_cold(teams, 1 if self.quick else cold_rounds, tolerance)
-            else:
-                finishes = self.arena.race(teams, tolerance)
-        except Failure as failure:
-            yield Result(case, note=str(failure), failed=True)
-            return
-        amount = finishes.pop(OURS).amount
-        if not finishes:
-            yield Result(case, amount, **fields)
-        for name, peer in finishes.items():
-            ratio, target = peer.amount / amount, (targets or {}).get(name)
-            yield Result(
-                case,
-                amount,
-                name,
-                peer.amount,
-                ratio=ratio,
-                target=target,
-                note=peer.setting,
-                **fields,
-            )
-
-
-def _ours(task: str, **arguments: Any) -> Entry:
-    return Entry(OURS, task, arguments)
-
-
-def _torch(task: str, setting: str = "", **arguments: Any) -> list[Entry]:
-    return [
-        Entry("torch", task, arguments, {"OMP_NUM_THREADS": str(n)}, f"{setting}threads: {n}")
-        for n in sorted({1, 2, os.cpu_count() or 1})
-    ]
-
-
-def _torch_steps(workload: Workload) -> list[Entry]:
-    entries = _torch("steps", workload=workload)
-    for option in ["foreach"] if workload.optimizer[0] == "RMSprop" else ["foreach", "fused"]:
-        entries += _torch("steps", f"{option}, ", workload=workload, **{option: True})
-    return entries
-
-
-def _jit_steps(workload: Workload) -> list[Entry]:
-    dispatch = {
-        "async": {},
-        "sync": {"ASYNC_DISPATCH": "0"},
-        "async, one thread": {"PJRT_NPROC": "1"},
-    }
-    return [
-        Entry(
-            "jax",
-            "steps",
-            {"workload": workload, "flat_state": flat},
-            LOOP_KERNEL | environment,
-            name + state,
-        )
-        for name, environment in dispatch.items()
-        for flat, state in [(False, ""), (True, ", flat state")]
-    ]
-
-
-def _scans(workload: Workload) -> list[Entry]:
-    return [
-        Entry("jax", "epochs", {"workload": workload, "unroll": n}, environment, f"unroll {n}{how}")
-        for environment, how, unrolls in [({}, "", [1]), (LOOP_KERNEL, ", loop kernel", [1, 4])]
-        for n in unrolls
-    ]
 
 
 def _tolerance(workload: Workload) -> float:
     # Each library draws masks of its own. The first row holds them to 1e-4 with dropout off.
     return 0.25 if workload.has_dropout else 1e-4
-
-
-def _summed_up(
-    races: Iterator[Results], against: str, mean: float | None = None, floor: float | None = None
-) -> Results:
-    """The results of `races`, then the geometric mean and the worst of those `against` a peer."""
-    results = []
-    for race in races:
-        for result in race:
-            results.append(result)
-            yield result
-    ratios = {r.case: r.ratio for r in results if r.against == against and r.ratio}
-    if ratios:
-        spread, worst = list(ratios.values()), min(ratios, key=ratios.__getitem__)
-        ratio, case = statistics.geometric_mean(spread), f"geometric mean of {len(spread)}"
-        yield Result(case, against=against, ratio=ratio, target=mean, spread=spread)
-        yield Result(f"worst: {worst}", against=against, ratio=ratios[worst], target=floor)
 
 
 def agreement(bench: Bench) -> Results:
@@ -153,8 +32,8 @@ def agreement(bench: Bench) -> Results:
 
     def check(case: str, workload: Workload, peers: Teams) -> Result:
         teams = {
-            "eager": [_ours("steps", workload=workload, compiled=False)],
-            "compiled": [_ours("steps", workload=workload, compiled=True)],
+            "eager": [our_task("steps", workload=workload, compiled=False)],
+            "compiled": [our_task("steps", workload=workload, compiled=True)],
         } | bench.present(peers)
         try:
             gap = difference([bench.arena.worker(e).prepare(e) for e, *_ in teams.values()])
@@ -166,7 +45,7 @@ def agreement(bench: Bench) -> Results:
     for workload in bench.workloads:
         plain = workload.without_dropout()
         results.append(
-            check(plain.name, plain, {TORCH: _torch_steps(plain), "JAX": _jit_steps(plain)})
+            check(plain.name, plain, {TORCH: torch_steps(plain), "JAX": jit_steps(plain)})
         )
         if workload.has_dropout:
             results.append(check(f"{workload.name}, with masks", workload, {}))
@@ -185,13 +64,13 @@ def compiled(bench: Bench) -> Results:
     races = (
         bench.compare(
             w.name,
-            _ours("steps", workload=w, compiled=True),
-            {JIT: _jit_steps(w)},
+            our_task("steps", workload=w, compiled=True),
+            {JIT: jit_steps(w)},
             tolerance=_tolerance(w),
         )
         for w in bench.small
     )
-    return _summed_up(races, JIT, mean=4, floor=2)
+    return summed_up(races, JIT, mean=4, floor=2)
 
 
 def fit(bench: Bench) -> Results:
@@ -204,11 +83,11 @@ def fit(bench: Bench) -> Results:
     """
     races = (
         bench.compare(
-            w.name, _ours("epochs", workload=w), {SCAN: _scans(w)}, tolerance=_tolerance(w)
+            w.name, our_task("epochs", workload=w), {SCAN: scans(w)}, tolerance=_tolerance(w)
         )
         for w in bench.small
     )
-    return _summed_up(races, SCAN, mean=2)
+    return summed_up(races, SCAN, mean=2)
 
 
 def large(bench: Bench) -> Results:
@@ -216,8 +95,8 @@ def large(bench: Bench) -> Results:
 
     As for the small steps, with batches of 256.
     """
-    ours = _ours("steps", workload=LARGE, compiled=True)
-    teams = {JIT: _jit_steps(LARGE), TORCH: _torch_steps(LARGE)}
+    ours = our_task("steps", workload=LARGE, compiled=True)
+    teams = {JIT: jit_steps(LARGE), TORCH: torch_steps(LARGE)}
     return bench.compare("time per step", ours, teams, targets={JIT: 1.2, TORCH: 2.5})
 
 
@@ -230,12 +109,12 @@ def program(bench: Bench) -> Results:
     """
     with tempfile.TemporaryDirectory() as folder:
         path, epochs = os.path.join(folder, "images.npz"), 2 if bench.quick else 10
-        export = _ours("export_fashion_mnist", path=path)
+        export = our_task("export_fashion_mnist", path=path)
         bench.arena.worker(export).prepare(export)
         yield from bench.compare(
             f"{epochs} epochs",
-            _ours("program_b", path=path, epochs=epochs),
-            {TORCH: _torch("program_b", path=path, epochs=epochs)},
+            our_task("program_b", path=path, epochs=epochs),
+            {TORCH: torch_task("program_b", path=path, epochs=epochs)},
             targets={TORCH: 4},
             cold_rounds=2,
             tolerance=0.05,
@@ -251,14 +130,14 @@ def first_call(bench: Bench) -> Results:
     races = (
         bench.compare(
             w.name,
-            _ours("first_call", workload=w),
+            our_task("first_call", workload=w),
             {JIT: [Entry("jax", "first_call", {"workload": w})]},
             cold_rounds=2,
             tolerance=_tolerance(w),
         )
         for w in bench.small
     )
-    return _summed_up(races, JIT, mean=2)
+    return summed_up(races, JIT, mean=2)
 
 
 def eager(bench: Bench) -> Results:
@@ -270,13 +149,13 @@ def eager(bench: Bench) -> Results:
     races = (
         bench.compare(
             w.name,
-            _ours("steps", workload=w, compiled=False),
-            {TORCH: _torch_steps(w), "HIPS autograd": [Entry("hips", "steps", {"workload": w})]},
+            our_task("steps", workload=w, compiled=False),
+            {TORCH: torch_steps(w), "HIPS autograd": [Entry("hips", "steps", {"workload": w})]},
             tolerance=_tolerance(w),
         )
         for w in bench.workloads
     )
-    return _summed_up(races, TORCH, mean=2, floor=1.3)
+    return summed_up(races, TORCH, mean=2, floor=1.3)
 
 
 def scalars(bench: Bench) -> Results:
@@ -295,7 +174,7 @@ def scalars(bench: Bench) -> Results:
         teams, targets = {"micrograd": [Entry("micrograd", theirs)]}, {"micrograd": target}
         rounds = 1 if unit == "B" else 3
         yield from bench.compare(
-            case, _ours(ours), teams, targets=targets, cold_rounds=rounds, unit=unit
+            case, our_task(ours), teams, targets=targets, cold_rounds=rounds, unit=unit
         )
 
 
@@ -305,8 +184,8 @@ def imports(bench: Bench) -> Results:
     The statement alone, in a new interpreter. It should take at most 1.5 times as long as NumPy's.
     """
     ours, teams = (
-        _ours("importing", names="autograd, nn"),
-        {"NumPy": [_ours("importing", names="numpy")]},
+        our_task("importing", names="autograd, nn"),
+        {"NumPy": [our_task("importing", names="numpy")]},
     )
     return bench.compare("autograd, nn", ours, teams, targets={"NumPy": 1 / 1.5})
 
@@ -320,12 +199,12 @@ def widths(bench: Bench) -> Results:
     races = (
         bench.compare(
             w.name,
-            _ours("steps", workload=w, compiled=True),
-            {"eager": [_ours("steps", workload=w, compiled=False)]},
+            our_task("steps", workload=w, compiled=True),
+            {"eager": [our_task("steps", workload=w, compiled=False)]},
         )
         for w in map(of_width, chosen)
     )
-    return _summed_up(races, "eager", floor=1)
+    return summed_up(races, "eager", floor=1)
 
 
 def drawing(bench: Bench) -> Results:
@@ -334,12 +213,12 @@ def drawing(bench: Bench) -> Results:
     The first `draw(loss).svg()` of a new process, with its imports. Growth counts as linear if ten
     times the graph takes at most twelve times as long.
     """
-    yield from bench.compare("a neuron", _ours("draw_neuron"), {}, cold_rounds=3, limit=0.5)
-    demo = _ours("draw_demo", points=100)
+    yield from bench.compare("a neuron", our_task("draw_neuron"), {}, cold_rounds=3, limit=0.5)
+    demo = our_task("draw_demo", points=100)
     (base,) = bench.compare("micrograd's demo", demo, {}, cold_rounds=3, limit=3)
     yield base
     if base.ours and not bench.quick:
-        larger = _ours("draw_demo", points=1000)
+        larger = our_task("draw_demo", points=1000)
         yield from bench.compare("ten times that", larger, {}, cold_rounds=1, limit=12 * base.ours)
 
 
@@ -348,8 +227,10 @@ def explaining(bench: Bench) -> Results:
 
     The whole command on a neuron with two inputs, the interpreter's start included.
     """
-    yield from bench.compare("printing", _ours("explain_command"), {}, limit=0.4)
-    yield from bench.compare("size of the page", _ours("explain_page"), {}, unit="B", limit=150e3)
+    yield from bench.compare("printing", our_task("explain_command"), {}, limit=0.4)
+    yield from bench.compare(
+        "size of the page", our_task("explain_page"), {}, unit="B", limit=150e3
+    )
 
 
 def memory(bench: Bench) -> Results:
@@ -360,13 +241,14 @@ def memory(bench: Bench) -> Results:
     the allocator's slack.
     """
     linreg, xor, *_ = SMALL
-    for count, what, limit, task, options in [
+    cases: list[tuple[int, str, float, str, dict[str, Any]]] = [
         (1_000_000, "compiled steps", 1e6, "growth_in_steps", {"workload": xor, "compiled": True}),
         (100_000, "eager steps", 1e6, "growth_in_steps", {"workload": xor, "compiled": False}),
         (1_000, "recompilations", 10e6, "growth_in_compilations", {"workload": linreg}),
-    ]:
+    ]
+    for count, what, limit, task, options in cases:
         count //= 10 if bench.quick else 1
-        ours = _ours(task, count=count, **options)
+        ours = our_task(task, count=count, **options)
         yield from bench.compare(
             f"{count:,} {what}", ours, {}, cold_rounds=1, unit="B", limit=limit
         )
@@ -382,20 +264,20 @@ def others(bench: Bench) -> Results:
     """
 
     def entries(case: str, size: int) -> list[Entry]:
-        plain = _torch("other", case=case, size=size)
-        vectorized = _torch("other", "vectorized, ", case=case, size=size, vectorize=True)
+        plain = torch_task("other", case=case, size=size)
+        vectorized = torch_task("other", "vectorized, ", case=case, size=size, vectorize=True)
         return plain + vectorized if case in ("jacobian", "hessian") else plain
 
     races = (
         bench.compare(
             f"{case}, {size:,}",
-            _ours("other", case=case, size=size),
+            our_task("other", case=case, size=size),
             {TORCH: entries(case, size)},
         )
         for case, sizes in rest.SIZES.items()
         for size in sizes
     )
-    return _summed_up(races, TORCH)
+    return summed_up(races, TORCH)
 
 
 # Each row, under its name on the command line, with the peers that it needs.

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import report
 from arena import HERE, PEERS, Arena, Failure, set_up
+from bench import Bench
 from results import Result
-from rows import ROWS, Bench
+from rows import ROWS
 from workloads import LARGE, SMALL, generated
 
 WORKLOADS = {workload.name: workload for workload in [*SMALL, LARGE]}
