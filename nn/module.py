@@ -62,7 +62,7 @@ class Module:
         """The modules, parameters and buffers below this module, by path, outermost first."""
         found: list[tuple[str, Any]] = []
         seen = {id(self)}
-        walk: list[tuple[str, Module, object, Iterator[Any]]] = [("", self, self, _entries(self))]
+        walk: list[tuple[str, Any, object, Iterator[Any]]] = [("", self, self, _entries(self))]
         while walk:
             prefix, owner, holder, entries = walk[-1]
             for key, item in entries:

@@ -23,17 +23,18 @@ leaky_relu_op = Elementwise(
 )
 
 
+def _elu(x: Any, alpha: float) -> Any:
+    # eˣ − 1 is 2t / (1 − t). That is as exact as expm1, which few processors have vectorized.
+    t = np.tanh(0.5 * np.minimum(x, 0.0))
+    return np.maximum(x, 0.0) + 2 * alpha * t / (1 - t)
+
+
 def _elu_derivative(out: Any, x: Any, alpha: float) -> Any:
     curve = ops.exp(ops.minimum(x, 0.0))
     return curve if alpha == 1 else either(x > 0, 1.0, alpha, x) * curve
 
 
-elu_op = Elementwise(
-    "elu",
-    lambda x, alpha: np.maximum(x, 0.0) + alpha * np.expm1(np.minimum(x, 0.0)),
-    _elu_derivative,
-    composite=True,
-)
+elu_op = Elementwise("elu", _elu, _elu_derivative, composite=True)
 # In these three, `times` keeps 0 × ∞ from making a NaN at x = ±∞.
 silu_op = Elementwise(
     "silu",

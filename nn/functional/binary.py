@@ -11,7 +11,7 @@ from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import astype_op, cast, concatenate_op, reshape_op, stack_op, transpose_op
 from autograd.scope import current_scope
 from autograd.value import Value
-from nn.functional.inputs import first_outside, plain, within
+from nn.functional.inputs import data_of, first_outside, is_tracked, plain, within
 from nn.functional.quick import times
 from nn.functional.reduction import Pointwise, paired
 
@@ -131,8 +131,7 @@ def _logits(p: Any, depth: int = 8) -> Any:
 
 def _checked(name: str, input: Any, target: Any, reduction: str) -> tuple[Value, Any]:
     x, y = paired(name, input, target, reduction)
-    is_learned = isinstance(y, Value) and y.requires_grad
-    if not is_learned and not within(data := plain(name, y), 0, 1):
+    if not is_tracked(y) and not within(data := data_of(y), 0, 1):
         raise DataError(
             f"the targets of {name} must be from 0 to 1, and got {first_outside(data, 0, 1)}"
         )

@@ -18,7 +18,9 @@ from nn.functional.inputs import (
     as_input,
     as_value,
     check_range,
+    data_of,
     first_outside,
+    is_tracked,
     plain,
     shaped,
     within,
@@ -154,7 +156,7 @@ def _classes_last(name: str, x: Value, reduction: str) -> Value:
 
 def _labels(name: str, target: Any, z: Value) -> Any:
     y, rows = shaped(target), z.shape[:-1]
-    if y.shape != rows and y.shape != (*rows, 1):
+    if y.shape not in (rows, (*rows, 1)) and (*y.shape, 1) != rows:
         raise ShapeError(
             f"{name} got scores for {z.shape[-1]} classes and a target of shape {y.shape}: "
             f"it needs one label for each sample, in shape {rows}"
@@ -165,7 +167,7 @@ def _labels(name: str, target: Any, z: Value) -> Any:
 
 def _probabilities(target: Any, z: Value) -> Any:
     t = as_input(target, z.dtype)
-    if not (isinstance(t, Value) and t.requires_grad) and not within(t := plain("t", t), 0, 1):
+    if not is_tracked(t) and not within(t := data_of(t), 0, 1):
         raise DataError(
             "a target with the shape of the scores holds probabilities, from 0 to 1, but got "
             f"{first_outside(t, 0, 1)}: class labels have no axis for the classes"

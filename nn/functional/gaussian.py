@@ -21,7 +21,7 @@ def _coefficients(degree: int) -> tuple[float, ...]:
     chebyshev = np.polynomial.chebyshev
     # The points are z = x/√2, short enough that z² is exact. Past 26, erfc underflows.
     t = np.interp(chebyshev.chebpts2(200), (-1, 1), (1 / (1 + 26 * math.sqrt(2) / 5), 1))
-    z = np.float32((5 / t - 5) / math.sqrt(2)).astype(np.float64)
+    z = ((5 / t - 5) / math.sqrt(2)).astype(np.float32).astype(np.float64)
     t = 1 / (1 + z * math.sqrt(2) / 5)
     p = np.array([math.erfc(point) / 2 for point in z]) * np.exp(z * z) / t
     return tuple(chebyshev.cheb2poly(chebyshev.chebfit(2 * t - 1, p, degree))[::-1].tolist())

@@ -36,20 +36,26 @@ def as_value(x: Any) -> Value:
 
 def as_input(x: Any, dtype: np.dtype[Any]) -> Any:
     """x in a layer's dtype. One that has a gradient keeps its own, and so its precision."""
-    if x.dtype is dtype if type(x) is np.ndarray else isinstance(x, Value) and x.requires_grad:
+    if is_tracked(x) or (type(x) is np.ndarray and x.dtype is dtype):
         return x
     x = shaped(x)
-    return x if isinstance(x, Value) and x.requires_grad else cast(x, dtype)
+    return x if is_tracked(x) else cast(x, dtype)
+
+
+def data_of(x: Any) -> Any:
+    x = shaped(x)
+    return shaped(x.raw) if isinstance(x, Value) else x
 
 
 def plain(name: str, x: Any) -> Any:
-    """The data of something that can have no gradient, such as labels."""
-    x = shaped(x)
-    if not isinstance(x, Value):
-        return x
-    if x.requires_grad:
+    """The data of something that the op gives no gradient, such as class weights."""
+    if is_tracked(x := shaped(x)):
         raise GradientError(f"{name} can have no gradient, but got {describe(x)}: pass .detach()")
-    return shaped(x.raw)
+    return data_of(x)
+
+
+def is_tracked(x: Any) -> bool:
+    return isinstance(x, Value) and x.requires_grad
 
 
 def within(x: Any, low: float, high: float) -> bool:
@@ -67,7 +73,7 @@ def first_outside(x: Any, low: float, high: float) -> str:
 
 def as_indices(name: str, x: Any) -> Any:
     """Integers, from any array of whole numbers."""
-    x = plain(name, x)
+    x = data_of(x)
     if x.dtype.kind == "i":
         return x
     if x.dtype.kind == "f" and not within(subtract(x, np.floor(x)), 0, 0):

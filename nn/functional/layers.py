@@ -8,7 +8,7 @@ from autograd.errors import ShapeError
 from autograd.op import Elementwise, Op, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
-from autograd.ops.shapes import cast, reshape_op
+from autograd.ops.shapes import reshape_op
 from autograd.value import Value
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
@@ -91,8 +91,8 @@ def dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = F
     x, p = as_value(input), number("the dropout probability", p, 0, 1)
     if not training or p == 0:
         return x
-    kept = cast(random.uniform(x.shape) >= p, x.dtype)
-    return dropout_op(x, kept * (1 / (1 - p) if p < 1 else 0.0))
+    scale = x.dtype.type(1 / (1 - p) if p < 1 else 0)
+    return dropout_op(x, (random.uniform(x.shape) >= p) * scale)
 
 
 def embedding(input: Any, weight: Any, padding_idx: int | None = None) -> Value:

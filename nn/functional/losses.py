@@ -9,7 +9,7 @@ from autograd.errors import DataError
 from autograd.op import Op
 from autograd.value import Value
 from nn.checks import number
-from nn.functional.inputs import plain, within
+from nn.functional.inputs import data_of, within
 from nn.functional.reduction import Pointwise, paired
 
 
@@ -41,14 +41,14 @@ hinge_op = Pointwise(
     "hinge_loss",
     lambda s, y, margin: np.maximum(margin - y * s, 0.0),
     lambda s, y, margin: -y * (y * s < margin),
-    None,
+    lambda s, y, margin: -s * (y * s < margin),
 )
 # A point on the boundary counts as misclassified, so that learning can start from zero weights.
 perceptron_op = Pointwise(
     "perceptron_loss",
     lambda s, y: np.maximum(-y * s, 0.0),
     lambda s, y: -y * (y * s <= 0),
-    None,
+    lambda s, y: -s * (y * s <= 0),
 )
 
 
@@ -79,7 +79,7 @@ def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 
 
 def _signed(op: Op, input: Any, target: Any, reduction: str, **settings: Any) -> Value:
     x, y = paired(op.name, input, target, reduction)
-    if not within(abs(plain(f"the labels of {op}", y)), 1, 1):
+    if not within(abs(data_of(y)), 1, 1):
         raise DataError(f"the labels of {op} are −1 and 1: turn 0 and 1 into them with 2 * y - 1")
     return op(x, y, reduction=reduction, **settings)
 

@@ -169,6 +169,8 @@ def test_micrograds_idioms_run():
         for p in model.parameters():
             p.data -= 0.05 * p.grad
     assert all(model(x).data * y > 0 for x, y in points)
+    model.parameters()[0].requires_grad = False
+    assert len(model.state_dict()) == 33
     with pytest.raises(ValueError, match="takes 2 features, but got 3"):
         model([1, 2, 3])
     with pytest.raises(ValueError, match="one sample at a time"):

@@ -138,8 +138,9 @@ def test_a_label_out_of_range_is_named(evaluate, loss, label):
 def test_labels_come_in_any_form():
     z = rng.normal(size=(2, 3))
     forms = [[1, 0], [[1], [0]], [1.0, 0.0], np.uint8([1, 0]), [True, False], F.one_hot([1, 0], 3)]
+    forms.append(Value([1, 0]))
     expected = np.mean(np.log(np.exp(z).sum(1)) - z[[0, 1], [1, 0]])
-    assert [F.cross_entropy(z, y).item() for y in forms] == pytest.approx([expected] * 6)
+    assert [F.cross_entropy(z, y).item() for y in forms] == pytest.approx([expected] * 7)
 
 
 @pytest.mark.parametrize(
