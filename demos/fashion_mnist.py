@@ -11,7 +11,7 @@ import nn
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--eager", action="store_true", help="do not compile the step")
-parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--data", metavar="FOLDER", help="where the data set's four files are")
 args = parser.parse_args()
 autograd.manual_seed(args.seed)

@@ -1,4 +1,7 @@
-"""Pictures of learning. Each function gives a Matplotlib figure, and saves it if given a file."""
+"""Pictures of learning. Each function saves its figure if it is given a file.
+
+They give axes, as pandas does, because a notebook would show a figure that is returned twice.
+"""
 
 from __future__ import annotations
 
@@ -15,17 +18,17 @@ from nn.data.sets import TensorDataset
 from nn.training.evaluation import predict
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
 MARKERS = "os^DvP*X<>"  # so that colour is never the only difference between two classes
 
 
 def plot_curves(
     series: Mapping[str, list[float]], save: PathLike | None, best: int | None
-) -> Figure:
+) -> list[Axes]:
     """What `History.plot` draws: a panel for the loss, and one for the accuracy if there is any."""
     measures = ["loss", "accuracy"] if series.get("accuracy") else ["loss"]
-    figure, panels = _subplots(len(measures))
+    panels = _subplots(len(measures))
     for measure, ax in zip(measures, panels, strict=True):
         for label, key, style in ("training", measure, "-"), ("validation", f"val_{measure}", "--"):
             if values := series.get(key):
@@ -41,7 +44,8 @@ def plot_curves(
     losses = [*series.get("loss", ()), *series.get("val_loss", ())]
     if losses and 0 < 30 * min(losses) < max(losses):
         panels[0].set_yscale("log")
-    return _finished(figure, save)
+    _save(panels[0], save)
+    return panels
 
 
 def plot_decision_boundary(
@@ -51,8 +55,8 @@ def plot_decision_boundary(
     save: PathLike | None = None,
     *,
     threshold: float | None = None,
-    ax: Any = None,
-) -> Figure:
+    ax: Axes | None = None,
+) -> Axes:
     """Colour the plane by the class that `model` gives to each point, under the examples.
 
     With several outputs, the largest wins. One output is compared with `threshold`, which is 0.5
@@ -72,7 +76,7 @@ def plot_decision_boundary(
     else:
         classes = list(range(max(scores.shape[-1], int(labels.max()) + 1)))
 
-    ax = ax or _subplots(1)[1][0]
+    ax = ax or _subplots(1)[0]
     for k in range(scores.shape[-1]):
         lead = scores[..., k] - np.delete(scores, k, axis=-1).max(-1)
         if lead.max() > 0:
@@ -82,11 +86,14 @@ def plot_decision_boundary(
     size = np.clip(4000 / len(points), 8, 80)
     for k, name in enumerate(classes):
         marker = MARKERS[k % len(MARKERS)]
-        own = points[labels == k].T
-        ax.scatter(*own, size, f"C{k}", marker=marker, edgecolors="white", lw=0.5, label=str(name))
+        xs, ys = points[labels == k].T
+        ax.scatter(
+            xs, ys, size, f"C{k}", marker=marker, edgecolors="white", lw=0.5, label=str(name)
+        )
     _label_axes(ax, getattr(inputs, "columns", ("x₁", "x₂")))
     ax.legend(title="class", loc="upper left", bbox_to_anchor=(1, 1))
-    return _finished(ax.figure, save)
+    _save(ax, save)
+    return ax
 
 
 def plot_descent(
@@ -95,8 +102,8 @@ def plot_descent(
     save: PathLike | None = None,
     *,
     names: tuple[str, str] = ("w₁", "w₂"),
-    ax: Any = None,
-) -> Figure:
+    ax: Axes | None = None,
+) -> Axes:
     """The path of a descent, on the contours of `loss(w)` for a Value `w` of two weights.
 
     `steps` has a row of weights for each step. A dict of such paths draws each under its name.
@@ -110,7 +117,7 @@ def plot_descent(
     with no_grad():
         heights = np.vectorize(lambda *w: float(loss(Value(w))))(xs, ys)
 
-    ax = ax or _subplots(1)[1][0]
+    ax = ax or _subplots(1)[0]
     # Levels at quantiles show the floor of a valley however steep its walls are.
     levels = np.unique(np.quantile(heights[np.isfinite(heights)], np.linspace(0.1, 0.97, 10) ** 2))
     contours = ax.contour(xs, ys, heights, levels, colors="0.6", linewidths=0.8, linestyles="-")
@@ -124,7 +131,8 @@ def plot_descent(
     for text in legend.get_texts():
         text.set_parse_math(False)
     _label_axes(ax, names)
-    return _finished(ax.figure, save)
+    _save(ax, save)
+    return ax
 
 
 def _grid(points: Array, size: int, margin: float = 0.15) -> tuple[Array, ...]:
@@ -133,11 +141,11 @@ def _grid(points: Array, size: int, margin: float = 0.15) -> tuple[Array, ...]:
     return np.meshgrid(*np.linspace(low - room, high + room, size).T)
 
 
-def _subplots(count: int) -> tuple[Figure, Any]:
+def _subplots(count: int) -> list[Axes]:
     pyplot = require("matplotlib.pyplot", "plot")
     size = (1.5 + 4 * count, 4)
-    figure, panels = pyplot.subplots(1, count, figsize=size, layout="constrained", squeeze=False)
-    return figure, panels[0]
+    _, panels = pyplot.subplots(1, count, figsize=size, layout="constrained", squeeze=False)
+    return list(panels[0])
 
 
 def _label_axes(ax: Any, names: Any) -> None:
@@ -145,9 +153,8 @@ def _label_axes(ax: Any, names: Any) -> None:
     ax.set_ylabel(str(names[1]), parse_math=False)
 
 
-def _finished(figure: Figure, save: PathLike | None) -> Figure:
+def _save(ax: Any, save: PathLike | None) -> None:
     if save is not None:
         with atomic.replacing(save) as draft:
-            figure.savefig(draft, format=draft.suffix[1:] or "png", dpi=150)
-        require("matplotlib.pyplot", "plot").close(figure)  # or a loop of saves would keep them all
-    return figure
+            ax.figure.savefig(draft, format=draft.suffix[1:] or "png", dpi=150)
+        require("matplotlib.pyplot", "plot").close(ax.figure)  # or pyplot would keep each one

@@ -16,7 +16,7 @@ from nn.datasets.download import cache_folder, fetch
 from nn.files import FileError
 
 MAX_EXAMPLES = 1_000_000
-ADVICE = "copy the file again, or leave out `root` to use a checked download"
+ADVICE = "copy the file again, or delete it and pass download=True"
 
 
 class MNIST(TensorDataset):
@@ -67,14 +67,17 @@ class MNIST(TensorDataset):
         name = f"{stem}-idx{ndim}-ubyte"
         spellings = f"{name}.gz", name, f"{stem}.idx{ndim}-ubyte"  # the last, as 7-Zip unpacks it
         named = None if root is None else Path(root).expanduser()
-        if found := _first_file(named or self.system_folder, spellings):
+        raw = Path(type(self).__name__, "raw")  # as in torchvision: the sets' file names are alike
+        places = [named, named / raw] if named else []
+        if self.system_folder and (download or not named):
+            places.append(self.system_folder)
+        if found := _first_file(places, spellings):
             return found
-        # A folder for each data set, as torchvision has: the two use the same file names.
-        folder = (named or cache_folder()) / type(self).__name__ / "raw"
+        folder = (named or cache_folder()) / raw
         if download:
             url = f"{(mirror or self.url).rstrip('/')}/{name}.gz"
             return fetch(url, self.sha256[stem], folder)
-        if found := _first_file(folder, spellings):
+        if found := _first_file([folder], spellings):
             return found
         raise FileNotFoundError(
             f"{name}.gz is missing from {os.path.abspath(named or folder)}: name the folder that "
@@ -85,7 +88,7 @@ class MNIST(TensorDataset):
 class FashionMNIST(MNIST):
     """Zalando's clothes, by Han Xiao, Kashif Rasul and Roland Vollgraf. Use it as `MNIST`.
 
-    With no `root`, Debian's package `dataset-fashion-mnist` comes before a download.
+    Debian's package `dataset-fashion-mnist` comes before a download.
     """
 
     classes = (
@@ -102,8 +105,8 @@ class FashionMNIST(MNIST):
     }
 
 
-def _first_file(folder: Path | None, names: tuple[str, ...]) -> Path | None:
-    return folder and next((folder / name for name in names if (folder / name).is_file()), None)
+def _first_file(folders: list[Path], names: tuple[str, ...]) -> Path | None:
+    return next(filter(Path.is_file, (folder / name for folder in folders for name in names)), None)
 
 
 def read_idx(path: Path, item_shape: tuple[int, ...]) -> Array:

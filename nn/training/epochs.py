@@ -16,7 +16,7 @@ from autograd.expr import Expr
 from nn.data import DataLoader
 from nn.data.inputs import Array, is_finite
 from nn.data.sets import arrays_of
-from nn.training.evaluation import evaluate, is_summed, mean_loss, parts_of
+from nn.training.evaluation import evaluate, is_summed, mean_loss, outputs_of, parts_of
 from nn.training.history import History
 from nn.training.run import Run
 from nn.training.step import LossNotFinite, Step
@@ -34,9 +34,12 @@ class DivergenceError(autograd.GradwalkError, FloatingPointError, ValueError):
 
 
 class Epochs:
+    """Runs them compiled if it can, checks their results, and undoes one that fails."""
+
     def __init__(self, run: Run, step: Step, validation: Any, compile: bool | None) -> None:
         self.run, self.step, self.validation, self.must_compile = run, step, validation, compile
-        self.arrays = arrays_of(run.loader.dataset)
+        is_plain = type(run.loader).__iter__ is DataLoader.__iter__
+        self.arrays = arrays_of(run.loader.dataset) if is_plain else None
         run.history.compiled = compile is None or bool(compile)
         self.at_once = 1
         if run.history.compiled and self.arrays and validation is None:
@@ -108,7 +111,7 @@ class Epochs:
     def _broken_loss(self, loss: autograd.Value, batch: tuple[Any, ...]) -> str:
         if isinstance(batch[0], Expr):  # met while tracing, where the graph holds no numbers
             *inputs, targets = (part.example for part in batch)
-            loss = mean_loss(self.step.criterion, self.step.model(*inputs), targets)
+            loss = mean_loss(self.step.criterion, outputs_of(self.step.model, *inputs), targets)
         first = [finding.message for finding in autograd.diagnose(loss).findings[:1]]
         return " ".join([f"the loss is not finite ({loss.item()}).", *first])
 

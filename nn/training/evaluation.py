@@ -12,7 +12,7 @@ import numpy as np
 from autograd import DataError, Value, no_grad, ops
 from autograd.value import constant
 from nn import functional as F
-from nn import losses
+from nn import losses, scalar
 from nn.data import DataLoader
 from nn.data.inputs import Array, as_rows
 from nn.data.sets import arrays_of, as_dataset
@@ -54,6 +54,15 @@ def accuracy_for(criterion: Criterion, accuracy: Accuracy | bool) -> Accuracy | 
     ):
         return partial(_same_side, threshold=0.0)
     return None
+
+
+def outputs_of(model: Any, *inputs: Any) -> Any:
+    """A scalar network is given a whole column of the batch in place of each number."""
+    if not isinstance(model, (scalar.Neuron, scalar.Layer, scalar.MLP)):
+        return model(*inputs)
+    rows = constant(inputs[0].reshape(len(inputs[0]), -1), np.float64)
+    outputs = model([rows[:, i] for i in range(rows.shape[1])])
+    return ops.stack(outputs if isinstance(outputs, list) else [outputs], axis=1)
 
 
 def mean_loss(criterion: Criterion, outputs: Any, targets: Any) -> Value:
@@ -101,7 +110,7 @@ def predict(model: Any, inputs: Any) -> Array:
     """The outputs for each row of `inputs`, as a plain array, in `eval` mode and with no graph."""
     with no_grad(), in_mode(model if isinstance(model, Module) else Module(), training=False):
         batches = _slices([as_rows(inputs, "inputs")])
-        return np.concatenate([constant(model(*batch)).raw for batch in batches])
+        return np.concatenate([constant(outputs_of(model, *batch)).raw for batch in batches])
 
 
 def evaluate(
@@ -113,7 +122,7 @@ def evaluate(
     outputs, targets = [], []
     with no_grad(), in_mode(model, training=False):
         for batch in _slices(arrays) if arrays else DataLoader(dataset, ROWS_AT_ONCE):
-            outputs.append(constant(model(*parts_of(batch)[:-1])).raw)
+            outputs.append(constant(outputs_of(model, *parts_of(batch)[:-1])).raw)
             targets.append(batch[-1])
         # One call of the loss on everything, so that class weights count as they should.
         scores, truth = np.concatenate(outputs), np.concatenate(targets)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from autograd.atomic import PathLike
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
 
 def _series(name: str) -> Any:
@@ -33,8 +33,8 @@ class History(dict[str, list[float]]):
     def epochs(self) -> int:
         return len(self.loss)
 
-    def plot(self, save: PathLike | None = None) -> Figure:
-        """The learning curves, as a Matplotlib figure."""
+    def plot(self, save: PathLike | None = None) -> list[Axes]:
+        """Draw the learning curves, and save them if given a file."""
         from nn.plots import plot_curves
 
         return plot_curves(self, save, self.best_epoch)

@@ -84,6 +84,8 @@ def fit(
             elif scheduler:
                 scheduler.step()
             answer = callback and callback(history)
+            if not model.training:  # the callback has evaluated it
+                model.train()
             if checkpoint is not None:
                 run.save(checkpoint)
             if progress.stream:

@@ -8,7 +8,7 @@ from typing import Any
 import autograd
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.training.evaluation import Accuracy, Criterion, accuracy_for, mean_loss
+from nn.training.evaluation import Accuracy, Criterion, accuracy_for, mean_loss, outputs_of
 from nn.utils import clip_grad_norm_
 
 
@@ -30,7 +30,7 @@ class Step:
         is_right = accuracy_for(criterion, accuracy)
 
         def step(*batch: Any) -> tuple[Any, ...]:
-            outputs, targets = model(*batch[:-1]), batch[-1]
+            outputs, targets = outputs_of(model, *batch[:-1]), batch[-1]
             loss = mean_loss(criterion, outputs, targets)
             if not abs(loss.raw) < math.inf:
                 raise LossNotFinite(loss, batch)

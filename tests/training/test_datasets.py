@@ -78,6 +78,7 @@ def test_unpacked_files_and_torchvision_folders(tmp_path):
 def test_the_system_package_comes_before_a_download(folder, server, monkeypatch):
     monkeypatch.setattr(FashionMNIST, "system_folder", folder)
     check(FashionMNIST())
+    check(FashionMNIST(folder / "empty", download=True))
     assert not server.paths
 
 

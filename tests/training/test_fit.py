@@ -75,6 +75,26 @@ def test_frames_lists_and_data_sets_of_ones_own(compile):
         np.testing.assert_allclose(pd.DataFrame(history), pd.DataFrame(runs[0]), rtol=1e-5)
 
 
+@both_ways
+def test_a_scalar_network_takes_the_step_that_its_rows_add_up_to(compile):
+    net, rows, targets = nn.scalar.MLP(2, [2, 1], "tanh"), X[:4], [1.0, 0, 0, 1]
+    outputs = [net(row) for row in rows]
+    np.testing.assert_allclose(nn.predict(net, rows), [[z.data] for z in outputs], atol=1e-6)
+    sum((z - t) ** 2 / 4 for z, t in zip(outputs, targets, strict=True)).backward()
+    expected = [p.data - 0.1 * p.grad for p in net.parameters()]
+    optimizer = nn.optim.SGD(net.parameters(), lr=0.1)
+    nn.fit(net, nn.MSELoss(), optimizer, (rows, targets), epochs=1, compile=compile)
+    np.testing.assert_allclose([p.data for p in net.parameters()], expected, atol=1e-6)
+
+
+def test_a_loader_that_changes_its_batches_is_asked_for_them():
+    class Doubling(DataLoader):
+        def __iter__(self):
+            return ((2 * x, y) for x, y in super().__iter__())
+
+    assert nn.fit(*line(0), Doubling(([[1.0]], [0.0])), epochs=1).loss == [4]
+
+
 def test_what_cannot_be_compiled_runs_eagerly_with_the_same_result():
     def run(**options):
         net, criterion, optimizer = classifier()
@@ -141,6 +161,16 @@ def test_validation_runs_in_eval_mode_and_modes_are_put_back():
     assert history.val_accuracy[-1] == np.mean(scores.argmax(1) == Y[40:])
     np.testing.assert_array_equal(nn.predict(net.train(), X[40:]), scores.data)
     assert net[2].training
+
+
+def test_a_callback_may_leave_the_model_in_eval_mode():
+    def run(evaluates):
+        parts = classifier(nn.Dropout(0.5))
+        return nn.fit(
+            *parts, (X, Y), callback=lambda _: evaluates and parts[0].eval(), compile=False
+        )
+
+    assert run(evaluates=True) == run(evaluates=False)
 
 
 SCORES = np.array([[2.0, 0], [0, 1], [3, 0], [0, 1]])

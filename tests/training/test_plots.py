@@ -16,19 +16,19 @@ def headless():
     plt.close("all")
 
 
-def outlines(figure):
-    contours = [c for c in figure.axes[0].collections if getattr(c, "filled", None) is False]
+def outlines(ax):
+    contours = [c for c in ax.collections if getattr(c, "filled", None) is False]
     return np.concatenate([path.vertices for c in contours for path in c.get_paths()])
 
 
 def test_a_history_plots_its_series(tmp_path):
     history = nn.History(loss=[3, 2], val_loss=[4, 5], accuracy=[0.1, 0.2], lr=[1, 1])
-    figure = history.plot(tmp_path / "curves.png")
-    drawn = [[line.get_xydata().tolist() for line in ax.lines] for ax in figure.axes]
+    panels = history.plot(tmp_path / "curves.png")
+    drawn = [[line.get_xydata().tolist() for line in ax.lines] for ax in panels]
     assert drawn == [[[[1, 3], [2, 2]], [[1, 4], [2, 5]]], [[[1, 0.1], [2, 0.2]]]]
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert not plt.get_fignums()
-    assert not nn.History().plot().axes[0].lines
+    assert not nn.History().plot()[0].lines
 
 
 @pytest.mark.parametrize(
@@ -41,21 +41,21 @@ def test_a_history_plots_its_series(tmp_path):
     ids=["logit", "probability", "two scores"],
 )
 def test_the_boundary_is_where_the_class_changes(model):
-    figure = nn.plot_decision_boundary(model, X, Y)
-    np.testing.assert_allclose(outlines(figure).sum(1), 1, atol=1e-4)
-    np.testing.assert_array_equal(figure.axes[0].collections[-1].get_offsets(), X[Y == 1])
+    ax = nn.plot_decision_boundary(model, X, Y)
+    np.testing.assert_allclose(outlines(ax).sum(1), 1, atol=1e-4)
+    np.testing.assert_array_equal(ax.collections[-1].get_offsets(), X[Y == 1])
 
 
 def test_column_names_are_shown_as_typed(tmp_path):
     frame = pd.DataFrame(X, columns=[r"$\nope$", "50%"])
-    figure = nn.plot_decision_boundary(nn.MLP(2, [4, 1]), frame, 2 * Y - 1, tmp_path / "b.svg")
-    assert figure.axes[0].get_xlabel() == r"$\nope$"
-    assert [text.get_text() for text in figure.axes[0].get_legend().texts] == ["-1", "1"]
+    ax = nn.plot_decision_boundary(nn.MLP(2, [4, 1]), frame, 2 * Y - 1, tmp_path / "b.svg")
+    assert ax.get_xlabel() == r"$\nope$"
+    assert [text.get_text() for text in ax.get_legend().texts] == ["-1", "1"]
 
 
 def test_a_descent_is_drawn_on_the_contours_of_its_loss():
     path = [[2.0, 1.0], [1.0, 0.5], [0.0, 0.0]]
-    ax = nn.plot_descent(lambda w: (w**2).sum(), {"_mine": path}).axes[0]
+    ax = nn.plot_descent(lambda w: (w**2).sum(), {"_mine": path})
     assert ax.lines[0].get_xydata().tolist() == path
     assert ax.get_legend().texts[0].get_text() == "_mine"
     contours = ax.collections[0]

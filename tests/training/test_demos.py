@@ -1,0 +1,75 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import nn
+
+ROOT = Path(__file__).parents[2]
+both_ways = pytest.mark.parametrize("flags", [["--eager"], []], ids=["eager", "compiled"])
+SYSTEM_FOLDER = nn.datasets.FashionMNIST.system_folder
+needs_images = pytest.mark.skipif(
+    not SYSTEM_FOLDER.is_dir(), reason="needs Debian's dataset-fashion-mnist"
+)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(demo, *arguments):
+        """What the demo printed."""
+        command = [sys.executable, ROOT / "demos" / f"{demo}.py", *arguments]
+        environment = {**os.environ, "PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"}
+        options = {"cwd": tmp_path, "env": environment, "timeout": 900, "encoding": "utf-8"}
+        done = subprocess.run(command, capture_output=True, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def last(label, text):
+    return float(re.findall(rf"{label}:? ([\d.]+)", text)[-1])
+
+
+@pytest.mark.slow
+def test_quickstart(run, tmp_path):
+    assert last("held-out digits", run("quickstart")) >= 96
+    assert "<svg" in (tmp_path / "output" / "neuron.svg").read_text("utf-8")
+    assert "<math" in (tmp_path / "output" / "neuron.html").read_text("utf-8")
+
+
+@both_ways
+def test_linear_regression(run, flags):
+    printed = run("linear_regression", *flags)
+    assert last("loss", printed) == pytest.approx(0.01**2, rel=0.1)
+    assert max(last("error in w", printed), last("error in b", printed)) < 0.001
+
+
+@pytest.mark.slow
+@needs_images
+@both_ways
+def test_fashion_mnist(run, flags, tmp_path):
+    printed = run("fashion_mnist", "--data", SYSTEM_FOLDER, *flags)
+    assert 0.82 <= last("test accuracy", printed) <= 0.85
+    assert (tmp_path / "output" / "fashion_mnist.png").stat().st_size
+
+
+@pytest.mark.slow
+@needs_images
+def test_the_tuned_network_passes_the_published_figure(run):
+    assert last("test accuracy", run("fashion_mnist_tuned", "--data", SYSTEM_FOLDER)) > 0.8833
+
+
+@pytest.mark.slow
+def test_the_sweep_gives_the_same_on_its_own_cluster_and_on_ours(run, monkeypatch):
+    distributed = pytest.importorskip("dask.distributed")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    local = run("sweep")
+    assert last("test accuracy", local) > 0.95
+    options = {"host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+        remote = run("sweep", cluster.scheduler_address)
+    assert sorted(remote.splitlines()) == sorted(local.splitlines())
