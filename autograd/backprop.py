@@ -85,7 +85,8 @@ def sweep(
                 continue
             part = pull(record.op, position, g, out, inputs, record.settings)
             like = record.saved[position]
-            if shape_of(part) != shape_of(like) or dtype_of(part) is not dtype_of(like):
+            fits = type(part) is np.ndarray is type(like) and part.dtype is like.dtype
+            if not fits or part.shape != like.shape:
                 part = fitted(part, record, position)
             gradients[source] = gradients[source] + part if source in gradients else part
     return gradients
@@ -115,6 +116,8 @@ def broadcast_axes(wide: Shape, narrow: Shape) -> Shape:
 def fitted(part: Any, record: Record, position: int) -> Any:
     """Undo broadcasting and promotion: an operand that was repeated gets the sum of the copies."""
     like = record.saved[position]
+    if type(getattr(part, "example", part)) is float is type(getattr(like, "example", like)):
+        return part
     wide, shape, dtype = shape_of(part), shape_of(like), dtype_of(like)
     if wide != shape:
         axes = broadcast_axes(wide, shape) if len(wide) >= len(shape) else ()

@@ -101,12 +101,13 @@ class Op:
         return out
 
     def has_rule(self, position: int, settings: Settings) -> bool:
-        if position >= len(self.rules):
+        try:
+            return self.rules[position] is not None
+        except IndexError:
             raise GradientError(
                 f"{self.name} declares {len(self.rules)} rule(s) but got more inputs than that: "
                 "declare one rule per input, and pass settings by keyword"
-            )
-        return self.rules[position] is not None
+            ) from None
 
     def pull(
         self, position: int, g: Any, out: Any, inputs: Sequence[Any], settings: Settings
@@ -170,6 +171,8 @@ class Elementwise(Op):
         local = self.local(position, out, inputs, settings)
         if type(local) is int and local:  # a constant, as in a sum
             return g if local == 1 else g * local
+        if type(local) is np.ndarray is type(g):  # nothing to record, so straight to the arithmetic
+            return _chain(local, g, either=True) if self.gate else _chain(g, local)
         return chain(local, g, either=True) if self.gate else chain(g, local)
 
 

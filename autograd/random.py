@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -53,20 +54,21 @@ def uniform(shape: Shape) -> Any:
     return uniform_op(ticket, shape=tuple(shape))
 
 
-def _scrambled(bits: Any) -> Any:
-    """MurmurHash3's finalizer: each bit of the input flips about half the bits of the output."""
-    bits = (bits ^ (bits >> 16)) * 0x85EBCA6B
-    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35
-    return bits ^ (bits >> 16)
+def _scrambled(bits: Any, wrapped: Callable[[Any], Any] = lambda bits: bits & 0xFFFFFFFF) -> Any:
+    """As in MurmurHash3: each of 32 bits flips about half of the upper bits of the result."""
+    bits = wrapped((bits ^ (bits >> 16)) * 0x85EBCA6B)
+    return wrapped((bits ^ (bits >> 13)) * 0xC2B2AE35)
 
 
 def _uniform(ticket: Any, shape: Shape) -> Any:
     # Each number is a hash of the draw and of its own place, so all can be computed at once.
-    ticket = np.astype(ticket + np.float64(0), np.int64)
-    start = _scrambled(ticket.astype(np.uint32) ^ _scrambled((ticket >> 32).astype(np.uint32)))
+    as_uint32: Any = np.uint32 if type(ticket) is float else lambda x: x.astype(np.uint32)
+    ticket = int(ticket) if type(ticket) is float else ticket.astype(np.int64)
+    start = _scrambled((ticket & 0xFFFFFFFF) ^ _scrambled(ticket >> 32))
     stride = _scrambled(start ^ 0x9E3779B9) | 1
     places = np.arange(math.prod(shape), dtype=np.uint32).reshape(shape)
-    return (_scrambled(places * stride + start) >> 8).astype(np.float32) * 2.0**-24
+    bits = _scrambled(places * as_uint32(stride) + as_uint32(start), lambda bits: bits)
+    return (bits >> 8).astype(np.float32) * 2.0**-24
 
 
 uniform_op = Op("uniform", _uniform, composite=True)

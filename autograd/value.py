@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import DTypeLike
 
 from autograd import ops, scalars
@@ -16,6 +17,7 @@ from autograd.data import FLOATS, as_constant, as_result, owned
 from autograd.errors import DataError, GradientError, ShapeError
 from autograd.expr import Expr
 from autograd.op import (
+    FLOAT64,
     Op,
     Settings,
     Shape,
@@ -29,7 +31,8 @@ from autograd.ops.arguments import as_array
 from autograd.scope import Scope, current_scope
 
 # An affine op needs no snapshot of its inputs. Small ones get one anyway, for pictures to show.
-ALWAYS_SNAPSHOT = 256
+SMALL = 256
+_PLAIN = frozenset({bool, int, float, str, tuple, type(None)})
 _new = object.__new__
 _quick: Callable[..., Callable[[Value, Any], Value]] = scalars.method_for
 _quick_unary: Callable[..., Callable[[Value], Value]] = scalars.method_for
@@ -90,47 +93,35 @@ class Value(Operators):
 
     def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         scope = current_scope()
-        saved: list[Any] = []
+        trace, recording = scope.trace, scope.recording and op.rules
+        saved = list(operands)
         tracked: list[tuple[int, Value]] = []
-        exposed: list[int] = []  # arrays that their owner could still change
+        exposed = False  # whether the op reads an array that its owner could still change
         for position, x in enumerate(operands):
             if isinstance(x, Value):
-                data = x._data if scope.trace is None else scope.trace.read(x, "data")
-                if (
-                    x.requires_grad
-                    and scope.recording
-                    and op.rules
-                    and op.has_rule(position, settings)
-                ):
+                data = saved[position] = x._data if trace is None else trace.read(x, "data")
+                if x.requires_grad and recording and op.has_rule(position, settings):
                     tracked.append((position, x))
-                if type(data) is np.ndarray and not x._sealed:
-                    exposed.append(position)
+                if type(data) is not ndarray or x._sealed:
+                    continue
+            elif type(data := x) is not ndarray or x.dtype not in FLOATS:
+                data = saved[position] = _constant(op, operands, position, settings, self._data)
+                if type(data) is not ndarray:
+                    continue
+            if recording and (not op.affine or data.size <= SMALL or data.dtype not in FLOATS):
+                saved[position] = data.copy("K")  # the snapshot that the rules will read
             else:
-                data = x
-                if type(x) is not float and not (type(x) is np.ndarray and x.dtype in FLOATS):
-                    is_arithmetic = op.rules and op.has_rule(position, settings)
-                    try:
-                        data = as_constant(x, self._data) if is_arithmetic else as_array(x)
-                    except DataError as error:
-                        raise DataError(f"{op} of {describe(*operands)}: {error}") from None
-                if type(data) is np.ndarray:
-                    exposed.append(position)
-            saved.append(data)
+                exposed = True
 
-        if tracked:
-            for position in exposed:
-                data = saved[position]
-                if not op.affine or data.size <= ALWAYS_SNAPSHOT or data.dtype not in FLOATS:
-                    saved[position] = data.copy("K")
-            if settings and not op.affine:
-                settings = {key: _setting(op, key, x) for key, x in settings.items()}
-        if scope.trace is None:
+        if settings and not _PLAIN.issuperset(map(type, settings.values())):
+            settings = {name: _setting(op, name, x) for name, x in settings.items()}
+        if trace is None:
             out = op.compute(saved, settings, operands)
         else:
-            out = scope.trace.apply(op, saved, settings, operands)
+            out = trace.apply(op, saved, settings, operands)
         if not op.rules:
             return out
-        if type(out) is not np.ndarray or not out.ndim or out.dtype not in FLOATS:
+        if type(out) is not ndarray or not out.ndim or out.dtype not in FLOATS:
             out = as_result(out)
         elif exposed and (out.base is not None or id(out) in map(id, saved)):
             out = out.copy("K")
@@ -180,7 +171,7 @@ class Value(Operators):
         for node, g in gradients.items():
             if node.op is None and (earlier := node.raw_grad) is not None:
                 g = earlier + g if type(g) is float is type(earlier) else ops.add(earlier, g)
-            if type(g) is not np.ndarray:
+            if type(g) is not ndarray:
                 g = as_result(g)
             if scope.trace is None:
                 node._grad = g
@@ -223,7 +214,7 @@ class Value(Operators):
         """A float, or this Value's own array. Changing it never changes a pass that has run."""
         if trace := current_scope().trace:
             return trace.lend(self, "data")
-        if type(self._data) is np.ndarray and self._sealed:
+        if type(self._data) is ndarray and self._sealed:
             self._data, self._sealed = self._data.copy(), False
         return self._data
 
@@ -247,7 +238,7 @@ class Value(Operators):
         if trace := current_scope().trace:
             return trace.lend(self, "grad")
         grad = self._grad
-        if type(self._data) is not np.ndarray:
+        if type(self._data) is not ndarray:
             return type(self._data)(0) if grad is None else grad
         if type(grad) is not Lent:  # the sweep's arrays may be shared between nodes
             array = np.zeros_like(self._data) if grad is None else np.array(grad, order="C")
@@ -274,15 +265,15 @@ class Value(Operators):
             return ops.broadcast_to(new, self.shape)
         if isinstance(new, Expr) or self.shape:
             return new
-        return np.asarray(new) if type(self._data) is np.ndarray else as_result(new)
+        return np.asarray(new) if type(self._data) is ndarray else as_result(new)
 
     @property
     def shape(self) -> Shape:
-        return shape_of(self._data)
+        return getattr(self._data, "shape", ())
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return dtype_of(self._data)
+        return getattr(self._data, "dtype", FLOAT64)
 
     # Leaving the graph
 
@@ -298,7 +289,7 @@ class Value(Operators):
         if self.size != 1:
             raise ShapeError(f"item() of {describe(self)}: it is not a single number; use .data")
         data = self.peek()
-        return float(data.item() if type(data) is np.ndarray else data)
+        return float(data.item() if type(data) is ndarray else data)
 
     def tolist(self) -> Any:
         return np.asarray(self.peek()).tolist()
@@ -398,10 +389,19 @@ class Lent:
         return self.array if self.arrived or self.array.any() else None
 
 
+def _constant(op: Op, operands: Any, position: int, settings: Settings, beside: Any) -> Any:
+    try:
+        if op.rules and op.has_rule(position, settings):
+            return as_constant(operands[position], beside)
+        return as_array(operands[position])
+    except DataError as error:
+        raise DataError(f"{op} of {describe(*operands)}: {error}") from None
+
+
 def _setting(op: Op, name: str, setting: Any) -> Any:
     if isinstance(setting, Value):
         raise GradientError(f"{op} got a Value as the setting {name}: pass inputs by position")
-    return setting.copy() if isinstance(setting, (np.ndarray, list)) else setting
+    return setting.copy() if isinstance(setting, (ndarray, list)) else setting
 
 
 def constant(data: Any, dtype: DTypeLike | None = None) -> Value:

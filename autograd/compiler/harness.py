@@ -56,16 +56,15 @@ class Harness:
     def function(self, executable: Executable, result: str) -> Callable[..., Any]:
         ports, miss = executable.ports, self.name(executable.miss)
         results = ports.results()
+        recover, name = self.name(executable.recover), self.name
+        inputs = "".join(f"{port.source}, " for port in ports.floats_in + ports.arrays)
         lines = [
             "def call(args, kwargs, turns):",
             " try:",
-            *(
-                f"  if not {x}: return {miss}({self.name(why)})"
-                for x, why in self.conditions.items()
-            ),
-            f"  bound = ({''.join(f'{port.source}, ' for port in ports.floats_in + ports.arrays)})",
-            f" except (LookupError, AttributeError, ValueError): return {miss}('something it reads is gone')",
-            f" if run(bound) is not None and (bound := {self.name(executable.recover)}(bound)) is None:",
+            *(f"  if not {x}: return {miss}({name(why)})" for x, why in self.conditions.items()),
+            f"  bound = ({inputs})",
+            f" except (LookupError, AttributeError, ValueError): return {miss}('an input is gone')",
+            f" if run(bound) is not None and (bound := {recover}(bound)) is None:",
             f"  return {miss}()",
             *(f" {port.name} = {place}" for port, place in results),
             *(f" {line}" for line in self.afterwards),

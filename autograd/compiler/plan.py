@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -138,12 +137,12 @@ class Plan:
         return loop
 
     def _operand(self, x: Traced, user: Traced, loop: Loop) -> Any:
-        term, its_loop = self.terms.get(x.root, (None, None))
-        if its_loop is loop:
-            return term
+        if (found := self.terms.get(x.layout[0] if x.layout else x)) and found[1] is loop:
+            return found[0]
         if x.kind is Kind.CONSTANT and x.size == 1:
             return np.asarray(x.example).item()
-        return self._view(x).spread(schedule.space(user))
+        view = self.homes.get(x) or self._view(x)
+        return view.spread(schedule.space(user)) if loop.shape or view.shape else view
 
     def _scatter(self, node: Traced) -> None:
         total = self._home(node)
@@ -151,7 +150,7 @@ class Plan:
         pieces = zip(node.operands[::2], node.operands[1::2], node.settings["places"], strict=True)
         for values, rows, place in pieces:
             if rows is None:
-                part = replace(total, shape=values.shape, offset=place[0], strides=place[1])
+                part = total._replace(shape=values.shape, offset=place[0], strides=place[1])
                 operands = [part.spread(part.shape), self._view(values).spread(part.shape)]
                 term = Term(ops.add, operands, node.dtype, node.dtype)
                 self.steps.append(Loop([], [], operands[0].shape, [term], [(term, operands[0])]))
@@ -188,7 +187,7 @@ class Plan:
                 source.buffer.base, source.buffer.start = target.base, target.start
             else:
                 flat = source.spread(source.shape)
-                copies[flat.shape].append((flat, replace(flat, buffer=target)))
+                copies[flat.shape].append((flat, flat._replace(buffer=target)))
         self.steps += map(_copy, copies.values())
 
 
@@ -196,7 +195,7 @@ def _reads_in_step(step: Step, old: Buffer, new: View) -> bool:
     """Whether the step reads each element of `old` only in the turn that writes that of `new`."""
     if not isinstance(step, Loop) or step.shape != squeezed(new.shape):
         return False
-    aligned = replace(new.spread(new.shape), buffer=old)
+    aligned = new.spread(new.shape)._replace(buffer=old)
     return not step.shape or all(view == aligned for view in step.reads if view.buffer is old)
 
 

@@ -12,7 +12,7 @@ from autograd.compiler.steps import squeezed
 from autograd.compiler.symbols import Kind, Traced
 from autograd.op import Shape
 
-MAP, REDUCE = Kind.MAP, Kind.REDUCE
+INPUT, MAP, REDUCE = Kind.INPUT, Kind.MAP, Kind.REDUCE
 _FREE = (Kind.INPUT, Kind.CONSTANT, Kind.VIEW)
 
 
@@ -46,22 +46,24 @@ def groups(
     for node in reversed(nodes):
         if node in wanted and node.kind not in _FREE:
             edges = needs[node] = []
+            of_floats = node.kind is MAP and type(node.example) is float  # which always fuse
             for x in node.operands:
-                if type(x) is not Traced or x.root.kind in _FREE:
+                if type(x) is not Traced:
                     continue
-                # Two floats always fuse. A join is no step, so its parts need not come before it.
-                both_floats = (
-                    type(x.example) is float is type(node.example) and x.kind is MAP is node.kind
-                )
-                together = both_floats or node.kind is Kind.JOIN or can_fuse(x, node)
-                edges.append((x.root, 0 if together else 1))
-                wanted.add(x.root)
+                if of_floats and x.kind is MAP:
+                    edges.append((x, 0))
+                    wanted.add(x)
+                elif x.kind is not INPUT and x.root.kind not in _FREE:
+                    # A join is no step, so its parts need not come before it.
+                    edges.append((x.root, 0 if node.kind is Kind.JOIN or can_fuse(x, node) else 1))
+                    wanted.add(x.root)
 
     soonest: dict[Traced, int] = {}
     for node in reversed(needs):
         stage = 0
         for x, gap in needs[node]:
-            stage = max(stage, soonest[x] + gap)
+            if soonest[x] + gap > stage:
+                stage = soonest[x] + gap
         soonest[node] = stage
 
     # As late as its users allow, so that a node joins their loop instead of being stored for it.
@@ -84,5 +86,7 @@ def groups(
         else:
             steps[stage, int(node.kind is not Kind.CHECK), id(node)] = [node]
         for x, gap in edges:
-            latest[x] = min(latest.get(x, last), stage - gap)
-    return [steps[key][::-1] for key in sorted(reversed(steps), key=lambda key: key[:2])]
+            if stage - gap < latest.get(x, last):
+                latest[x] = stage - gap
+    in_order_made = list(steps)[::-1]
+    return [steps[key][::-1] for key in sorted(in_order_made, key=lambda key: key[:2])]

@@ -23,6 +23,7 @@ MAX_OPS = 5_000_000
 LIBRARY_UP_TO = 32  # elements
 _NO_SETTINGS: Settings = {}
 _new = object.__new__
+_MAP = Kind.MAP
 
 
 class Graph:
@@ -76,13 +77,13 @@ class Graph:
 
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
         """`op` of `data`. An error names `named`, which that data came from."""
-        if (
-            op in _ON_FLOATS
-            and self.open
-            and not settings
-            and (node := self._on_floats(op, data)) is not None
-        ):
-            return node
+        if op in _ON_FLOATS and self.open:  # the short way, for graphs of many single numbers
+            x, y = data
+            first = x.example if type(x) is Traced and x.graph is self else x
+            second = y.example if type(y) is Traced and y.graph is self else y
+            is_traced = x is not first or y is not second
+            if is_traced and type(first) is float is type(second) and not settings:
+                return self.add(_MAP, _ON_FLOATS[op](first, second), op, data)
         if not any(isinstance(x, Expr) for x in data):
             return op.compute(data, settings, named)
         operands = [self._operand(x) for x in data]
@@ -93,15 +94,6 @@ class Graph:
             example = op.compute(examples, settings, named)
             self._known[key] = self._simplified(op, operands, settings, example)
         return self._known[key]
-
-    def _on_floats(self, op: Any, data: Sequence[Any]) -> Traced | None:
-        """The short way, for graphs of a hundred thousand single numbers."""
-        x, y = data
-        first = x.example if type(x) is Traced and x.graph is self else x
-        second = y.example if type(y) is Traced and y.graph is self else y
-        if type(first) is not float or type(second) is not float or (x is first and y is second):
-            return None
-        return self.add(Kind.MAP, _ON_FLOATS[op](first, second), op, data)
 
     def _operand(self, x: Any) -> Any:
         if not isinstance(x, Traced):
@@ -162,7 +154,7 @@ class Graph:
         return outcome
 
     def peek(self, node: Any) -> Any:
-        """The example, for Python code that needs real numbers. That is only sound for settings."""
+        """The example, for Python code that needs numbers. That is only sound for settings."""
         inputs = [x for x in reachable([node]) if x.kind is Kind.INPUT] if self.open else []
         if inputs and self.settable.issuperset(inputs):
             self.decide(ops.all(node == node.example))
@@ -184,7 +176,7 @@ _ON_FLOATS: dict[Op, Any] = {
     ops.add: float.__add__,
     ops.subtract: float.__sub__,
     ops.multiply: float.__mul__,
-    chain: chain.forward,
+    chain: lambda upstream, local: upstream and upstream * local,
 }
 
 

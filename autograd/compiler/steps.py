@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ class Buffer:
     initial: Any = None  # a constant's contents
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     """An array within a buffer. The offset and the strides count elements."""
 
     buffer: Buffer
@@ -87,7 +86,7 @@ class Loop(Step):
 
 @dataclass(eq=False)
 class Call(Step):
-    """An op run by NumPy. Each operand is a constant, or a view with the type to hand it over as."""
+    """An op run by NumPy. An operand is a constant, or a view and the type to hand it over as."""
 
     op: Op
     operands: Sequence[Any]

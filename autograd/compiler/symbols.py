@@ -123,7 +123,7 @@ def _calling(function: Any, template: Any, places: list[int]) -> Callable[..., A
 
 
 class Borrowed(Traced):
-    """A Value's own array, as `.data` or `.grad` hands it out. Writing into it updates the Value."""
+    """A Value's own array, from `.data` or `.grad`. Writing into it updates the Value."""
 
     __slots__ = ("current",)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ from autograd.compiler.symbols import Borrowed, Kind, Traced
 from autograd.compiler.watch import PLAIN, Watch
 from autograd.data import as_result
 from autograd.errors import CompileError, GradientError
-from autograd.op import FLOAT64, Op, Settings, describe
+from autograd.op import FLOAT64, Op, describe
 from autograd.scope import switched
 from autograd.value import Value
 
@@ -44,6 +44,7 @@ class Slot:
 class Trace:
     def __init__(self, harness: Harness, watch: Watch) -> None:
         self.graph = Graph()
+        self.apply = self.graph.apply
         self.harness = harness
         self.watch = watch
         self.effects: Effects | None = None
@@ -56,17 +57,18 @@ class Trace:
 
     # What Values ask for
 
-    def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
-        return self.graph.apply(op, data, settings, named)
-
     def read(self, value: Value, field: str) -> Any:
-        if value not in self.slots[field] and value.scope.trace is self:
-            return value._data if field == "data" else None
-        return self._slot(value, field).current()
+        slot = self.slots[field].get(value)
+        if slot is None and value.scope.trace is self:
+            return value._data if field == "data" else value._grad
+        return (slot or self._slot(value, field)).current()
 
     def write(self, value: Value, field: str, data: Any) -> None:
         slot = self.slots[field].get(value)
         if slot is None and field == "grad":
+            if value.scope.trace is self:
+                value._grad = data
+                return
             slot = self.slots[field][value] = Slot(None)
         slot = slot or self._slot(value, field)
         if type(slot.now) is not Borrowed or data is not slot.now.current:
@@ -124,7 +126,7 @@ class Trace:
     def _slot(self, value: Value, field: str) -> Slot:
         if value not in self.slots[field]:
             if value.scope.trace is self:
-                self.slots[field][value] = Slot(value._data if field == "data" else None)
+                self.slots[field][value] = Slot(self.read(value, field))
             else:
                 self.slots[field][value] = self._from_outside(value, field)
         return self.slots[field][value]

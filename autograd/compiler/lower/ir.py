@@ -83,10 +83,7 @@ class Function:
 
     def constant(self, number: Any, dtype: DType, width: int = 1) -> Vector:
         number = np.asarray(number).astype(dtype).item()
-        if dtype.kind == "f":
-            text = "0x" + struct.pack(">d", number).hex()
-        else:
-            text = str(int(number))
+        text = "0x" + struct.pack(">d", number).hex() if dtype.kind == "f" else str(int(number))
         return Vector(
             self, text if width == 1 else f"splat ({type_of(dtype)} {text})", dtype, width
         )
@@ -97,7 +94,7 @@ class Function:
         body: Callable[..., Sequence[Vector] | None],
         carried: Sequence[Vector] = (),
     ) -> Sequence[Vector]:
-        """Run `body(index, *carried)` at least once. What it returns is carried to the next turn."""
+        """Run `body(index, *carried)` at least once. Its result is carried to the next turn."""
         if count == 1:
             return body(self.constant(0, INDEX), *carried) or ()
         before, head, after = self.block, self.label("loop"), self.label("after")

@@ -128,7 +128,7 @@ class LoopWriter:
 
 
 def _merged_axes(loop: Loop, views: list[View]) -> tuple[list[int], list[list[int]], list[bool]]:
-    """Lengths, strides and whether it is reduced, for each run of axes that can be walked as one."""
+    """The length, the strides and whether it is reduced, of each run of axes that acts as one."""
     lengths: list[int] = []
     strides: list[list[int]] = []
     reduced: list[bool] = []

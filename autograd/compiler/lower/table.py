@@ -49,45 +49,46 @@ def interpret(function: Function, loop: Loop, base: Callable[[Any], str]) -> Non
     function.loop(len(rows), one_row)
 
 
-def _encode(loop: Loop) -> tuple[Any, Any, list[tuple[Term, tuple[Place, ...]]]]:
+def _encode(loop: Loop) -> tuple[Any, Any, list[tuple[Term, list[Place]]]]:
     """The rows, the scratch array with its constants, and an example of each case."""
-    where: dict[Any, tuple[Place, int]] = {
-        view: ((view.buffer.base, view.dtype), view.start // view.dtype.itemsize)
-        for view in loop.reads + loop.writes
+    places: dict[Place, int] = {}  # numbered, because small integers are quick to compare
+
+    def located(base: int, dtype: DType, start: int) -> tuple[int, int]:
+        return places.setdefault((base, dtype), len(places)), start // dtype.itemsize
+
+    where: dict[Any, tuple[int, int]] = {
+        view: located(view.buffer.base, view.dtype, view.start) for view in loop.reads + loop.writes
     }
     constants: list[bytes] = []
-    rows: list[int] = []
-    cases: dict[Any, int] = {}
-    examples: list[tuple[Term, tuple[Place, ...]]] = []
 
-    def scratch(slot: int, dtype: DType) -> tuple[Place, int]:
-        return (SCRATCH, dtype), slot * 8 // dtype.itemsize
-
-    def constant(number: Any, dtype: DType) -> tuple[Place, int]:
-        key = (repr(number), dtype)
-        if key not in where:
-            where[key] = scratch(len(loop.terms) + len(constants), dtype)
+    def constant(term: Term, position: int) -> tuple[int, int]:
+        number, dtype = term.operands[position], maps.operand_dtypes(term)[position]
+        if (key := (repr(number), dtype)) not in where:
+            where[key] = located(SCRATCH, dtype, 8 * (len(loop.terms) + len(constants)))
             constants.append(np.asarray(number).astype(dtype).tobytes().ljust(8, b"\0"))
         return where[key]
 
-    def add(term: Term, destination: tuple[Place, int]) -> None:
-        found = [destination]
-        for position, x in enumerate(term.operands):
-            is_stored = type(x) is Term or type(x) is View
-            found.append(
-                where[x] if is_stored else constant(x, maps.operand_dtypes(term)[position])
-            )
-        places, offsets = zip(*found, strict=True)
-        case = cases.setdefault((term.op, term.computed_in, places), len(cases))
-        if case == len(examples):
-            examples.append((term, places))
-        rows.extend((case, *offsets, 0, 0)[:COLUMNS])
-
     for slot, term in enumerate(loop.terms):
-        where[term] = scratch(slot, term.dtype)
-        add(term, where[term])
-    for x, view in loop.stores:
-        add(Term(maps.copy_op, [x], view.dtype, view.dtype), where[view])
+        where[term] = located(SCRATCH, term.dtype, 8 * slot)
+    stores = {
+        Term(maps.copy_op, [x], view.dtype, view.dtype): where[view] for x, view in loop.stores
+    }
+    where.update(stores)
+
+    rows: list[int] = []
+    cases: dict[tuple[Any, ...], tuple[int, Term]] = {}
+    for term in (*loop.terms, *stores):
+        kind, offset = where[term]
+        case, row = [term.op, term.computed_in, kind], [0, offset, 0, 0, 0]
+        for position, x in enumerate(term.operands):
+            stored = type(x) is Term or type(x) is View
+            kind, row[position + 2] = where[x] if stored else constant(term, position)
+            case.append(kind)
+        row[0] = cases.setdefault(tuple(case), (len(cases), term))[0]
+        rows += row
+
     numbers = np.zeros(len(loop.terms) + len(constants), np.int64)
     numbers[len(loop.terms) :] = np.frombuffer(b"".join(constants), np.int64)
+    listed = list(places)
+    examples = [(term, [listed[kind] for kind in case[2:]]) for case, (_, term) in cases.items()]
     return np.array(rows, np.int32).reshape(-1, COLUMNS), numbers, examples
