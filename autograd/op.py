@@ -51,7 +51,9 @@ class Op:
     rules at all, such as a comparison, gives plain NumPy results.
 
     `composite` says that `forward` is itself written in ops, so the compiler may look inside.
-    `affine` says that the rules read only the inputs' shapes, so large inputs need no snapshot.
+    Inputs are copied for the rules, in case their owner changes them. Two hints spare large ones
+    that: `affine` says that the rules read only shapes, and `reads` lists the inputs whose values
+    each rule reads.
     """
 
     registry: ClassVar[weakref.WeakSet[Op]] = weakref.WeakSet()
@@ -64,12 +66,14 @@ class Op:
         *,
         composite: bool = False,
         affine: bool = False,
+        reads: Sequence[Sequence[int]] | None = None,
     ) -> None:
         self.name = name
         self.forward = forward
         self.rules = (rules,) if callable(rules) else tuple(rules)
         self.composite = composite
         self.affine = affine
+        self.reads = reads
         self.__module__ = _declaring_module()
         Op.registry.add(self)
 
@@ -108,6 +112,14 @@ class Op:
                 f"{self.name} declares {len(self.rules)} rule(s) but got more inputs than that: "
                 "declare one rule per input, and pass settings by keyword"
             ) from None
+
+    def is_read(
+        self, position: int, tracked: Sequence[tuple[int, Any]], settings: Settings
+    ) -> bool:
+        """Whether the rule of any tracked input reads the values of the input at `position`."""
+        if self.reads is not None:
+            return any(position in self.reads[rule] for rule, _ in tracked)
+        return bool(tracked) and not (self.affine and self.has_rule(position, settings))
 
     def pull(
         self, position: int, g: Any, out: Any, inputs: Sequence[Any], settings: Settings

@@ -13,18 +13,20 @@ from typing import Any
 
 from autograd.backprop import Record, pull
 from autograd.op import Elementwise
+from autograd.ops.elementwise import add
 from autograd.scope import current_scope
 
 # `_once` is None for a result that nothing has used, True after one use, and then False.
 SLOTS = ("_left", "_right", "_x", "_y", "_once", "_age")
 _next_age = itertools.count(0, -1).__next__  # so the least is the newest
 _new = object.__new__
-_kinds: list[Any] = []
+_Value: Any = None
 
 
 def use_class(value: type) -> None:
     """Say what to make nodes of. That class is built from this module, so it cannot be imported."""
-    _kinds.append(value)
+    global _Value
+    _Value = value
 
 
 def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
@@ -33,10 +35,14 @@ def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
     unary = len(op.rules) == 1
 
     def method(self: Any, other: Any = None) -> Any:
-        x, scope, kind = self._data, current_scope(), _kinds[0]
+        x, scope = self._data, current_scope()
         if type(x) is float and scope.eager and self.requires_grad:
-            node = _new(kind)
-            if isinstance(other, kind) and type(y := other._data) is float and other.requires_grad:
+            node = _new(_Value)
+            if (
+                isinstance(other, _Value)
+                and type(y := other._data) is float
+                and other.requires_grad
+            ):
                 other._once = other._once is None
             elif unary:
                 y = None
@@ -98,49 +104,50 @@ def sweep(root: Any, seed: float) -> dict[Any, float] | None:
     A result that was used once is ready as soon as that use is done. The others wait until
     nothing is ready, and then go newest first, which no sorting of the whole graph is needed for.
     """
-    root._grad = seed
-    ready = [root]
+    node, root._grad = root, seed
+    ready: list[Any] = []
     waiting: list[tuple[int, Any]] = []
     totals: dict[Any, float] = {}
-    while ready:
-        node = ready.pop()
-        g, x, y, op = node._grad, node._x, node._y, node.op
-        if x is None:
-            return None
-        if (source := node._left) is not None:
+    while True:
+        left, right, g = node._left, node._right, node._grad
+        to_left = to_right = g
+        if g and (op := node.op) is not add:  # half of most graphs, and it just hands g on
+            out, x, y, rules = node._data, node._x, node._y, op.rules
             try:
-                rule = op.rules[0]
-                part = g and g * (rule(node._data, x) if y is None else rule(node._data, x, y))
+                if left is not None:
+                    to_left = g * (rules[0](out, x) if y is None else rules[0](out, x, y))
+                if right is not None:
+                    to_right = g * rules[1](out, x, y)
+                both = to_left + to_right
             except (ArithmeticError, AttributeError, TypeError):
-                part = None
-            if type(part) is not float or part != part:
-                part = _careful(node, 0)
-            if source._once:
-                source._grad = part
-                ready.append(source)
-            elif source in totals:
-                totals[source] += part
-            elif not _wait(source, part, totals, waiting):
+                both = None
+            if type(both) is not float or both != both:
+                to_left, to_right = _careful(node, 0), _careful(node, 1)
+
+        if left is not None:
+            if left._once:
+                left._grad = to_left
+                ready.append(left)
+            elif left in totals:
+                totals[left] += to_left
+            elif not _wait(left, to_left, totals, waiting):
                 return None
-        if (source := node._right) is not None:  # written out again, as a loop is slower
-            try:
-                part = g and g * op.rules[1](node._data, x, y)
-            except (ArithmeticError, AttributeError, TypeError):
-                part = None
-            if type(part) is not float or part != part:
-                part = _careful(node, 1)
-            if source._once:
-                source._grad = part
-                ready.append(source)
-            elif source in totals:
-                totals[source] += part
-            elif not _wait(source, part, totals, waiting):
+        if right is not None:  # written out again, as a loop is slower
+            if right._once:
+                right._grad = to_right
+                ready.append(right)
+            elif right in totals:
+                totals[right] += to_right
+            elif not _wait(right, to_right, totals, waiting):
                 return None
-        if not ready and waiting:
+
+        if ready:
+            node = ready.pop()
+        elif waiting:
             node = heapq.heappop(waiting)[1]
             node._grad = totals.pop(node)
-            ready.append(node)
-    return totals
+        else:
+            return totals
 
 
 def _wait(source: Any, part: float, totals: dict[Any, float], waiting: list[Any]) -> bool:
@@ -153,4 +160,6 @@ def _wait(source: Any, part: float, totals: dict[Any, float], waiting: list[Any]
 def _careful(node: Any, position: int) -> float:
     """The general rule, which knows about NaNs, gates and division by zero."""
     record = record_of(node)
+    if position not in dict(record.tracked):
+        return 0.0
     return float(pull(record.op, position, node._grad, record.out, record.saved, {}))

@@ -30,8 +30,7 @@ from autograd.operators import Operators, replaced
 from autograd.ops.arguments import as_array
 from autograd.scope import Scope, current_scope
 
-# An affine op needs no snapshot of its inputs. Small ones get one anyway, for pictures to show.
-SMALL = 256
+SMALL = 1024  # an input up to this size gets a snapshot even if no rule reads it, for pictures
 _PLAIN = frozenset({bool, int, float, str, tuple, type(None)})
 _new = object.__new__
 _quick: Callable[..., Callable[[Value, Any], Value]] = scalars.method_for
@@ -96,7 +95,7 @@ class Value(Operators):
         trace, recording = scope.trace, scope.recording and op.rules
         saved = list(operands)
         tracked: list[tuple[int, Value]] = []
-        exposed = False  # whether the op reads an array that its owner could still change
+        exposed: list[int] = []  # large arrays that their owners could still change
         for position, x in enumerate(operands):
             if isinstance(x, Value):
                 data = saved[position] = x._data if trace is None else trace.read(x, "data")
@@ -108,10 +107,14 @@ class Value(Operators):
                 data = saved[position] = _constant(op, operands, position, settings, self._data)
                 if type(data) is not ndarray:
                     continue
-            if recording and (not op.affine or data.size <= SMALL or data.dtype not in FLOATS):
-                saved[position] = data.copy("K")  # the snapshot that the rules will read
+            if recording and data.size <= SMALL:
+                saved[position] = data.copy("K")
             else:
-                exposed = True
+                exposed.append(position)
+
+        for position in exposed:
+            if op.is_read(position, tracked, settings):
+                saved[position] = saved[position].copy("K")  # the rules get this snapshot
 
         if settings and not _PLAIN.issuperset(map(type, settings.values())):
             settings = {name: _setting(op, name, x) for name, x in settings.items()}
@@ -163,14 +166,14 @@ class Value(Operators):
         """
         seed, scope = self._seed(gradient), current_scope()
         quietly = operator.call if scope.trace else quiet_context().run
-        gradients = None
+        gradients: dict[Value, Any] | None = None
         if self._x is not None and scope.trace is None:
             gradients = quietly(scalars.sweep, self, seed)
         if gradients is None:
             gradients = quietly(sweep, backward_order(self), seed)
         for node, g in gradients.items():
             if node.op is None and (earlier := node.raw_grad) is not None:
-                g = earlier + g if type(g) is float is type(earlier) else ops.add(earlier, g)
+                g = quietly(operator.add, earlier, g)
             if type(g) is not ndarray:
                 g = as_result(g)
             if scope.trace is None:
@@ -222,12 +225,14 @@ class Value(Operators):
     def data(self, new: Any) -> None:
         if trace := current_scope().trace:
             trace.write(self, "data", self._like(".data", new))
+        elif type(new) is float is type(self._data) and self.op is None:
+            self._data = new
         elif new is not self._data:  # `p.data -= step` hands back the same array
             self.reset(self._like(".data", new))
 
     def reset(self, data: Any) -> None:
         """Hold `data` from now on, whatever its shape and dtype. It must be nobody else's."""
-        self._record, self._x = self.record, None
+        self._record, self._x, self._once = self.record, None, False
         if self._grad is not None and (shape_of(data), dtype_of(data)) != (self.shape, self.dtype):
             self._grad = None
         self._data, self._sealed = data, False
@@ -256,8 +261,8 @@ class Value(Operators):
 
     def _like(self, purpose: str, new: Any) -> Any:
         """A copy of `new` with this Value's shape and dtype."""
-        if type(new) is float and type(self._data) is float:
-            return new
+        if type(self._data) is float and type(new) in (float, int):
+            return float(new)
         new = owned(new, self.dtype)
         if shape_of(new) not in ((), self.shape):
             raise ShapeError(f"{purpose} of {describe(self)} cannot take shape {shape_of(new)}")

@@ -68,6 +68,7 @@ matmul_op: Op = Op(
     "matmul",
     lambda a, b, upstream=None: sparing_zeros(_matmul, (a, b), upstream),
     (_left_rule, _right_rule),
+    reads=[[1], [0]],
 )
 
 

@@ -34,6 +34,7 @@ linear_op = Op(
         lambda g, out, x, w, b: over_batch(g, b),
     ),
     composite=True,
+    reads=[[1], [0], []],
 )
 
 
