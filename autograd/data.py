@@ -1,12 +1,12 @@
-"""The dtype rules: what a Value holds, and what a constant becomes beside one."""
+"""What a Value holds, and what a constant becomes beside one: dtypes, and who owns which array."""
 
 from typing import Any
 
 import numpy as np
 
-from autograd.errors import DataError
+from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
-from autograd.op import FLOAT64, PYTHON_NUMBERS, dtype_of
+from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Operand, Settings, describe, dtype_of, shape_of
 from autograd.ops.arguments import real_numbers
 from autograd.ops.shapes import cast, number_op
 
@@ -49,13 +49,37 @@ def as_result(out: Any) -> Any:
     return float(array) if array.dtype == FLOAT64 else array[()]
 
 
-def as_constant(x: Any, beside: Any) -> Any:
-    """A plain operand of arithmetic. Numbers and integer arrays never widen a float32."""
-    if type(x) in PYTHON_NUMBERS:
-        return float(x)
-    if not isinstance(x, Expr):
-        x = real_numbers(x)
-    if not x.shape and x.dtype != FLOAT32:
-        return as_result(x).copy() if isinstance(x, Expr) else float(x)
-    x = cast(x, float_dtype(x.dtype, dtype_of(beside)))
-    return x.copy() if isinstance(x, Expr) else x
+def as_constant(op: Op, operands: Any, position: int, settings: Settings, beside: Any) -> Any:
+    """A plain operand as `op` gets it. Numbers and integer arrays never widen a float32."""
+    x = operands[position]
+    if type(x) is float:
+        return x
+    try:
+        x = x.copy() if isinstance(x, Expr) else x if type(x) in PYTHON_NUMBERS else real_numbers(x)
+    except DataError as error:
+        raise DataError(f"{op} of {describe(*operands)}: {error}") from None
+    if not (op.rules and op.has_rule(position, settings)):
+        return x
+    if not shape_of(x) and dtype_of(x) != FLOAT32:
+        return as_result(x) if isinstance(x, Expr) else float(x)
+    return cast(x, float_dtype(x.dtype, dtype_of(beside)))
+
+
+def as_setting(op: Op, name: str, setting: Any) -> Any:
+    """A setting that cannot change before the backward pass reads it."""
+    if isinstance(setting, Operand) and not isinstance(setting, Expr):
+        raise GradientError(f"{op} got a Value as the setting {name}: pass inputs by position")
+    return setting.copy() if isinstance(setting, (np.ndarray, list)) else setting
+
+
+class Lent:
+    """A gradient that a user has asked for, and so may have written into."""
+
+    __slots__ = ("array", "arrived")
+
+    def __init__(self, array: Any, arrived: bool) -> None:
+        self.array = array
+        self.arrived = arrived
+
+    def current(self) -> Any:
+        return self.array if self.arrived or self.array.any() else None

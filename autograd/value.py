@@ -13,8 +13,8 @@ from numpy.typing import DTypeLike
 from autograd import ops, scalars
 from autograd.backprop import Record, backward_order, sweep
 from autograd.copying import reduce_value
-from autograd.data import FLOATS, as_constant, as_result, owned
-from autograd.errors import DataError, GradientError, ShapeError
+from autograd.data import FLOATS, Lent, as_constant, as_result, as_setting, owned
+from autograd.errors import GradientError, ShapeError
 from autograd.expr import Expr
 from autograd.op import (
     FLOAT64,
@@ -27,7 +27,6 @@ from autograd.op import (
     shape_of,
 )
 from autograd.operators import Operators, replaced
-from autograd.ops.arguments import as_array
 from autograd.scope import Scope, current_scope
 
 SMALL = 1024  # an input up to this size gets a snapshot even if no rule reads it, for pictures
@@ -104,7 +103,7 @@ class Value(Operators):
                 if type(data) is not ndarray or x._sealed:
                     continue
             elif type(data := x) is not ndarray or x.dtype not in FLOATS:
-                data = saved[position] = _constant(op, operands, position, settings, self._data)
+                data = saved[position] = as_constant(op, operands, position, settings, self._data)
                 if type(data) is not ndarray:
                     continue
             if recording and data.size <= SMALL:
@@ -117,7 +116,7 @@ class Value(Operators):
                 saved[position] = saved[position].copy("K")  # the rules get this snapshot
 
         if settings and not _PLAIN.issuperset(map(type, settings.values())):
-            settings = {name: _setting(op, name, x) for name, x in settings.items()}
+            settings = {name: as_setting(op, name, x) for name, x in settings.items()}
         if trace is None:
             out = op.compute(saved, settings, operands)
         else:
@@ -166,7 +165,7 @@ class Value(Operators):
         """
         seed, scope = self._seed(gradient), current_scope()
         quietly = operator.call if scope.trace else quiet_context().run
-        gradients: dict[Value, Any] | None = None
+        gradients: Any = None
         if self._x is not None and scope.trace is None:
             gradients = quietly(scalars.sweep, self, seed)
         if gradients is None:
@@ -379,34 +378,6 @@ class Value(Operators):
 
 
 scalars.use_class(Value)
-
-
-class Lent:
-    """A gradient that a user has asked for, and so may have written into."""
-
-    __slots__ = ("array", "arrived")
-
-    def __init__(self, array: Any, arrived: bool) -> None:
-        self.array = array
-        self.arrived = arrived
-
-    def current(self) -> Any:
-        return self.array if self.arrived or self.array.any() else None
-
-
-def _constant(op: Op, operands: Any, position: int, settings: Settings, beside: Any) -> Any:
-    try:
-        if op.rules and op.has_rule(position, settings):
-            return as_constant(operands[position], beside)
-        return as_array(operands[position])
-    except DataError as error:
-        raise DataError(f"{op} of {describe(*operands)}: {error}") from None
-
-
-def _setting(op: Op, name: str, setting: Any) -> Any:
-    if isinstance(setting, Value):
-        raise GradientError(f"{op} got a Value as the setting {name}: pass inputs by position")
-    return setting.copy() if isinstance(setting, (ndarray, list)) else setting
 
 
 def constant(data: Any, dtype: DTypeLike | None = None) -> Value:

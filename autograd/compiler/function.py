@@ -57,27 +57,30 @@ class Compiled(Generic[Parameters, Result]):
     def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
         if current_scope().trace:  # inside another compiled function, it is part of that one
             return self.__wrapped__(*args, **kwargs)
-        with self._lock:
-            for program in self._programs:
+        self._lock.acquire()  # `with` would add a tenth to the shortest calls
+        try:
+            programs = self._programs
+            if programs and (result := programs[0].call(args, kwargs, 1)) is not MISS:
+                return result
+            for program in self._candidates(args, kwargs, programs[1:]):
                 if (result := program.call(args, kwargs, 1)) is not MISS:
-                    if program is not self._programs[0]:
-                        self._put_first(program)
+                    self._put_first(program)
                     return result
-            # A miss even after tracing means that rounding has put a condition on its other side.
-            if self._add_program(args, kwargs):
-                result = self._programs[0].call(args, kwargs, 1)
-            return self.__wrapped__(*args, **kwargs) if result is MISS else result
+            return self.__wrapped__(*args, **kwargs)
+        finally:
+            self._lock.release()
+
+    def _candidates(self, args: Any, kwargs: Any, kept: list[Program]) -> Iterator[Program]:
+        """The programs to try. Even a new one can miss, if rounding tips a condition over."""
+        yield from kept
+        if not self._programs or self._worth_tracing(self._programs[0].executable.reason):
+            self._put_first(self._traced(args, kwargs))
+            self.traces += 1
+            yield self._programs[0]
 
     def _put_first(self, program: Program) -> None:
         others = [other for other in self._programs if other is not program]
         self._programs = [program, *others[: MAX_PROGRAMS - 1]]
-
-    def _add_program(self, args: Any, kwargs: Any) -> bool:
-        if self._programs and not self._worth_tracing(self._programs[0].executable.reason):
-            return False
-        self._put_first(self._traced(args, kwargs))
-        self.traces += 1
-        return True
 
     def _worth_tracing(self, reason: str) -> bool:
         name = getattr(self, "__name__", "a function")
@@ -158,19 +161,14 @@ class Compiled(Generic[Parameters, Result]):
     def _turns(self, rows: Any, data: tuple[Any, ...]) -> tuple[Any, int]:
         """The stacked results of the first few batches, and how many those are."""
         args = (rows[0], *data)
-
-        def attempts() -> Iterator[Program]:
-            yield from self._programs
-            if self._add_program(args, {}):
-                yield self._programs[0]
-
-        for program in attempts():
+        function: Any = self.__wrapped__
+        for program in self._candidates(args, {}, self._programs):
             table = program.executable.table
             table[TURNS] = turns = min(len(rows), program.most_turns)
             if (result := program.call(args, {}, turns)) is not MISS:
                 self._put_first(program)
                 return result, int(table[DONE])
-        return map_nest(_stack_of_one, self.__wrapped__(*args)), 1
+        return map_nest(_stack_of_one, function(*args)), 1
 
     @property
     def program(self) -> str:

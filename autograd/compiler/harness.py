@@ -20,7 +20,6 @@ class Harness:
         self.objects: dict[str, Any] = {"same": is_same, "empty": np.empty, "scope": current_scope}
         self._names: dict[int, str] = {}
         self.conditions: dict[str, str] = {}  # with what it means when each fails
-        self.afterwards: list[str] = []
 
     def name(self, x: Any) -> str:
         if x is None or type(x) is bool or (type(x) is int and 0 <= x < 2**31):
@@ -53,9 +52,8 @@ class Harness:
             return f"{self.name(place.holder)}.cell_contents"
         return f"{self.name(place)}.get()"
 
-    def function(self, executable: Executable, result: str) -> Callable[..., Any]:
+    def function(self, executable: Executable, statements: list[str]) -> Callable[..., Any]:
         ports, miss = executable.ports, self.name(executable.miss)
-        results = ports.results()
         recover, name = self.name(executable.recover), self.name
         inputs = "".join(f"{port.source}, " for port in ports.floats_in + ports.arrays)
         lines = [
@@ -66,11 +64,11 @@ class Harness:
             f" except (LookupError, AttributeError, ValueError): return {miss}('an input is gone')",
             f" if run(bound) is not None and (bound := {recover}(bound)) is None:",
             f"  return {miss}()",
-            *(f" {port.name} = {place}" for port, place in results),
-            *(f" {line}" for line in self.afterwards),
-            f" return {result}",
+            *(f" {port.name} = {place}" for port, place in ports.results()),
+            *(f" {statement}" for statement in statements),
         ]
-        self.objects.update(run=executable.run, floats=executable.floats)
+        doubles, singles = executable.floats.data, executable.floats.view(np.float32)
+        self.objects.update(run=executable.run, doubles=doubles, singles=singles)
         exec(compile("\n".join(lines), "<compiled function>", "exec"), self.objects)
         function: Callable[..., Any] = self.objects.pop("call")
         return function

@@ -53,7 +53,10 @@ class Ports:
 
     def results(self) -> list[tuple[Port, str]]:
         """Each port that is written, with the source of what it holds after a call."""
-        floats = [(p, f"floats[{i}]") for i, p in enumerate(self.floats_in + self.floats_out)]
+        floats = [
+            (p, f"doubles[{i}]" if p.dtype.itemsize == 8 else f"singles[{2 * i}]")
+            for i, p in enumerate(self.floats_in + self.floats_out)
+        ]
         arrays = [(p, f"bound[{i}]") for i, p in enumerate(self.arrays, len(self.floats_in))]
         return [(p, at) for p, at in floats + arrays if p.role not in (Role.READ, Role.UPDATE)]
 

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler import listing
+from autograd.compiler.arguments import leaves_of, stand_in
 from autograd.compiler.effects import Effects
 from autograd.compiler.guards import Guards
 from autograd.compiler.harness import Harness
 from autograd.compiler.places import ABSENT, Address, Place, is_same
 from autograd.compiler.plan import Plan
 from autograd.compiler.ports import Ports
+from autograd.compiler.results import Results
 from autograd.compiler.run import Executable
 from autograd.compiler.steps import Call
 from autograd.compiler.trace import Trace
 from autograd.compiler.watch import Watch
 from autograd.errors import CompileError
-from autograd.nests import MAX_DEPTH, refill
+from autograd.nests import refill
 from autograd.scope import current_scope, switched
 from autograd.value import Value
 
@@ -46,12 +48,12 @@ class Program:
     ) -> None:
         harness = Harness()
         harness.require_same("scope().recording", current_scope().recording, "no_grad")
-        given = list(_leaves(harness, arguments[0], "args", "args"))
-        given += _leaves(harness, arguments[1], "kwargs", "kwargs")
+        given = list(leaves_of(harness, arguments[0], "args", "args"))
+        given += leaves_of(harness, arguments[1], "kwargs", "kwargs")
         objects = [(path, x) for x, _, path in given if not isinstance(x, (Value, np.ndarray))]
         trace = Trace(harness, Watch(function, objects))
         try:
-            args, kwargs = refill(arguments, [_stand_in(trace, *leaf) for leaf in given])
+            args, kwargs = refill(arguments, [stand_in(trace, *leaf) for leaf in given])
             if stacked:
                 trace.ports[0].moves = True
             patched = [
@@ -61,15 +63,14 @@ class Program:
             if trace.made_state:
                 trace.watch = Watch(function, objects)
             guards = self._guards(trace, patched)
-            trace.store_state()
-            returned = trace.returned(result, stacked)
+            results = Results(trace, result, stacked)
             ports = Ports.sorted(trace.ports)
             plan = Plan(trace.graph, ports)
             self.executable = Executable(plan, ports, guards)
-            self.call = harness.function(self.executable, returned)
+            self.call = harness.function(self.executable, results.statements)
             self.text = listing.describe(plan)
             # An interrupt can land in a call back into Python, and must not split a run of turns.
-            alone = not trace.repeatable or any(isinstance(step, Call) for step in plan.steps)
+            alone = not results.repeatable or any(isinstance(step, Call) for step in plan.steps)
             self.most_turns = 1 if alone else max(1, NANOSECONDS_IN_ONE_GO // listing.work(plan))
         finally:
             trace.close()
@@ -103,44 +104,6 @@ class Program:
             if place.can_be_input
             and (id(place.held) in edited or not is_same(place.get(), place.held))
         }
-
-
-def _leaves(harness: Harness, x: Any, source: str, path: str) -> Iterator[tuple[Any, str, str]]:
-    """Each leaf of a nest with its source and its name, guarding the shape of the nest."""
-    if not isinstance(x, (list, tuple, dict)):
-        yield x, source, path
-        return
-    if path.count("[") > MAX_DEPTH:
-        raise CompileError(f"an argument is nested more than {MAX_DEPTH} deep")
-    if source not in ("args", "kwargs"):
-        harness.require_type(source, x, path)
-    harness.require(f"len({source}) == {len(x)}", f"the length of {path} changed")
-    if isinstance(x, dict) and len(x) > 1:
-        harness.require(f"list({source}) == {harness.name(list(x))}", f"the keys of {path} changed")
-    for key, item in x.items() if isinstance(x, dict) else enumerate(x):
-        yield from _leaves(harness, item, f"{source}[{harness.name(key)}]", f"{path}[{key!r}]")
-
-
-def _stand_in(trace: Trace, x: Any, source: str, path: str) -> Any:
-    """What the function is given for one argument."""
-    harness = trace.harness
-    if type(x) in (np.ndarray, np.memmap):
-        return trace.input(x, source, path)
-    if isinstance(x, (float, np.number, np.bool_)):
-        harness.require_type(source, x, path)
-        return trace.input(x, source, path, setting=True)
-    if isinstance(x, np.ndarray):
-        raise CompileError(f"{path} is a {type(x).__name__}: pass a plain NumPy array")
-    if not isinstance(x, Value):
-        harness.require_same(source, x, path)
-    elif x in trace.sources or id(x) in trace.watch.seen:
-        harness.require(f"{source} is {trace.name_of(x)}", f"{path} changed")
-    else:
-        trace.sources[x] = source
-        harness.require_type(source, x, path)
-        harness.require_same(f"{source}.requires_grad", x.requires_grad, f"{path}.requires_grad")
-        harness.require_same(f"({source}.op is None)", x.op is None, f"whether {path} is a leaf")
-    return x
 
 
 def _run_traced(trace: Trace, call: Callable[[], Any], patched: list[Place]) -> Any:

@@ -6,6 +6,7 @@ or None.
 
 import math
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -134,7 +135,7 @@ def _scatter(node: Traced, *inputs: Any) -> Traced | None:
         if not arrays:
             index = key if ... in key else (*key, ...)
             operands += [values, None]
-            places.append(layout_of(lambda total, index=index: total[index], node))  # type: ignore[misc]
+            places.append(layout_of(itemgetter(index), node))
         elif _leading_arrays(key, arrays):
             operands += [contiguous(values), _row_numbers(arrays, node.shape)]
             places.append((math.prod(node.shape[: len(arrays)]), *node.shape[len(arrays) :]))
@@ -209,7 +210,7 @@ def _in_registers(a: Traced, b: Traced, upstream: int | None, example: Any) -> T
 
 _POWERS: dict[float, Callable[[Any], Any]] = {
     -1: lambda x: 1 / x,
-    0: lambda x: np.ones(x.shape, x.dtype)[()],
+    0: lambda x: np.ones_like(x.example)[()],
     1: lambda x: x,
     2: lambda x: x * x,
     3: lambda x: x * x * x,

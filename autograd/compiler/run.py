@@ -35,9 +35,7 @@ class Executable:
         self.first_array = len(ports.floats_in)
         memory = np.zeros(plan.arena_bytes + ALIGNMENT, np.uint8)
         self.arena = memory[-_address(memory) % ALIGNMENT :]
-        self.floats = (
-            self.arena[: 8 * len(ports.floats_in + ports.floats_out)].view(np.float64).data
-        )
+        self.floats = self.arena[: 8 * len(ports.floats_in + ports.floats_out)].view(np.float64)
         for buffer in plan.constants:
             if buffer.start is not None:
                 contents = np.ascontiguousarray(buffer.initial).reshape(-1).view(np.uint8)

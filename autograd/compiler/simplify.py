@@ -138,9 +138,9 @@ class Graph:
             return self.add(Kind.MAP, node.example, op, operands)
         return op.forward(*node.operands, **node.settings) if op.composite else None
 
-    def retyped(self, x: Any, example: Any) -> Traced:
-        """`x`, made the very type of `example`: a Python float mixes differently from NumPy's."""
-        x = self.node(x)
+    def retyped(self, given: Any, example: Any) -> Traced:
+        """A node of the very type of `example`: a Python float mixes differently from NumPy's."""
+        x = self.node(given)
         if (type(x.example), x.dtype) == (type(example), np.result_type(example)):
             return x
         return self.add(Kind.MAP, example, ops.positive, [x])
@@ -162,8 +162,8 @@ class Graph:
             # Not raised yet: the function may only be wording an error of its own.
             self.complaint = (
                 f"{_users_line()} takes plain numbers out of data that changes between calls, as "
-                ".item(), float(), print, np.asarray or indexing a NumPy array do. Return the Value "
-                "and read it outside; choose with `where`, and look up rows with `np.take`"
+                ".item(), float(), print, np.asarray or indexing a NumPy array do. Return the "
+                "Value and read it outside; choose with `where`, and look up rows with `np.take`"
             )
         return node.example
 

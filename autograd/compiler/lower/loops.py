@@ -25,7 +25,9 @@ class LoopWriter:
         self.function = function
         self.loop = loop
         self.views = loop.reads + loop.writes
-        self.argument = {view: i for i, view in reversed(list(enumerate(self.views)))}
+        self.argument: dict[Any, int] = {
+            view: i for i, view in reversed(list(enumerate(self.views)))
+        }
         self.lengths, self.strides, self.reduced = _merged_axes(loop, self.views)
         self.last = len(self.lengths) - 1
         self.chunk = self._chunk(target)
@@ -34,7 +36,7 @@ class LoopWriter:
             FLOAT64 if long and op is sum_op and view.dtype.kind == "f" else view.dtype
             for op, _, view in loop.reductions
         ]
-        self.invariant: dict[tuple[View, DType], Vector] = {}
+        self.invariant: dict[tuple[Any, DType], Vector] = {}
 
     def _chunk(self, target: Target) -> int:
         """How many elements one turn handles: a few vectors, to hide each one's latency."""

@@ -113,6 +113,7 @@ def builtin(table: Any) -> Callable[[tuple[Any, ...]], bool | None]:
     signature = ctypes.PYFUNCTYPE(
         ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
     )
-    function: Callable[[tuple[Any, ...]], bool | None]
-    function = signature(("PyCFunction_NewEx", ctypes.pythonapi))(_entry()[0], table, None)
+    function: Callable[[tuple[Any, ...]], bool | None] = signature(
+        ("PyCFunction_NewEx", ctypes.pythonapi)
+    )(_entry()[0], table, None)
     return function
