@@ -38,7 +38,7 @@ class Plan:
     def __init__(self, graph: Graph, ports: Ports) -> None:
         self.steps: list[Step] = []
         self.homes: dict[Traced, View] = {}
-        self.terms: dict[Traced, tuple[Term, Loop]] = {}
+        self.loops: dict[Traced, tuple[Loop, dict[Traced, Term]]] = {}  # of each elementwise node
         buffers = ports.buffers()
         results: dict[Port, Traced] = {}
         for port, buffer in buffers.items():
@@ -69,13 +69,13 @@ class Plan:
             initial = node.example if node.kind is Kind.CONSTANT else None
             buffer = Buffer(node.size * node.dtype.itemsize, initial=initial)
             self.homes[node] = whole(buffer, node.dtype, node.shape)
-            if node in self.terms:
+            if node in self.loops:
                 self._store(node)
         return self.homes[node]
 
     def _store(self, node: Traced) -> None:
-        term, loop = self.terms[node]
-        loop.stores.append((term, self.homes[node].spread(node.shape)))
+        loop, terms = self.loops[node]
+        loop.stores.append((terms[node], self.homes[node].spread(node.shape)))
 
     def _view(self, x: Traced) -> View:
         if x.layout is None:
@@ -117,31 +117,34 @@ class Plan:
 
     def _loop(self, group: list[Traced]) -> Loop:
         loop = Loop([], [], squeezed(schedule.space(group[0])), [], [])
+        terms: dict[Traced, Term] = {}
         for node in group:
-            assert node.op is not None
-            operands = [
-                self._operand(x, node, loop) if type(x) is Traced else x for x in node.operands
-            ]
-            if node.kind is Kind.MAP:
-                term = Term(node.op, operands, node.dtype, computed_in(node))
-                loop.terms.append(term)
-                self.terms[node] = term, loop
-                if node in self.homes:
-                    self._store(node)
+            op: Any = node.op
+            operands = list(node.operands)
+            for position, x in enumerate(operands):
+                if type(x) is Traced:
+                    operands[position] = (
+                        terms.get(x) or terms.get(x.root) or self._load(x, node, loop)
+                    )
+            if node.kind is schedule.MAP:
+                terms[node] = Term(op, operands, node.dtype, computed_in(node))
             else:
                 shape = schedule.space(node)
                 kept = tuple(1 if a in node.settings["axis"] else n for a, n in enumerate(shape))
                 total = whole(self._home(node).buffer, node.dtype, kept)
-                loop.reductions.append((node.op, operands[0], total.spread(shape)))
+                loop.reductions.append((op, operands[0], total.spread(shape)))
                 loop.axes = schedule.reduced_axes(node)
+        loop.terms = list(terms.values())
+        self.loops.update(dict.fromkeys(terms, (loop, terms)))
+        for node in filter(self.homes.__contains__, terms):  # the parts of a join
+            self._store(node)
         return loop
 
-    def _operand(self, x: Traced, user: Traced, loop: Loop) -> Any:
-        if (found := self.terms.get(x.layout[0] if x.layout else x)) and found[1] is loop:
-            return found[0]
-        if x.kind is Kind.CONSTANT and x.size == 1:
+    def _load(self, x: Traced, user: Traced, loop: Loop) -> Any:
+        view = self.homes.get(x)
+        if view is None and x.kind is Kind.CONSTANT and x.size == 1:
             return np.asarray(x.example).item()
-        view = self.homes.get(x) or self._view(x)
+        view = view or self._view(x)
         return view.spread(schedule.space(user)) if loop.shape or view.shape else view
 
     def _scatter(self, node: Traced) -> None:

@@ -92,6 +92,10 @@ def _view(node: Any, x: Traced) -> Traced:
     return view
 
 
+def _transposed(node: Traced, x: Traced) -> Traced:
+    return node.graph.add(Kind.TRANSPOSE, node.example, node.op, [x])
+
+
 def _leading_arrays(key: tuple[Any, ...], arrays: Any) -> bool:
     """Whether the key is integer arrays for the first axes, and all of every other axis."""
     rest = key[len(arrays) :]
@@ -251,7 +255,7 @@ def _chain(node: Traced, upstream: Any, local: Any) -> Any:
 REWRITES: dict[Op, Callable[..., Any]] = {
     reshape_op: _view,
     transpose_op: _view,
-    transposed_op: lambda node, x: node.graph.add(Kind.TRANSPOSE, node.example, node.op, [x]),
+    transposed_op: _transposed,
     getitem_op: _getitem,
     scatter_op: _scatter,
     concatenate_op: _join,

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from autograd.compiler.rewrites import is_contiguous
+from autograd.compiler.simplify import reachable
 from autograd.compiler.steps import squeezed
 from autograd.compiler.symbols import Kind, Traced
 from autograd.op import Shape
 
-INPUT, MAP, REDUCE = Kind.INPUT, Kind.MAP, Kind.REDUCE
+MAP, REDUCE = Kind.MAP, Kind.REDUCE
 _FREE = (Kind.INPUT, Kind.CONSTANT, Kind.VIEW)
 
 
@@ -37,33 +38,33 @@ def can_fuse(x: Traced, user: Traced) -> bool:
     return squeezed(root.shape) == squeezed(x.shape) == squeezed(space(user))
 
 
+def _edges(node: Traced) -> list[tuple[Traced, int]]:
+    """The computed nodes that this one reads, each with how many stages earlier it must be."""
+    edges = []
+    for x in node.operands:
+        if type(x) is Traced and x.root.kind not in _FREE:
+            both_floats = x.kind is MAP is node.kind and type(node.example) is float
+            # A join is no step, so its parts need not come before it.
+            together = both_floats or node.kind is Kind.JOIN or can_fuse(x, node)
+            edges.append((x.root, 0 if together else 1))
+    return edges
+
+
 def groups(
     nodes: Sequence[Traced], early: Sequence[Traced], late: Sequence[Traced]
 ) -> list[list[Traced]]:
     """The nodes that `early` and `late` need, in steps that are in the order to run them."""
-    needs: dict[Traced, list[tuple[Traced, int]]] = {}
-    wanted = {x.root for x in (*early, *late)}
-    for node in reversed(nodes):
-        if node in wanted and node.kind not in _FREE:
-            edges = needs[node] = []
-            of_floats = node.kind is MAP and type(node.example) is float  # which always fuse
-            for x in node.operands:
-                if type(x) is not Traced:
-                    continue
-                if of_floats and x.kind is MAP:
-                    edges.append((x, 0))
-                    wanted.add(x)
-                elif x.kind is not INPUT and x.root.kind not in _FREE:
-                    # A join is no step, so its parts need not come before it.
-                    edges.append((x.root, 0 if node.kind is Kind.JOIN or can_fuse(x, node) else 1))
-                    wanted.add(x.root)
+    wanted = reachable([*early, *late])
+    computed = [node for node in nodes if node in wanted and node.kind not in _FREE]
+    if all(node.kind is MAP and not hasattr(node.example, "__len__") for node in computed):
+        return [computed] if computed else []  # single numbers, often very many, all fuse
+    needs = {node: _edges(node) for node in reversed(computed)}
 
     soonest: dict[Traced, int] = {}
     for node in reversed(needs):
         stage = 0
         for x, gap in needs[node]:
-            if soonest[x] + gap > stage:
-                stage = soonest[x] + gap
+            stage = max(stage, soonest[x] + gap)
         soonest[node] = stage
 
     # As late as its users allow, so that a node joins their loop instead of being stored for it.
@@ -86,7 +87,6 @@ def groups(
         else:
             steps[stage, int(node.kind is not Kind.CHECK), id(node)] = [node]
         for x, gap in edges:
-            if stage - gap < latest.get(x, last):
-                latest[x] = stage - gap
+            latest[x] = min(latest.get(x, last), stage - gap)
     in_order_made = list(steps)[::-1]
     return [steps[key][::-1] for key in sorted(in_order_made, key=lambda key: key[:2])]
