@@ -13,6 +13,10 @@ from autograd.ops.shapes import cast, number_op
 FLOAT32 = np.dtype(np.float32)
 FLOATS = frozenset({FLOAT32, FLOAT64})
 
+# Freeing a graph frees many arrays at once. glibc would hand that memory back to the system, and
+# the next step would fault it in again, page by page, unless it has once seen a larger block freed.
+np.empty(30 * 2**20, np.uint8)
+
 
 def float_dtype(dtype: np.dtype[Any], otherwise: np.dtype[Any] = FLOAT64) -> np.dtype[Any]:
     """The nearest dtype that a Value can hold; `otherwise` for integers and booleans."""
