@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from autograd.testing.claims import check_backward, check_derivative
+from autograd.testing.exercises import exercise
 from autograd.testing.gradients import check_gradients
 from autograd.testing.properties import check_property
 from autograd.testing.report import GradientMismatch, Report
@@ -15,6 +16,7 @@ __all__ = [
     "check_derivative",
     "check_gradients",
     "check_property",
+    "exercise",
 ]
 
 

@@ -41,7 +41,7 @@ def mistake_in(record: Record, comparison: Comparison, finding: Finding) -> Mist
     """What is wrong with a rule, given a comparison of its op alone and what that found."""
     name, index, weights = finding.name, comparison.index(finding), comparison.weights
     got = comparison.gradients[name]
-    if got.any() and np.array_equal(got, comparison.run.gradients(2 * weights)[name]):
+    if mistakes.ignores_upstream(got, comparison.run.gradients(2 * weights)[name]):
         return mistakes.IGNORES_UPSTREAM
     # One number is some multiple of any other, so a pattern must also hold at other points.
     others = itertools.islice(_elsewhere(comparison, name, index), 2)

@@ -150,6 +150,8 @@ class _Check:
     def _claimed(self, weights: Floats) -> Point:
         plain = map_nest(_plain, self.inputs.arguments)
         answer = self.backward(weights.copy()[()], *plain)
+        if answer is None:
+            raise DataError("the claim returned None instead of a gradient: is a return missing?")
         if len(self.targets) == 1 and not _is_wrapped(answer, self.targets[0]):
             answer = [answer]
         if not isinstance(answer, (tuple, list)) or len(answer) != len(self.targets):
@@ -217,7 +219,7 @@ class _Check:
         got = [np.broadcast_to(t.got[name], t.expected[name].shape) for t in evidence]
         if self.has_upstream:
             with self.subject.at(failed.point):
-                if got[0].any() and np.all(self._claimed(2 * failed.weights)[name] == got[0]):
+                if mistakes.ignores_upstream(got[0], self._claimed(2 * failed.weights)[name]):
                     return mistakes.IGNORES_UPSTREAM
         return mistakes.from_numbers(
             [(g, t.expected[name]) for g, t in zip(got, evidence, strict=True)]

@@ -5,7 +5,7 @@ wrong rule from a kink and names the op. Users' own ops are checked alone in any
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,17 @@ def check_gradients(
     the gradients of x agree with finite differences
       met a kink at x[0] = 0: the slope is 0 on the left and 1 on the right; backward gives 0
     """
+    return check_at(function, inputs, order, parameters, seed, nearby=True)
+
+
+def check_at(
+    function: Callable[..., Any],
+    inputs: Sequence[Any],
+    order: int,
+    parameters: Any,
+    seed: int,
+    nearby: bool,
+) -> Report:
     if not isinstance(order, int) or order < 1:
         raise DataError(f"order must be a whole number from 1 up, not {order!r}")
     with prepared(function, inputs, parameters) as (subject, given):
@@ -52,7 +63,8 @@ def check_gradients(
         rng = np.random.default_rng(seed)
         for level in range(1, order + 1):
             _Check(subject, level, rng, report).here()
-        _check_nearby(subject, order, rng, sides=(1, -1) if report.kinks else (1,))
+        if nearby:
+            _check_nearby(subject, order, rng, sides=(1, -1) if report.kinks else (1,))
         return report
 
 

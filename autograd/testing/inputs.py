@@ -11,7 +11,7 @@ from autograd import random
 from autograd.data import owned
 from autograd.errors import DataError
 from autograd.nests import leaves, rebuilt
-from autograd.op import FLOAT64
+from autograd.op import FLOAT64, Op
 from autograd.scope import enable_grad
 from autograd.testing.subject import Subject, unused
 from autograd.value import Value
@@ -82,6 +82,8 @@ def is_module(x: object) -> bool:
 
 def _names(function: Callable[..., Any], count: int) -> list[str]:
     names = ["x"] if count == 1 else [f"input{i}" for i in range(count)]
+    if isinstance(function, Op) and inspect.isfunction(function.forward):
+        function = function.forward
     with suppress(ValueError):  # a function written in C may not describe itself
         for i, parameter in enumerate(inspect.signature(function).parameters.values()):
             if i < count and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:

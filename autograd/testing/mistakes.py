@@ -30,6 +30,12 @@ def close(got: Floats, expected: Floats, slack: float = 1e-4) -> bool:
     return bool(np.allclose(got, expected, rtol=slack, atol=floor))
 
 
+def ignores_upstream(gradient: Floats, for_twice_the_upstream: Floats) -> bool:
+    """Zero and infinity are their own doubles, so they are no evidence."""
+    is_telling = np.isfinite(gradient) & (gradient != 0)
+    return bool(is_telling.any() and np.all(gradient == for_twice_the_upstream))
+
+
 def from_numbers(pairs: Sequence[tuple[Floats, Floats]]) -> Mistake | None:
     """A pattern that holds between what was got and what was expected, at every point."""
     got, expected = pairs[0]

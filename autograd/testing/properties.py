@@ -7,7 +7,7 @@ from typing import Any
 from autograd.errors import DataError
 from autograd.extras import require
 from autograd.op import Op
-from autograd.testing.gradients import NothingFinite, check_gradients
+from autograd.testing.gradients import NothingFinite, check_at
 from autograd.testing.report import GradientMismatch, Report
 
 
@@ -29,7 +29,8 @@ def check_property(
     def gradients_are_right(inputs: tuple[Any, ...]) -> None:
         nonlocal passed
         try:
-            check_gradients(function, *inputs, order=order, seed=seed)
+            # A point nearby could lie outside the domain, and is not the input to report.
+            check_at(function, inputs, order, (), seed, nearby=False)
         except NothingFinite:
             return
         except GradientMismatch as mismatch:

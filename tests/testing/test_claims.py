@@ -159,3 +159,8 @@ def test_one_layer_s_backward_pass_gets_an_upstream_gradient():
 def test_a_function_that_is_nowhere_finite_is_refused():
     with pytest.raises(ag.DataError, match="domain"):
         check_derivative(lambda x: np.log(-1 - x * x), lambda x: 0, 1.0)
+
+
+def test_a_claim_that_returns_nothing_is_told_so():
+    with pytest.raises(ValueError, match="is a return missing"):
+        check_derivative(np.sin, lambda x: None, 1.0)

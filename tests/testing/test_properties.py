@@ -71,3 +71,18 @@ def test_a_failure_shrinks_to_a_smallest_input():
 def test_a_property_that_checked_nothing_does_not_pass():
     with pytest.raises(ag.DataError, match="not finite anywhere"):
         check_property(np.log, domain=(-2, -1), examples=5)
+
+
+# Right from 0 upwards only, and infinite at -1.
+softsign = ag.Elementwise("softsign", lambda s: s / (1 + abs(s)), lambda z, s: 1 / (1 + s) ** 2)
+
+
+def test_a_property_is_not_checked_outside_its_domain():
+    assert "agree" in str(check_property(softsign, domain="nonnegative", examples=10))
+
+
+def test_the_smallest_failing_input_is_where_the_gradient_is_wrong():
+    with pytest.raises(GradientMismatch, match="wrong at s = -1:") as caught:
+        check_property(softsign)
+    assert caught.value.inputs == (-1.0,)
+    assert caught.value.mistake != "upstream gradient left out"
