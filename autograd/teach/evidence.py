@@ -37,6 +37,11 @@ class Layer(NamedTuple):
     norm: float  # of its gradient
     leaves: tuple[Value, ...]
 
+    @property
+    def in_words(self) -> str:
+        """For a sentence, where a name that starts with a position would read as a number."""
+        return f"layer {self.name}" if self.name[:1].isdigit() else self.name
+
 
 class Evidence:
     def __init__(self, loss: Value, variables: Variables) -> None:

@@ -235,7 +235,8 @@ def blocked(evidence: Evidence) -> Iterator[Finding]:
     yield Finding(
         "blocked",
         place,
-        f"The gradient of {layers[-1].name} is exactly 0, because {place} passes none of it back. "
+        f"The gradient of {layers[-1].in_words} is exactly 0, "
+        f"because {place} passes none of it back. "
         "Look for a step function, for weights or inputs that are all 0, or for a flat point.",
     )
 
@@ -253,7 +254,8 @@ def scaled(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "exploding",
             largest.name,
-            f"The gradient explodes: at {largest.name} it is huge, of norm {number(largest.norm)}. "
+            f"The gradient explodes: at {largest.in_words} it is huge, "
+            f"of norm {number(largest.norm)}. "
             f"{blame} Use smaller weights, scale the inputs, or clip the gradient.",
         )
         return
@@ -263,7 +265,7 @@ def scaled(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "vanishing",
             smallest.name,
-            f"The gradient vanishes: at {smallest.name} it is tiny, of norm "
+            f"The gradient vanishes: at {smallest.in_words} it is tiny, of norm "
             f"{number(smallest.norm)}. {blame} Use fewer layers, ReLU, an initialization that "
             "keeps the scale, or skip connections.",
         )

@@ -189,3 +189,9 @@ def test_a_gradient_of_exactly_zero_is_blamed_on_its_op():
 def test_bad_input_names_its_cause(arguments, cause):
     with pytest.raises(ag.GradwalkError, match=cause):
         diagnose(*arguments)
+
+
+def test_a_layers_position_does_not_read_as_a_number():
+    net = nn.MLP(2, [2] * 10, "sigmoid")
+    report = diagnose(net(np.ones((4, 2))).mean())
+    assert "vanishes: at layer 0 (Linear)" in report.findings[0].message

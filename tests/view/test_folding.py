@@ -186,3 +186,11 @@ def test_random_graphs_obey_the_chain_rule(program):
 def test_bad_options(xor, options, message):
     with pytest.raises(DataError, match=message):
         draw(xor, **options)
+
+
+def test_thousands_of_stacked_leaves_share_a_card():
+    leaves = [Value(1.0) for _ in range(3000)]
+    root = autograd.stack(leaves).sum() + sum(leaves)
+    graph = describe(root)
+    assert len(graph.cards) <= 5
+    check_complete(graph, root)
