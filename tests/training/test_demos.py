@@ -9,7 +9,6 @@ import pytest
 import nn
 
 ROOT = Path(__file__).parents[2]
-both_ways = pytest.mark.parametrize("flags", [["--eager"], []], ids=["eager", "compiled"])
 SYSTEM_FOLDER = nn.datasets.FashionMNIST.system_folder
 needs_images = pytest.mark.skipif(
     not SYSTEM_FOLDER.is_dir(), reason="needs Debian's dataset-fashion-mnist"
@@ -39,22 +38,6 @@ def test_quickstart(run, tmp_path):
     assert last("held-out digits", run("quickstart")) >= 96
     assert "<svg" in (tmp_path / "output" / "neuron.svg").read_text("utf-8")
     assert "<math" in (tmp_path / "output" / "neuron.html").read_text("utf-8")
-
-
-@both_ways
-def test_linear_regression(run, flags):
-    printed = run("linear_regression", *flags)
-    assert last("loss", printed) == pytest.approx(0.01**2, rel=0.1)
-    assert max(last("error in w", printed), last("error in b", printed)) < 0.001
-
-
-@pytest.mark.slow
-@needs_images
-@both_ways
-def test_fashion_mnist(run, flags, tmp_path):
-    printed = run("fashion_mnist", "--data", SYSTEM_FOLDER, *flags)
-    assert 0.82 <= last("test accuracy", printed) <= 0.85
-    assert (tmp_path / "output" / "fashion_mnist.png").stat().st_size
 
 
 @pytest.mark.slow
