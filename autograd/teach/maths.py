@@ -149,6 +149,8 @@ def numbers(x: Any, digits: int = 3) -> Math:
         return number(x, digits)
     if not is_small(x):
         size = f"{notation.shape(x.shape)} array" if x.ndim > 1 else f"{x.size} values"
+        if ends := notation.integer_range(x):
+            return make("words", f"{size} from {' to '.join(ends)}")
         return make("words", f"{size} of norm {notation.number(notation.norm(x))}")
     if x.ndim == 1:
         return make("square brackets", make("commas", *(number(entry, digits) for entry in x)))

@@ -67,15 +67,20 @@ def array(x: Any) -> str:
 
 
 def statistics(x: Any) -> list[str]:
-    """The mean and the standard deviation, or how many entries are not finite."""
+    """The mean and the standard deviation, a range, or how many entries are not finite."""
+    if ends := integer_range(x):
+        return [" … ".join(ends)]
     if unusual := np.size(x) - np.count_nonzero(np.isfinite(x)):
         return [f"{unusual:,} {'NaN' if np.isnan(x).any() else '∞'}"]
     with np.errstate(all="ignore"):
         return [f"μ {number(np.mean(x, dtype=float))}", f"σ {number(np.std(x, dtype=float))}"]
 
 
-def summary(x: Any) -> str:
-    return ", ".join(statistics(x))
+def integer_range(x: Any) -> list[str]:
+    """The least and the greatest entry of an array of integers, such as class labels."""
+    if x.dtype.kind not in "iu" or not x.size:
+        return []
+    return [str(end).replace("-", "−") for end in (x.min(), x.max())]
 
 
 def norm(x: Any) -> float:

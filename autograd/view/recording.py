@@ -62,6 +62,8 @@ class Recording:
             elif type(saved) is np.ndarray and saved.size > INLINE_ENTRIES:
                 if id(x) not in self.stand_ins:
                     self.stand_ins[id(x)] = Value(saved, requires_grad=False)
+                    if saved.dtype.kind in "iu":  # a Value would turn labels into floats
+                        self.as_read[self.stand_ins[id(x)]] = saved
                 operands[position] = self.stand_ins[id(x)]
         return operands
 

@@ -194,3 +194,9 @@ def test_thousands_of_stacked_leaves_share_a_card():
     graph = describe(root)
     assert len(graph.cards) <= 5
     check_complete(graph, root)
+
+
+def test_class_labels_are_summed_up_by_their_range():
+    loss = nn.CrossEntropyLoss()(Value(np.zeros((32, 10))), np.arange(32) % 10)
+    assert "0 … 9" in draw(loss).dot()
+    assert "32 values from 0 to 9" in str(autograd.explain(loss))
