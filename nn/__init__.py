@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nn import _engine_check  # noqa: F401  # first, to say why the others would fail
 
 # isort: split
+from autograd.ops.habits import no_such_name
 from nn import functional, init, optim, scalar, utils
 from nn.activations import (
     ELU,
@@ -22,6 +23,7 @@ from nn.activations import (
     Threshold,
 )
 from nn.containers import MLP, ModuleList, Sequential
+from nn.errors import DivergenceError, FileError, LabelError
 from nn.layers import BatchNorm1d, Dropout, Embedding, Flatten, Identity, LayerNorm, Linear
 from nn.losses import (
     BCELoss,
@@ -57,6 +59,7 @@ __all__ = [
     "HuberLoss",
     "Identity",
     "L1Loss",
+    "LabelError",
     "LayerNorm",
     "LeakyReLU",
     "Linear",
@@ -97,9 +100,7 @@ __all__ = [
 _LAZY = {
     "data": "nn.data",
     "datasets": "nn.datasets",
-    "DivergenceError": "nn.training",
     "fit": "nn.training",
-    "FileError": "nn.files",
     "load": "nn.files",
     "save": "nn.files",
     "History": "nn.training",
@@ -107,6 +108,17 @@ _LAZY = {
     "predict": "nn.training",
     "plot_decision_boundary": "nn.plots",
     "plot_descent": "nn.plots",
+}
+_INSTEAD = {
+    "DataLoader": "nn.data.DataLoader",
+    "Dataset": "nn.data.Dataset",
+    "TensorDataset": "nn.data.TensorDataset",
+    "ModuleDict": "a plain dict, in an attribute",
+    "ParameterDict": "a plain dict, in an attribute",
+    "ParameterList": "a plain list, in an attribute",
+    "SmoothL1Loss": "nn.HuberLoss, which is the same at delta=1",
+    "manual_seed": "autograd.manual_seed",
+    "no_grad": "autograd.no_grad",
 }
 
 
@@ -116,14 +128,14 @@ def __dir__() -> list[str]:
 
 if TYPE_CHECKING:
     from nn import data, datasets
-    from nn.files import FileError, load, save
+    from nn.files import load, save
     from nn.plots import plot_decision_boundary, plot_descent
-    from nn.training import DivergenceError, History, evaluate, fit, predict
+    from nn.training import History, evaluate, fit, predict
 else:  # so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:
         if name not in _LAZY:
-            raise AttributeError(f"module 'nn' has no attribute {name!r}")
+            raise no_such_name("nn", name, _INSTEAD)
         module = importlib.import_module(_LAZY[name])
         globals()[name] = module if _LAZY[name] == f"nn.{name}" else getattr(module, name)
         return globals()[name]

@@ -1,12 +1,19 @@
 """PyPI's `autograd` (HIPS) has the engine's import name, and pip lets it overwrite the engine."""
 
-import autograd
+try:
+    import autograd
+except ModuleNotFoundError as error:
+    if error.name != "autograd":
+        raise
+    autograd = None  # type: ignore[assignment]
 
 if getattr(autograd, "DISTRIBUTION", None) != "gradwalk":
-    found = autograd.__file__ or autograd.__path__[0]  # an uninstall can leave a bare folder
+    # Uninstalling the other package takes the engine's `__init__.py` with it.
+    path = getattr(autograd, "__file__", None)
+    found = f"another package, at {path}," if path else "nothing, or a half-deleted folder,"
     raise ImportError(
-        f"`import autograd` found another package, at {found}, in place of gradwalk's "
-        "engine. PyPI's `autograd` (HIPS) has the same import name, and pip lets either overwrite "
-        "the other. To repair it, run `pip uninstall autograd gradwalk` and install gradwalk "
-        "again. If you need both, give each a virtual environment of its own."
+        f"`import autograd` found {found} in place of gradwalk's engine. PyPI's `autograd` (HIPS) "
+        "has the same import name, and pip lets either overwrite or delete the other. To repair "
+        "it, run `pip uninstall autograd gradwalk` and install gradwalk again. If you need both, "
+        "give each a virtual environment of its own."
     )

@@ -8,17 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd import DataError, GradwalkError, Value, atomic
+from autograd import DataError, Value, atomic
 from autograd.atomic import PathLike
 from autograd.nests import MAX_DEPTH
+from nn.errors import FileError
 
 VERSION = 1
 METADATA_KEY = "gradwalk"
 Arrays = dict[str, np.ndarray[Any, Any]]
-
-
-class FileError(GradwalkError, ValueError):
-    """A file is cut off, corrupt, or of another kind than was asked for."""
 
 
 def save(state: Any, path: PathLike) -> None:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd.data import owned
-from autograd.errors import DataError, ShapeError
-from autograd.op import shape_of
+from autograd.errors import DataError, GradientError, ShapeError
+from autograd.op import describe, shape_of
 from autograd.scope import call_inside
 from autograd.value import Value
 from nn.parameter import Buffer, Parameter
@@ -46,9 +46,26 @@ class Module:
     training: bool
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if cls.__module__.startswith("nn.") and args and getattr(args[0], "requires_grad", False):
+            name = cls.__name__
+            raise DataError(f"{name} is a class: make one, then call it, as in {name}()(x)")
         module = super().__new__(cls)
         module.training = True  # here, so that a subclass need not call super().__init__()
         return module
+
+    def __setattr__(self, name: str, new: Any) -> None:
+        """A parameter or a buffer must not silently become something that is neither."""
+        old = vars(self).get(name)
+        if isinstance(old, Buffer) and not (new is None or isinstance(new, (Buffer, Parameter))):
+            new = Buffer(new)
+        elif isinstance(old, Parameter) and not (
+            new is None or (isinstance(new, Value) and self._owns(new))
+        ):
+            raise GradientError(
+                f"{type(self).__name__}.{name} is a parameter, and {describe(new)} in its place "
+                f"would never be trained: set .{name}.data, or assign an nn.Parameter"
+            )
+        super().__setattr__(name, new)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return call_inside(self, self.forward, args, kwargs)
@@ -197,6 +214,8 @@ class Module:
                 f"load_state_dict takes a dict of arrays, and got a {type(state_dict).__name__}: "
                 "pass other.state_dict() or nn.load(path)"
             )
+        if isinstance(state_dict.get("model"), Mapping):
+            raise DataError('load_state_dict got a whole checkpoint: pass its entry ["model"]')
         own = self._state()
         mismatch = KeyMismatch(
             [name for name in own if name not in state_dict],

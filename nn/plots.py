@@ -13,8 +13,8 @@ import numpy as np
 from autograd import ShapeError, Value, atomic, no_grad
 from autograd.atomic import PathLike
 from autograd.extras import require
-from nn.data.inputs import Array, as_rows
 from nn.data.sets import TensorDataset
+from nn.tables import Array, as_rows
 from nn.training.evaluation import predict
 
 if TYPE_CHECKING:

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from autograd import ops
 from autograd.errors import GradientError
+from autograd.ops.habits import no_such_name
 from autograd.value import Value, constant
 from nn.checks import number
+
+__all__ = ["clip_grad_norm_", "clip_grad_value_"]
 
 
 def _with_gradients(parameters: Value | Iterable[Value]) -> list[Value]:
@@ -43,3 +46,7 @@ def clip_grad_value_(parameters: Value | Iterable[Value], clip_value: float) -> 
     limit = number("clip_value", clip_value)
     for p in _with_gradients(parameters):
         p.grad = ops.clip(p.raw_grad, -limit, limit)
+
+
+def __getattr__(name: str) -> NoReturn:
+    raise no_such_name(__name__, name, {"data": "nn.data"})

@@ -183,6 +183,7 @@ LINALG = [
 expit = scipy.special.expit
 HELPERS = [
     Sample("chain", ag.chain, [(2, 1), (3,)], reference=np.multiply),
+    Sample("power_log", elementwise.power_log, [(3,)] * 2, POSITIVE, lambda x, y: x**y * np.log(x)),
     Sample("gap", elementwise.gap, [(2, 1), (3,)], reference=np.subtract),
     Sample(
         "complement",

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import AxisError, DataError
-from autograd.op import PYTHON_NUMBERS, Array, Operand, describe, shape_of
+from autograd.op import PYTHON_NUMBERS, Array, Operand, Shape, describe, shape_of
 
 Axis = int | Sequence[int] | None
+_NOT_REAL = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates", "m": "durations"}
 
 
 def as_array(x: Array) -> Array:
@@ -33,15 +34,21 @@ def real_numbers(data: Any) -> np.ndarray[Any, Any]:
     if array.dtype.kind == "O" and all(map(_is_real, array.flat)):
         return array.astype(np.float64)
     if array.dtype.kind not in "biuf":
-        kinds = {"c": "complex numbers", "U": "text", "S": "text"}
         culprit = next((x for x in array.flat if not _is_real(x)), None)
-        found = kinds.get(array.dtype.kind, type(culprit).__name__)
+        kind = "U" if isinstance(culprit, str) else array.dtype.kind
+        found = _NOT_REAL.get(kind, type(culprit).__name__)
         raise DataError(f"expected real numbers, but got {found}: {culprit!s:.40}")
     return array
 
 
 def _is_real(x: object) -> bool:
-    return hasattr(x, "__float__") and not isinstance(x, (str, bytes, complex, np.complexfloating))
+    impostors = str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64
+    return hasattr(x, "__float__") and not isinstance(x, impostors)
+
+
+def as_shape(shape: Any) -> Shape:
+    """Both `3` and `[3]` stand for `(3,)`."""
+    return tuple(shape) if np.iterable(shape) else (shape,)
 
 
 def axes_of(name: str, x: Any, axis: Any, added: int = 0) -> tuple[int, ...]:
@@ -49,6 +56,8 @@ def axes_of(name: str, x: Any, axis: Any, added: int = 0) -> tuple[int, ...]:
     ndim = len(shape_of(x)) + added
     if axis is None:
         return tuple(range(ndim))
+    if type(axis) is int and -ndim <= axis < ndim:
+        return (axis % ndim,)
     axes: list[int] = []
     for given in axis if isinstance(axis, (tuple, list, range)) or shape_of(axis) else (axis,):
         if not hasattr(given, "__index__") or isinstance(given, bool):
@@ -70,3 +79,14 @@ def no_out(name: str, x: Any, out: object) -> None:
     """NumPy's `out` has its place among the arguments, but a result is always a new array."""
     if out is not None:
         raise DataError(f"{name} of {describe(x)}: it cannot write into `out`; use its result")
+
+
+def holds_operands(x: Any) -> bool:
+    """Whether x is a list, nested or not, with a Value or an expression in it."""
+    return isinstance(x, (list, tuple)) and any(
+        isinstance(item, Operand) or holds_operands(item) for item in x
+    )
+
+
+def is_value(x: Any) -> bool:
+    return hasattr(type(x), "grad")  # ops cannot import the class, which is built on them

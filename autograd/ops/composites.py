@@ -7,6 +7,7 @@ import numpy as np
 from autograd.op import Array, Op, Shape, chain
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
+from autograd.ops.habits import numpy_keywords
 from autograd.ops.reductions import kept, max_op, reduce, sum_op
 
 
@@ -54,15 +55,18 @@ log_softmax_op = Op(
 logsumexp_op = Op("logsumexp", _logsumexp, _logsumexp_rule, composite=True)
 
 
+@numpy_keywords
 def softmax(x: Array, axis: Axis = -1) -> Array:
     x = as_array(x)
     return softmax_op(x, axis=axes_of("softmax", x, axis))
 
 
+@numpy_keywords
 def log_softmax(x: Array, axis: Axis = -1) -> Array:
     x = as_array(x)
     return log_softmax_op(x, axis=axes_of("log_softmax", x, axis))
 
 
+@numpy_keywords
 def logsumexp(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
     return reduce(logsumexp_op, a, axis, keepdims)

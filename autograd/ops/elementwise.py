@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.op import Array, Elementwise, chain
-from autograd.ops.arguments import no_out
+from autograd.ops.arguments import is_value, no_out
 
 # Comparisons and tests have no derivative, and give plain NumPy results.
 less = Elementwise("less", np.less)
@@ -61,7 +61,7 @@ remainder = Elementwise(
 power: Elementwise = Elementwise(
     "power",
     np.power,
-    (lambda out, x, y: chain(y, power(x, y - 1)), lambda out, x, y: chain(out, log(x))),
+    (lambda out, x, y: chain(y, power(x, y - 1)), lambda out, x, y: _by_exponent(out, x, y)),
 )
 square = Elementwise("square", np.square, lambda out, x: 2 * x)
 sqrt = Elementwise("sqrt", np.sqrt, lambda out, x: 1 / (2 * out))
@@ -179,6 +179,16 @@ complement: Elementwise = Elementwise(
 gap: Elementwise = Elementwise(
     "gap", lambda x, y: np.where(x == y, 0, x - y), subtract.rules, composite=True
 )
+# xʸ ln x. The product rule would make 0 × ∞ of its derivative at x = 0.
+power_log: Elementwise = Elementwise(
+    "power_log",
+    lambda x, y: chain(power(x, y), log(x)),
+    (
+        lambda out, x, y: chain(power(x, y - 1), 1 + chain(y, log(x))),
+        lambda out, x, y: chain(out, log(x)),
+    ),
+    composite=True,
+)
 # 1 where x > y, 0 where x < y, and a half at a tie.
 step: Elementwise = Elementwise("step", lambda x, y: (np.sign(gap(x, y)) + 1) / 2, composite=True)
 
@@ -187,6 +197,11 @@ def nonzero(x: Array) -> Array:
     """x with its zeros made ones: dividing by it turns 0 / 0 into 0."""
     is_zero: object = x == 0
     return add(x, is_zero)
+
+
+def _by_exponent(out: Any, x: Any, y: Any) -> Any:
+    """On Values, whose graph may be differentiated in turn, this is one op."""
+    return power_log(x, y) if is_value(out) else chain(out, log(x))
 
 
 def _over_square(x: Any, length: Any) -> Any:

@@ -43,6 +43,8 @@ class _Scatter(Variadic):
 
 
 def _getitem(x: Any, *arrays: Any, key: Key) -> Any:
+    if key == (ARRAY,) and shape_of(x) and dtype_of(arrays[0]) == np.intp:
+        return x.take(arrays[0], 0)  # several times quicker at whole rows
     return np.asarray(x)[fill(key, iter(arrays)) if arrays else key]
 
 

@@ -8,8 +8,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd.errors import DataError, ShapeError
-from autograd.op import Array, Op, Operand, Shape, Variadic, describe, dtype_of, shape_of
-from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
+from autograd.op import Array, Op, Shape, Variadic, describe, dtype_of, shape_of
+from autograd.ops.arguments import (
+    Axis,
+    as_array,
+    as_shape,
+    axes_of,
+    axis_of,
+    holds_operands,
+    is_value,
+    no_out,
+)
+from autograd.ops.habits import numpy_keywords
 
 
 def _broadcast(x: Any, shape: Shape) -> Any:
@@ -30,7 +40,7 @@ def _rows(parts: Sequence[Any]) -> Any:
 reshape_op: Op = Op(
     "reshape",
     lambda x, shape: np.asarray(x).reshape(shape),
-    lambda g, out, x, shape: reshape(g, shape_of(x)),
+    lambda g, out, x, shape: reshape_op(g, shape=shape_of(x)),
     affine=True,
 )
 transpose_op: Op = Op(
@@ -64,7 +74,7 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
 
 
 def reshape(a: Array, shape: int | Sequence[int], order: str = "C") -> Array:
-    lengths = tuple(shape) if isinstance(shape, Iterable) else (shape,)
+    lengths = as_shape(shape)
     if order == "F":
         return transpose(reshape(transpose(a), lengths[::-1]))
     if order != "C":
@@ -107,6 +117,7 @@ def moveaxis(a: Array, source: int | Sequence[int], destination: int | Sequence[
     return transpose(a, order)
 
 
+@numpy_keywords
 def squeeze(a: Array, axis: Axis = None) -> Array:
     a = as_array(a)
     shape, axes = shape_of(a), axes_of("squeeze", a, axis)
@@ -125,13 +136,12 @@ def expand_dims(a: Array, axis: int | Sequence[int]) -> Array:
 
 
 def broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
-    target = tuple(shape) if isinstance(shape, Iterable) else (shape,)
-    return broadcast_op(as_array(array), shape=target)
+    return broadcast_op(as_array(array), shape=as_shape(shape))
 
 
 def astype(x: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
     x, target = as_array(x), np.dtype(dtype)
-    if hasattr(type(x), "grad") and target not in (np.float32, np.float64):
+    if is_value(x) and target not in (np.float32, np.float64):
         raise DataError(
             f"astype of {describe(x)}: a Value holds float32 or float64, not {target}; "
             "convert its .data, which has no gradient"
@@ -144,6 +154,7 @@ def cast(x: Array, dtype: np.dtype[Any]) -> Array:
     return x if dtype_of(x) == dtype else astype_op(x, dtype=dtype)
 
 
+@numpy_keywords
 def concatenate(
     arrays: Iterable[Any], axis: int | None = 0, out: None = None, *, dtype: DTypeLike | None = None
 ) -> Any:
@@ -156,6 +167,7 @@ def concatenate(
     return concatenate_op(*parts, axis=axis, edges=edges)
 
 
+@numpy_keywords
 def stack(
     arrays: Iterable[Any], axis: int = 0, out: None = None, *, dtype: DTypeLike | None = None
 ) -> Any:
@@ -175,14 +187,8 @@ def vstack(tup: Iterable[Any]) -> Any:
 
 
 def _parts(name: str, arrays: Iterable[Any], dtype: Any = None, out: None = None) -> list[Any]:
-    parts = [stack(part) if _holds_operands(part) else as_array(part) for part in arrays]
+    parts = [stack(part) if holds_operands(part) else as_array(part) for part in arrays]
     if not parts:
         raise ShapeError(f"{name} needs at least one array, and got none")
     no_out(name, parts[0], out)
     return parts if dtype is None else [astype(part, dtype, copy=False) for part in parts]
-
-
-def _holds_operands(x: Any) -> bool:
-    return isinstance(x, (list, tuple)) and any(
-        isinstance(item, Operand) or _holds_operands(item) for item in x
-    )

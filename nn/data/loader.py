@@ -9,15 +9,16 @@ import numpy as np
 
 from autograd import ShapeError
 from nn.checks import whole
-from nn.data.inputs import Array, Seed, as_rows, generator_for
+from nn.data.seeds import Seed, generator_for
 from nn.data.sets import arrays_of, as_dataset
+from nn.tables import Array, as_rows
 
 
 class DataLoader:
     """Each loop over a loader is one epoch. A batch is a tuple of fresh NumPy arrays.
 
-    `num_workers` is taken so that PyTorch scripts run, and has no effect: slicing a whole batch
-    is quicker than handing it from one process to another.
+    `generator` is PyTorch's name for `seed`. `num_workers` and `pin_memory` have no effect:
+    slicing a whole batch is quicker than handing it from one process to another.
 
     >>> [y.tolist() for x, y in DataLoader((np.eye(3), [7, 8, 9]), batch_size=2)]
     [[7, 8], [9]]
@@ -31,12 +32,15 @@ class DataLoader:
         *,
         drop_last: bool = False,
         seed: Seed = None,
+        generator: Seed = None,
         num_workers: int = 0,
+        pin_memory: bool = False,
     ) -> None:
         self.dataset = as_dataset(dataset)
         self.batch_size = whole("batch_size", batch_size)
         self.shuffle = shuffle
         self.drop_last = drop_last
+        seed = generator if seed is None else seed
         self.generator = None if seed is None else generator_for(seed)
         if not len(self):
             raise ShapeError(

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from autograd import DataError, ShapeError
-from nn.data.inputs import Array, Seed, as_rows, generator_for
+from nn.data.seeds import Seed, generator_for
+from nn.tables import Array, as_rows
 
 
 class Dataset:
@@ -89,7 +90,9 @@ def arrays_of(dataset: Any) -> tuple[Array, ...] | None:
     return dataset.tensors if is_plain else None
 
 
-def random_split(dataset: Any, lengths: Sequence[float], seed: Seed = None) -> list[Any]:
+def random_split(
+    dataset: Any, lengths: Sequence[float], seed: Seed = None, *, generator: Seed = None
+) -> list[Any]:
     """Deal the examples at random into parts of these `lengths`: counts, or fractions of 1.
 
     >>> train, test = random_split((np.zeros((10, 3)), np.zeros(10)), [0.8, 0.2], seed=0)
@@ -98,7 +101,8 @@ def random_split(dataset: Any, lengths: Sequence[float], seed: Seed = None) -> l
     """
     dataset = as_dataset(dataset)
     ends = np.cumsum(_counts(lengths, len(dataset)))
-    parts = np.split(generator_for(seed).permutation(len(dataset)), ends[:-1])
+    order = generator_for(generator if seed is None else seed).permutation(len(dataset))
+    parts = np.split(order, ends[:-1])
     if arrays_of(dataset):
         return [TensorDataset(*dataset[rows]) for rows in parts]
     return [Subset(dataset, rows) for rows in parts]

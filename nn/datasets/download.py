@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from autograd.extras import require
-from nn.files import FileError
+from nn.errors import FileError
 from nn.progress import Progress
 
 

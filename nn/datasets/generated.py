@@ -8,7 +8,8 @@ import numpy as np
 
 from autograd import DataError, ShapeError
 from nn.checks import number, whole
-from nn.data.inputs import Array, Seed, as_rows, generator_for
+from nn.data.seeds import Seed, generator_for
+from nn.tables import Array, as_rows
 
 GATES = {
     "and": (0, 0, 0, 1),

@@ -11,9 +11,9 @@ import numpy as np
 
 from autograd.atomic import PathLike
 from nn.data import TensorDataset
-from nn.data.inputs import Array
 from nn.datasets.download import cache_folder, fetch
-from nn.files import FileError
+from nn.errors import FileError
+from nn.tables import Array
 
 MAX_EXAMPLES = 1_000_000
 ADVICE = "copy the file again, or delete it and pass download=True"

@@ -13,7 +13,7 @@ from autograd.scope import current_scope
 from autograd.value import Value
 from nn.functional.inputs import data_of, first_outside, is_tracked, plain, within
 from nn.functional.quick import times
-from nn.functional.reduction import Pointwise, paired
+from nn.functional.reduction import Pointwise, paired, warn_if_squashed
 
 # A probability of exactly 0 would make the loss and its gradient infinite. These stand in for its
 # logarithm and for itself as a divisor. They are PyTorch's numbers.
@@ -89,6 +89,7 @@ def binary_cross_entropy_with_logits(
 ) -> Value:
     """The binary cross-entropy of σ(input)."""
     z, y = _checked("binary_cross_entropy_with_logits", input, target, reduction)
+    warn_if_squashed("binary_cross_entropy_with_logits", z, sigmoid)
     weights = _weights("weight", weight, z)
     if pos_weight is None:
         return bce_with_logits_op(z, y, *weights, reduction=reduction)

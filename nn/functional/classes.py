@@ -26,7 +26,7 @@ from nn.functional.inputs import (
     within,
 )
 from nn.functional.quick import times, total
-from nn.functional.reduction import check_reduction, reduced, share
+from nn.functional.reduction import check_reduction, reduced, share, warn_if_squashed
 
 # In these ops the classes lie along the last axis.
 
@@ -116,6 +116,7 @@ def cross_entropy(
 ) -> Value:
     """−log softmax(input) at the target: class labels, or probabilities of the input's shape."""
     x, y = as_value(input), shaped(target)
+    warn_if_squashed("cross_entropy", x, softmax_op)
     z = _classes_last("cross_entropy", x, reduction)
     classes = z.shape[-1]
     smoothing = label_smoothing and number("label_smoothing", label_smoothing, 0, 1)
@@ -172,7 +173,13 @@ def _probabilities(target: Any, z: Value) -> Any:
             "a target with the shape of the scores holds probabilities, from 0 to 1, but got "
             f"{first_outside(t, 0, 1)}: class labels have no axis for the classes"
         )
-    return t if t.ndim <= 2 else moveaxis(t, 1, -1)
+    t = t if t.ndim <= 2 else moveaxis(t, 1, -1)
+    if target.dtype.kind != "f" and not within(data_of(t).sum(-1), 0, 1):
+        raise DataError(
+            "integer targets with the shape of the scores are one-hot, but a sample has several "
+            "ones: for one score for each yes-or-no label, use BCEWithLogitsLoss"
+        )
+    return t
 
 
 def _smoothed(t: Any, smoothing: float) -> Any:
@@ -191,7 +198,8 @@ def _label_weights(
 ) -> tuple[Any, str]:
     """How much each class of each sample counts, and the reduction that is left to do."""
     counted = labels != ignore_index
-    check_range("class label", labels * counted, z.shape[-1], "classes")
+    advice = ". For one score and two classes, use BCEWithLogitsLoss" if z.shape[-1] == 1 else ""
+    check_range("class label", labels * counted, z.shape[-1], "classes", advice)
     scale = cast(counted, z.dtype)[..., None]
     if weight is not None:
         scale = scale * _class_weights(weight, z)

@@ -4,30 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import DataError, GradientError, IndexingError
+from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
 from autograd.op import Operand, describe
-from autograd.ops.arguments import real_numbers
+from autograd.ops.arguments import holds_operands
 from autograd.ops.elementwise import subtract
 from autograd.ops.shapes import cast, stack
 from autograd.value import Value, constant
-
-
-class LabelError(IndexingError, ValueError):
-    """A class label, or an index into an embedding, that is out of range."""
-
-
-def _holds_values(x: Any) -> bool:
-    return isinstance(x, (list, tuple)) and any(
-        isinstance(item, Operand) or _holds_values(item) for item in x
-    )
+from nn.errors import LabelError
+from nn.tables import as_numbers
 
 
 def shaped(x: Any) -> Any:
     """x as something with a shape: a Value, an expression or an array of numbers."""
     if isinstance(x, Operand) or (type(x) is np.ndarray and x.dtype.kind in "fiub"):
         return x
-    return stack(x) if _holds_values(x) else real_numbers(x)
+    return stack(x) if holds_operands(x) else as_numbers(x)
 
 
 def as_value(x: Any) -> Value:
@@ -81,9 +73,9 @@ def as_indices(name: str, x: Any) -> Any:
     return cast(x, np.dtype(np.int64))
 
 
-def check_range(name: str, indices: Any, count: int, counted: str) -> None:
+def check_range(name: str, indices: Any, count: int, counted: str, advice: str = "") -> None:
     if not within(indices, 0, count - 1):
         raise LabelError(
             f"{name} {first_outside(indices, 0, count - 1)} is out of range: "
-            f"there are {count} {counted}, numbered 0 to {count - 1}"
+            f"there are {count} {counted}, numbered 0 to {count - 1}{advice}"
         )

@@ -8,6 +8,7 @@ from autograd.errors import ShapeError
 from autograd.op import Elementwise, Op, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
+from autograd.ops.indexing import ARRAY, getitem_op
 from autograd.ops.shapes import reshape_op
 from autograd.value import Value
 from nn.checks import number
@@ -100,7 +101,7 @@ def embedding(input: Any, weight: Any, padding_idx: int | None = None) -> Value:
     """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient."""
     table, indices = as_value(weight), as_indices("the indices of an embedding", input)
     check_range("index", indices, len(table), "embeddings")
-    rows = table[indices]
+    rows = getitem_op(table, indices, key=(ARRAY,))
     if padding_idx is None:
         return rows
     is_padding: object = (indices == padding_idx % len(table))[..., None]

@@ -7,33 +7,48 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError, ShapeError
-from autograd.op import Op, Shape, describe, quiet_context
+from autograd.op import Op, Shape, describe, may_hold_nan
+from autograd.ops.arguments import as_shape
 from autograd.ops.elementwise import sqrt
 from autograd.value import Value
-from nn.functional.inputs import as_input, as_value, shaped
-from nn.functional.quick import over_batch, times, total
+from nn.functional.inputs import as_input, as_value, data_of, is_tracked, shaped, within
+from nn.functional.quick import average, over_batch, times
 
-
-def _mean(x: Any, axis: Shape) -> Any:
-    sums = total(x, axis, keepdims=True)
-    return sums / (x.size // (sums.size or 1))
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
     """The mean, the deviations from it, and the variance."""
-    mean = _mean(x, axis)
+    mean = average(x, axis)
     deviations = x - mean
-    return mean, deviations, _mean(deviations * deviations, axis)
+    return mean, deviations, average(deviations * deviations, axis)
+
+
+def _centred(x: Any, axis: Shape, eps: float) -> tuple[Any, Any]:
+    """The deviations from the mean, and √(variance + eps)."""
+    _, deviations, variance = _moments(x, axis)
+    if type(x) is np.ndarray and within(variance, 0, _LARGEST):
+        return deviations, np.sqrt(variance + eps)
+    # Scaled first, because the squares overflow long before the spread does.
+    scale = 1 + average(abs(deviations), axis)
+    scaled = deviations / scale
+    return deviations, scale * np.sqrt(average(scaled * scaled, axis) + eps / scale / scale)
 
 
 def _standardize(x: Any, axis: Shape, eps: float) -> Any:
-    _, deviations, variance = _moments(x, axis)
-    return deviations / np.sqrt(variance + eps)
+    deviations, spread = _centred(x, axis, eps)
+    return deviations / spread
 
 
 def _standardize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
-    along_out = times(_mean(times(g, out), axis), out)
-    return times(g - _mean(g, axis) - along_out, 1 / np.sqrt(_moments(x, axis)[2] + eps))
+    def using(multiply: Any) -> Any:
+        along_out = multiply(average(multiply(g, out), axis), out)
+        return multiply(g - average(g, axis) - along_out, 1 / _centred(x, axis, eps)[1])
+
+    # Only a NaN can come of a zero that should have won, so one look at the result is enough.
+    if type(g) is type(x) is np.ndarray and not may_hold_nan(gradient := using(np.multiply)):
+        return gradient
+    return using(times)
 
 
 standardize_op = Op("standardize", _standardize, _standardize_rule, composite=True)
@@ -51,6 +66,8 @@ rescale_op = Op(
 
 def _input(input: Any, *own: Any) -> Value:
     """The input, in the dtype of the first of the layer's own arrays that it has."""
+    if is_tracked(input):
+        return as_value(input)
     for x in own:
         if x is not None:
             return as_value(as_input(input, as_value(x).dtype))
@@ -77,16 +94,11 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Value:
     """Give each sample mean 0 and variance 1 over its last axes, then scale and shift it."""
-    x = _input(input, weight)
-    shape = (
-        tuple(normalized_shape) if isinstance(normalized_shape, Sequence) else (normalized_shape,)
-    )
-    first = x.ndim - len(shape)
+    x, shape = _input(input, weight), as_shape(normalized_shape)
+    first = (ndim := x.ndim) - len(shape)
     if x.shape[first:] != shape:
         raise ShapeError(f"LayerNorm takes features of shape {shape}, but got {describe(x)}")
-    return _scaled(
-        standardize_op(x, axis=tuple(range(first, x.ndim)), eps=eps), weight, bias, shape
-    )
+    return _scaled(standardize_op(x, axis=tuple(range(first, ndim)), eps=eps), weight, bias, shape)
 
 
 def batch_norm(
@@ -114,6 +126,11 @@ def batch_norm(
     if not training:
         if running_mean is None or running_var is None:
             raise DataError("outside training, batch_norm needs a running mean and variance")
+        if not np.isfinite(data_of(running_var)).all():
+            raise DataError(
+                "the running variance of batch_norm is not finite: train it again, on inputs "
+                "that are finite and scaled down"
+            )
         spread = sqrt(_in_shape(running_var, shape) + eps)
         return _scaled((x - _in_shape(running_mean, shape)) / spread, weight, bias, shape)
 
@@ -126,8 +143,9 @@ def batch_norm(
     if running_mean is not None:
         if not (isinstance(running_mean, Value) and isinstance(running_var, Value)):
             raise DataError("batch_norm updates its running statistics, so pass them as nn.Buffer")
-        mean, _, variance = quiet_context().run(_moments, x.raw, axis)
-        unbiased = variance.ravel() * (samples / (samples - 1))
-        running_mean.data += momentum * (mean.ravel() - running_mean.raw)
-        running_var.data += momentum * (unbiased - running_var.raw)
+        with np.errstate(all="ignore"):
+            mean, _, variance = _moments(x.raw, axis)
+            unbiased = variance.ravel() * (samples / (samples - 1))
+            running_mean.data += momentum * (mean.ravel() - running_mean.raw)
+            running_var.data += momentum * (unbiased - running_var.raw)
     return _scaled(standardize_op(x, axis=axis, eps=eps), weight, bias, shape)

@@ -29,8 +29,8 @@ def product(a: Any, b: Any, **upstream: int) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _ones(length: int, dtype: np.dtype[Any]) -> Any:
-    return np.ones(length, dtype)
+def _ones(shape: int | Shape, dtype: np.dtype[Any]) -> Any:
+    return np.ones(shape, dtype)
 
 
 def total(x: Any, axis: Shape, keepdims: bool = False) -> Any:
@@ -44,6 +44,18 @@ def total(x: Any, axis: Shape, keepdims: bool = False) -> Any:
                 return x.dot(ones)[:, None] if keepdims else x.dot(ones)
             return ones.dot(x)[None] if keepdims else ones.dot(x)
     return sum_op(x, axis=axis, keepdims=keepdims)
+
+
+def average(x: Any, axis: Shape) -> Any:
+    """`mean_op`, keeping the axes."""
+    if type(x) is np.ndarray and x.ndim == 2 and len(axis) == 1:
+        length = x.shape[axis[0]]
+        if length <= LONGEST_DOT and axis[0]:
+            return x.dot(_ones((length, 1), x.dtype)) / length
+        if length <= LONGEST_DOT:
+            return _ones((1, length), x.dtype).dot(x) / length
+    sums = total(x, axis, keepdims=True)
+    return sums / (x.size // (sums.size or 1))
 
 
 def over_batch(g: Any, like: Any) -> Any:

@@ -1,11 +1,13 @@
 """What losses share: pairing predictions with targets, and the mean or sum inside their node."""
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from autograd.errors import ShapeError
 from autograd.op import Op, Rule, Shape, describe, shape_of
+from autograd.scope import untraced
 from autograd.value import Value
 from nn.checks import one_of
 from nn.functional.inputs import as_input, as_value
@@ -19,6 +21,14 @@ def check_reduction(name: str, x: Any, reduction: str) -> None:
         one_of("reduction", reduction, REDUCTIONS)
     if reduction == "mean" and 0 in x.shape:
         raise ShapeError(f"{name} of {describe(x)}: an empty batch has no mean")
+
+
+def warn_if_squashed(name: str, x: Value, squash: Op) -> None:
+    """Such a network still trains, but badly, so nothing else would show the mistake."""
+    if x.op is squash:
+        message = f"{name} applies {squash} itself, and got the result of one: pass the raw scores"
+        with untraced():
+            warnings.warn(message, stacklevel=3)
 
 
 def reduced(losses: Any, reduction: str) -> Any:

@@ -14,10 +14,10 @@ import numpy as np
 import autograd
 from autograd.expr import Expr
 from nn.data import DataLoader
-from nn.data.inputs import Array, is_finite
 from nn.data.sets import arrays_of
+from nn.errors import DivergenceError
+from nn.tables import Array, is_finite
 from nn.training.evaluation import evaluate, is_summed, mean_loss, outputs_of, parts_of
-from nn.training.history import History
 from nn.training.run import Run
 from nn.training.step import LossNotFinite, Step
 
@@ -25,12 +25,6 @@ from nn.training.step import LossNotFinite, Step
 # many, and about this many uses of a weight, which take some hundredths of a second.
 MOST_EPOCHS = 1000
 MOST_WORK = 2**28
-
-
-class DivergenceError(autograd.GradwalkError, FloatingPointError, ValueError):
-    """Training met an infinity or a NaN. `history` has the epochs that were finished."""
-
-    history: History
 
 
 class Epochs:

@@ -14,9 +14,9 @@ from autograd.value import constant
 from nn import functional as F
 from nn import losses, scalar
 from nn.data import DataLoader
-from nn.data.inputs import Array, as_rows
 from nn.data.sets import arrays_of, as_dataset
 from nn.module import Module
+from nn.tables import Array, as_rows
 
 Criterion = Callable[[Any, Any], Value]
 Accuracy = Callable[[Any, Any], Any]

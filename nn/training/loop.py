@@ -14,6 +14,7 @@ from autograd.atomic import PathLike
 from nn.checks import number, whole
 from nn.data import DataLoader, random_split
 from nn.data.sets import as_dataset
+from nn.layers import BatchNorm1d
 from nn.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
@@ -66,7 +67,7 @@ def fit(
     _check_kinds(model, criterion, optimizer, scheduler)
     epochs, min_delta = whole("epochs", epochs, 0), number("min_delta", min_delta)
     stale_epochs = math.inf if patience is None else whole("patience", patience)
-    loader, validation = _batches(data, validation, batch_size, shuffle)
+    loader, validation = _batches(model, data, validation, batch_size, shuffle)
     run = Run(model, optimizer, scheduler, loader)
     _resume_if_asked(run, checkpoint, resume)
     step = Step(model, criterion, optimizer, accuracy, max_grad_norm)
@@ -111,7 +112,7 @@ def _check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> 
 
 
 def _batches(
-    data: Any, validation: Any, batch_size: int | None, shuffle: bool | None
+    model: Module, data: Any, validation: Any, batch_size: int | None, shuffle: bool | None
 ) -> tuple[DataLoader, Any]:
     """The loader to train on, and the data to validate on."""
     if isinstance(data, DataLoader):
@@ -128,6 +129,8 @@ def _batches(
             data, validation = random_split(data, [1 - share, share], seed=0)
         size = 32 if batch_size is None else batch_size
         loader = DataLoader(data, size, shuffle is None or shuffle)
+        if len(loader) > 1 and len(loader.dataset) % size == 1:  # one row has no batch statistics
+            loader.drop_last = any(isinstance(x, BatchNorm1d) for x in model.modules())
     if validation is None or isinstance(validation, DataLoader):
         return loader, validation
     try:

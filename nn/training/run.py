@@ -10,9 +10,10 @@ from autograd import DataError, Value, random
 from autograd.atomic import PathLike
 from nn import files
 from nn.data import DataLoader
-from nn.data.inputs import is_finite
+from nn.errors import FileError
 from nn.module import Module
 from nn.optim import LRScheduler, Optimizer
+from nn.tables import is_finite
 from nn.training.history import History
 from nn.training.step import parameters_of
 
@@ -86,7 +87,7 @@ class Run:
         """Carry on from a checkpoint. If it belongs to another kind of run, change nothing."""
         state, before = files.load(path), self.snapshot()
         if not isinstance(state, dict) or not state.keys() >= {*before, "history", "best"}:
-            raise files.FileError(
+            raise FileError(
                 f"{path} is not a checkpoint that nn.fit wrote: to start from saved weights, "
                 "call model.load_state_dict(nn.load(path))"
             )
@@ -100,5 +101,5 @@ class Run:
                 self.scheduler.load_state_dict(state["scheduler"])
         except ValueError as error:
             self.restore(before)
-            raise files.FileError(f"the checkpoint {path} does not fit this run: {error}") from None
+            raise FileError(f"the checkpoint {path} does not fit this run: {error}") from None
         self.history, self.best = History(state["history"]), Best(**state["best"])

@@ -173,3 +173,11 @@ def test_a_gradient_s_own_graph_can_be_drawn():
 def test_misuse_is_explained(call, message):
     with pytest.raises(ag.GradwalkError, match=message):
         call()
+
+
+@pytest.mark.parametrize("y, by_x_twice", [(2.0, 2), (3.0, 0)])
+def test_the_second_derivatives_of_a_power_at_zero_are_their_limits(y, by_x_twice):
+    second = ag.hessian(lambda p: p[0] ** p[1])(np.array([0.0, y]))
+    assert second.tolist() == [[by_x_twice, 0], [0, 0]]
+    assert ag.grad(ag.grad(ag.power, 1), 0)(0.0, y) == 0
+    assert ag.grad(ag.grad(ag.power, 1), 0)(0.0, 1.0) == -np.inf

@@ -177,3 +177,28 @@ def test_micrograds_idioms_run():
         model(np.ones((2, 2)))
     with pytest.raises(ValueError, match="one sample at a time"):
         model([[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("kind, axis", [(nn.LayerNorm, 1), (nn.BatchNorm1d, 0)])
+@pytest.mark.parametrize("dtype, size", [(np.float32, 1e20), (np.float64, 1e200)])
+@pytest.mark.parametrize("wrap", [lambda f: f, autograd.compile], ids=["eager", "compiled"])
+def test_normalization_survives_a_variance_that_overflows(kind, axis, dtype, size, wrap):
+    x, g = rng.normal(size=(2, 4, 4))
+    layer, large = kind(4, dtype=dtype), nn.Parameter((x * size).astype(dtype))
+
+    @wrap
+    def step():
+        large.grad = None
+        out = layer(large)
+        out.backward(g)
+        return out
+
+    spread = x.std(axis, keepdims=True)
+    z = (x - x.mean(axis, keepdims=True)) / spread
+    slope = (g - g.mean(axis, keepdims=True) - z * (g * z).mean(axis, keepdims=True)) / spread
+    for _ in range(2):
+        np.testing.assert_allclose(step().data, z, atol=1e-5)
+        np.testing.assert_allclose(large.grad * size, slope, atol=1e-4)
+    if kind is nn.BatchNorm1d:
+        with pytest.raises(DataError, match="running variance"):
+            layer.eval()(large)

@@ -1,7 +1,7 @@
 import copy
 import gc
-import os
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -213,12 +213,17 @@ def test_a_wrong_shape_is_named_and_changes_nothing(layer, x, message):
     np.testing.assert_equal(layer.state_dict(), before)
 
 
-def test_import_says_when_another_autograd_has_taken_the_name(tmp_path):
-    (tmp_path / "autograd").mkdir()
-    (tmp_path / "autograd" / "__init__.py").touch()
-    env = os.environ | {"PYTHONPATH": str(Path(nn.__file__).parents[1])}
-    command = [sys.executable, "-c", "import nn"]
-    result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+@pytest.mark.parametrize(
+    "left, found",
+    [("autograd/__init__.py", "another"), ("autograd/op.py", "nothing"), ("other/x.py", "nothing")],
+)
+def test_import_says_when_another_autograd_has_taken_the_name(tmp_path, left, found):
+    (tmp_path / left).parent.mkdir()
+    (tmp_path / left).touch()
+    shutil.copytree(Path(nn.__file__).parent, tmp_path / "nn")
+    command = [sys.executable, "-ES", "-c", "import nn"]  # out of sight of the installed engine
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert f"found {found}" in result.stderr
     assert "HIPS" in result.stderr and "pip uninstall autograd gradwalk" in result.stderr
 
 

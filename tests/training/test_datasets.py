@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from nn.datasets import MNIST, FashionMNIST
-from nn.files import FileError
+from nn.errors import FileError
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (5, 28, 28), np.uint8)
 LABELS = np.array([3, 1, 4, 1, 9], np.uint8)

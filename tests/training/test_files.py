@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograd import DataError, Value
-from nn.files import FileError, load, save
+from nn.errors import FileError
+from nn.files import load, save
 
 ROOT = Path(__file__).parents[2]
 WEIGHTS = {"w": np.arange(6, dtype=np.float32).reshape(2, 3), "b": np.array([0.5, -1])}

@@ -1,29 +1,31 @@
-"""Turn what people pass as data or as a seed into what training needs, or say why not."""
-
-from __future__ import annotations
+"""Numbers out of arrays, lists and pandas tables, or an error that points to the row or column."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from autograd import DataError, ShapeError, Value, random
 from autograd.data import float_dtype
+from autograd.errors import DataError, ShapeError
 from autograd.ops.arguments import real_numbers
-from nn.checks import whole
+from autograd.value import Value
 
 Array = np.ndarray[Any, Any]
-Seed: TypeAlias = "int | np.random.Generator | None"
+
+
+def as_numbers(data: Any) -> Array:
+    try:
+        return real_numbers(data)
+    except DataError as error:
+        raise DataError(_column_fault(data) or f"{error}{_advice(data, error)}") from None
 
 
 def as_rows(data: Any, name: str) -> Array:
     """`data` as a contiguous array of finite numbers, with one example in each row."""
-    if isinstance(data, Value):
-        data = data.data
     try:
-        array = real_numbers(data)
+        array = as_numbers(data.data if isinstance(data, Value) else data)
     except DataError as error:
-        raise DataError(f"{name}: {_column_fault(data) or error}") from None
+        raise DataError(f"{name}: {error}") from None
     if not array.ndim:
         raise ShapeError(f"{name} must have one row for each example, but got the number {array}")
     if not array.size:
@@ -32,6 +34,14 @@ def as_rows(data: Any, name: str) -> Array:
     if array.dtype.kind == "f" and not is_finite(array):
         raise DataError(f"{name}: {_gaps(array, data)}")
     return array
+
+
+def _advice(data: Any, error: DataError) -> str:
+    if hasattr(data, "toarray"):
+        return ". Make a sparse matrix dense with .toarray()"
+    if "got text" in str(error):
+        return ". Number the classes with np.unique(labels, return_inverse=True)"
+    return ""
 
 
 def is_finite(array: Any) -> bool:
@@ -67,12 +77,3 @@ def _column_fault(data: Any) -> str | None:
             row = column.isna().argmax()
             return f"a missing value (NaN) in row {row}, column {label!r}; drop it or fill it in"
     return None
-
-
-def generator_for(seed: Seed) -> np.random.Generator:
-    """With no seed, the generator that `autograd.manual_seed` resets."""
-    if seed is None:
-        return random.generator()
-    if isinstance(seed, np.random.Generator):
-        return seed
-    return np.random.default_rng(whole("seed", seed, least=0))

@@ -1,0 +1,89 @@
+"""PyTorch's spellings that are not ours. Each gets an error that says what to write instead."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn, TypeVar, cast
+
+from autograd.errors import DataError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KEYWORDS = {"dim": "axis=", "keepdim": "keepdims=", "unbiased": "ddof=1 or ddof=0"}
+FUNCTIONS = {
+    **dict.fromkeys(("tensor", "Tensor", "from_numpy"), "Value(data), or a plain NumPy array"),
+    **{name: f"np.{name}(...)" for name in ("zeros", "ones", "zeros_like", "ones_like", "arange")},
+    **{f"a{name}": f"autograd.arc{name}" for name in ("sin", "cos", "tan", "tan2")},
+    **{name: f"nn.functional.{name}" for name in ("leaky_relu", "elu", "gelu", "silu")},
+    "randn": "autograd.random.generator().normal(size=shape)",
+    "rand": "autograd.random.generator().random(shape)",
+    "cat": "autograd.concatenate",
+    "clamp": "autograd.clip",
+    "pow": "autograd.power",
+    "unsqueeze": "autograd.expand_dims",
+    "gather": "autograd.take_along_axis",
+    "linalg": "autograd.norm, solve, inv or det",
+    "optim": "nn.optim",
+    "save": "nn.save",
+    "load": "nn.load",
+}
+
+
+def no_such_name(module: str, name: str, spellings: Mapping[str, str]) -> AttributeError:
+    advice = f": use {spellings[name]}" if name in spellings else ""
+    return AttributeError(f"module {module!r} has no attribute {name!r}{advice}")
+
+
+def numpy_keywords(function: Function) -> Function:
+    """Mark a function that takes `axis`, so that `dim=` gets advice."""
+
+    @functools.wraps(function)
+    def checked(*args: Any, **keywords: Any) -> Any:
+        for name in keywords:
+            if name in KEYWORDS:
+                raise DataError(
+                    f"{function.__name__} takes NumPy's arguments: use {KEYWORDS[name]} for {name}="
+                )
+        return function(*args, **keywords)
+
+    return cast(Function, checked)
+
+
+class _Instead:
+    """A missing attribute. Catching these in `__getattr__` would slow down every other one."""
+
+    def __init__(self, spelling: str) -> None:
+        self.spelling = spelling
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type) -> NoReturn:
+        raise AttributeError(f"a Value has no .{self.name}: use {self.spelling}")
+
+
+class TensorHabits:
+    __slots__ = ()
+
+    numpy = _Instead("x.data")
+    view = _Instead("x.reshape(...)")
+    unsqueeze = _Instead("np.expand_dims(x, axis), or x[:, None]")
+    permute = _Instead("x.transpose(...)")
+    t = _Instead("x.T")
+    dim = _Instead("x.ndim")
+    numel = _Instead("x.size")
+    clamp = _Instead("x.clip(min, max)")
+    gather = _Instead("np.take_along_axis(x, indices, axis)")
+    mm = _Instead("x @ y")
+    matmul = _Instead("x @ y")
+    clone = _Instead("+x for a new node, or Value(x.data) for a new leaf")
+    to = _Instead("x.astype(dtype); there are no devices")
+    cpu = _Instead("x itself; there are no devices")
+    float = _Instead("x.astype(np.float32)")
+    double = _Instead("x.astype(np.float64)")
+    grad_fn = _Instead("x.op")
+    retain_grad = _Instead("x.grad, which every node keeps")
+    zero_grad = _Instead("x.grad = 0")
+    zero_ = _Instead("x.data = 0")
+    fill_ = _Instead("x.data = number")
+    copy_ = _Instead("x.data = array")
+    requires_grad_ = _Instead("x.requires_grad = True")
