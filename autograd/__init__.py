@@ -77,7 +77,7 @@ if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:
         if name not in _LAZY:
-            raise AttributeError(f"module 'autograd' has no attribute {name!r}")
+            raise ops.habits.no_such_name("autograd", name, ops.habits.FUNCTIONS)
         module = importlib.import_module(_LAZY[name])
         globals()[name] = module if _LAZY[name].endswith(f".{name}") else getattr(module, name)
         return globals()[name]

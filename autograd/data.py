@@ -30,7 +30,7 @@ def owned(data: Any, dtype: Any = None) -> Any:
     if dtype is not None and np.dtype(dtype) not in FLOATS:
         raise DataError(f"a Value holds float32 or float64, not {np.dtype(dtype)}")
     if isinstance(data, Expr):
-        node = cast(data.copy(), np.dtype(dtype or float_dtype(data.dtype)))
+        node = cast(data.frozen(), np.dtype(dtype or float_dtype(data.dtype)))
         return node if type(node.example) is np.ndarray else as_result(node)
     array = real_numbers(data)
     copy = np.array(array, dtype or float_dtype(array.dtype), order="C")
@@ -59,12 +59,19 @@ def as_constant(op: Op, operands: Any, position: int, settings: Settings, beside
     if type(x) is float:
         return x
     try:
-        x = x.copy() if isinstance(x, Expr) else x if type(x) in PYTHON_NUMBERS else real_numbers(x)
+        x = (
+            x.frozen()
+            if isinstance(x, Expr)
+            else x
+            if type(x) in PYTHON_NUMBERS
+            else real_numbers(x)
+        )
     except DataError as error:
         raise DataError(f"{op} of {describe(*operands)}: {error}") from None
     if not (op.rules and op.has_rule(position, settings)):
         return x
-    if not shape_of(x) and dtype_of(x) != FLOAT32:
+    is_float_array = type(getattr(x, "example", None)) is np.ndarray and x.dtype in FLOATS
+    if not shape_of(x) and dtype_of(x) != FLOAT32 and not is_float_array:
         return as_result(x) if isinstance(x, Expr) else float(x)
     return cast(x, float_dtype(x.dtype, dtype_of(beside)))
 

@@ -56,7 +56,11 @@ class Expr(Operators):
             "write the rule in operators and ops, and choose with `where`"
         )
 
-    def copy(self) -> Expr:
+    def frozen(self) -> Expr:
+        """What it stands for now, whatever is written into it later."""
+        return self
+
+    def copy(self) -> Self:
         return self
 
     # fmt: off

@@ -14,16 +14,16 @@ from autograd.errors import DataError, GradientError
 from autograd.nests import map_nest
 from autograd.op import Operand, Shape, describe
 from autograd.ops.arguments import Axis
+from autograd.ops.habits import TensorHabits
 
 _NUMERIC = (float, int, Operand, np.ndarray, np.number, np.bool_, list, tuple)
 _ALIASES = {"amax": "max", "amin": "min", "around": "round", "fabs": "abs"}
 _LINALG = {"det", "inv", "matmul", "matrix_transpose", "norm", "solve", "tensordot"}
-# No gradient flows through the answers of these NumPy functions, so none can be lost.
+# These NumPy functions read no element, so they work on anything with a shape.
 _OF_SHAPES = {"shape", "ndim", "size", "result_type", "zeros_like", "ones_like", "empty_like"}
-_OF_DATA = {"allclose", "isclose", "array_equal", "count_nonzero", "nonzero", "argwhere"}
 
 
-class Operators(Operand):
+class Operators(Operand, TensorHabits):
     __slots__ = ()
     __pandas_priority__ = 5000  # so that `series * value` is ours to answer
 
@@ -94,8 +94,9 @@ class Operators(Operand):
     def min(self, axis: Axis = None, **how: Any) -> Self: return ops.min(self, axis, **how)
     def norm(self, ord: Any = None, **how: Any) -> Self: return ops.norm(self, ord, **how)
     def cumsum(self, axis: int | None = None) -> Self: return ops.cumsum(self, axis)
-    def softmax(self, axis: Axis = -1) -> Self: return ops.softmax(self, axis)
-    def log_softmax(self, axis: Axis = -1) -> Self: return ops.log_softmax(self, axis)
+    def softmax(self, axis: Axis = -1, **how: Any) -> Self: return ops.softmax(self, axis, **how)
+    def log_softmax(self, axis: Axis = -1, **how: Any) -> Self:
+        return ops.log_softmax(self, axis, **how)
     def logsumexp(self, axis: Axis = None, **how: Any) -> Self:
         return ops.logsumexp(self, axis, **how)
     def any(self, axis: Axis = None, **how: Any) -> Any: return ops.any(self, axis, **how)
@@ -107,7 +108,7 @@ class Operators(Operand):
     def reshape(self, *shape: Any) -> Self: return ops.reshape(self, _spread(shape))
     def transpose(self, *axes: Any) -> Self: return ops.transpose(self, _spread(axes or [None]))
     def swapaxes(self, axis1: int, axis2: int) -> Self: return ops.swapaxes(self, axis1, axis2)
-    def squeeze(self, axis: Axis = None) -> Self: return ops.squeeze(self, axis)
+    def squeeze(self, axis: Axis = None, **how: Any) -> Self: return ops.squeeze(self, axis, **how)
     def ravel(self) -> Self: return ops.ravel(self)
     def flatten(self) -> Self: return ops.ravel(self)
     def astype(self, dtype: DTypeLike) -> Self: return ops.astype(self, dtype)
@@ -160,8 +161,6 @@ class Operators(Operand):
             return counterpart(*args, **options)
         if name in _OF_SHAPES:
             return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)
-        if name in _OF_DATA:
-            return function(*replaced(args, lambda x: x.peek()), **options)
         return self._without_rule(name, function, args, options)
 
     def _write_through(self, ufunc: np.ufunc, method: str, inputs: Any, options: Any) -> Any:

@@ -45,6 +45,7 @@ class Scope:
 
 
 TOP = Scope(None, None, recording=True, trace=None)
+WEIGHTS = Scope(None, None, recording=True, trace=None)  # marks a module's plain Values
 _scope = ContextVar("scope", default=TOP)  # so each thread and each task has its own
 current_scope = _scope.get
 

@@ -27,10 +27,12 @@ from autograd.op import (
     shape_of,
 )
 from autograd.operators import Operators, replaced
-from autograd.scope import Scope, current_scope
+from autograd.scope import WEIGHTS, Scope, current_scope
 
 SMALL = 1024  # an input up to this size gets a snapshot even if no rule reads it, for pictures
 _PLAIN = frozenset({bool, int, float, str, tuple, type(None)})
+# No gradient flows through the answers of these NumPy functions, so none can be lost.
+_QUESTIONS = {"allclose", "isclose", "array_equal", "count_nonzero", "nonzero", "argwhere"}
 _new = object.__new__
 _quick: Callable[..., Callable[[Value, Any], Value]] = scalars.method_for
 _quick_unary: Callable[..., Callable[[Value], Value]] = scalars.method_for
@@ -51,7 +53,7 @@ class Value(Operators):
         "_sealed",
         *scalars.SLOTS,
     )
-    priority = 1
+    priority = 2
 
     op: Op | None
     scope: Scope
@@ -323,10 +325,11 @@ class Value(Operators):
         def untracked(x: Any) -> Any:
             if not isinstance(x, Value):
                 return x
-            x._check_untracked(
-                f"np.{name}, which has no derivative rule,",
-                "pass .data, or declare it as an autograd.Op",
-            )
+            if name not in _QUESTIONS:
+                x._check_untracked(
+                    f"np.{name}, which has no derivative rule,",
+                    "pass .data, or declare it as an autograd.Op",
+                )
             return x.data
 
         return function(*replaced(args, untracked), **replaced(options, untracked))
@@ -337,7 +340,8 @@ class Value(Operators):
     # `a += b` makes a new node, which is never what an update of a weight means.
 
     def _is_weight(self) -> bool:
-        return self.op is None and self.requires_grad and not current_scope().recording
+        is_leaf = self.op is None and self.requires_grad
+        return self.scope is WEIGHTS or (is_leaf and not current_scope().recording)
 
     def _not_in_place(self, symbol: str) -> Any:
         if self._is_weight():

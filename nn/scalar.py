@@ -15,6 +15,7 @@ import numpy as np
 from autograd.errors import ShapeError
 from autograd.op import shape_of
 from autograd.random import generator
+from autograd.scope import WEIGHTS
 from autograd.value import Value
 from nn.activations import activation_named
 from nn.checks import whole
@@ -48,11 +49,20 @@ class Neuron(Module):
         # Plain Values: Python runs the operators faster when they meet only one type.
         self.w = [Value(w) for w in generator().uniform(-1, 1, whole("nin", nin)).tolist()]
         self.b = Value(0.0)
+        self._mark_weights()
         self.nonlin = nonlin
         unit = activation_named(activation)
         self.kind = getattr(unit, "__name__", getattr(unit, "name", type(unit).__name__))
         # A function, not a module, so that a neuron is the smallest part of a picture.
         self.activation = unit.forward if isinstance(unit, Module) else unit
+
+    def _mark_weights(self) -> None:
+        for weight in *self.w, self.b:
+            weight.scope = WEIGHTS  # so that `p -= step` raises, as it does on a Parameter
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._mark_weights()
 
     def _owns(self, x: Value) -> bool:
         return x.op is None  # frozen or not

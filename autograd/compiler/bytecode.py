@@ -12,7 +12,7 @@ _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "
 
 
 class Names(NamedTuple):
-    globals: dict[str, bool]  # whether the code assigns it
+    globals: set[str]
     attributes: set[str]  # with the strings that could name one, or a key
     imports: set[str]
 
@@ -41,7 +41,7 @@ def parts_of(code: types.CodeType) -> Iterator[types.CodeType]:
 
 @functools.lru_cache(maxsize=512)
 def names_in(code: types.CodeType) -> Names:
-    names = Names({}, set(), set())
+    names = Names(set(), set(), set())
     for part in parts_of(code):
         for instruction in dis.get_instructions(part):
             action, name = instruction.opname, instruction.argval
@@ -50,7 +50,7 @@ def names_in(code: types.CodeType) -> Names:
             if action == "IMPORT_NAME":
                 names.imports.add(package_of(name))
             elif action.endswith(("_GLOBAL", "_NAME")):
-                names.globals[name] = names.globals.get(name, False) or action == "STORE_GLOBAL"
+                names.globals.add(name)
             elif action.endswith(("_ATTR", "_METHOD", "_CONST", "IMPORT_FROM")):
                 names.attributes.add(name)
     return names

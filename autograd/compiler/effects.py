@@ -1,6 +1,7 @@
-"""Noticing what a traced function does besides computing, and undoing it.
+"""Noticing what a traced function changes besides Values, and undoing it.
 
-Its Python runs once and its program many times, so such a thing would silently happen only once.
+Its Python runs once and its program many times. A number or a flag that it sets is set again after
+each call. Any other change would silently happen only once, and so is an error.
 """
 
 import pickle
@@ -9,8 +10,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from autograd.compiler.places import Contents, is_same
-from autograd.compiler.watch import Watch
+from autograd.compiler.nodes import Traced
+from autograd.compiler.places import Address, Contents, Place, is_same
+from autograd.compiler.watch import PLAIN, Watch
 from autograd.errors import CompileError
 from autograd.random import generator
 
@@ -28,8 +30,9 @@ class Effects:
     """What the watched places and the random generators hold, to compare with later."""
 
     def __init__(self, watch: Watch, contents: list[Contents]) -> None:
-        self.places, self.contents = watch.places, contents
+        self.places, self.contents = list(watch.places), contents
         self.generators = [random, generator(), sys.modules["numpy.random"], *watch.generators]
+        self.assigned: dict[Address, tuple[Place, Any]] = {}  # with what each held at first
         self.accept()
 
     def accept(self) -> None:
@@ -40,37 +43,45 @@ class Effects:
         self.states = [_accessors(source)[0]() for source in self.generators]
 
     def check(self) -> None:
-        """Undo whatever has changed since then, and raise if anything had."""
+        """Note the numbers that have been set since then. Undo any other change, and raise."""
         complaint = None
         for source, state in zip(self.generators, self.states, strict=True):
             get_state, set_state = _accessors(source)
             if pickle.dumps(get_state()) != pickle.dumps(state):  # states hold arrays
                 set_state(state)
                 complaint = _NO_DRAWS
+        changes = list(zip(self.places, self.held, strict=True))
         for part, summary, copy in zip(self.contents, self.summaries, self.copies, strict=True):
-            if part.summary(part.holder) != summary:
-                _refill(part.holder, copy)
+            if part.summary(part.holder) == summary:
+                continue
+            if added := part.added_since(copy):
+                changes += [(place, place.held) for place in added]
+            else:
+                part.refill(copy)
                 complaint = f"the function changes {part.path}, but {_NO_STATE}"
-        for place, held in zip(self.places, self.held, strict=True):
-            if not is_same(place.get(), held):
+        for place, held in changes:
+            if is_same(now := place.get(), held):
+                continue
+            if type(now) in PLAIN or (isinstance(now, Traced) and not now.shape):
+                self.assigned.setdefault(place.address, (place, held))
+            else:
                 place.set(held)
                 complaint = f"the function changes {place.path}, but {_NO_STATE}"
         if complaint:
             raise CompileError(complaint)
 
+    def undo(self) -> list[tuple[Place, Any]]:
+        """Put the numbers back. Gives each place with what the function had left in it."""
+        assignments = [(place, place.get()) for place, _ in self.assigned.values()]
+        for place, held in self.assigned.values():
+            place.set(held)
+        return assignments
+
 
 def _accessors(source: Any) -> tuple[Callable[[], Any], Callable[[Any], None]]:
-    if hasattr(source, "bit_generator") and not isinstance(source, type(sys)):
+    if hasattr(source, "spawn"):  # NumPy's Generator
         bits = source.bit_generator
         return lambda: bits.state, lambda state: setattr(bits, "state", state)
     if hasattr(source, "get_state"):
         return source.get_state, source.set_state
     return source.getstate, source.setstate
-
-
-def _refill(holder: Any, copy: Any) -> None:
-    if hasattr(holder, "shape"):
-        holder[...] = copy
-    else:
-        holder.clear()
-        (holder.update if hasattr(holder, "update") else holder.extend)(copy)

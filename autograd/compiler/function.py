@@ -11,14 +11,16 @@ import types
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
 from autograd.compiler.lower import native
-from autograd.compiler.places import Address, Place
-from autograd.compiler.program import Program, ReadsLiveSetting
+from autograd.compiler.places import Address
+from autograd.compiler.program import Program
 from autograd.compiler.run import DONE, MISS, TURNS
+from autograd.compiler.trace import ReadsLiveSetting
 from autograd.errors import CompileError, DataError
 from autograd.nests import leaves, map_nest, refill
 from autograd.scope import current_scope
@@ -74,6 +76,8 @@ class Compiled(Generic[Parameters, Result]):
         """The programs to try. Even a new one can miss, if rounding tips a condition over."""
         yield from kept
         if not self._programs or self._worth_tracing(self._programs[0].executable.reason):
+            if self._programs:
+                self._inputs |= self._programs[0].changed_numbers((args, kwargs))
             self._put_first(self._traced(args, kwargs))
             self.traces += 1
             yield self._programs[0]
@@ -96,42 +100,40 @@ class Compiled(Generic[Parameters, Result]):
                 return False
         self.retraces.append(reason)
         logging.getLogger("autograd.compile").info("tracing %s again: %s", name, reason)
-        self._inputs |= self._programs[0].changed_numbers()
         return True
 
     def _traced(self, args: Any, kwargs: Any) -> Program:
         native.host()  # says so at once if llvmlite is missing
 
-        def usual(place: Place) -> bool:
-            return place.address in self._inputs or getattr(place.held, "nbytes", 0) >= LARGE_BYTES
+        def usual(address: Address, held: Any) -> bool:
+            return address in self._inputs or getattr(held, "nbytes", 0) >= LARGE_BYTES
+
+        def every_array(address: Address, held: Any) -> bool:
+            return usual(address, held) or type(held) is np.ndarray
 
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
-        choices = [
-            usual,
-            lambda place: usual(place) or type(place.held) is np.ndarray,
-            lambda _: False,
-        ]
-        errors: list[CompileError] = []
-        with _tracing, np.errstate(all="ignore"):
-            was_collecting = gc.isenabled()
-            gc.disable()  # a trace is many long-lived objects, which it would scan again and again
+        choices = [usual, every_array, lambda address, held: False]
+        errors: list[Exception] = []
+        with _tracing, np.errstate(all="ignore"), _no_collection():
             try:
                 while choices:
-                    as_input = choices[0]
                     try:
-                        return Program(self.__wrapped__, (args, kwargs), as_input, self._stacked)
+                        return Program(self.__wrapped__, (args, kwargs), choices[0], self._stacked)
                     except ReadsLiveSetting as shared:
                         if shared.args[0] <= self._inputs:
                             del choices[0]
                         self._inputs |= shared.args[0]
-                    except CompileError as error:
+                    except Exception as error:
                         errors.append(error)
+                        if not isinstance(
+                            error, CompileError
+                        ):  # the plainest trace tells the truth
+                            errors.reverse()
+                            del choices[1:-1]
                         del choices[0]
                 raise errors[0] if errors else CompileError("a setting cannot be made an input")
             finally:
                 errors.clear()
-                if was_collecting:
-                    gc.enable()
 
     def over_batches(self, rows: Any, *arrays: Any) -> Any:
         """`[self(*(a[r] for a in arrays)) for r in rows]`, with the whole loop in native code.
@@ -199,6 +201,18 @@ class Compiled(Generic[Parameters, Result]):
         ):
             return name
         return Compiled, (self.__wrapped__,)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A trace is many long-lived objects, which the cycle collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _on_rows(function: Callable[..., Any]) -> Callable[..., Any]:

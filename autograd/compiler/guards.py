@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.lower.native import python_function
-from autograd.compiler.places import Contents, Place, is_same
+from autograd.compiler.places import ABSENT, Contents, Place, is_same
 
 _ANSWER = 3  # the column of what a getter should give
 
@@ -34,7 +34,7 @@ def _holder(place: Place) -> Any:
 
 
 def _size_row(part: Contents) -> tuple[int, ...]:
-    getter = "PyDict_Size" if isinstance(part.holder, dict) else "PyList_Size"
+    getter = "PyDict_Size" if type(part.holder) is dict else "PyObject_Size"
     return python_function(getter), id(part.holder), 0, part.held, False
 
 
@@ -44,9 +44,10 @@ def _place_row(place: Place, holder: Any) -> tuple[int, ...]:
         getter = "PyDict_GetItemWithError"
     elif isinstance(holder, list) and place.is_item:
         getter, key = "PyList_GetItem", place.key
-    elif isinstance(holder, types.FunctionType):
+    elif place.key == "__code__":
         getter = "PyFunction_GetCode"
     else:
         quicker = {types.CellType: "PyCell_Get", types.MappingProxyType: "PyObject_GetItem"}
         getter, is_new = quicker.get(type(holder), "PyObject_GetAttr"), True
-    return python_function(getter), id(holder), key, id(place.held), is_new
+    answer = 0 if place.held is ABSENT else id(place.held)
+    return python_function(getter), id(holder), key, answer, is_new

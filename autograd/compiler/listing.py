@@ -5,7 +5,7 @@ from collections import Counter
 
 from autograd.compiler.lower.maps import copy_op
 from autograd.compiler.plan import Plan
-from autograd.compiler.steps import AddRows, Call, Check, Loop, Product, Step, TakeRows, View
+from autograd.compiler.steps import AddRows, Apart, Call, Check, Loop, Product, Step, TakeRows, View
 from autograd.ops.linalg import matmul_op
 
 
@@ -28,6 +28,8 @@ def _step(step: Step) -> str:
         names.update(op.name for op, _, _ in step.reductions)
         fused = ", ".join(f"{n} × {name}" if n > 1 else name for name, n in names.items())
         return f"loop over {_shape(step.writes[0])}: {fused or 'copy'}"
+    if isinstance(step, Apart):
+        return "check that no argument is part of a weight"
     operands = ", ".join(map(_shape, step.reads))
     if isinstance(step, Call):
         return f"{'BLAS' if step.op is matmul_op else 'NumPy'}: {step.op} of {operands}"
@@ -41,7 +43,7 @@ def work(plan: Plan) -> int:
     """About how many nanoseconds one turn takes, to within a factor of ten."""
     total = 0
     for step in plan.steps:
-        size = math.prod(step.writes[0].shape) if step.writes else 0
+        size = math.prod(step.writes[0].shape) if step.writes and type(step) is not Apart else 0
         if isinstance(step, Loop):
             total += size * (len(step.terms) + 1) // (8 if step.shape else 1)
         else:

@@ -27,7 +27,8 @@ class Place:
     @property
     def can_be_input(self) -> bool:
         is_data = type(self.held) is np.ndarray and self.held.dtype.kind in "biuf"
-        return is_data or type(self.held) in (float, np.float32, np.float64)
+        is_integer = type(self.held) is int and abs(self.held) < 2**53
+        return is_data or is_integer or type(self.held) in (float, np.float32, np.float64)
 
     def get(self) -> Any:
         try:
@@ -60,6 +61,20 @@ class Contents:
     held: Any
     alive: Any = None  # the items, if `held` is their ids, so that no other object gets one
 
+    def added_since(self, copy: Any) -> list[Place]:
+        """The new keys of a dict that has lost none, as places that were empty."""
+        if not isinstance(self.holder, dict) or not copy.keys() <= self.holder.keys():
+            return []
+        keys = (key for key in self.holder if key not in copy)
+        return [Place(self.holder, key, True, f"{key!r} in {self.path}") for key in keys]
+
+    def refill(self, copy: Any) -> None:
+        if isinstance(self.holder, np.ndarray):
+            self.holder[...] = copy
+        elif hasattr(self.holder, "clear"):
+            self.holder.clear()
+            (self.holder.update if hasattr(self.holder, "update") else self.holder.extend)(copy)
+
 
 def is_same(x: Any, y: Any) -> bool:
     return x is y or (type(x) is type(y) and type(x) in (int, float, str) and repr(x) == repr(y))
@@ -67,6 +82,10 @@ def is_same(x: Any, y: Any) -> bool:
 
 def array_bytes(array: Any) -> Any:
     return array.shape, array.dtype, array.tobytes()
+
+
+def typed_items(container: Any) -> Any:
+    return list(container), list(map(type, container))
 
 
 def identities(container: Any) -> list[int]:

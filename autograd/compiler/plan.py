@@ -11,11 +11,13 @@ import numpy as np
 from autograd import ops
 from autograd.compiler import schedule
 from autograd.compiler.lower.maps import copy_op
+from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.ports import Port, Ports, Role
 from autograd.compiler.simplify import Graph, computed_in
 from autograd.compiler.steps import (
     FALLIBLE,
     AddRows,
+    Apart,
     Buffer,
     Call,
     Check,
@@ -29,7 +31,6 @@ from autograd.compiler.steps import (
     squeezed,
     whole,
 )
-from autograd.compiler.symbols import Kind, Traced
 
 ALIGNMENT = 64
 
@@ -60,6 +61,13 @@ class Plan:
             if isinstance(step, Loop):
                 _list_views(step)
         self._commit(sources, buffers)
+        arrays = {
+            p: whole(buffers[p], p.dtype, p.shape) for p in ports.arrays if p.shape is not None
+        }
+        given = [view for p, view in arrays.items() if p.role is Role.READ and not p.is_values]
+        updated = [view for p, view in arrays.items() if p.role is Role.UPDATE]
+        if given and updated and not any(port.moves for port in arrays):
+            self.steps.insert(0, Apart(given, updated))
         self.constants = [x.buffer for x in self.homes.values() if x.buffer.initial is not None]
         self.arena_bytes = _allocate(self.steps, 8 * len(ports.floats_in + ports.floats_out))
 

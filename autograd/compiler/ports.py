@@ -3,8 +3,8 @@
 import enum
 from dataclasses import dataclass
 
+from autograd.compiler.nodes import Traced
 from autograd.compiler.steps import Buffer, DType
-from autograd.compiler.symbols import Traced
 from autograd.op import Shape
 
 
@@ -25,6 +25,7 @@ class Port:
     dtype: DType
     input: Traced | None = None
     result: Traced | None = None
+    is_values: bool = False  # whether it is read from a Value, and so from an array of its own
     moves: bool = False  # over batches, each turn has the next one
 
     @property

@@ -5,11 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from autograd.compiler import listing
-from autograd.compiler.arguments import leaves_of, stand_in
-from autograd.compiler.effects import Effects
+from autograd.compiler.arguments import objects_in, parts_of, stand_in, state_of
 from autograd.compiler.guards import Guards
 from autograd.compiler.harness import Harness
 from autograd.compiler.places import ABSENT, Address, Place, is_same
@@ -21,19 +18,15 @@ from autograd.compiler.steps import Call
 from autograd.compiler.trace import Trace
 from autograd.compiler.watch import Watch
 from autograd.errors import CompileError
-from autograd.nests import refill
-from autograd.scope import current_scope, switched
+from autograd.scope import current_scope
 from autograd.value import Value
 
 NANOSECONDS_IN_ONE_GO = 20_000_000  # then Python gets to see a Ctrl-C
-
-
-class ReadsLiveSetting(Exception):
-    """The user's code may read a setting that `live` has made an input: trace again, with both."""
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 class Program:
-    """`as_input(place)` says which floats and arrays to read on each call rather than build in.
+    """`as_input(address, held)` says which numbers and arrays to read on each call, not build in.
 
     With `stacked`, the first argument is one row of a larger array, and a call can go on through
     the following rows, stacking the results.
@@ -42,28 +35,35 @@ class Program:
     def __init__(
         self,
         function: Callable[..., Any],
-        arguments: tuple[tuple[Any, ...], dict[str, Any]],
-        as_input: Callable[[Place], bool],
+        arguments: Arguments,
+        as_input: Callable[[Address, Any], bool],
         stacked: bool,
     ) -> None:
-        harness = Harness()
+        harness, objects = Harness(), objects_in(*arguments)
         harness.require_same("scope().recording", current_scope().recording, "no_grad")
-        given = list(leaves_of(harness, arguments[0], "args", "args"))
-        given += leaves_of(harness, arguments[1], "kwargs", "kwargs")
-        objects = [(path, x) for x, _, path in given if not isinstance(x, (Value, np.ndarray))]
+        self.integers = _integers_in(arguments)
         trace = Trace(harness, Watch(function, objects))
         try:
-            args, kwargs = refill(arguments, [stand_in(trace, *leaf) for leaf in given])
+            args, kwargs = (
+                stand_in(trace, nest, name, name, lambda path: as_input((0, path), None))
+                for nest, name in zip(arguments, ("args", "kwargs"), strict=True)
+            )
             if stacked:
                 trace.ports[0].moves = True
+            before = state_of(args, kwargs)
             patched = [
-                place for place in trace.watch.places if place.can_be_input and as_input(place)
+                p for p in trace.watch.places if p.can_be_input and as_input(p.address, p.held)
             ]
-            result = _run_traced(trace, lambda: function(*args, **kwargs), patched)
+            returned = trace.run(lambda: function(*args, **kwargs), patched)
+            if state_of(args, kwargs) != before:
+                raise CompileError(
+                    "the function changes a list, a dict or a flag among its arguments, and that "
+                    "would not repeat: return the new contents instead"
+                )
             if trace.made_state:
                 trace.watch = Watch(function, objects)
             guards = self._guards(trace, patched)
-            results = Results(trace, result, stacked)
+            results = Results(trace, returned, stacked)
             ports = Ports.sorted(trace.ports)
             plan = Plan(trace.graph, ports)
             self.executable = Executable(plan, ports, guards)
@@ -89,16 +89,17 @@ class Program:
             harness.require(condition, "two arguments are now the same Value")
         native = []
         for place in self.places:
-            if place.held is ABSENT:  # a getter would raise
+            if place.held is ABSENT and not place.is_item:  # its getter would raise
                 harness.require_same(f"{harness.name(place)}.get()", ABSENT, place.path)
             else:
                 native.append(place)
         return Guards([part for part in watch.contents if part.summary is len], native)
 
-    def changed_numbers(self) -> set[Address]:
-        """The places of the floats and arrays that are built in, and have changed since."""
+    def changed_numbers(self, arguments: Arguments) -> set[Address]:
+        """The addresses of the numbers and arrays that are built in, and are different now."""
         edited = {id(x.holder) for x in self.arrays if x.summary(x.holder) != x.held}
-        return {
+        integers = _integers_in(arguments).items()
+        return {(0, path) for path, x in integers if x != self.integers.get(path, x)} | {
             place.address
             for place in self.places
             if place.can_be_input
@@ -106,27 +107,6 @@ class Program:
         }
 
 
-def _run_traced(trace: Trace, call: Callable[[], Any], patched: list[Place]) -> Any:
-    """Call the function, with an input standing in each patched place for as long as it runs."""
-    watch, harness = trace.watch, trace.harness
-    try:
-        for place in patched:
-            source = harness.source_of(place)
-            harness.require_type(source, place.held, place.path)
-            trace.live[place.address] = trace.input(place.held, source, place.path, setting=True)
-            place.set(trace.live[place.address])
-        trace.effects = Effects(watch, watch.contents + watch.array_contents(patched))
-        try:
-            with switched(trace=trace):
-                result = call()
-        finally:
-            trace.effects.check()
-    finally:
-        for place in patched:
-            place.set(place.held)
-    if trace.graph.complaint:
-        raise CompileError(trace.graph.complaint)
-    settings = trace.live.keys() - {place.address for place in patched}
-    if shared := {address for address in settings if address[1] in watch.users_names}:
-        raise ReadsLiveSetting(shared)
-    return result
+def _integers_in(arguments: Arguments) -> dict[str, int]:
+    found = [*parts_of(arguments[0], "args"), *parts_of(arguments[1], "kwargs")]
+    return {path: x for path, x in found if type(x) is int}

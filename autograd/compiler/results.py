@@ -3,14 +3,15 @@
 Each gets a port for the program to write, and a piece of the harness's Python that delivers it.
 """
 
+from collections import OrderedDict
 from typing import Any
 
 import numpy as np
 
 from autograd import ops, random
 from autograd.backprop import Record
+from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.ports import Port, Role
-from autograd.compiler.symbols import Kind, Traced
 from autograd.compiler.trace import Slot, Trace
 from autograd.compiler.watch import PLAIN
 from autograd.errors import CompileError, GradientError
@@ -30,6 +31,10 @@ class Results:
             for value, slot in slots.items():
                 if value.scope.trace is not trace:
                     self._store(value, field, slot)
+        for place, number in trace.assignments:
+            self.repeatable = False
+            source = self._output(number) if isinstance(number, Traced) else self.name(number)
+            self.statements.append(f"{self.name(place)}.set({source})")
         self.statements.append(f"return {self._returned(returned)}")
 
     def _store(self, value: Value, field: str, slot: Slot) -> None:
@@ -65,7 +70,21 @@ class Results:
             self.statements.append(f"{name}._data = {port.name}")
         else:  # `.data` has just made sure that no graph shares the array, and that holds for good
             port.role = Role.UPDATE
+            self._check_unshared(value)
             port.source = f"{name}.data" if value in self.trace.sources else port.source
+
+    def _check_unshared(self, value: Value) -> None:
+        """A program takes its arrays to be apart. For later calls, the plan checks that too."""
+        ports = self.trace.ports
+        arrays = [
+            port.input.example for port in ports if port.input is not None and not port.is_values
+        ]
+        arrays += [x for x in self.trace.watch.seen.values() if type(x) is np.ndarray]
+        if any(np.may_share_memory(value.raw, x) for x in arrays):
+            raise CompileError(
+                f"the function updates {describe(value)} in place, and also has its array under "
+                "another name: read .data inside the function, or pass a copy"
+            )
 
     def _store_grad(self, value: Value, slot: Slot) -> None:
         name, grad = self.trace.name_of(value), slot.current()
@@ -86,11 +105,13 @@ class Results:
         shape = node.shape if is_array or node.dtype.char not in "fd" else None
         lengths = f"(turns, *{self.name(shape)})" if stacked else self.name(shape)
         source = f"empty({lengths}, {self.name(node.dtype)})" + "[0, ...]" * stacked
-        port = Port(source, "a result", Role.FRESH, shape, node.dtype, None, node, stacked)
+        port = Port(source, "a result", Role.FRESH, shape, node.dtype, result=node, moves=stacked)
         self.trace.ports.append(port)
         if shape is None:
             return self._typed(port, node.example)
-        return port.name + (".base" if stacked else "" if is_array else "[()]")
+        if is_array:
+            return port.name + ".base" * stacked
+        return f"{self.name(type(node.example))}({port.name})"
 
     def _typed(self, port: Port, example: Any) -> str:
         is_right = type(example) is float or port.dtype != FLOAT64
@@ -99,9 +120,9 @@ class Results:
     def _returned(self, x: Any, depth: int = 0) -> str:
         if depth > MAX_DEPTH // 2:
             raise CompileError("what the function returns is nested too deeply")
-        if isinstance(x, dict):
+        if type(x) in (dict, OrderedDict):
             pairs = (f"{self.name(key)}: {self._returned(x[key], depth + 1)}" for key in x)
-            return f"{{{', '.join(pairs)}}}"
+            return f"{self.name(type(x))}({{{', '.join(pairs)}}})"
         if isinstance(x, (list, tuple)):
             items = "(" + "".join(f"{self._returned(item, depth + 1)}, " for item in x) + ")"
             spread = "*" * hasattr(x, "_fields")

@@ -15,8 +15,8 @@ from numpy.lib.stride_tricks import as_strided
 from autograd import ops
 from autograd.compiler.lower import maps, native
 from autograd.compiler.lower.matrices import tile
+from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.steps import row_major
-from autograd.compiler.symbols import Kind, Traced
 from autograd.op import Op, Shape, chain, shape_of
 from autograd.ops.indexing import ARRAY, getitem_op, scatter_op
 from autograd.ops.linalg import matmul_op
@@ -167,7 +167,7 @@ def _reduce(node: Traced, x: Traced) -> Traced:
 
 def _position_of_extreme(node: Traced, x: Traced) -> Any:
     axis = node.settings["axis"]
-    x, axis = (x.reshape(-1), 0) if axis is None else (x, axis % x.ndim)
+    x, axis = (x.reshape(-1), 0) if axis is None or not x.ndim else (x, axis % x.ndim)
     best = (ops.max if node.op is argmax_op else ops.min)(x, axis, keepdims=True)
     positions = np.arange(x.shape[axis]).reshape(-1, *[1] * (x.ndim - axis - 1))
     return ops.where((x == best) | (x != x), positions, x.shape[axis]).min(axis).reshape(node.shape)

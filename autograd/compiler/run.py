@@ -84,7 +84,7 @@ class Executable:
                     return None
             bound = (*bound[: self.first_array], *arrays)
             self.run(bound)
-        self.reason = "the data took another branch, or gave another shape"
+        self.reason = "a branch, a shape or a number that Python read came out differently"
         return bound if self.table[DONE] > 0 else None
 
     def _fetcher(

@@ -7,10 +7,10 @@ and all those of one stage and one shape become a single loop. Anything else is 
 from collections.abc import Sequence
 from typing import Any
 
+from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.rewrites import is_contiguous
 from autograd.compiler.simplify import reachable
 from autograd.compiler.steps import squeezed
-from autograd.compiler.symbols import Kind, Traced
 from autograd.op import Shape
 
 MAP, REDUCE = Kind.MAP, Kind.REDUCE

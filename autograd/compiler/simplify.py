@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ import numpy as np
 from autograd import ops
 from autograd.compiler.bytecode import is_ours
 from autograd.compiler.lower import maps
+from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.rewrites import REWRITES, rows_first
 from autograd.compiler.steps import DType
-from autograd.compiler.symbols import Borrowed, Kind, Traced
 from autograd.errors import CompileError
 from autograd.expr import Expr
 from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Settings, chain
@@ -27,7 +28,8 @@ _MAP = Kind.MAP
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, as_when_run: Callable[[Op], AbstractContextManager[None]]) -> None:
+        self.as_when_run = as_when_run  # what a user's forward function is to see
         self.nodes: list[Traced] = []  # each after its operands
         self.checks: list[Traced] = []
         self.settable: set[Traced] = set()  # inputs that are Python floats, not data
@@ -60,7 +62,7 @@ class Graph:
     def node(self, x: Any) -> Traced:
         """`x` as a node: a constant one, unless it is traced."""
         if isinstance(x, Traced):
-            return x.copy()  # type: ignore[return-value]
+            return x.frozen()  # type: ignore[return-value]
         if type(x) in PYTHON_NUMBERS or isinstance(x, np.generic):
             return self.add(Kind.CONSTANT, x)
         array = np.array(x, order="C")
@@ -91,24 +93,27 @@ class Graph:
         examples = [x.example if type(x) is Traced else x for x in operands]
         key = _key(op, operands, settings)
         if key not in self._known:
-            example = op.compute(examples, settings, named)
+            with nullcontext() if op.composite or is_ours(op.__module__) else self.as_when_run(op):
+                example = op.compute(examples, settings, named)
             self._known[key] = self._simplified(op, operands, settings, example)
         return self._known[key]
 
     def _operand(self, x: Any) -> Any:
         if not isinstance(x, Traced):
-            is_number = type(x) in PYTHON_NUMBERS or isinstance(x, np.generic)
+            is_number = isinstance(x, (int, float, complex, np.generic))
             return x if is_number else self.node(x)
         if not (self.open and x.graph is self):
             raise CompileError(
                 "this was computed while a function was being compiled, and holds no data: "
                 "return it from that function instead of storing it"
             )
-        x = x.current if type(x) is Borrowed else x
+        x = self.node(x)
         return x.example if x.kind is Kind.CONSTANT and type(x.example) is not np.ndarray else x
 
     def _simplified(self, op: Op, operands: list[Any], settings: Settings, example: Any) -> Traced:
-        if not isinstance(example, (np.ndarray, np.generic, float)):
+        if isinstance(example, Expr) or not isinstance(
+            example, (np.ndarray, np.generic, float, int)
+        ):
             raise CompileError(f"{op} gave a {type(example).__name__}: only arrays can be compiled")
         if type(example) is np.ndarray:
             example = example.view()
@@ -143,6 +148,8 @@ class Graph:
         x = self.node(given)
         if (type(x.example), x.dtype) == (type(example), np.result_type(example)):
             return x
+        if type(example) is np.ndarray:
+            example = np.broadcast_to(example, example.shape)  # which is read-only
         return self.add(Kind.MAP, example, ops.positive, [x])
 
     def decide(self, condition: Any) -> bool:
@@ -157,18 +164,20 @@ class Graph:
         """The example, for Python code that needs numbers. That is only sound for settings."""
         inputs = [x for x in reachable([node]) if x.kind is Kind.INPUT] if self.open else []
         if inputs and self.settable.issuperset(inputs):
-            self.decide(ops.all(node == node.example))
+            same = (node == node.example) & (1 / node == np.divide(1, node.example))  # -0 is not 0
+            self.decide(ops.all(same))
         elif inputs and self.complaint is None:
             # Not raised yet: the function may only be wording an error of its own.
             self.complaint = (
                 f"{_users_line()} takes plain numbers out of data that changes between calls, as "
                 ".item(), float(), print, np.asarray or indexing a NumPy array do. Return the "
-                "Value and read it outside; choose with `where`, and look up rows with `np.take`"
+                "Value and read it outside; choose with `where`; look up with `autograd.take`"
             )
         return node.example
 
     def close(self) -> None:
         self.open = False
+        del self.as_when_run
         self.nodes, self.checks, self.settable, self._known = [], [], set(), {}
 
 
@@ -215,6 +224,8 @@ def _fits_natively(node: Traced, dtype: DType) -> bool:
 
 
 def _settled(setting: Any) -> Any:
+    if type(setting) is slice:
+        return slice(*_settled((setting.start, setting.stop, setting.step)))
     if type(setting) in (tuple, list):
         return type(setting)(map(_settled, setting))
     return setting.peek() if isinstance(setting, Traced) else setting
@@ -231,6 +242,8 @@ def _key(op: Op, operands: Sequence[Any], settings: Settings) -> Any:
 
 def _users_line() -> str:
     frame: Any = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("autograd.", "numpy")):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+        ("autograd.", "nn.", "numpy")
+    ):
         frame = frame.f_back
     return f"{frame.f_code.co_filename}, line {frame.f_lineno},"

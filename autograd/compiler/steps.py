@@ -119,4 +119,8 @@ class Check(Step):
     expected: bool
 
 
+class Apart(Step):
+    """Fails if any array that it reads overlaps any that the program will write. It comes first."""
+
+
 FALLIBLE = (Call, Product, TakeRows, AddRows, Check)

@@ -7,22 +7,29 @@ enter libraries. A program is only valid while each place holds what it held whe
 
 from __future__ import annotations
 
-import builtins
 import enum
 import functools
-import importlib
+import io
 import pathlib
 import re
 import sys
 import types
-from collections import Counter, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.bytecode import is_library, is_ours, names_in, package_of, parts_of
-from autograd.compiler.places import Address, Contents, Place, array_bytes, identities
+from autograd.compiler.places import (
+    ABSENT,
+    Address,
+    Contents,
+    Place,
+    array_bytes,
+    identities,
+    typed_items,
+)
 from autograd.errors import CompileError
 from autograd.expr import Expr
 from autograd.op import Op
@@ -34,6 +41,7 @@ PLAIN = frozenset({bool, int, float, complex, str, bytes, type(None)})
 
 # Nothing that a function could read from these ever changes.
 _INERT = (
+    io.IOBase,
     np.generic,
     np.dtype,
     np.ufunc,
@@ -44,12 +52,21 @@ _INERT = (
     pathlib.PurePath,
     Expr,
 )
-_INERT_NAMES = {"object", "ellipsis", "code", "lock", "RLock", "Logger", "_ArrayFunctionDispatcher"}
+_INERT_NAMES = {
+    "object",
+    "ellipsis",
+    "code",
+    "lock",
+    "RLock",
+    "Logger",
+    "Context",
+    "_ArrayFunctionDispatcher",
+    "_GeneratorContextManager",
+}
 _GENERATORS = {"Generator", "RandomState", "Random"}
-_IMPURE_MODULES = {"time", "posix", "nt", "os", "io", "_io", "secrets", "uuid"}
-_IMPURE_NAMES = {"default_rng", "RandomState", "SystemRandom", "input", "now", "today", "load"}
+_NUMPY_OUTSIDE = {"random", "load", "loadtxt", "genfromtxt", "fromfile"}
 _REFLECTION = {"getattr", "vars", "__dict__", "asdict", "astuple", "attrgetter"}
-_NEVER_IMPLICIT = {"__init__", "__new__", "__repr__", "__str__", "__reduce__", "__setstate__"}
+_NEVER_IMPLICIT = {"__init__", "__new__", "__repr__", "__reduce__", "__setstate__", "__post_init__"}
 _DEFINITIONS = (types.FunctionType, type, types.ModuleType)
 
 
@@ -61,10 +78,12 @@ class Watch:
         self.seen: dict[int, Any] = {}
         self.paths: dict[int, str] = {}
         self.users_names: set[str] = set()
+        self.has_libraries = False  # other than NumPy and math, which have no clock and no files
         self._our_names: set[str] = set()
         self._references: Counter[int] = Counter()  # to each array
         self._package = package_of(getattr(function, "__module__", None))
         self._addresses: set[Address] = set()
+        self._counted: set[int] = set()
         self._owners: list[tuple[Any, str]] = []  # objects whose attributes are followed by name
         self._waiting: deque[tuple[str, Any]] = deque()
         for path, x in [("the function", function), *arguments]:
@@ -95,7 +114,9 @@ class Watch:
             self.seen[id(x)], self.paths[id(x)] = x, path
             self._waiting.append((path, x))
 
-    def _place(self, holder: Any, key: Any, path: str, is_item: bool = True) -> None:
+    def _place(
+        self, holder: Any, key: Any, path: str, is_item: bool = True, follow: bool = True
+    ) -> None:
         if (id(holder), key) in self._addresses:
             return
         if len(self.places) == MAX_PLACES:
@@ -107,10 +128,16 @@ class Watch:
         place.held = place.get()
         self.places.append(place)
         self._addresses.add(place.address)
-        self._follow(place.held, path)
+        self._follow(place.held if follow and place.held is not ABSENT else None, path)
 
     def _whole(self, holder: Any, summary: Any, path: str) -> None:
         self.contents.append(Contents(holder, summary, path, summary(holder)))
+
+    def _count_attributes(self, x: Any, path: str) -> None:
+        """A new attribute could hide one that was read, or answer a `getattr` that found none."""
+        if id(x) not in self._counted:
+            self._counted.add(id(x))
+            self._whole(vars(x), len, f"the attributes of {path}")
 
     def _is_users(self, module: str | None) -> bool:
         is_own_package = package_of(module) == self._package not in sys.stdlib_module_names
@@ -118,10 +145,14 @@ class Watch:
 
     def _visit(self, path: str, x: Any) -> None:
         kind = type(x)
+        self._note_library(x)
+        if isinstance(x, enum.Enum):
+            self._follow(kind, path)
         if issubclass(kind, (*_INERT, np.ndarray)) or kind.__name__ in _INERT_NAMES:
             return
         if isinstance(x, Value):
             self._place(x, "requires_grad", f"{path}.requires_grad", is_item=False)
+            self._owners.append((x, path))
         elif kind.__name__ in _GENERATORS and package_of(kind.__module__) in ("numpy", "random"):
             self.generators.append(x)
         elif isinstance(x, (dict, list, tuple, set, frozenset, deque)):
@@ -129,29 +160,36 @@ class Watch:
         elif isinstance(x, types.FunctionType):
             self._function(x)
         elif isinstance(x, (types.ModuleType, type)):
-            self._check_pure(x)
             self._owners.append((x, path))
             if isinstance(x, type) and self._is_users(x.__module__):
-                self._follow(x.__init__, path)  # type: ignore[misc]
+                for name in "__init__", "__post_init__":  # in case the function makes one
+                    self._follow(getattr(x, name, None), path)
         elif (parts := _parts_of_callable(x)) is not None:
-            self._check_pure(x)
             for part in parts:
                 self._follow(part, "self" if isinstance(x, types.MethodType) else path)
+            if self._is_users(kind.__module__):
+                self._instance(x, path)
         elif hasattr(x, "__dict__") or hasattr(kind, "__slots__"):
-            if hasattr(x, "__dict__"):
-                self._whole(vars(x), len, f"the attributes of {path}")
-            self._owners.append((x, path))
+            self._instance(x, path)
         else:
             raise CompileError(
                 f"the function can read {path}, a {kind.__name__}, whose changes cannot be seen: "
                 "take what it needs out of that beforehand, and pass it as an argument"
             )
 
+    def _instance(self, x: Any, path: str) -> None:
+        self._owners.append((x, path))
+        if hasattr(x, "__dict__"):
+            self._count_attributes(x, path)
+        if self._is_users(type(x).__module__):
+            for name in ("__class__", "__dict__")[: 1 + hasattr(x, "__dict__")]:
+                self._place(x, name, f"{path}.{name}", is_item=False, follow=False)
+
     def _container(self, x: Any, path: str) -> None:
         if type(x) is list and len(x) > 16 and PLAIN.issuperset(map(type, x)):
-            self._whole(x, list, path)
+            self._whole(x, typed_items, path)
         elif isinstance(x, (dict, list)):
-            self._whole(x, len, path)
+            self._whole(x, list if _order_matters(x) else len, path)
             for key in x if isinstance(x, dict) else range(len(x)):
                 self._place(x, key, f"{path}[{key!r:.30}]")
         else:
@@ -162,14 +200,14 @@ class Watch:
         if self._is_users(type(x).__module__):
             self._owners.append((x, path))
 
-    def _check_pure(self, x: Any) -> None:
-        module, name = getattr(x, "__module__", None), getattr(x, "__name__", None)
-        is_foreign = module is None or not (self._is_users(module) or is_ours(module))
-        if callable(x) and is_foreign and (module in _IMPURE_MODULES or name in _IMPURE_NAMES):
-            raise CompileError(
-                f"the function uses {name}, which gives something new each time, but a compiled "
-                "function runs its Python only once: call it outside and pass the result in"
-            )
+    def _note_library(self, x: Any) -> None:
+        module = x.__name__ if type(x) is types.ModuleType else getattr(x, "__module__", None)
+        if (
+            type(module) is str
+            and module not in ("numpy", "math", "builtins")
+            and not is_ours(module)
+        ):
+            self.has_libraries |= is_library(module)
 
     def _function(self, function: Any) -> None:
         namespace, code = function.__globals__, function.__code__
@@ -179,9 +217,7 @@ class Watch:
                 self._place(cell, "cell_contents", name, is_item=False)
         if self._is_users(module):
             self._users_function(function)
-        elif not is_ours(module):
-            self._check_pure(function)
-        elif package_of(module) != "autograd":  # the engine reads nothing of ours but Values
+        elif package_of(module) == "nn":  # the engine reads nothing of ours but Values
             for name in {name for part in parts_of(code) for name in part.co_names}:
                 self._our_names.add(name)
                 if isinstance(found := namespace.get(name), _DEFINITIONS):
@@ -191,14 +227,16 @@ class Watch:
     def _users_function(self, function: Any) -> None:
         names, namespace = names_in(function.__code__), function.__globals__
         self._place(function, "__code__", f"the code of {function.__name__}", is_item=False)
-        for defaults in function.__defaults__, function.__kwdefaults__:
-            self._follow(defaults, f"the defaults of {function.__name__}")
-        self.users_names |= names.attributes | (_REFLECTION & names.globals.keys())
-        for name, is_assigned in names.globals.items():
-            if name in namespace or is_assigned:
-                self._place(namespace, name, name)
-            else:
-                self._check_pure(getattr(builtins, name, None))
+        for name in "__defaults__", "__kwdefaults__":
+            if getattr(function, name):
+                self._place(function, name, f"a default of {function.__name__}", is_item=False)
+        self._owners.append((function, function.__name__))
+        self.users_names |= names.attributes | (_REFLECTION & names.globals)
+        if "globals" in names.globals:
+            self._follow(namespace, "globals()")
+        for name in sorted(names.globals):  # a built-in too, as a global could come to hide it
+            self._place(namespace, name, name)
+            self.has_libraries |= name in ("open", "input")
         for name in names.imports:
             self._follow(sys.modules.get(name), name)
 
@@ -206,11 +244,18 @@ class Watch:
         if isinstance(x, types.ModuleType):
             self._module(x, path)
             return
+        if isinstance(x, (Value, types.FunctionType)):
+            for name in self.users_names & getattr(x, "__dict__", {}).keys():
+                self._place(vars(x), name, f"{path}.{name}")
+            if "label" in self.users_names and isinstance(x, Value):
+                self._place(x, "label", f"{path}.label", is_item=False)
+            return
         classes = (x if isinstance(x, type) else type(x)).__mro__[:-1]
         ours = any(is_ours(kind.__module__) for kind in classes)
         names = self.users_names | self._our_names if ours else self.users_names
         # A library's code is not searched for names, so it could read any attribute of its objects.
         foreign = not (ours or isinstance(x, type) or self._is_users(type(x).__module__))
+        foreign &= not type(x).__name__.endswith("Namespace")
         everything = foreign or not _REFLECTION.isdisjoint(self.users_names)
         for kind in classes:
             self._class(kind, names, everything, x, path)
@@ -222,25 +267,30 @@ class Watch:
 
     def _class(self, kind: type, names: set[str], everything: bool, x: Any, path: str) -> None:
         users, ours = self._is_users(kind.__module__), is_ours(kind.__module__)
+        if users:
+            self._count_attributes(kind, kind.__name__)
         for name, held in list(vars(kind).items()):
             special = name.startswith("__")
             implicit = special and type(held) is types.FunctionType and name not in _NEVER_IMPLICIT
             wanted = not special and (name in names or everything)
             if type(held) is types.MemberDescriptorType:
-                if wanted and not isinstance(x, type):
+                if wanted and not isinstance(x, type) and "__slots__" in vars(kind):
                     self._place(x, name, f"{path}.{name}", is_item=False)
             elif users and (wanted or implicit) and name != "_abc_impl":
                 self._place(kind, name, f"{kind.__name__}.{name}", is_item=False)
             elif ours and (name in names or implicit) and not issubclass(Value, kind):
                 self._follow(held if _is_code(held) else None, name)
-            elif x is kind and name in names:
-                self._check_pure(getattr(kind, name, None))
 
     def _module(self, module: types.ModuleType, path: str) -> None:
-        if module is np and "random" in self.users_names:
-            importlib.import_module("numpy.random")  # NumPy loads it on first use
+        self.has_libraries |= module is np and not _NUMPY_OUTSIDE.isdisjoint(self.users_names)
         users, ours = self._is_users(module.__name__), is_ours(module.__name__)
-        names = self.users_names | self._our_names if ours else self.users_names
+        names = self.users_names
+        if package_of(module.__name__) == "nn":
+            names = names | self._our_names
+        elif users and not _REFLECTION.isdisjoint(names):
+            names = {name for name in vars(module) if not name.startswith("__")}
+        if users:
+            self._count_attributes(module, path)
         for name in sorted(names & vars(module).keys()):
             held = vars(module)[name]
             if not users and (callable(held) or isinstance(held, types.ModuleType)):
@@ -266,6 +316,12 @@ def _parts_of_callable(x: Any) -> list[Any] | None:
         return [x.__wrapped__]
     is_built_in = type(x).__name__.endswith(("descriptor", "function_or_method", "getter"))
     return [] if is_built_in else None
+
+
+def _order_matters(x: Any) -> bool:
+    """For a plain dict that could be looped over. One of untracked Values is state, read by key."""
+    is_plain = type(x) in (dict, OrderedDict) and len(x) > 1
+    return is_plain and not all(isinstance(v, Value) and not v.requires_grad for v in x.values())
 
 
 def _is_code(x: Any) -> bool:

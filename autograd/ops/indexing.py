@@ -89,7 +89,7 @@ def getitem(x: Array, index: Any) -> Array:
     for part in index if type(index) is tuple else (index,):
         if type(part) in (int, slice) or part is None or part is Ellipsis:
             key.append(part)
-        elif isinstance(part, np.integer):
+        elif issubclass(type(part), np.integer):
             key.append(int(part))
         else:
             key.append(ARRAY)

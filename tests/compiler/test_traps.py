@@ -11,6 +11,7 @@ import threading
 import time
 import types
 import weakref
+from pathlib import Path
 
 import cloudpickle
 import numpy as np
@@ -77,6 +78,14 @@ class Slotted:
     scale: float = 2.0
 
 
+def function_with_an_attribute():
+    def function():
+        pass
+
+    function.scale = 2.0
+    return function
+
+
 class WithProperty:
     factor = 2.0
 
@@ -107,6 +116,10 @@ class WithProperty:
         (lambda: np.full(2000, 0.001), np.sum, "c[1999] += 3"),
         (lambda: Value(2.0), lambda c: c.data, "c.data = 5.0"),
         (lambda: [lambda: 2.0], lambda c: c[0](), "c[0] = lambda: 5.0"),
+        (lambda: {"a": 2.0, "b": 5.0}, lambda c: next(iter(c.values())), "c['a'] = c.pop('a')"),
+        (lambda: type("Sub", (WithProperty,), {})(), lambda c: c.scale, "type(c).factor = 5.0"),
+        (function_with_an_attribute, lambda c: c.scale, "c.scale = 5.0"),
+        (lambda: lambda s=2.0: s, lambda c: c(), "c.__defaults__ = (5.0,)"),
         (lambda: {"on"}, lambda c: 2.0 if "on" in c else 5.0, "c.clear()"),
     ],
 )
@@ -167,6 +180,100 @@ def test_values_as_arguments_get_their_gradients():
     np.testing.assert_array_equal(same.grad, 3 * X**2)
 
 
+def test_an_integer_that_changes_becomes_an_input():
+    epoch = 0
+    compiled = ag.compile(lambda x, i: x * i / (1 + epoch) if i % 2 else x[: i % 4])
+    for epoch in range(12):
+        np.testing.assert_array_equal(compiled(X, epoch), compiled.__wrapped__(X, epoch))
+    assert compiled.traces <= 4
+
+
+def test_python_numbers_behave_as_pythons():
+    def function(s):
+        try:
+            return (s > 0) + (s > 1), round(s, 2), 1 / s, {0.5: "half"}.get(s)
+        except ZeroDivisionError:
+            return "none"
+
+    compiled = ag.compile(function)
+    for s in 2.675, 0.0, 0.5, 0.0, -4.0:
+        assert repr(compiled(s)) == repr(function(s))
+
+
+def test_numbers_and_flags_that_it_sets_are_set_on_every_call():
+    calls, net = 0, nn.Dropout(0.5)
+
+    @ag.compile
+    def predict(x):
+        nonlocal calls
+        calls += 1
+        net.eval()
+        return net(x) * calls
+
+    for count in range(1, 7):
+        net.train()
+        np.testing.assert_array_equal(predict(X).data, X * count)
+        assert (calls, net.training) == (count, False)
+    assert predict.traces <= 3
+
+
+def test_writing_into_arrays_of_its_own():
+    def function(x, labels):
+        p = np.exp(x)
+        same = p
+        p /= p.sum(1, keepdims=True)
+        p[np.arange(len(p)), labels % 3] -= 1
+        p[p < 0] *= 2
+        np.clip(p, -1, 1, out=p)
+        return same, np.where(labels > -1)[0], np.round(labels), x.reshape(3, -1, order="F")
+
+    compiled = ag.compile(function)
+    for seed in 0, 1:
+        for found, expected in zip(compiled(*batch(seed)), function(*batch(seed)), strict=True):
+            np.testing.assert_allclose(found, expected, rtol=1e-5, strict=True)
+    assert compiled.traces == 1
+
+
+def test_writing_into_a_container_argument_is_an_error():
+    with pytest.raises(CompileError, match="among its arguments"):
+        ag.compile(lambda p: p.update(w=p["w"] - 1))({"w": X})
+
+
+def test_an_argument_that_is_part_of_an_updated_weight_is_an_error():
+    w = Value(np.arange(40.0).reshape(10, 4))
+
+    @ag.compile
+    def step(row):
+        w.data -= row
+
+    step(np.zeros(4))
+    with pytest.raises(CompileError, match="under another name"):
+        step(w.data[1])
+    assert w.data[9, 3] == 39
+
+
+def test_a_users_op_sees_real_numbers():
+    scale = 1.0
+    op = ag.Elementwise("scale", lambda x: x * scale, lambda out, x: scale)
+    compiled = ag.compile(ag.value_and_grad(lambda x: op(x).sum()))
+    for scale in 1.0, 2.0, 3.0:
+        value, gradient = compiled(X)
+        assert (value, list(gradient)) == (6 * scale, [scale] * 3)
+
+
+class Logging:
+    def log(self):
+        print(time.time())
+
+    @ag.no_grad()
+    def loss(self, x):
+        return ag.exp(Value(x)).log().sum()
+
+
+def test_code_that_does_not_run_is_no_obstacle():
+    assert ag.compile(Logging().loss)(X).item() == pytest.approx(6)
+
+
 # Training
 
 
@@ -185,6 +292,20 @@ def test_a_learning_rate_that_the_function_also_reads():
     for opt.lr in 0.1, 0.2, 0.3:
         assert compiled(*batch()) == 2 * opt.lr
     assert compiled.traces == 1
+
+
+def test_a_learning_rate_that_the_function_sets():
+    def scenario(net, opt, step):
+        def with_rate(x, labels, rate):
+            opt.lr = rate
+            return getattr(step, "__wrapped__", step)(x, labels) + ag.tanh(0.0)
+
+        scheduled = ag.compile(with_rate) if hasattr(step, "traces") else with_rate
+        yield from (scheduled(*batch(i), 0.1 / (i + 1)) for i in range(6))
+        assert opt.lr == 0.1 / 6
+        assert getattr(scheduled, "traces", 0) <= 2
+
+    both_ways(scenario)
 
 
 def test_weights_edited_or_loaded_between_calls():
@@ -378,17 +499,23 @@ def test_over_batches_through_branches_and_up_to_an_error():
 
 # What cannot be compiled says why
 
-rng, history, counter, stream = np.random.default_rng(0), [], 0, iter(range(100))
-
-
-def count(x):
-    global counter
-    counter += 1
-    return x
+rng, history, stream = np.random.default_rng(0), [], iter(range(100))
 
 
 def overwrite(x):
     x -= 1
+
+
+def write_through_a_view(x):
+    doubled = x * 2
+    doubled[:2][0] = 0
+
+
+def read_a_stale_view(x):
+    doubled = x * 2
+    start = doubled[:2]
+    doubled += 1
+    return start
 
 
 def import_the_clock(x):
@@ -403,13 +530,18 @@ def import_the_clock(x):
         (lambda x: x * np.random.rand(), "random generator"),
         (lambda x: x * random.random(), "random generator"),
         (lambda x: x * rng.normal(), "random generator"),
-        (lambda x: x * np.random.default_rng().normal(), "default_rng"),
+        (lambda x: x * np.random.default_rng().normal(), "calls urandom"),
+        (lambda x: x * random.Random().random(), "calls Random.seed"),
+        (lambda x: x * len(Path(__file__).read_text()), "files"),
+        (lambda x: x * len(set(x)), "plain numbers"),
+        (lambda x: np.add.at(x, 0, 1), "not into an argument"),
+        (write_through_a_view, "a view"),
+        (read_a_stale_view, "after writing"),
         (lambda x: nn.Linear(3, 1)(x), "random generator"),
-        (lambda x: x * time.time(), "uses time"),
-        (import_the_clock, "uses monotonic"),
+        (lambda x: x * time.time(), "calls time"),
+        (import_the_clock, "calls monotonic"),
         (lambda x: x * next(stream), "stream"),
         (lambda x: history.append(x), "changes history"),
-        (count, "changes counter"),
         (overwrite, r"a = a \+ b"),
         (lambda x: Value(x).sum().item(), "test_traps.py, line .*`where`"),
         (lambda x: float(x[0]), "`where`"),
@@ -421,13 +553,13 @@ def import_the_clock(x):
 def test_what_cannot_repeat_is_an_error(function, message):
     with pytest.raises(CompileError, match=message):
         ag.compile(function)(X.copy())
-    assert (history, counter) == ([], 0)
+    assert history == []
 
 
 def test_the_cache_is_bounded_and_results_stay_right():
-    compiled = ag.compile(lambda x, n: x * n)
+    compiled = ag.compile(lambda x, text: x * len(text))
     with pytest.warns(UserWarning, match=r"args\[1\] changed"):
-        assert [compiled(X, n)[0] for n in range(100)] == list(range(100))
+        assert [compiled(X, "a" * n)[0] for n in range(100)] == list(range(100))
     assert compiled.traces == 16
 
 

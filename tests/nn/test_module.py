@@ -184,7 +184,8 @@ def test_training_leaves_no_garbage():
     net = small_net()
     opt = nn.optim.Adam(net.parameters())
     step(net, opt)
-    gc.collect()
+    while gc.collect():  # freeing other tests' garbage can make more
+        pass
     gc.disable()
     try:
         for _ in range(50):

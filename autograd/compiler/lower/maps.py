@@ -122,7 +122,7 @@ MAPS: dict[str, dict[Op, Emitter]] = {
     "f": _ANY | _NUMBERS | _FLOATS | TESTS | SERIES | LIBRARY,
     "i": _ANY | _NUMBERS | _BITS | _INTEGERS,
     "u": _ANY | _NUMBERS | _BITS | _INTEGERS,
-    "b": _ANY | _BITS | LOGIC,
+    "b": _ANY | _BITS | LOGIC | {ops.add: operator.or_},
 }
 REDUCTIONS: dict[Op, Emitter] = {
     sum_op: operator.add,

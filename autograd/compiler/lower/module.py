@@ -1,13 +1,18 @@
 """One LLVM module for a whole plan: a function for each distinct step, and one that calls them."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from autograd.compiler.lower import matrices, table
-from autograd.compiler.lower.ir import BOOL, BYTE, INDEX, Function, Target
+from autograd.compiler.lower.ir import BOOL, BYTE, INDEX, Function, Target, Vector
 from autograd.compiler.lower.loops import LoopWriter
 from autograd.compiler.steps import (
     AddRows,
+    Apart,
     Call,
     Check,
     Loop,
@@ -56,6 +61,8 @@ class Module:
         main = self.main
         if isinstance(step, Call):
             self._call_back(step)
+        elif isinstance(step, Apart):
+            self._check_apart(step)
         elif isinstance(step, Check):
             found = main.load(self._addresses(step.reads)[0], BOOL)
             main.return_if((found != step.expected).ref)
@@ -73,6 +80,23 @@ class Module:
                 self._call_back(step.mend)
                 main.do(f"br label %{go}")
                 main.begin(go)
+
+    def _check_apart(self, step: Apart) -> None:
+        main = self.main
+
+        def span(view: View) -> tuple[Vector, int]:
+            address = main.let(f"ptrtoint ptr {self._base(view.buffer.base)} to i64")
+            return Vector(main, address, np.dtype(np.uint64)), math.prod(
+                view.shape
+            ) * view.dtype.itemsize
+
+        overlap = main.constant(False, BOOL)
+        for (a, a_bytes), (b, b_bytes) in itertools.product(
+            map(span, step.reads), map(span, step.writes)
+        ):
+            if a_bytes and b_bytes:  # without a sign, one comparison tests both ends
+                overlap = overlap | (a - b + (a_bytes - 1) < a_bytes + b_bytes - 1)
+        main.return_if(overlap.ref)
 
     def _kernel(self, step: Step) -> str:
         """The name of a function that does `step`. Equal steps, as of equal layers, share one."""
