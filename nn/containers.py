@@ -103,5 +103,5 @@ class MLP(Sequential):
 def layer_sizes(nin: int, nouts: Sequence[int]) -> list[tuple[int, int]]:
     """The inputs and outputs of each layer of an MLP."""
     if not isinstance(nouts, Iterable) or not (widths := [whole("a width", n) for n in nouts]):
-        raise DataError(f"nouts lists each layer's width, as in MLP(2, [16, 1]), and got {nouts!r}")
+        raise DataError(f"nouts lists each layer's width, as in MLP(2, [16, 1]), but got {nouts!r}")
     return list(zip([whole("nin", nin), *widths], widths, strict=False))

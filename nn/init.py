@@ -66,7 +66,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 def _fans(tensor: Any) -> dict[str, int]:
     shape = _shape(tensor)
     if len(shape) < 2 or 0 in shape:
-        raise ShapeError(f"Xavier and Kaiming need a weight matrix, and got {describe(tensor)}")
+        raise ShapeError(f"Xavier and Kaiming need a weight matrix, but got {describe(tensor)}")
     return {"fan_in": math.prod(shape[1:]), "fan_out": shape[0] * math.prod(shape[2:])}
 
 

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from autograd.errors import ShapeError
 from autograd.op import describe
+from autograd.ops.arguments import as_shape
 from autograd.value import Value
 from nn import functional as F
 from nn import init
@@ -126,8 +127,8 @@ class LayerNorm(Module):
         bias: bool = True,
         dtype: DTypeLike | None = None,
     ) -> None:
-        lengths = np.atleast_1d(normalized_shape).tolist()
-        shape = self.normalized_shape = tuple(whole("normalized_shape", n) for n in lengths)
+        shape = tuple(whole("normalized_shape", n) for n in as_shape(normalized_shape))
+        self.normalized_shape = shape
         self.eps = number("eps", eps)
         self.elementwise_affine = elementwise_affine
         self.weight = _filled(shape, 1, dtype) if elementwise_affine else None

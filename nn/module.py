@@ -157,7 +157,7 @@ class Module:
     def train(self, mode: bool = True) -> Self:
         if not isinstance(mode, (bool, np.bool_)):
             raise DataError(
-                f"train() switches dropout and batch statistics on or off, and got {mode!r:.40} "
+                f"train() switches dropout and batch statistics on or off, but got {mode!r:.40} "
                 "for True or False: to train a model, call nn.fit"
             )
         modules = self.modules()
@@ -211,7 +211,7 @@ class Module:
         """Copy arrays into the parameters and buffers of the same names. On an error, none is."""
         if not isinstance(state_dict, Mapping):
             raise DataError(
-                f"load_state_dict takes a dict of arrays, and got a {type(state_dict).__name__}: "
+                f"load_state_dict takes a dict of arrays, but got a {type(state_dict).__name__}: "
                 "pass other.state_dict() or nn.load(path)"
             )
         if isinstance(state_dict.get("model"), Mapping):
@@ -280,7 +280,7 @@ def float_type(dtype: DTypeLike | None) -> np.dtype[Any]:
     for candidate in np.dtype(np.float32), np.dtype(np.float64):
         if dtype is None or candidate == dtype:
             return candidate
-    raise DataError(f"a module holds float32 or float64, on the CPU, and got {dtype!r}")
+    raise DataError(f"a module holds float32 or float64, on the CPU, but got {dtype!r}")
 
 
 def loaded(name: str, data: Any, like: Value) -> Any:

@@ -120,7 +120,6 @@ from autograd.ops.shapes import (
 
 abs = absolute
 
-# fmt: off
 __all__ = [
     "abs",
     "absolute",
@@ -242,4 +241,3 @@ __all__ = [
     "vstack",
     "where",
 ]
-# fmt: on

@@ -86,4 +86,3 @@ class TensorHabits:
     zero_ = _Instead("x.data = 0")
     fill_ = _Instead("x.data = number")
     copy_ = _Instead("x.data = array")
-    requires_grad_ = _Instead("x.requires_grad = True")

@@ -110,7 +110,7 @@ def binary_cross_entropy(
             return bce_of_sigmoid_op(p, y, z, *weights, reduction=reduction)
         if not within(where(p.raw == p.raw, p.raw, 0.0), 0, 1):
             raise DataError(
-                f"binary_cross_entropy takes probabilities from 0 to 1, and got "
+                f"binary_cross_entropy takes probabilities from 0 to 1, but got "
                 f"{first_outside(p.raw, 0, 1)}: for raw scores, use BCEWithLogitsLoss"
             )
     return bce_op(p, y, *weights, reduction=reduction)
@@ -134,7 +134,7 @@ def _checked(name: str, input: Any, target: Any, reduction: str) -> tuple[Value,
     x, y = paired(name, input, target, reduction)
     if not is_tracked(y) and not within(data := data_of(y), 0, 1):
         raise DataError(
-            f"the targets of {name} must be from 0 to 1, and got {first_outside(data, 0, 1)}"
+            f"the targets of {name} must be from 0 to 1, but got {first_outside(data, 0, 1)}"
         )
     return x, y
 

@@ -69,7 +69,7 @@ def as_indices(name: str, x: Any) -> Any:
     if x.dtype.kind == "i":
         return x
     if x.dtype.kind == "f" and not within(subtract(x, np.floor(x)), 0, 0):
-        raise DataError(f"{name} must be whole numbers, and got a fraction, an infinity or a NaN")
+        raise DataError(f"{name} must be whole numbers, but got a fraction, an infinity or a NaN")
     return cast(x, np.dtype(np.int64))
 
 

@@ -10,6 +10,7 @@ from autograd.errors import DataError, ShapeError
 from autograd.op import Op, Shape, describe, may_hold_nan
 from autograd.ops.arguments import as_shape
 from autograd.ops.elementwise import sqrt
+from autograd.ops.reductions import center_op
 from autograd.value import Value
 from nn.functional.inputs import as_input, as_value, data_of, is_tracked, shaped, within
 from nn.functional.quick import average, over_batch, times
@@ -26,10 +27,12 @@ def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
 
 def _centred(x: Any, axis: Shape, eps: float) -> tuple[Any, Any]:
     """The deviations from the mean, and √(variance + eps)."""
-    _, deviations, variance = _moments(x, axis)
-    if type(x) is np.ndarray and within(variance, 0, _LARGEST):
-        return deviations, np.sqrt(variance + eps)
-    # Scaled first, because the squares overflow long before the spread does.
+    if type(x) is np.ndarray:
+        mean, deviations, variance = _moments(x, axis)
+        if within(variance, 1e-6 * float(np.vdot(mean, mean)) - eps, _LARGEST):
+            return deviations, np.sqrt(variance + eps)
+    # With care: the mean's rounding can exceed the spread, and squares overflow before it does.
+    deviations = center_op(x, axis=axis)
     scale = 1 + average(abs(deviations), axis)
     scaled = deviations / scale
     return deviations, scale * np.sqrt(average(scaled * scaled, axis) + eps / scale / scale)
@@ -137,7 +140,7 @@ def batch_norm(
     axis, samples = (0, *range(2, len(full))), full[0] * math.prod(full[2:])
     if samples < 2:
         raise ShapeError(
-            f"batch_norm needs more than one sample to train on, and got {describe(x)}: call "
+            f"batch_norm needs more than one sample to train on, but got {describe(x)}: call "
             "net.eval() to predict, or drop a last batch of one with drop_last=True"
         )
     if running_mean is not None:

@@ -29,8 +29,8 @@ def product(a: Any, b: Any, **upstream: int) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _ones(shape: int | Shape, dtype: np.dtype[Any]) -> Any:
-    return np.ones(shape, dtype)
+def _ones(shape: int | Shape, dtype: np.dtype[Any], over: int = 1) -> Any:
+    return np.ones(shape, dtype) / over
 
 
 def total(x: Any, axis: Shape, keepdims: bool = False) -> Any:
@@ -51,9 +51,9 @@ def average(x: Any, axis: Shape) -> Any:
     if type(x) is np.ndarray and x.ndim == 2 and len(axis) == 1:
         length = x.shape[axis[0]]
         if length <= LONGEST_DOT and axis[0]:
-            return x.dot(_ones((length, 1), x.dtype)) / length
+            return x.dot(_ones((length, 1), x.dtype, length))
         if length <= LONGEST_DOT:
-            return _ones((1, length), x.dtype).dot(x) / length
+            return _ones((1, length), x.dtype, length).dot(x)
     sums = total(x, axis, keepdims=True)
     return sums / (x.size // (sums.size or 1))
 

@@ -31,7 +31,7 @@ class Group(dict[str, Any]):
             setting = number(name, setting, 0, 1)
         elif name == "betas":
             if not isinstance(setting, Iterable) or len(setting := tuple(setting)) != 2:
-                raise DataError(f"betas must be two numbers, and got {setting!r}")
+                raise DataError(f"betas must be two numbers, but got {setting!r}")
             setting = tuple(number("each of betas", beta, 0, 1, "[)") for beta in setting)
         elif name == "params" and name in self:
             raise DataError("the parameters of a group are fixed: use add_param_group for more")
@@ -207,7 +207,7 @@ def _listed(params: Any) -> list[Any]:
         return [params]
     if isinstance(params, (Module, set, Mapping)) or not isinstance(params, Iterable):
         raise DataError(
-            f"an optimizer takes a list of parameters, and got a {type(params).__name__}: "
+            f"an optimizer takes a list of parameters, but got a {type(params).__name__}: "
             "pass net.parameters()"
         )
     if not (entries := list(params)):
@@ -219,7 +219,7 @@ def _trainable(p: Any) -> Value:
     if isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], str):  # from named_parameters
         p = p[1]
     if not isinstance(p, Value):
-        raise DataError(f"an optimizer trains Values, and got {describe(p)}: use nn.Parameter")
+        raise DataError(f"an optimizer trains Values, but got {describe(p)}: use nn.Parameter")
     if p.op is not None:
         raise GradientError(
             f"an optimizer trains leaves, but {describe(p)} is the result of {p.op}: "

@@ -69,7 +69,7 @@ def mean_loss(criterion: Criterion, outputs: Any, targets: Any) -> Value:
     loss = criterion(outputs, targets)
     if not isinstance(loss, Value):
         raise DataError(
-            f"the criterion must give a Value, and gave {type(loss).__name__}: pass a loss that "
+            f"the criterion must give a Value, but gave {type(loss).__name__}: pass a loss that "
             "has been made, such as nn.MSELoss(), or a function of outputs and targets"
         )
     return loss.mean() if loss.shape else loss

@@ -202,3 +202,11 @@ def test_normalization_survives_a_variance_that_overflows(kind, axis, dtype, siz
     if kind is nn.BatchNorm1d:
         with pytest.raises(DataError, match="running variance"):
             layer.eval()(large)
+
+
+@pytest.mark.parametrize("number", [123456.7, 1e30])
+def test_equal_features_are_normalized_to_zero_however_large(number):
+    x = np.full((7, 7), number, np.float32)
+    for layer in nn.LayerNorm(7), nn.BatchNorm1d(7):
+        assert not layer(x).data.any()
+        assert not autograd.compile(layer.forward)(x).data.any()
