@@ -10,7 +10,8 @@ from autograd.expr import Expr
 
 def number(name: str, x: Any, low: float = 0.0, high: float = math.inf, ends: str = "[]") -> float:
     """x as a finite float between two bounds. `ends` says which are allowed, as in "[)"."""
-    if not isinstance(x, (float, Real)) or not abs(x) < math.inf:
+    is_real = isinstance(x, (float, Real))
+    if not (is_real and abs(x) < math.inf):
         raise DataError(f"{name} must be a finite number, but got {x!r:.40}")
     value = x + 0.0 if isinstance(x, Expr) else float(x)  # so that a compiled step can vary it
     excluded = (value == low and ends[0] == "(") or (value == high and ends[1] == ")")

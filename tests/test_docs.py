@@ -18,7 +18,11 @@ def text(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=name)
+# The solutions are parts of the lessons, and run with them.
+WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(text(page)) and page.stem != "solutions"]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
