@@ -20,7 +20,7 @@ def number(name: str, x: Any, low: float = 0.0, high: float = math.inf, ends: st
         if (low, high) == (0, math.inf):
             wanted = "be positive" if ends[0] == "(" else "not be negative"
         raise DataError(f"{name} must {wanted}, but got {x}")
-    return value
+    return value  # type: ignore[return-value]
 
 
 def whole(name: str, x: Any, least: int = 1) -> int:
