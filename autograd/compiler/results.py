@@ -59,10 +59,7 @@ class Results:
         port, name = slot.port, self.trace.name_of(value)
         assert port is not None
         new = ops.astype(self.trace.graph.node(slot.current()), port.dtype)
-        if value.shape and not value.requires_grad:
-            # A running average that is fed zeros sticks at a subnormal number, and every
-            # multiplication by one of those takes many times as long.
-            new = ops.where(abs(new) < float(np.finfo(port.dtype).tiny), 0.0, new)
+        port.is_average = bool(value.shape) and not value.requires_grad
         port.result, port.role = new, Role.REPLACE
         if port.shape is None:
             self.statements.append(f"{name}._data = {self._typed(port, value._data)}")

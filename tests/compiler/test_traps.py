@@ -434,6 +434,18 @@ def test_state_that_is_swapped_or_shifted():
     assert (c.data == 39 * 4).all()
 
 
+def test_an_average_that_is_fed_zeros_reaches_zero():
+    average = Value(np.ones(3, np.float32), requires_grad=False)
+
+    @ag.compile
+    def step():
+        average.data *= 0.9
+
+    for _ in range(1000):
+        step()
+    assert not average.data.any()
+
+
 def test_gradients_accumulate_until_they_are_cleared():
     w = Value(X)
     step = ag.compile(lambda x: (w * x).sum().backward())
