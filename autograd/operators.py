@@ -105,7 +105,8 @@ class Operators(Operand, TensorHabits):
     def argmin(self, axis: Any = None, **how: Any) -> Any: return ops.argmin(self, axis, **how)
     def argsort(self, axis: int | None = -1) -> Any: return ops.argsort(self, axis)
 
-    def reshape(self, *shape: Any) -> Self: return ops.reshape(self, _spread(shape))
+    def reshape(self, *shape: Any, **how: Any) -> Self:
+        return ops.reshape(self, _spread(shape), **how)
     def transpose(self, *axes: Any) -> Self: return ops.transpose(self, _spread(axes or [None]))
     def swapaxes(self, axis1: int, axis2: int) -> Self: return ops.swapaxes(self, axis1, axis2)
     def squeeze(self, axis: Axis = None, **how: Any) -> Self: return ops.squeeze(self, axis, **how)
@@ -161,7 +162,7 @@ class Operators(Operand, TensorHabits):
             return counterpart(*args, **options)
         if name in _OF_SHAPES:
             return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)
-        return self._without_rule(name, function, args, options)
+        return self._without_rule(f"{home}.{name}".removeprefix("numpy."), function, args, options)
 
     def _write_through(self, ufunc: np.ufunc, method: str, inputs: Any, options: Any) -> Any:
         raise GradientError(

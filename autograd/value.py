@@ -175,7 +175,7 @@ class Value(Operators):
         for node, g in gradients.items():
             if node.op is None and (earlier := node.raw_grad) is not None:
                 g = quietly(operator.add, earlier, g)
-            if type(g) is not ndarray:
+            if type(g) is not ndarray or not g.ndim:
                 g = as_result(g)
             if scope.trace is None:
                 node._grad = g

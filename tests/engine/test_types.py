@@ -179,3 +179,11 @@ def test_an_error_names_the_op_and_the_operand_s_label_and_shape(op, function, e
     with pytest.raises(error, match=rf"^{op} of .*'w' of shape \(2, 3\)") as caught:
         function(Value(np.ones((2, 3)), label="w"))
     assert isinstance(caught.value, ag.GradwalkError)
+
+
+@pytest.mark.parametrize("number", [2.0, np.float32(2)])
+@pytest.mark.parametrize("function", [np.ravel, np.transpose, np.cumsum, lambda x: x[None]])
+def test_the_gradient_of_a_number_stays_a_number_through_an_array(number, function):
+    x = Value(number)
+    function(x).sum().backward()
+    assert type(x.grad) is type(number) and x.grad == 1
