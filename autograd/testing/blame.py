@@ -10,11 +10,11 @@ import numpy as np
 from autograd.backprop import Record
 from autograd.errors import GradwalkError
 from autograd.op import FLOAT64, Shape, dtype_of
-from autograd.testing import mistakes
+from autograd.testing import mistakes, points
 from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.report import Mistake
-from autograd.testing.subject import Floats, Point, Run, Subject, points_around
+from autograd.testing.subject import Floats, Point, Run, Subject
 from autograd.value import Value
 
 
@@ -69,7 +69,8 @@ def _elsewhere(
     comparison: Comparison, name: str, index: Shape
 ) -> Iterator[tuple[Point, Floats, Floats]]:
     subject, rng = comparison.subject, comparison.rng
-    for point in itertools.islice(points_around(comparison.point, rng), 0, 18, 3):
+    for _ in range(6):
+        point = points.moved(comparison.point, points.near, rng)
         with subject.at(point):
             other = Comparison(subject, rng, comparison.weights)
             both = _both(other, name, index)
@@ -96,11 +97,11 @@ def _runs_forward(comparison: Comparison, name: str, index: Shape) -> Mistake | 
 
 
 def _slip_inside(
-    record: Record, comparison: Comparison, name: str, points: list[Point]
+    record: Record, comparison: Comparison, name: str, tried: list[Point]
 ) -> Mistake | None:
     """Where the op's forward function also runs on Values, its graph shows what the rule lacks."""
     opened, trials = alone(record, record.op.forward), []
-    for point in points:
+    for point in tried:
         with comparison.subject.at(point), opened.at(point):
             got = Run(comparison.subject).gradients(comparison.weights)[name]
             try:

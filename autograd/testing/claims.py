@@ -1,7 +1,8 @@
 """Checking a derivative that was worked out by hand against the engine, at many points."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from autograd.testing import mistakes
 from autograd.testing.comparison import Comparison
 from autograd.testing.differences import Verdict, tolerance
 from autograd.testing.inputs import Inputs, is_module, prepared
+from autograd.testing.points import Domain, points_around, points_in
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
-from autograd.testing.subject import Floats, Point, Run, Subject, points_around, signed
+from autograd.testing.subject import Floats, Point, Run, Subject, signed
 from autograd.value import Value
 
 Function = Callable[..., Any]
@@ -36,7 +38,7 @@ def check_derivative(
     *inputs: Any,
     wrt: Positions = None,
     vary: Positions = None,
-    domain: tuple[float, float] | None = None,
+    domain: Domain | None = None,
     points: int = 30,
     seed: int = 0,
 ) -> Report:
@@ -59,7 +61,7 @@ def check_backward(
     *inputs: Any,
     wrt: Positions = None,
     vary: Positions = None,
-    domain: tuple[float, float] | None = None,
+    domain: Domain | None = None,
     points: int = 30,
     seed: int = 0,
 ) -> Report:
@@ -101,12 +103,14 @@ class _Check:
     def _names_in(self, nest: Any) -> list[str]:
         return [self.names[x] for x in leaves(nest) if isinstance(x, Value) and x in self.names]
 
-    def everywhere(self, vary: Positions, domain: tuple[float, float] | None, count: int) -> Report:
-        if count < 1:
-            raise DataError(f"points must be at least 1, not {count}")
+    def everywhere(self, vary: Positions, domain: Domain | None, count: int) -> Report:
+        if not isinstance(count, Integral) or count < 1:
+            raise DataError(f"points must be a whole number, at least 1, not {count!r}")
         here = self.subject.point
         start = {name: here[name] for name in self._names_in(self._arguments(vary))}
-        draws = itertools.islice(self._draws(start, domain), DRAWS_PER_POINT * count)
+        rng = self.rng
+        endless = points_around(start, rng) if domain is None else points_in(domain, start, rng)
+        draws = itertools.islice(endless, DRAWS_PER_POINT * count)
         usable = filter(None, map(self._trial, itertools.chain([start], draws)))
         trials = list(itertools.islice(usable, count))
         if not trials:
@@ -120,14 +124,6 @@ class _Check:
         plural = "s" * (len(trials) > 1)
         self.report.summary = f"the claim agrees with the engine at {len(trials)} point{plural}"
         return self.report
-
-    def _draws(self, start: Point, domain: tuple[float, float] | None) -> Iterator[Point]:
-        if domain is None:
-            yield from points_around(start, self.rng)
-        while domain is not None:
-            yield {
-                name: np.asarray(self.rng.uniform(*domain, x.shape)) for name, x in start.items()
-            }
 
     def _trial(self, point: Point) -> Trial | None:
         with self.subject.at(point):

@@ -37,7 +37,8 @@ class Inputs:
                     self._borrow(name, buffer)
             return x
         if isinstance(x, Value):
-            name = x.label or name
+            name = str(x.label or name)
+            name = name if name.isprintable() else ascii(name)
             return self._borrow(name, x if x.op is None else Value(x.raw, label=x.label))
         if isinstance(x, dict):
             return {key: self.adopt(f"{name}[{key!r}]", item) for key, item in x.items()}

@@ -8,13 +8,14 @@ from autograd.errors import DataError
 from autograd.extras import require
 from autograd.op import Op
 from autograd.testing.gradients import NothingFinite, check_at
+from autograd.testing.points import Domain
 from autograd.testing.report import GradientMismatch, Report
 
 
 def check_property(
     function: Callable[..., Any],
     *inputs: Any,
-    domain: str | tuple[float, float] = "real",
+    domain: Domain = "real",
     order: int = 1,
     examples: int = 50,
     seed: int = 0,
@@ -53,7 +54,7 @@ def check_property(
     return Report(f"the gradients agree with finite differences at {passed} inputs")
 
 
-def _arguments(function: Callable[..., Any], inputs: tuple[Any, ...], domain: Any) -> Any:
+def _arguments(function: Callable[..., Any], inputs: tuple[Any, ...], domain: Domain) -> Any:
     from autograd.testing.strategies import arrays, broadcastable_shapes
 
     st = require("hypothesis.strategies", "testing")

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.errors import DataError
 from autograd.extras import require
 from autograd.op import Shape
 from autograd.testing.graphs import BINARY, STEPS, Graph
+from autograd.testing.points import Domain, intervals
 from autograd.value import Value
 
 if TYPE_CHECKING:
@@ -21,30 +20,15 @@ else:
     st = require("hypothesis.strategies", "testing")
     hnp = require("hypothesis.extra.numpy", "testing")
 
-Domain = str | tuple[float, float]
-DOMAINS = {
-    "real": [(0.0, 10.0), (-10.0, 0.0)],
-    "positive": [(1e-3, 10.0)],
-    "nonnegative": [(0.0, 10.0)],
-    "nonzero": [(1e-3, 10.0), (-10.0, -1e-3)],
-    "probability": [(1e-3, 0.999)],
-    "unit": [(-0.999, 0.999)],
-}
-
 
 def numbers(domain: Domain = "real", dtype: DTypeLike = np.float64) -> st.SearchStrategy[float]:
-    """Floats from a domain: a name in `DOMAINS`, or the two ends of an interval."""
-    intervals = DOMAINS.get(domain, []) if isinstance(domain, str) else [domain]
-    if not intervals or not all(-math.inf < low <= high < math.inf for low, high in intervals):
-        raise DataError(
-            f"a domain is a finite (low, high) or one of {', '.join(DOMAINS)}, not {domain!r}"
-        )
+    """Floats from a domain: a name such as "positive", or the two ends of an interval."""
     kind: Any = np.dtype(dtype).type
     width: Any = np.dtype(dtype).itemsize * 8
     return st.one_of(
         [
             st.floats(float(kind(low)), float(kind(high)), allow_subnormal=False, width=width)
-            for low, high in intervals
+            for low, high in intervals(domain)
         ]
     )
 

@@ -117,22 +117,3 @@ def signed(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     numbers += np.copysign(0.5, numbers)
     numbers.flat[:1] = -np.abs(numbers.flat[:1])
     return numbers.reshape(shape)
-
-
-def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
-    """Endless other points: near this one with its signs, of its size, and of ordinary size."""
-
-    def size(x: Floats) -> float:
-        return float(np.abs(x[np.isfinite(x)]).sum() / max(x.size, 1)) or 1.0
-
-    draws: list[Callable[[Floats, Floats], Floats]] = [
-        lambda x, noise: np.where(x == 0, noise / 2, x * np.exp(noise / 2)),
-        lambda x, noise: size(x) * noise,
-        lambda x, noise: 2 * noise,
-    ]
-    while True:
-        for draw in draws:
-            yield {
-                name: np.where(np.isfinite(x), draw(x, np.asarray(rng.normal(size=x.shape))), x)
-                for name, x in point.items()
-            }

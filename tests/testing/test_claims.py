@@ -6,6 +6,7 @@ from scipy.special import expit
 
 import autograd as ag
 from autograd import Value
+from autograd.errors import DataError
 from autograd.testing import GradientMismatch, check_backward, check_derivative
 
 rng = np.random.default_rng(0)
@@ -164,3 +165,17 @@ def test_a_function_that_is_nowhere_finite_is_refused():
 def test_a_claim_that_returns_nothing_is_told_so():
     with pytest.raises(ValueError, match="is a return missing"):
         check_derivative(np.sin, lambda x: None, 1.0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_claim_is_tried_past_a_distant_kink(seed):
+    with pytest.raises(GradientMismatch):
+        check_derivative(lambda x: x.clip(0, 6), lambda x: 1.0 * (x > 0), 1.0, seed=seed)
+
+
+def test_domains_have_the_names_that_property_tests_use():
+    check_derivative(abs, lambda x: 1.0, Value(1.0, label=0.5), domain="positive")
+    with pytest.raises(GradientMismatch):
+        check_derivative(abs, lambda x: 1.0, 1.0, domain="nonzero")
+    with pytest.raises(DataError, match="a domain is"):
+        check_derivative(abs, np.sign, 1.0, domain=(2, 1))

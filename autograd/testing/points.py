@@ -1,0 +1,71 @@
+"""Where a check draws its points from: a domain, or the surroundings of the inputs."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from autograd.errors import DataError
+from autograd.testing.subject import Floats, Point
+
+Interval = tuple[float, float]
+Domain = str | Interval
+Draw = Callable[[Floats, Floats], Floats]  # new numbers, from the old ones and normal noise
+
+DOMAINS = {
+    "real": [(0.0, 10.0), (-10.0, 0.0)],
+    "positive": [(1e-3, 10.0)],
+    "nonnegative": [(0.0, 10.0)],
+    "nonzero": [(1e-3, 10.0), (-10.0, -1e-3)],
+    "probability": [(1e-3, 0.999)],
+    "unit": [(-0.999, 0.999)],
+}
+
+
+def intervals(domain: Domain) -> list[Interval]:
+    found = DOMAINS.get(domain, []) if isinstance(domain, str) else [domain]
+    if not found or not all(-math.inf < low <= high < math.inf for low, high in found):
+        raise DataError(
+            f"a domain is a finite (low, high) or one of {', '.join(DOMAINS)}, not {domain!r}"
+        )
+    return found
+
+
+def points_in(domain: Domain, like: Point, rng: np.random.Generator) -> Iterator[Point]:
+    """Endless points with the shapes of `like`."""
+    ends = np.array(intervals(domain))
+
+    def draw(x: Floats) -> Floats:
+        chosen = ends[rng.integers(len(ends), size=x.shape)]
+        return np.asarray(rng.uniform(chosen[..., 0], chosen[..., 1]))
+
+    return ({name: draw(x) for name, x in like.items()} for _ in itertools.count())
+
+
+def near(x: Floats, noise: Floats) -> Floats:
+    return np.where(x == 0, noise / 2, x * np.exp(noise / 2))
+
+
+def moved(point: Point, draw: Draw, rng: np.random.Generator) -> Point:
+    return {
+        name: np.where(np.isfinite(x), draw(x, np.asarray(rng.normal(size=x.shape))), x)
+        for name, x in point.items()
+    }
+
+
+def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
+    """Endless other points: near this one with its signs, of its size, ordinary, and far out."""
+
+    def size(x: Floats) -> float:
+        return float(np.abs(x[np.isfinite(x)]).sum() / max(x.size, 1)) or 1.0
+
+    draws: list[Draw] = [
+        near,
+        lambda x, noise: size(x) * noise,
+        lambda x, noise: 2 * noise,
+        # Far enough to pass a kink such as ReLU6's. Products of arrays that large would saturate.
+        lambda x, noise: 2 * noise if x.shape else 6 + 4 * np.abs(noise),
+        lambda x, noise: 2 * noise if x.shape else -6 - 4 * np.abs(noise),
+    ]
+    return (moved(point, draw, rng) for draw in itertools.cycle(draws))
