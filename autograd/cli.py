@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,11 +16,13 @@ from autograd.teach.calculator import CONSTANTS, Formula, key, read_values
 from autograd.teach.parser import FormulaError, plain
 from autograd.teach.walkthrough import KINDS, explain, name_for_result
 from autograd.value import Value
-from autograd.view import draw
+from autograd.view import FORMATS, draw
 from autograd.view.notation import printable
 
 WRONG, BAD_INPUT = 1, 2
 STARTS = 1, 0.1, 10, -1, -10, 1000  # where `check` looks for the domain, if it has no values
+# What a student writes before a claim: dy/dx =, ∂L/∂w = or f'(x) =.
+LEFT_SIDE = re.compile(r"^ *([d∂]\w* */ *[d∂]\w+|\w+['′’](\([\w, ]*\))?) *=")
 EXAMPLES = """examples:
   gradwalk explain "tanh(w*x + b)" w=-3 x=2 b=6.88
   gradwalk explain "z = w*x + b; L = (z - t)^2" w=2 x=3 b=1 t=5 --lr 0.01 -o page.html
@@ -79,7 +82,7 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     option("--paths", metavar="NAME", help="list the paths from this to the result")
 
     option = command(_draw, "draw the graph, with its values and gradients")
-    option("-o", "--output", metavar="FILE", help=".svg, .png, .pdf, .dot, .mmd, .tex or .json")
+    option("-o", "--output", metavar="FILE", help=", ".join(FORMATS))
     option("--wrt", **wrt)
     option("--theme", choices=("light", "dark"), default="light")
     option("--direction", choices=("LR", "TB"), default="LR", help="left to right, or top down")
@@ -91,11 +94,15 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     if not argv or argv[0] not in commands.choices:
         return parser.parse_args(argv or ["--help"])
     # A space in front keeps a formula such as -log(p) from being taken for an option.
-    arguments = [
-        f" {x}" if before == "--claim" or (x[:1] == "-" != x[1:2] and x not in ("-o", "-h")) else x
-        for before, x in pairwise(argv)
-    ]
+    arguments = [f" {x}" if _is_formula(x, before) else x for before, x in pairwise(argv)]
     return commands.choices[argv[0]].parse_intermixed_args(arguments)
+
+
+def _is_formula(argument: str, before: str) -> bool:
+    """Whether an argument may start with a minus sign and yet be no option."""
+    if before in ("-o", "--output") or re.fullmatch(r"-h|-o(.*\.[a-z]{2,})?", argument):
+        return False
+    return before == "--claim" or re.match("-(?!-)", argument) is not None
 
 
 def _run(formula: Formula, values: dict[str, Value]) -> tuple[Value, dict[str, Any]]:
@@ -124,6 +131,8 @@ def _explain(options: argparse.Namespace, formula: Formula, values: dict[str, Va
     rate = None if options.lr is None else read_values(f"lr={options.lr}", Formula("lr"))["lr"].data
     result, known = _run(formula, values)
     paths = _chosen(options.paths, known)
+    if paths and len(paths) > 1:
+        raise FormulaError(f"--paths takes one name, not {len(paths)}")
     walkthrough = explain(
         result,
         lr=rate,
@@ -157,7 +166,7 @@ def _check(options: argparse.Namespace, formula: Formula, values: dict[str, Valu
     from autograd.testing import GradientMismatch, check_derivative
 
     try:
-        claim = Formula(options.claim)
+        claim = Formula(LEFT_SIDE.sub("", plain(options.claim)))
     except FormulaError as error:
         raise FormulaError(f"the claim: {error}") from error
     free = {k: name for k, name in formula.inputs.items() if k in values or k not in CONSTANTS}

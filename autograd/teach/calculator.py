@@ -153,6 +153,8 @@ class Formula:
         advice = f"add {missing[0]:.40}=1, say"
         if len(missing[0]) < 4 and set(missing[0]) <= set(values):
             advice = f"for a product, write {'*'.join(missing[0])}"
+        elif missing[0] == "T":
+            advice += ", or write W.T for a transpose"
         raise FormulaError(f"no value for {', '.join(missing):.200}: {advice}")
 
 

@@ -23,6 +23,7 @@ _SPELLINGS = {
     "ˆ": "^",
     "ᵀ": "^ᵀ",
     "⊤": "ᵀ",
+    "∥": "‖",
     "\n": ";",
 }
 _SUPERSCRIPT = re.compile("[⁺⁻⁰¹²³⁴-⁹ⁿ]+")
@@ -31,7 +32,15 @@ _NAME = r"[^\W\dᵀ](?:[^\Wᵀ]|[\u0300-\u036f])*"
 _TOKEN = re.compile(
     rf"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<name>{_NAME})|(?P<sign>\*\*|\.T\b|\S)"
 )
-_CLOSERS = {"(": ")", "{": "}", "[": "]", "|": "|"}
+_CLOSERS = {"(": ")", "{": "}", "[": "]", "|": "|", "‖": "‖"}
+_FENCES = {"|": "abs", "‖": "norm"}
+_QUOTES = "“”‘’`$ "  # they come along with a formula from a slide or from Markdown
+_HABITS = {
+    r"\b(?:np|numpy|math|torch|autograd)\.(?=[a-z])": "",
+    r"_\{(\w+)\}": r"_\1",
+    r"(?<![\w)\]|])\|\|([^|]+)\|\|": r"‖\1‖",
+    rf"(^|;) *({_NAME}) *\( *{_NAME}(?: *, *{_NAME})* *\) *=": r"\1\2 =",  # f(x) = ...
+}
 
 
 class FormulaError(GradwalkError, ValueError):
@@ -56,7 +65,10 @@ def plain(text: str) -> str:
     text = _SUPERSCRIPT.sub(r"^(\g<0>)", text)
     text = _FRACTION.sub(lambda m: f"({m[1]}+{m[2]})" if m[1] else f"({m[2]})", text)
     text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ"))
-    return text.translate(str.maketrans(_SPELLINGS))
+    text = text.translate(str.maketrans(_SPELLINGS)).strip(_QUOTES)
+    for habit, spelling in _HABITS.items():
+        text = re.sub(habit, spelling, text)
+    return text
 
 
 def parse(text: str) -> list[Instruction]:
@@ -74,6 +86,12 @@ def assignments(text: str) -> list[tuple[str, str]]:
             f"expected a value such as x=2, but got {stray.strip()[:40]!r}: "
             "put quotes around a formula that has spaces in it"
         )
+    for value in parts[1::2]:
+        if "[" in value and (pair := re.search(r"[\d.] +[-+][\d.]", value)):
+            raise FormulaError(
+                f"{value.strip():.40} is ambiguous: put commas between entries, or spaces on both "
+                f"sides of {pair[0][-2]}"
+            )
     return [(name, value.strip(" ,;")) for name, value in zip(parts[::2], parts[1::2], strict=True)]
 
 
@@ -164,11 +182,11 @@ class _Parser:
                 self.emit("load", text)
         elif self.take("["):
             self.emit("list", None, self.items("["))
-        elif opener := self.take("(", "{", "|"):
+        elif opener := self.take("(", "{", *_FENCES):
             self.sum()
             self.close(opener)
-            if opener == "|":
-                self.emit("call", "abs", 1)
+            if opener in _FENCES:
+                self.emit("call", _FENCES[opener], 1)
         elif kind == "end" or text in ";,)]}*/@·×^**":
             place = f"before {text!r}" if text else "at the end"
             raise FormulaError(f"a number or a name is missing {place}")
@@ -187,6 +205,8 @@ class _Parser:
     def close(self, opener: str) -> None:
         if self.take(_CLOSERS[opener]):
             return
+        if opener == "[" and self.next.text == ";":
+            raise FormulaError("a '[' is never closed: add ']'. A matrix is written [[1,2],[3,4]]")
         if self.next.text in ("", ";", ")", "]", "}"):
             raise FormulaError(f"a {opener!r} is never closed: add {_CLOSERS[opener]!r}")
         self.refuse(in_list=opener == "[")
@@ -204,6 +224,10 @@ class _Parser:
             ways = f"{left}*{text:.40}"
             if in_list:
                 ways = f"a comma, or {ways}"
+            elif text == "(" and "^" in (token.text for token in self.tokens[: self.at][-4:]):
+                ways += ", or sin(x)^2 for the power of a function"
+            elif text == "[" and before.kind == "name":
+                ways += ", or give each entry a name, since there is no indexing"
             elif before.kind == "name" and len(left) > 1:
                 ways += f", or {left}({text:.40}) for a function"
             raise FormulaError(
@@ -212,6 +236,8 @@ class _Parser:
         reasons = {
             **dict.fromkeys(")]}", "closes a bracket that was never opened"),
             ",": "is out of place: put ';' between formulas, and a vector in [ ]",
+            "\\": "starts LaTeX, which is not read: write plain text, as in σ(w*x)/2",
+            ".": "has no meaning here: write a method as a function, as in tanh(x)",
             "=": "must follow one name, as in z = w*x + b",
         }
         raise FormulaError(f"{text!r} {reasons.get(text, 'has no meaning in a formula')}")
