@@ -12,7 +12,6 @@ import numpy as np
 from autograd.backprop import broadcast_axes
 from autograd.op import shape_of
 from autograd.teach import maths
-from autograd.teach.forward import is_leaf
 from autograd.teach.maths import Line, Math, make, numbers
 from autograd.teach.rules import Rule, array_rule, contribution, folded_rule, scalar_rule
 from autograd.teach.steps import Step
@@ -36,7 +35,7 @@ class Backward:
     def __init__(self, words: Vocabulary, gradients: Gradients) -> None:
         self.words = words
         self.gradients = gradients
-        cards = [card for card in reversed(words.graph.cards) if not is_leaf(card)]
+        cards = [card for card in reversed(words.graph.cards) if not card.is_leaf]
         self.titles = {card: ("Back through ", words.equation(card)) for card in cards}
         self.flows = [flow for card in cards for flow in self._flows(card)]
         self.repeats = Counter((flow.card, flow.sources[0]) for flow in self.flows)

@@ -14,7 +14,7 @@ from autograd.teach.evidence import Evidence, Finding, Layer
 from autograd.teach.walkthrough import check_result
 from autograd.value import Value
 from autograd.view.names import caller_variables, is_module
-from autograd.view.notation import number, printable
+from autograd.view.notation import clipped, number, printable
 
 __all__ = ["Diagnosis", "Finding", "diagnose"]
 
@@ -43,13 +43,13 @@ class Diagnosis:
         span = max(top - min(powers) + 1, 6)
         half, left_out = MOST_ROWS // 2, len(self.layers) - MOST_ROWS
         shown = self.layers if left_out <= 0 else self.layers[:half] + self.layers[-half:]
-        width = max(len(printable(layer.name)) for layer in shown)
+        width = max(len(clipped(layer.name)) for layer in shown)
         for row, (name, _, norm, _) in enumerate(shown):
             if row == half and left_out > 0:
                 yield f"  … {left_out:,} more"
             share = 1 + (math.log10(norm) - top) / span if 0 < norm < math.inf else 0
             bar = "█" * math.ceil(BAR_WIDTH * share)
-            yield f"  {printable(name):<{width}}  {number(norm):>9}  {bar}".rstrip()
+            yield f"  {clipped(name):<{width}}  {number(norm):>9}  {bar}".rstrip()
 
 
 def diagnose(loss: Value, model: Any = None) -> Diagnosis:
@@ -72,9 +72,7 @@ def diagnose(loss: Value, model: Any = None) -> Diagnosis:
 
 def _parameters(evidence: Evidence, model: Any) -> dict[Value, str]:
     """The parameters that ought to get a gradient, with their names."""
-    calls: Any = evidence.recording.calls.values()
-    outermost = {id(call[0].module): call[0].module for call in calls if call}
-    named = [pair for module in outermost.values() for pair in module.named_parameters()]
+    named = [pair for module in evidence.recording.models for pair in module.named_parameters()]
     if is_module(model):
         named += model.named_parameters()
     elif isinstance(model, Mapping):

@@ -44,7 +44,7 @@ class Dialect:
         elif formula.form in FORMS:
             written = self._filled(formula)
         else:
-            written = self.atom(formula.form, notation.printable(formula.parts[0]))
+            written = self.atom(formula.form, self.shown(formula.parts[0]))
         return self.styled(written, formula)
 
     def _binding(self, formula: Math) -> int:
@@ -74,6 +74,9 @@ class Dialect:
             return FACTOR
         return needs
 
+    def shown(self, text: str) -> str:
+        return notation.printable(text)
+
     def atom(self, form: str, text: str) -> str:
         return text
 
@@ -84,7 +87,7 @@ class Dialect:
         return "______"
 
     def prose(self, text: str) -> str:
-        return notation.printable(text)
+        return self.shown(text)
 
     def inline(self, formula: Math) -> str:
         return self.formula(formula)
@@ -105,6 +108,9 @@ class Terminal(Text):
 class Latex(Dialect):
     templates = "latex"
     lowers_digits = True
+
+    def shown(self, text: str) -> str:
+        return notation.clipped(text)  # TeX cannot measure a line of any length
 
     def atom(self, form: str, text: str) -> str:
         if form == "digits" and text[0].isdigit():
@@ -135,7 +141,7 @@ class Latex(Dialect):
         return r"\underline{\vphantom{\Big(}\hspace{4.5em}}"
 
     def prose(self, text: str) -> str:
-        return latex.escape(text)
+        return latex.escape(self.shown(text))
 
     def inline(self, formula: Math) -> str:
         return f"${self.formula(formula)}$"
@@ -161,6 +167,9 @@ class Markdown(Latex):
         "`": r"\grave{}",
         "∞": r"\infty",
     }
+
+    def shown(self, text: str) -> str:
+        return notation.printable(text)
 
     def verbatim(self, text: str) -> str:
         pieces = re.split(f"([{re.escape(''.join(self.SIGNS))}])", text)

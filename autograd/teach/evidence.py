@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from autograd.backprop import backward_order, sweep
 from autograd.teach.rules import contribution
-from autograd.teach.vocabulary import Use
+from autograd.teach.vocabulary import Use, users_in
 from autograd.teach.walkthrough import seed_for
 from autograd.value import Value
 from autograd.view import notation
@@ -52,10 +52,7 @@ class Evidence:
         self.gradients = sweep(self.order, seed_for(loss)) if loss.requires_grad else {}
         self.is_solved = 0 <= loss.item() < SOLVED
         self.forward = [value for value in self.recording.values if value in self.gradients]
-        self.users: dict[Value, list[Use]] = defaultdict(list)
-        for value in self.forward:
-            for position, source in value.record.tracked if value.record else ():
-                self.users[source].append((value, position))
+        self.users = users_in(self.forward)
         self._layers_of: dict[Any, Any] = {}
 
     def layer_of(self, value: Value) -> Any:

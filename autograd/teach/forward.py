@@ -14,12 +14,8 @@ from autograd.value import Value
 from autograd.view import Card, notation
 
 
-def is_leaf(card: Card) -> bool:
-    return card.values[0].op is None
-
-
 def forward_steps(words: Vocabulary) -> Iterator[Step]:
-    leaves = list(filter(is_leaf, words.graph.cards))
+    leaves = [card for card in words.graph.cards if card.is_leaf]
     known = [
         *((words.card_name(card), card.data) for card in leaves),
         *_off_the_paths(words).items(),
@@ -27,12 +23,12 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
     if known:
         given = [make("equals", name, numbers(data)) for name, data in known]
         ids = tuple(card.id for card in leaves)
-        meanings = tuple(_meaning(words, x) for x in words.symbols if is_leaf(x))
+        meanings = tuple(_meaning(words, x) for x in words.symbols if x.is_leaf)
         yield Step(
             "forward", "given", ("Start from the inputs",), listed(given), meanings, cards=ids
         )
     for card in words.graph.cards:
-        if not is_leaf(card):
+        if not card.is_leaf:
             yield _computed(words, card)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from autograd.teach.dialects import MathML, Text
 from autograd.teach.steps import INKS, PHASES, Step, Story
 from autograd.view import Figure, notation
+from autograd.view.nodelink import script_safe
 from autograd.view.style import THEMES, Theme
 
 ASSETS = Path(__file__).with_name("stepper")
@@ -38,10 +39,7 @@ def html(stories: Sequence[Story]) -> str:
         colours="\n".join(f"[data-theme={name}] {{{_colours(x)}}}" for name, x in THEMES.items()),
         style=style,
         script=script,
-        # Inside a script element, only these two can end it or keep it from ending.
-        data=json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        .replace("</", r"<\/")
-        .replace("<!", r"\u003c!"),
+        data=script_safe(json.dumps(data, ensure_ascii=False, separators=(",", ":"))),
     )
 
 

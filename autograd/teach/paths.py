@@ -1,17 +1,15 @@
 """A gradient as a sum over paths, which is what backprop adds up without listing them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from autograd.backprop import Record
 from autograd.teach import maths
 from autograd.teach.backward import Gradients
 from autograd.teach.maths import Line, Math, make, numbers
 from autograd.teach.rules import contribution
 from autograd.teach.steps import Step
-from autograd.teach.vocabulary import Use, Vocabulary, equals, source_of
+from autograd.teach.vocabulary import Use, Vocabulary, equals, source_of, users_in
 from autograd.value import Value
 from autograd.view import notation
 from autograd.view.derivatives import local_derivative
@@ -20,14 +18,12 @@ MOST_PATHS = 16
 
 
 def path_steps(
-    words: Vocabulary, order: Mapping[Value, Record | None], gradients: Gradients, leaf: Value
+    words: Vocabulary, order: Collection[Value], gradients: Gradients, leaf: Value
 ) -> Iterator[Step]:
-    users: dict[Value, list[Use]] = defaultdict(list)
-    counts: dict[Value, float] = defaultdict(float, {words.root: 1.0})
-    for value, record in order.items():
-        for position, source in record.tracked if record else ():
-            users[source].append((value, position))
-            counts[source] += counts[value]
+    users = users_in(order)
+    counts: dict[Value, float] = {}
+    for value in order:
+        counts[value] = sum(counts[user] for user, _ in users[value]) or 1.0
 
     count = counts[leaf]
     total = f"{count:,.0f}" if count < 1e9 else notation.number(count)

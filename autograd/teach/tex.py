@@ -119,7 +119,7 @@ def _partly(graph: Graph, computed: set[str], gradients: dict[str, Any], edges: 
     cards = tuple(
         replace(
             card,
-            data=card.data if card.id in computed or card.values[0].op is None else None,
+            data=card.data if card.id in computed or card.is_leaf else None,
             grad=gradients.get(card.id),
         )
         for card in graph.cards

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -14,11 +14,9 @@ from autograd.teach import maths
 from autograd.teach.formulas import Formulas, constant
 from autograd.teach.maths import Math, make
 from autograd.value import Value
-from autograd.view import Card, Edge, Graph
+from autograd.view import Card, Edge, Graph, notation
 
 Use = tuple[Value, int]  # a result, and the position of one of its operands
-
-_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Vocabulary:
@@ -36,17 +34,16 @@ class Vocabulary:
 
     def name(self, value: Value) -> Math:
         names, card = self.graph.names, self.graph.card_of.get(value)
-        if given := names.given(value):
-            return make("name", given)
+        if names.given(value):
+            return make("name", names[value])
         if card and value not in self._places:  # inside a Σ, where only its rule needs a name
             return maths.DOTS
         if card and len(card.outputs) > 1:
             return make("apply", self.card_name(card), make("words", f"[{self._places[value]}]"))
-        if not (
-            names[value].isascii() and names[value].isalnum()
-        ):  # a short expression, such as w·x
-            return self._formulas_with(value, maths.DOTS).forward()
-        return make("name", names[value])
+        made_up = names[value]
+        if made_up.isascii() and made_up.isalnum():  # a symbol, not an expression such as w·x
+            return make("name", made_up)
+        return self._formulas_with(value, maths.DOTS).forward()
 
     def card_name(self, card: Card) -> Math:
         if len(card.outputs) == 1:
@@ -67,7 +64,7 @@ class Vocabulary:
             ):
                 continue
             letter = {"parameter": "θ", "input": "x"}.get(card.kind, "h")
-            fresh = (letter + str(n).translate(_SUBSCRIPTS) for n in numbers[letter])
+            fresh = (letter + notation.lowered(str(n)) for n in numbers[letter])
             symbols[card] = next(symbol for symbol in fresh if symbol not in captions)
         return symbols
 
@@ -137,6 +134,16 @@ class Vocabulary:
 
 def _uses_of(value: Any) -> list[Use]:
     return [(value, position) for position in range(len(value.record.operands))]
+
+
+def users_in(values: Iterable[Value]) -> dict[Value, list[Use]]:
+    """For each Value, its uses by `values` that pass a gradient back."""
+    users = defaultdict(list)
+    for value in values:
+        record = value.record
+        for position, source in record.tracked if record else ():
+            users[source].append((value, position))
+    return users
 
 
 def source_of(use: tuple[Any, int]) -> Any:

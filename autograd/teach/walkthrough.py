@@ -13,7 +13,6 @@ import numpy as np
 from autograd import atomic
 from autograd.backprop import backward_order, sweep
 from autograd.errors import DataError, GradientError
-from autograd.expr import Expr
 from autograd.op import describe as described
 from autograd.teach import documents, page, tex
 from autograd.teach.backward import Backward
@@ -23,8 +22,9 @@ from autograd.teach.steps import Story
 from autograd.teach.vocabulary import Vocabulary
 from autograd.value import Value
 from autograd.view import Card, Graph, describe
-from autograd.view.description import Chosen, check_choice
+from autograd.view.description import check_uncompiled
 from autograd.view.names import caller_variables
+from autograd.view.options import Chosen, check_choice, writer_for
 
 # A picture folds to fit a slide. Steps are read one at a time, so they fold later.
 MOST_UNFOLDED_VALUES = 60
@@ -67,8 +67,7 @@ def explain(
 def check_result(function: str, result: Any) -> None:
     if not isinstance(result, Value):
         raise DataError(f"{function} takes a Value, such as a loss, not {type(result).__name__}")
-    if isinstance(result.raw, Expr):
-        raise DataError(f"a compiled function holds no numbers to {function}: run it uncompiled")
+    check_uncompiled(function, result)
     if result.size != 1:
         raise GradientError(
             f"{function} of {described(result)} needs a single number: call .sum() or .mean() first"
@@ -106,6 +105,7 @@ class Walkthrough:
             "focus": wrt,
             "parameters": parameters,
             "gradients": self._gradients,
+            "distinct": True,
             "variables": {**variables, name_for_result({*variables, *labels}): result},
         }
         if level is None and open is None and len(self._order) <= MOST_UNFOLDED_VALUES:
@@ -137,7 +137,7 @@ class Walkthrough:
 
     def _updated(self, words: Vocabulary) -> list[Card]:
         """The parameters or, where the walkthrough has none, whichever leaves it has."""
-        leaves = [x for x in words.graph.cards if x.values[0].op is None and x.grad is not None]
+        leaves = [x for x in words.graph.cards if x.is_leaf and x.grad is not None]
         parameters = [card for card in leaves if card.kind == "parameter"]
         return parameters if parameters and self._options["focus"] is None else leaves
 
@@ -182,12 +182,7 @@ class Walkthrough:
 
     def save(self, path: atomic.PathLike, kind: str | None = None) -> Path:
         """Write the format that the extension names. If that fails, an existing file is kept."""
-        extension = Path(path).suffix.lower()
-        if extension not in FORMATS:
-            cause = f"{extension} is not a known format" if extension else "it has no extension"
-            raise DataError(f"cannot save to {path}: {cause}; use one of {', '.join(FORMATS)}")
-        atomic.destination(path)
-        write = FORMATS[extension]
+        write = writer_for(path, FORMATS)
         atomic.write(path, write(self) if kind is None else write(self, kind))
         return Path(path)
 

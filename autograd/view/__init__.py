@@ -4,13 +4,14 @@ from typing import Any
 
 from autograd.errors import DataError
 from autograd.value import Value
-from autograd.view.description import Chosen, check_choice, describe
+from autograd.view.description import describe
 from autograd.view.figure import FORMATS, Figure
 from autograd.view.graph import Card, Edge, Graph
 from autograd.view.layout import LayoutError
 from autograd.view.levels import LEVELS
 from autograd.view.names import is_module
 from autograd.view.network import diagram
+from autograd.view.options import Chosen, check_choice
 from autograd.view.style import DIRECTIONS
 
 __all__ = [

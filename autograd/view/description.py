@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
 
-from autograd.errors import DataError
+from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
 from autograd.value import Value
 from autograd.view.cards import CardMaker
@@ -19,18 +19,21 @@ from autograd.view.graph import Graph
 from autograd.view.levels import LEVELS, MOST_CARDS, Ladder
 from autograd.view.names import Names, Variables, caller_variables
 from autograd.view.notation import count
+from autograd.view.options import Chosen, check_choice, listed
 from autograd.view.recording import Recording
 
 LEGIBLE, READABLE, COMFORTABLE = 5, 7, 10  # points, on a slide
 FEW_CARDS = 16
 INPUT_NAME = re.compile(r"([xXyYt]|input|target|label)s?([\d_\[₀-₉].*)?")
 
-Chosen = Any  # one thing or its name, or a list of them
 
-
-def check_choice(option: str, given: Any, choices: Iterable[Any]) -> None:
-    if given not in (choices := list(choices)):
-        raise DataError(f"{option} is one of {', '.join(map(repr, choices))}; got {given!r}")
+def check_uncompiled(function: str, result: Value) -> None:
+    """Inside a compiled function there are no numbers, and its results have no graph."""
+    if isinstance(result.raw, Expr) or str(result.op) == "compiled function":
+        raise GradientError(
+            f"a compiled function keeps no graph to {function}: run it uncompiled, as in "
+            "step.__wrapped__(...)"
+        )
 
 
 @contextmanager
@@ -55,17 +58,20 @@ def describe(
     parameters: Chosen = None,
     gradients: Mapping[Value, Any] | None = None,
     variables: Variables | None = None,
+    distinct: bool = False,
 ) -> Graph:
     """The cards and edges of `root`'s graph. See `draw` for the options.
 
-    `gradients` stands in for the Values' own, and `variables` for the caller's.
+    `gradients` stands in for the Values' own, and `variables` for the caller's. `distinct`
+    numbers the Values that share a name.
     """
     check_choice("level", level, (*LEVELS, None))
-    if isinstance(root.raw, Expr):
-        raise DataError("a compiled function holds no numbers to draw: draw it uncompiled")
+    check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
     with _collector_paused():
         describer = _Describer(root, variables, gradients)
+        if distinct:
+            describer.names.tell_apart(describer.whole.values)
         describer.choose(open, focus, parameters)
         return describer.at(level)
 
@@ -77,15 +83,15 @@ class _Describer:
         self.gradient = attrgetter("raw_grad") if gradients is None else gradients.get
 
     def choose(self, open: Chosen, focus: Chosen, parameters: Chosen) -> None:
-        self.focus = dict.fromkeys(self._values("focus", focus))
+        self.focus = dict.fromkeys(self._values(focus))
         if self.focus:
             self.recording = self.whole.downstream_of(self.focus)
         self.parameters = self._parameters(parameters)
-        self.opened = [self._module(choice) for choice in _listed(open)]
+        self.opened = [self._module(choice) for choice in listed(open)]
         self.ladder = Ladder(self.recording, self.names, self.opened, self.focus, self.kind)
 
-    def _values(self, option: str, chosen: Chosen) -> Iterator[Value]:
-        present = set(self.whole.values) if (choices := _listed(chosen)) else set()
+    def _values(self, chosen: Chosen) -> Iterator[Value]:
+        present = set(self.whole.values) if (choices := listed(chosen)) else set()
         for choice in choices:
             if isinstance(choice, str):
                 found = [
@@ -96,13 +102,11 @@ class _Describer:
             elif isinstance(choice, Value):
                 found = [choice] if choice in present else []
             else:
-                raise DataError(
-                    f"{option} takes Values or their names, not {type(choice).__name__}"
-                )
+                raise DataError(f"the option takes Values or their names, not {choice!r:.40}")
             if not found:
                 name = choice if isinstance(choice, str) else self.names.given(choice)
                 what = repr(name) if name else "this Value"
-                raise DataError(f"{option}: the result was not computed from {what}")
+                raise DataError(f"the result was not computed from {what}")
             yield from found
 
     def _module(self, choice: Any) -> Any:
@@ -118,7 +122,7 @@ class _Describer:
 
     def _parameters(self, chosen: Chosen) -> set[Value]:
         if chosen is not None:
-            return set(self._values("parameters", chosen))
+            return set(self._values(chosen))
         leaves = [value for value in self.whole.values if value.op is None]
         declared = {x for x in leaves if x in self.names.paths or type(x).__name__ == "Parameter"}
         return declared or {
@@ -194,12 +198,6 @@ class _Describer:
         if hidden := len(self.whole.values) - len(self.recording.values):
             starts = _some([maker.names[value] for value in self.focus])
             yield f"Only the paths from {starts}: {count(hidden, 'other value')} hidden."
-
-
-def _listed(chosen: Chosen) -> list[Any]:
-    if chosen is None:
-        return []
-    return list(chosen) if isinstance(chosen, (list, tuple, set, Iterator)) else [chosen]
 
 
 def _some(names: list[str]) -> str:

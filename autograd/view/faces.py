@@ -12,13 +12,12 @@ import numpy as np
 
 from autograd.view import notation
 from autograd.view.graph import Card, Edge, Graph
-from autograd.view.notation import number
+from autograd.view.notation import clipped, number
 from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
 
 SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
 LONGEST_HEADING = 12  # characters; past it, the operation goes under the name
 LONGEST_LINE = 15  # past it, a list of names or a sum is broken
-LONGEST_TEXT = 200
 MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
 NOT_COMPUTED = "?"
 LINE_HEIGHT = 1.25 * FONT_SIZE
@@ -42,12 +41,12 @@ Block = list[list[Span]]  # one line of text, or several rows whose columns line
 
 def face(card: Card, flat: bool = False) -> list[Block]:
     """What a card says. `flat` uses fewer and longer lines, for pictures that run tall."""
-    name, operation = _clipped(card.name), _clipped(card.operation)
+    name, operation = clipped(card.name), clipped(card.operation)
     if card.kind in ("neuron", "caption"):
         lines = (Span("name", name), Span("note", card.detail))
         return [[[span]] for span in lines if span.text and card.kind == "caption"]
     heading = [[Span("name", text)] for text in _heading(card, name, operation, flat)]
-    heading += [[Span("note", _clipped(part))] for part in card.detail.split(", ") if part]
+    heading += [[Span("note", clipped(part))] for part in card.detail.split(", ") if part]
 
     if np.ndim(card.data):
         if len(card.outputs) == 1:
@@ -133,11 +132,6 @@ def note_lines(graph: Graph, width: float) -> list[str]:
     sentences = [note] if len(note) <= characters else re.split(r"(?<=\.) ", note)
     wrapper = textwrap.TextWrapper(characters, break_long_words=False, break_on_hyphens=False)
     return [row for sentence in sentences for row in wrapper.wrap(sentence)]
-
-
-def _clipped(text: str) -> str:
-    text = notation.printable(text)
-    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
 
 
 def _squashed(text: str) -> str:

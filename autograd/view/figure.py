@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from autograd import atomic
-from autograd.errors import DataError
 from autograd.view import dot, layout, mermaid, nodelink, svg, tikz
-from autograd.view.description import check_choice
 from autograd.view.graph import Graph
 from autograd.view.notation import count, printable
+from autograd.view.options import check_choice, writer_for
 from autograd.view.style import DIRECTIONS, THEMES
 
 PNG_DPI = 192
@@ -66,12 +65,7 @@ class Figure:
 
     def save(self, path: atomic.PathLike) -> Path:
         """Write the format that the extension names. If that fails, an existing file is kept."""
-        extension = Path(path).suffix.lower()
-        if extension not in FORMATS:
-            cause = f"{extension} is not a known format" if extension else "it has no extension"
-            raise DataError(f"cannot save to {path}: {cause}; use one of {', '.join(FORMATS)}")
-        atomic.destination(path)
-        atomic.write(path, FORMATS[extension](self))
+        atomic.write(path, writer_for(path, FORMATS)(self))
         return Path(path)
 
     def _source(self) -> str:

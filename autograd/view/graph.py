@@ -28,6 +28,10 @@ class Card:
     tracked: bool = False  # whether it can have a gradient at all
     position: tuple[float, float] | None = None  # in a diagram: along the layers, and across
 
+    @property
+    def is_leaf(self) -> bool:
+        return self.values[0].op is None
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Edge:

@@ -5,7 +5,7 @@ import itertools
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -92,11 +92,23 @@ class Names:
         for key, stand_in in self._stand_ins.items():
             if key in self._variables:
                 self._variables[id(stand_in)] = self._variables[key]
-        outermost = {id(c[0].module): c[0].module for c in recording.calls.values() if c}
-        self._note_paths([*outermost.values()], [x for x in variables.values() if is_module(x)])
-        labels = [value.label for value in recording.values if value.label]
+        self._note_paths(recording.models, [x for x in variables.values() if is_module(x)])
+        labels = [str(value.label) for value in recording.values if value.label]
         self._taken = {*labels, *self._variables.values()}
+        self._numbered: dict[Value, str] = {}
         self._forget()
+
+    def tell_apart(self, values: Iterable[Value]) -> None:
+        """Write Values that share a name as h, h₂, h₃. A formula has no edges to say which."""
+        last: Counter[str] = Counter()
+        taken = {notation.lowered(name) for name in self._taken}  # h2 is set just as h₂ is
+        for value in values:
+            if name := self.chosen(value):
+                last[name] += 1
+                if last[name] > 1:
+                    while notation.lowered(f"{name}{last[name]}") in taken:
+                        last[name] += 1
+                    self._numbered[value] = name + notation.lowered(str(last[name]))
 
     def afresh(self) -> Self:
         """A copy with no made-up names yet, so that each picture starts at v1."""
@@ -158,7 +170,7 @@ class Names:
         if not isinstance(x, Value):
             name = self._variables.get(id(x)) or self._holder(x)
             return Term(name) if name else notation.constant(x)
-        if name := self.given(x):
+        if name := self._numbered.get(x) or self.given(x):
             return Term(name, notation.SUM if " " in name else notation.ATOM)
         if x not in self._made_up:
             symbols = self._symbols if x.requires_grad or not x.shape else self._data_symbols

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError
-from autograd.view.description import check_choice
 from autograd.view.faces import LINE_HEIGHT
 from autograd.view.graph import Card, Edge, Graph
 from autograd.view.levels import is_neuron
 from autograd.view.names import Names, is_module
 from autograd.view.notation import count, number
+from autograd.view.options import check_choice
 from autograd.view.recording import Recording
 
 COLOURINGS = ("weight", "gradient")

@@ -23,7 +23,13 @@ def dumps(graph: Graph) -> str:
         "edges": [_edge(edge) for edge in graph.edges],
     }
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1)
-    return text.replace("</", "<\\/") + "\n"  # so that it can sit inside a <script>
+    return script_safe(text) + "\n"
+
+
+def script_safe(text: str) -> str:
+    """JSON that can sit in a <script>, which only these two can end or keep from ending."""
+    text = text.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its escape
+    return text.replace("</", r"<\/").replace("<!", r"\u003c!")
 
 
 def _node(card: Card) -> dict[str, Any]:

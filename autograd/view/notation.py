@@ -25,6 +25,12 @@ INFIX = {
 }
 SUPERSCRIPTS = {"2": "²", "3": "³"}
 INLINE_ENTRIES = 4
+LONGEST_TEXT = 200
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_UNPRINTABLE = ("Cc", "Cs", "Cn", "Zl", "Zp")  # Unicode categories
+# These set the direction of all that follows, and so would turn the numbers after a name around.
+_DIRECTION_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 class Term(NamedTuple):
@@ -136,8 +142,21 @@ def printable(text: str) -> str:
     """`text`, with control characters spelt out as Python would: no format can hold them."""
     if text.isprintable():
         return text
-    unsafe = ("Cc", "Cs", "Cn", "Zl", "Zp")
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in unsafe else c for c in text)
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in _UNPRINTABLE or c in _DIRECTION_CONTROLS else c
+        for c in text
+    )
+
+
+def clipped(text: str) -> str:
+    """`printable`, for places where a line cannot break."""
+    text = printable(text)
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…"
+
+
+def lowered(text: str) -> str:
+    """With its digits as subscripts."""
+    return text.translate(_SUBSCRIPTS)
 
 
 def count(n: int, noun: str) -> str:

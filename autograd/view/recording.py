@@ -97,6 +97,12 @@ class Recording:
         """Every module that was called, by its id."""
         return {id(call.module): call.module for calls in self.calls.values() for call in calls}
 
+    @cached_property
+    def models(self) -> list[Any]:
+        """The modules that no other module called."""
+        outermost = (calls[0].module for calls in self.calls.values() if calls)
+        return list({id(module): module for module in outermost}.values())
+
     def downstream_of(self, starts: Collection[Value]) -> Recording:
         """Only the Values on a path from one of `starts` to the result."""
         kept = Recording(as_read=self.as_read, stand_ins=self.stand_ins)

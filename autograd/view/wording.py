@@ -68,6 +68,8 @@ def for_fold(fold: Fold, values: Sequence[Value], outputs: Sequence[Value], name
 
 def _operation(value: Value, names: Names) -> str:
     record: Any = value.record
+    if len(value.inputs) > LONGEST:  # naming each operand would use up the short symbols
+        return str(record.op.name)
     term = names.operation(record, brief=True)
     says_more = len(value.inputs) > 1 or any(map(names.given, value.inputs))
     if not _is_call(record, term) or (says_more and len(term.text) <= LONGEST):

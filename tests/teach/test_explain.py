@@ -207,3 +207,25 @@ def test_a_deep_chain_folds_without_recursion():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ag.GradwalkError, match=cause):
         call(Value(1.0))
+
+
+def test_values_that_share_a_label_are_told_apart():
+    start = Value(0.5, label="h")
+    middle = start * Value(2.0, label="h2")
+    end = middle.tanh()
+    middle.label = end.label = "h"
+    text = explain(end, wrt=start).text()
+    assert "h₄ = tanh(h₃)" in text
+    assert "∂h₄/∂h += ∂h₄/∂h₃ · h2" in text
+
+
+def test_a_label_cannot_turn_the_rest_of_a_line_around():
+    text = explain(Value(1.5, label="שלום\u202e") * 2).text()
+    assert r"שלום\u202e = 1.5" in text
+
+
+def test_a_very_long_label_is_cut_only_where_tex_must_measure_it():
+    walkthrough = explain(Value(1.5, label="a" * 5000) * 2)
+    assert "a" * 201 not in walkthrough.latex("slides") + walkthrough.latex()
+    assert "a" * 5000 in walkthrough.text()
+    assert "a" * 5000 in walkthrough.markdown()

@@ -200,3 +200,8 @@ def test_class_labels_are_summed_up_by_their_range():
     loss = nn.CrossEntropyLoss()(Value(np.zeros((32, 10))), np.arange(32) % 10)
     assert "0 … 9" in draw(loss).dot()
     assert "32 values from 0 to 9" in str(autograd.explain(loss))
+
+
+def test_hidden_operands_do_not_use_up_the_short_symbols():
+    total = autograd.stack([Value(1.0) for _ in range(3000)]).sum().tanh()
+    assert [card.name for card in describe(total).cards[1:]] == ["v1", "v2", "total"]

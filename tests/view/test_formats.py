@@ -237,3 +237,11 @@ def test_without_pygraphviz_dot_is_taken_from_path(neuron, monkeypatch, tmp_path
 def test_only_values_and_models_are_drawn():
     with pytest.raises(DataError, match="a Value or a model, not list"):
         draw([Value(1.0)])
+
+
+def test_json_holds_any_label_and_can_sit_in_a_script():
+    label = "\ud800<!--</script>"
+    text = draw(Value(1.0, label=label)).json()
+    assert json.loads(text.encode())["nodes"][0]["name"] == label
+    assert "<!--" not in text
+    assert "</" not in text

@@ -1,0 +1,33 @@
+"""Reading the options that pictures and walkthroughs share."""
+
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
+from pathlib import Path
+from typing import Any, TypeVar
+
+from autograd import atomic
+from autograd.errors import DataError
+
+Chosen = Any  # one thing or its name, or a list of them
+Writer = TypeVar("Writer")
+
+
+def listed(chosen: Chosen) -> list[Any]:
+    if chosen is None:
+        return []
+    is_several = isinstance(chosen, (list, tuple, set, Iterator, ValuesView))
+    return list(chosen) if is_several else [chosen]
+
+
+def check_choice(option: str, given: Any, choices: Iterable[Any]) -> None:
+    if given not in (choices := list(choices)):
+        raise DataError(f"{option} is one of {', '.join(map(repr, choices))}; got {given!r}")
+
+
+def writer_for(path: atomic.PathLike, formats: Mapping[str, Writer]) -> Writer:
+    """The format that the extension names. A bad path fails here, before any slow work."""
+    extension = Path(path).suffix.lower()
+    if extension not in formats:
+        cause = f"{extension} is not a known format" if extension else "it has no extension"
+        raise DataError(f"cannot save to {path}: {cause}; use one of {', '.join(formats)}")
+    atomic.destination(path)
+    return formats[extension]
