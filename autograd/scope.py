@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -87,6 +88,18 @@ def untraced() -> Iterator[None]:
     trace = current_scope().trace
     with trace.paused() if trace else nullcontext(), switched(trace=None):
         yield
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making many objects around a large graph, all of which each collection would scan."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def live(holder: Mapping[str, Any], key: str) -> Any:

@@ -22,7 +22,7 @@ from autograd.nests import leaves, leaves_like, map_nest, refill
 from autograd.op import describe, shape_of
 from autograd.ops.shapes import cast
 from autograd.scope import current_scope, enable_grad
-from autograd.value import Value, constant
+from autograd.value import UNKNOWN, Value, constant
 
 Function = Callable[..., Any]
 ArgNums = int | Sequence[int]
@@ -94,7 +94,7 @@ def _filled(like: Value, number: float) -> Any:
 
 def leading_to(sources: set[Value], order: dict[Any, Record | None]) -> dict[Any, Record | None]:
     """`order` without the nodes that depend on no source."""
-    needed = set(sources)
+    needed = {*sources, UNKNOWN}
     for node, record in reversed(order.items()):
         if record and any(source in needed for _, source in record.tracked):
             needed.add(node)

@@ -382,6 +382,8 @@ class Value(Operators):
 
 
 scalars.use_class(Value)
+# The input of a result whose graph was not kept, and which could therefore depend on anything.
+UNKNOWN = Value(0.0)
 
 
 def constant(data: Any, dtype: DTypeLike | None = None) -> Value:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import gc
 import logging
 import sys
 import threading
@@ -11,7 +10,6 @@ import types
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
@@ -23,7 +21,7 @@ from autograd.compiler.run import DONE, MISS, TURNS
 from autograd.compiler.trace import ReadsLiveSetting
 from autograd.errors import CompileError, DataError
 from autograd.nests import leaves, map_nest, refill
-from autograd.scope import current_scope
+from autograd.scope import collector_paused, current_scope
 from autograd.value import Value
 
 MAX_PROGRAMS = 16
@@ -114,7 +112,7 @@ class Compiled(Generic[Parameters, Result]):
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
         choices = [usual, every_array, lambda address, held: False]
         errors: list[Exception] = []
-        with _tracing, np.errstate(all="ignore"), _no_collection():
+        with _tracing, np.errstate(all="ignore"), collector_paused():
             try:
                 while choices:
                     try:
@@ -201,18 +199,6 @@ class Compiled(Generic[Parameters, Result]):
         ):
             return name
         return Compiled, (self.__wrapped__,)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A trace is many long-lived objects, which the cycle collector would scan again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _on_rows(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -17,7 +17,7 @@ from autograd.compiler.watch import PLAIN
 from autograd.errors import CompileError, GradientError
 from autograd.nests import MAX_DEPTH
 from autograd.op import FLOAT64, Op, describe
-from autograd.value import Value
+from autograd.value import UNKNOWN, Value
 
 
 class Results:
@@ -162,4 +162,4 @@ def _no_way_back(g: Any, out: Any, x: Any) -> Any:
 
 # What a tracked result records, so that a gradient which needs to pass through it is an error.
 compiled_op = Op("compiled function", float, _no_way_back)
-_NO_GRAPH = Record(compiled_op, (0.0,), (0.0,), {}, 0.0, [(0, Value(0.0))])
+_NO_GRAPH = Record(compiled_op, (0.0,), (0.0,), {}, 0.0, [(0, UNKNOWN)])

@@ -480,6 +480,10 @@ def test_a_gradient_cannot_silently_stop_at_a_compiled_result():
     with pytest.raises(ag.GradientError, match="keeps no graph"):
         (result + w).sum().backward()
     assert not w.grad.any()
+    square = ag.compile(lambda x: x * x)
+    for transform in ag.grad, ag.jacobian:
+        with pytest.raises(ag.GradientError, match="keeps no graph"):
+            transform(lambda x: square(x) + x)(2.0)
 
 
 def test_over_batches_is_the_loop_over_batches():
