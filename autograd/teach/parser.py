@@ -221,7 +221,7 @@ class _Parser:
                 f"or [{left}, {after.text}] for a vector"
             )
         if kind != "sign" or text in "({[√":
-            ways = f"{left}*{text:.40}"
+            ways = "*" if "sign" in (before.kind, kind) else f"{left}*{text:.40}"
             if in_list:
                 ways = f"a comma, or {ways}"
             elif text == "(" and "^" in (token.text for token in self.tokens[: self.at][-4:]):
@@ -231,7 +231,7 @@ class _Parser:
             elif before.kind == "name" and len(left) > 1:
                 ways += f", or {left}({text:.40}) for a function"
             raise FormulaError(
-                f"an operator is missing between {left} and {text:.40}: write {ways}"
+                f"an operator is missing between {left!r} and {text[:40]!r}: write {ways}"
             )
         reasons = {
             **dict.fromkeys(")]}", "closes a bracket that was never opened"),
