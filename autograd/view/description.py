@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
 
 from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
+from autograd.scope import collector_paused
 from autograd.value import Value
 from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
@@ -36,19 +35,6 @@ def check_uncompiled(function: str, result: Value) -> None:
         )
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Describing makes no cycles worth finding, and each search for them walks the whole graph."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def describe(
     root: Value,
     *,
@@ -68,7 +54,7 @@ def describe(
     check_choice("level", level, (*LEVELS, None))
     check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
-    with _collector_paused():
+    with collector_paused():
         describer = _Describer(root, variables, gradients)
         if distinct:
             describer.names.tell_apart(describer.whole.values)
