@@ -21,18 +21,22 @@ def _items(x: Any) -> Items | None:
     return list(enumerate(x)) if type(x) in (list, tuple) or hasattr(type(x), "_make") else None
 
 
-def parts_of(x: Any, path: str) -> Iterator[tuple[str, Any]]:
+def _parts(x: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Everything in a nest, containers included, with its name."""
     if path.count("[") > MAX_DEPTH:
         raise CompileError(f"an argument is nested more than {MAX_DEPTH} deep")
     yield path, x
     for key, item in _items(x) or ():
-        yield from parts_of(item, f"{path}[{key!r}]")
+        yield from _parts(item, f"{path}[{key!r}]")
+
+
+def parts_of(args: Any, kwargs: Any) -> list[tuple[str, Any]]:
+    return [*_parts(args, "args"), *_parts(kwargs, "kwargs")]
 
 
 def objects_in(args: Any, kwargs: Any) -> list[tuple[str, Any]]:
     """The arguments that are not data, such as models. What they hold is watched."""
-    found = [*parts_of(args, "args"), *parts_of(kwargs, "kwargs")]
+    found = parts_of(args, kwargs)
     for path, x in found:
         if hasattr(type(x), "to_numpy"):
             raise CompileError(f"{path} is a {type(x).__name__}: pass its .to_numpy()")
@@ -43,8 +47,8 @@ def objects_in(args: Any, kwargs: Any) -> list[tuple[str, Any]]:
 
 def state_of(args: Any, kwargs: Any) -> list[Any]:
     """Equal before and after a call, unless it wrote into a list, a dict or a Value's flag."""
-    found = parts_of((args, kwargs), "")
-    return [(path, id(x), isinstance(x, Value) and x.requires_grad) for path, x in found][1:]
+    found = parts_of(args, kwargs)
+    return [(path, id(x), isinstance(x, Value) and x.requires_grad) for path, x in found]
 
 
 def stand_in(trace: Trace, x: Any, source: str, path: str, as_input: Callable[[str], bool]) -> Any:

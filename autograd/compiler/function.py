@@ -10,6 +10,7 @@ import types
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
@@ -25,9 +26,9 @@ from autograd.scope import collector_paused, current_scope
 from autograd.value import Value
 
 MAX_PROGRAMS = 16
-# After that many traces, a call that no program fits runs eagerly, but for one in this many.
-# Otherwise a function that needs a new program for every call would be far slower than eager.
-TRACE_EVERY = 256
+# After that many traces, a call that no program fits runs eagerly, but for the 256th, the 512th,
+# the 1024th and so on. A function that never settles must not be far slower than an eager one.
+PATIENCE = 256
 # An array that is no argument is compared, whole, on every call. From this size it is an input.
 LARGE_BYTES = 4096
 
@@ -94,7 +95,7 @@ class Compiled(Generic[Parameters, Result]):
                     f"yet another program now run eagerly. This time: {reason}",
                     stacklevel=4,
                 )
-            if self._misses % TRACE_EVERY:
+            if self._misses < PATIENCE or self._misses.bit_count() > 1:
                 return False
         self.retraces.append(reason)
         logging.getLogger("autograd.compile").info("tracing %s again: %s", name, reason)
@@ -109,29 +110,28 @@ class Compiled(Generic[Parameters, Result]):
         def every_array(address: Address, held: Any) -> bool:
             return usual(address, held) or type(held) is np.ndarray
 
+        def nothing(address: Address, held: Any) -> bool:
+            return False
+
+        def attempt(as_input: Callable[[Address, Any], bool]) -> Program:
+            try:
+                return Program(self.__wrapped__, (args, kwargs), as_input, self._stacked)
+            except ReadsLiveSetting as shared:
+                self._inputs |= shared.args[0]
+                return Program(self.__wrapped__, (args, kwargs), usual, self._stacked)
+
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
-        choices = [usual, every_array, lambda address, held: False]
-        errors: list[Exception] = []
         with _tracing, np.errstate(all="ignore"), collector_paused():
             try:
-                while choices:
-                    try:
-                        return Program(self.__wrapped__, (args, kwargs), choices[0], self._stacked)
-                    except ReadsLiveSetting as shared:
-                        if shared.args[0] <= self._inputs:
-                            del choices[0]
-                        self._inputs |= shared.args[0]
-                    except Exception as error:
-                        errors.append(error)
-                        if not isinstance(
-                            error, CompileError
-                        ):  # the plainest trace tells the truth
-                            errors.reverse()
-                            del choices[1:-1]
-                        del choices[0]
-                raise errors[0] if errors else CompileError("a setting cannot be made an input")
-            finally:
-                errors.clear()
+                return attempt(usual)
+            except CompileError:
+                for as_input in every_array, nothing:
+                    with suppress(Exception):
+                        return attempt(as_input)
+                raise
+            except Exception:
+                pass  # it may come from an input, so the plainest trace has the last word
+            return attempt(nothing)
 
     def over_batches(self, rows: Any, *arrays: Any) -> Any:
         """`[self(*(a[r] for a in arrays)) for r in rows]`, with the whole loop in native code.

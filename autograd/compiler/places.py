@@ -26,9 +26,10 @@ class Place:
 
     @property
     def can_be_input(self) -> bool:
-        is_data = type(self.held) is np.ndarray and self.held.dtype.kind in "biuf"
-        is_integer = type(self.held) is int and abs(self.held) < 2**53
-        return is_data or is_integer or type(self.held) in (float, np.float32, np.float64)
+        kind = type(self.held)
+        if kind is np.ndarray or issubclass(kind, np.generic):
+            return self.held.dtype.kind in "biuf"
+        return kind is float or (kind is int and abs(self.held) < 2**53)
 
     def get(self) -> Any:
         try:

@@ -108,5 +108,4 @@ class Program:
 
 
 def _integers_in(arguments: Arguments) -> dict[str, int]:
-    found = [*parts_of(arguments[0], "args"), *parts_of(arguments[1], "kwargs")]
-    return {path: x for path, x in found if type(x) is int}
+    return {path: x for path, x in parts_of(*arguments) if type(x) is int}

@@ -16,8 +16,10 @@ from autograd.op import may_hold_nan, quiet_context
 from autograd.ops.linalg import matmul_op
 
 Bound = tuple[Any, ...]
-_READABLE, _WRITABLE, _OWNED = 0x101, 0x501, 0x505  # NumPy's flags: contiguous and aligned, then...
-_FLAGS = {Role.READ: _READABLE, Role.UPDATE: _WRITABLE, Role.FRESH: _WRITABLE}
+# NumPy's flags, and the ones that the array of each role must have.
+_CONTIGUOUS, _OWNS_DATA, _ALIGNED, _WRITABLE = 0x1, 0x4, 0x100, 0x400
+_FLAGS = {Role.READ: 0, Role.UPDATE: _WRITABLE, Role.FRESH: _WRITABLE}
+_FLAGS |= dict.fromkeys([Role.REPLACE, Role.GRADIENT], _WRITABLE | _OWNS_DATA)
 _SOLE_OWNER = 2  # references: the Value's, and that of the tuple it is passed in
 TURNS, DONE = 8, 9  # places in the table of entry.ll
 GUARD_FAILED, ARRAY_MISFIT = -2, -1  # what DONE can hold besides a number of turns
@@ -46,14 +48,12 @@ class Executable:
         unbound = [0] * len(ports.arrays)
         bases = np.array([_address(self.arena), *unbound, *map(_address, module.arrays)], np.uint64)
         shapes = [np.array(port.shape, np.int64) for port in ports.arrays]
+        # As %Table in entry.ll.
         words = [code.address, _address(bases), *map(id, (calls, np.ndarray, None, False))]
         words += [self.first_array, len(ports.arrays), 1, 0, _address(guards.table)]
         for port, shape in zip(ports.arrays, shapes, strict=True):
-            references = 2**32 - 1 if port.role in _FLAGS else _SOLE_OWNER
-            stride = math.prod(shape.tolist()) * port.dtype.itemsize if port.moves else -1
-            flags = _FLAGS.get(port.role, _OWNED)
-            words += [ord(port.dtype.char), len(shape), _address(shape), flags, references, stride]
-        self.table = np.array(words + [-1] * 6, np.int64)
+            words += _row(port, shape)
+        self.table = np.array(words + [-1] * 6, np.int64)  # a last row, which does not move
         self.run = native.builtin(self.table)
         self._pointed_to = code, calls, bases, shapes, module.arrays
 
@@ -130,6 +130,14 @@ class Executable:
 
 def _address(array: Any) -> int:
     return int(array.__array_interface__["data"][0])
+
+
+def _row(port: Port, shape: Any) -> list[int]:
+    """As %Row in entry.ll."""
+    flags = _CONTIGUOUS | _ALIGNED | _FLAGS[port.role]
+    references = _SOLE_OWNER if flags & _OWNS_DATA else np.iinfo(np.uint32).max
+    stride = math.prod(shape.tolist()) * port.dtype.itemsize if port.moves else -1
+    return [ord(port.dtype.char), len(shape), _address(shape), flags, references, stride]
 
 
 def _refitted(port: Port, given: Any) -> Any:

@@ -18,6 +18,7 @@ from autograd.compiler.steps import DType
 from autograd.errors import CompileError
 from autograd.expr import Expr
 from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Settings, chain
+from autograd.ops.indexing import getitem_op
 
 MAX_ARRAY_OPS = 20_000
 MAX_OPS = 5_000_000
@@ -32,7 +33,7 @@ class Graph:
         self.as_when_run = as_when_run  # what a user's forward function is to see
         self.nodes: list[Traced] = []  # each after its operands
         self.checks: list[Traced] = []
-        self.settable: set[Traced] = set()  # inputs that are Python floats, not data
+        self.settable: set[Traced] = set()  # inputs that are single numbers, not data
         self.complaint: str | None = None
         self.open = True
         self._known: dict[Any, Traced] = {}
@@ -130,8 +131,14 @@ class Graph:
         if np.size(example) and all(x.size and is_native(x.dtype) for x in nodes):
             call = self.add(Kind.CALL, example, op, operands, settings)
             better = self._native(call, op) if is_native(call.dtype) else None
-            return call if better is None else self.retyped(better, example)
-        return self.add(Kind.CALL, example, op, operands, settings)
+            if better is not None:
+                return self.retyped(better, example)
+        else:
+            call = self.add(Kind.CALL, example, op, operands, settings)
+        if op is getitem_op or not _is_known(op):
+            # The data may decide its shape, which Python can read even if nothing uses an element.
+            self.checks.append(call)
+        return call
 
     def _native(self, node: Traced, op: Op) -> Any:
         """A node that computes what `node` does without NumPy, if there is one."""
@@ -231,9 +238,14 @@ def _settled(setting: Any) -> Any:
     return setting.peek() if isinstance(setting, Traced) else setting
 
 
+def _is_known(op: Op) -> bool:
+    """Whether it is one of our ops, and neither a user's nor any NumPy function."""
+    return is_ours(op.__module__) and op.__module__ != Traced.__module__
+
+
 def _key(op: Op, operands: Sequence[Any], settings: Settings) -> Any:
     """Equal for two applications only if they are sure to give the same."""
-    if not is_ours(op.__module__) or op.__module__ == Traced.__module__:
+    if not _is_known(op):
         return object()
     if any(isinstance(setting, np.ndarray) for setting in settings.values()):
         return object()

@@ -23,6 +23,7 @@ from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import reshape_op, transpose_op
 
 _MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers
+_MAY_OVERFLOW = (operator.mul, operator.lshift)
 _OWN = {"item", "tolist", "fill", "shape", "dtype", "ndim", "size", "T", "mT"}
 _NO_WRITE = (
     "a compiled function can write into a Value's .data or .grad, or into an array computed from "
@@ -107,7 +108,8 @@ class Symbol(Traced):
         if expected is None:
             raise CompileError(_NO_WRITE)
         args, options = map_nest(lambda x: x.frozen() if isinstance(x, Traced) else x, given)
-        result = self._agreeing(ours, args, options, expected)
+        needs_python = _needs_pythons_integers(real, args, expected)
+        result = None if needs_python else self._agreeing(ours, args, options, expected)
         if result is None:
             result = self._node._without_rule(name, real, args, options)
         elif real in _MAY_RAISE and type(expected) in PYTHON_NUMBERS and isinstance(result, Traced):
@@ -218,6 +220,15 @@ class Symbol(Traced):
 
     def __round__(self, decimals: int | None = None) -> Any:
         return self._call("round", round, None, (self, decimals))
+
+
+def _needs_pythons_integers(real: Any, args: Any, expected: Any) -> bool:
+    """Whether native code could wrap around, where Python or NumPy would widen or raise."""
+    if type(expected) is int:
+        return real in _MAY_RAISE + _MAY_OVERFLOW
+    dtypes = [x.dtype for x in args if isinstance(x, (Traced, np.ndarray, np.generic))]
+    is_narrow = any(dtype.kind in "iu" and dtype != np.int64 for dtype in dtypes)
+    return is_narrow and any(isinstance(x, Traced) and type(x.example) is int for x in args)
 
 
 def _rely_on(arguments: Any) -> None:

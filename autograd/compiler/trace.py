@@ -41,7 +41,7 @@ class Slot:
         return None if x is self.blank else x
 
 
-class ReadsLiveSetting(Exception):
+class ReadsLiveSetting(CompileError):
     """The user's code may read a setting that `live` has made an input: trace again, with both."""
 
 
@@ -144,7 +144,8 @@ class Trace:
         now, address = holder[key], (id(holder), key)
         if isinstance(now, Traced):
             return now.frozen()
-        if any(place.address == address and place.held is not now for place in self.watch.places):
+        place = self.watch.at.get(address)
+        if place and (place.held is not now or place in dict(self._patches)):
             return now  # the function has just set it
         if address not in self.live:
             source = self.harness.source_of(Place(holder, key, True, key))

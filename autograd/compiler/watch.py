@@ -10,6 +10,7 @@ from __future__ import annotations
 import enum
 import functools
 import io
+import os
 import pathlib
 import re
 import sys
@@ -72,7 +73,8 @@ _DEFINITIONS = (types.FunctionType, type, types.ModuleType)
 
 class Watch:
     def __init__(self, function: Any, arguments: Iterable[tuple[str, Any]]) -> None:
-        self.places: list[Place] = []
+        self.at: dict[Address, Place] = {}
+        self.places = self.at.values()
         self.contents: list[Contents] = []
         self.generators: list[Any] = []
         self.seen: dict[int, Any] = {}
@@ -82,7 +84,6 @@ class Watch:
         self._our_names: set[str] = set()
         self._references: Counter[int] = Counter()  # to each array
         self._package = package_of(getattr(function, "__module__", None))
-        self._addresses: set[Address] = set()
         self._counted: set[int] = set()
         self._owners: list[tuple[Any, str]] = []  # objects whose attributes are followed by name
         self._waiting: deque[tuple[str, Any]] = deque()
@@ -117,7 +118,7 @@ class Watch:
     def _place(
         self, holder: Any, key: Any, path: str, is_item: bool = True, follow: bool = True
     ) -> None:
-        if (id(holder), key) in self._addresses:
+        if (id(holder), key) in self.at:
             return
         if len(self.places) == MAX_PLACES:
             raise CompileError(
@@ -126,8 +127,7 @@ class Watch:
             )
         place = Place(holder, key, is_item, path)
         place.held = place.get()
-        self.places.append(place)
-        self._addresses.add(place.address)
+        self.at[place.address] = place
         self._follow(place.held if follow and place.held is not ABSENT else None, path)
 
     def _whole(self, holder: Any, summary: Any, path: str) -> None:
@@ -140,7 +140,8 @@ class Watch:
             self._whole(vars(x), len, f"the attributes of {path}")
 
     def _is_users(self, module: str | None) -> bool:
-        is_own_package = package_of(module) == self._package not in sys.stdlib_module_names
+        package = package_of(module)
+        is_own_package = package == self._package and package not in sys.stdlib_module_names
         return not is_ours(module) and (is_own_package or not is_library(module))
 
     def _visit(self, path: str, x: Any) -> None:
@@ -237,6 +238,8 @@ class Watch:
         for name in sorted(names.globals):  # a built-in too, as a global could come to hide it
             self._place(namespace, name, name)
             self.has_libraries |= name in ("open", "input")
+        if "getenv" in names.attributes | names.globals:
+            self._follow(os.environ, "os.environ")
         for name in names.imports:
             self._follow(sys.modules.get(name), name)
 

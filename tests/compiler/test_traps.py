@@ -188,6 +188,40 @@ def test_an_integer_that_changes_becomes_an_input():
     assert compiled.traces <= 4
 
 
+@pytest.mark.parametrize(
+    ("function", "last"),
+    [
+        (lambda n: 1 / 2**n, 64),
+        (lambda n: n * n * n * 1.0, 3_000_000),
+        (lambda n: (np.arange(3, dtype=np.uint8) < n).sum(), 257),
+    ],
+)
+def test_an_integer_input_does_not_wrap_around(function, last):
+    compiled = ag.compile(function)
+    assert [compiled(n) for n in (1, 2, 3, last)] == [function(n) for n in (1, 2, 3, last)]
+
+
+def test_an_integer_input_cannot_divide_by_zero():
+    compiled = ag.compile(lambda n: 7 // n + 7 % n)
+    assert [compiled(n) for n in (1, 2, 3)] == [7, 4, 3]
+    assert compiled.traces == 2
+    with pytest.raises(ZeroDivisionError):
+        compiled(0)
+
+
+def test_a_running_count_of_correct_answers_becomes_an_input():
+    meter = types.SimpleNamespace(correct=0)
+
+    @ag.compile
+    def count(x):
+        meter.correct += (x > 1).sum()
+
+    for _ in range(10):
+        count(X)
+    assert meter.correct == 20
+    assert count.traces <= 3
+
+
 def test_python_numbers_behave_as_pythons():
     def function(s):
         try:
@@ -306,6 +340,21 @@ def test_a_learning_rate_that_the_function_sets():
         assert getattr(scheduled, "traces", 0) <= 2
 
     both_ways(scenario)
+
+
+@pytest.mark.parametrize("rate", [lambda opt: opt.lr * 0.9, lambda opt: SCALE])
+def test_a_learning_rate_that_is_set_both_inside_and_outside(rate):
+    def scenario(net, opt, step):
+        def scheduled(x, labels):
+            opt.lr = rate(opt)
+            return plain(x, labels)
+
+        plain = getattr(step, "__wrapped__", step)
+        run = scheduled if plain is step else ag.compile(scheduled)
+        for opt.lr in SCALE, 0.5, 0.25:
+            yield run(*batch())
+
+    both_ways(scenario, nn.optim.SGD)
 
 
 def test_weights_edited_or_loaded_between_calls():
@@ -472,6 +521,22 @@ def test_branches_on_data():
 def test_a_mask_that_selects_another_number_of_elements():
     compiled = ag.compile(lambda x: x[x > 0].mean())
     assert [compiled(X - shift) for shift in (0, 1.5, 2.5, 0)] == [2, 1, 0.5, 2]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x[x > 2],
+        lambda x: x.sum() / (1 + len(x[x > 2])),
+        lambda x: x.sum() if len(x[x > 2]) else x.min(),
+        lambda x: np.where(x > 2)[0],
+        lambda x: len(np.unique(x)),
+    ],
+)
+def test_a_selection_that_is_empty_or_only_counted(function):
+    compiled = ag.compile(function)
+    for x in 0 * X, X, X + 1, 0 * X:
+        np.testing.assert_array_equal(compiled(x), function(x), strict=True)
 
 
 def test_a_gradient_cannot_silently_stop_at_a_compiled_result():
