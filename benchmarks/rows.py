@@ -162,6 +162,7 @@ def scalars(bench: Bench) -> Results:
     """micrograd's demo
 
     One Value per number: 2-16-16-1 over 100 points, from the same source, with the collector on.
+    A step is the mean of the first ten in a new process.
     Memory is the peak that `tracemalloc` sees in one step. The first call is set against one step
     of micrograd's, and should take no longer than three.
     """

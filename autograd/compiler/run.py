@@ -12,8 +12,8 @@ from autograd.compiler.lower.module import Module
 from autograd.compiler.plan import ALIGNMENT, Plan
 from autograd.compiler.ports import Port, Ports, Role
 from autograd.compiler.steps import ARENA, Call, View
-from autograd.op import may_hold_nan, quiet_context
-from autograd.ops.linalg import matmul_op
+from autograd.op import quiet_context
+from autograd.ops.linalg import matmul_op, may_be_spoiled
 
 Bound = tuple[Any, ...]
 # NumPy's flags, and the ones that the array of each role must have.
@@ -114,7 +114,8 @@ class Executable:
             operands, out = [x(bound) if callable(x) else x for x in sources], destination(bound)
             if call.op is matmul_op:
                 np.matmul(operands[0], operands[1], out=out)
-                if call.settings.get("upstream") is None or not may_hold_nan(out):
+                upstream = call.settings.get("upstream")
+                if upstream is None or not may_be_spoiled(out, upstream):
                     return False
             try:
                 result = call.op.forward(*operands, **call.settings)

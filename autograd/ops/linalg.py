@@ -42,6 +42,18 @@ def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream:
     return np.where(terms == product(*finite), chain(terms != 0, product(*cleaned)), result)
 
 
+def may_be_spoiled(result: Any, upstream: int) -> bool:
+    """Whether `sparing_zeros` could change a matrix product. One line of it is enough to tell.
+
+    An infinity or a NaN in the other factor shows in every row, or every column, of the result.
+    """
+    if result.size < 1024 or result.ndim != 2:
+        line = result.ravel("K")
+    else:
+        line = result[:, 0] if upstream else result[0]
+    return not line.dot(line) < math.inf
+
+
 def _T(x: Any) -> Any:
     return x.T if len(x.shape) == 2 else matrix_transpose(x)
 

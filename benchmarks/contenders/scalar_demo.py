@@ -9,6 +9,7 @@ import numpy as np
 from worker import Trial, measured, timed
 
 LAYERS = (2, [16, 16, 1])
+STEPS = 10
 
 
 def loss_function(model: Any, value: Callable[..., Any], points: int = 100) -> Callable[[], Any]:
@@ -43,7 +44,7 @@ def training_step(model: Any, value: Callable[..., Any]) -> Callable[[], Any]:
 
 
 def losses(step: Callable[[], Any]) -> list[float]:
-    return [step().data for _ in range(3)]
+    return [step().data for _ in range(STEPS)]
 
 
 def steps(step: Callable[[], Any]) -> Trial:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Shape, chain, dtype_of, may_hold_nan
+from autograd.op import Shape, chain, dtype_of
 from autograd.ops.elementwise import where
-from autograd.ops.linalg import matmul_op
+from autograd.ops.linalg import matmul_op, may_be_spoiled
 from autograd.ops.reductions import sum_op
 from autograd.ops.shapes import cast
 
@@ -19,13 +19,13 @@ from autograd.ops.shapes import cast
 LONGEST_DOT = 4096
 
 
-def product(a: Any, b: Any, **upstream: int) -> Any:
+def product(a: Any, b: Any, upstream: int | None = None) -> Any:
     """`matmul_op`."""
     if type(a) is type(b) is np.ndarray and a.ndim <= 2:
         result = a.dot(b)
-        if not (upstream and may_hold_nan(result)):
+        if upstream is None or not may_be_spoiled(result, upstream):
             return result
-    return matmul_op(a, b, **upstream)
+    return matmul_op(a, b) if upstream is None else matmul_op(a, b, upstream=upstream)
 
 
 @functools.lru_cache(maxsize=64)
