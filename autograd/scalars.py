@@ -17,8 +17,9 @@ from autograd.ops.elementwise import add
 from autograd.scope import current_scope
 
 # `_once` is None for a result that nothing has used, True after one use, and then False.
-SLOTS = ("_left", "_right", "_x", "_y", "_once", "_age")
-_next_age = itertools.count(0, -1).__next__  # so the least is the newest
+# `_depth` is the length of the longest path to a leaf.
+SLOTS = ("_left", "_right", "_x", "_y", "_once", "_depth")
+_arrivals = itertools.count()  # breaks ties in depth, the same way on every run
 _new = object.__new__
 _Value: Any = None
 
@@ -37,13 +38,15 @@ def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
     def method(self: Any, other: Any = None) -> Any:
         x, scope = self._data, current_scope()
         if type(x) is float and scope.eager and self.requires_grad:
-            node = _new(_Value)
+            depth = self._depth
             if (
                 isinstance(other, _Value)
                 and type(y := other._data) is float
                 and other.requires_grad
             ):
                 other._once = other._once is None
+                if other._depth > depth:
+                    depth = other._depth
             elif unary:
                 y = None
             elif type(other) is float or type(other) is int:
@@ -53,6 +56,7 @@ def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
             self._once = self._once is None
             if reflected:
                 self, other, x, y = other, self, y, x
+            node = _new(_Value)
             try:
                 node._data = compute(x) if unary else compute(x, y)
             except ArithmeticError:
@@ -62,7 +66,7 @@ def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
             node._right = other
             node._x = x
             node._y = y
-            node._age = _next_age()
+            node._depth = depth + 1
             node._once = node._grad = node.label = None
             node.scope = scope
             node.requires_grad = True
@@ -85,7 +89,7 @@ def adopt(node: Any, record: Record) -> None:
             return
     node._left, node._right = sources.get(0), sources.get(1)
     node._x, node._y = saved[0], saved[1] if len(saved) == 2 else None
-    node._once, node._age = None, _next_age()
+    node._once, node._depth = None, 1 + max(x._depth for x in sources.values())
     for source in sources.values():
         source._once = source._once is None
 
@@ -102,11 +106,11 @@ def sweep(root: Any, seed: float) -> dict[Any, float] | None:
     """Give each result its gradient, and return those of the leaves. None if not all are floats.
 
     A result that was used once is ready as soon as that use is done. The others wait until
-    nothing is ready, and then go newest first, which no sorting of the whole graph is needed for.
+    nothing is ready, and then go deepest first, which no sorting of the whole graph is needed for.
     """
     node, root._grad = root, seed
     ready: list[Any] = []
-    waiting: list[tuple[int, Any]] = []
+    waiting: list[tuple[int, int, Any]] = []
     totals: dict[Any, float] = {}
     while True:
         left, right, g = node._left, node._right, node._grad
@@ -144,7 +148,7 @@ def sweep(root: Any, seed: float) -> dict[Any, float] | None:
         if ready:
             node = ready.pop()
         elif waiting:
-            node = heapq.heappop(waiting)[1]
+            node = heapq.heappop(waiting)[-1]
             node._grad = totals.pop(node)
         else:
             return totals
@@ -153,7 +157,7 @@ def sweep(root: Any, seed: float) -> dict[Any, float] | None:
 def _wait(source: Any, part: float, totals: dict[Any, float], waiting: list[Any]) -> bool:
     totals[source] = part
     if source._x is not None:
-        heapq.heappush(waiting, (source._age, source))
+        heapq.heappush(waiting, (-source._depth, next(_arrivals), source))
     return source._x is not None or source.op is None
 
 

@@ -65,6 +65,7 @@ class Value(Operators):
     _sealed: bool
     _x: float | None  # None unless `scalars` made this node
     _once: bool | None
+    _depth: int
 
     def __init__(
         self,
@@ -87,6 +88,7 @@ class Value(Operators):
         self._grad = self.label = self._x = None
         self._sealed = True
         self._once = False
+        self._depth = 0
         return self
 
     # Forward
