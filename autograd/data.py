@@ -58,16 +58,13 @@ def as_constant(op: Op, operands: Any, position: int, settings: Settings, beside
     x = operands[position]
     if type(x) is float:
         return x
-    try:
-        x = (
-            x.frozen()
-            if isinstance(x, Expr)
-            else x
-            if type(x) in PYTHON_NUMBERS
-            else real_numbers(x)
-        )
-    except DataError as error:
-        raise DataError(f"{op} of {describe(*operands)}: {error}") from None
+    if isinstance(x, Expr):
+        x = x.frozen()
+    elif type(x) not in PYTHON_NUMBERS:
+        try:
+            x = real_numbers(x)
+        except DataError as error:
+            raise DataError(f"{op} of {describe(*operands)}: {error}") from None
     if not (op.rules and op.has_rule(position, settings)):
         return x
     is_float_array = type(getattr(x, "example", None)) is np.ndarray and x.dtype in FLOATS

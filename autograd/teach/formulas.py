@@ -24,7 +24,7 @@ from autograd.view import notation
 CONSTANT_DIGITS = 6
 MOST_OPERATIONS = 40  # in one formula
 LONGEST_EXPANSION = 24  # characters
-ONE, MINUS_ONE, ZERO = (maths.number(x) for x in (1, -1, 0))
+ONE, ZERO = maths.number(1), maths.number(0)
 
 _LOGARITHMS = {elementwise.LN2: 2, elementwise.LN10: 10}
 _UNSEEN = (shapes.astype_op, shapes.number_op, ops.positive)

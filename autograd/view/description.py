@@ -10,7 +10,7 @@ from typing import Any
 from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
 from autograd.scope import collector_paused
-from autograd.value import Value
+from autograd.value import UNKNOWN, Value
 from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
@@ -28,7 +28,8 @@ INPUT_NAME = re.compile(r"([xXyYt]|input|target|label)s?([\d_\[₀-₉].*)?")
 
 def check_uncompiled(function: str, result: Value) -> None:
     """Inside a compiled function there are no numbers, and its results have no graph."""
-    if isinstance(result.raw, Expr) or str(result.op) == "compiled function":
+    tracked = result.record.tracked if result.record else ()
+    if isinstance(result.raw, Expr) or any(source is UNKNOWN for _, source in tracked):
         raise GradientError(
             f"a compiled function keeps no graph to {function}: run it uncompiled, as in "
             "step.__wrapped__(...)"
