@@ -27,7 +27,7 @@ class _Listed:
 def reduce_value(value: Any) -> Any:
     listed = _copying.listed() if hasattr(_copying, "listed") else None
     first: tuple[Any, ...] = ()
-    if value.op is not None and not (listed and id(value) in listed.ids):
+    if value.has_graph and not (listed and id(value) in listed.ids):
         ancestors = _ancestors(value)
         first = (ancestors, _Listed(ancestors))
         _copying.listed = weakref.ref(first[1])
@@ -38,7 +38,10 @@ def reduce_value(value: Any) -> Any:
         "label": value.label,
         "requires_grad": value.requires_grad,
     }
-    return _blank, (type(value), first, value.record), (getattr(value, "__dict__", None), fields)
+    record = value.record if value.has_graph else None
+    if value.op and not record:
+        fields |= {"op": value.op, "_record": value._record}
+    return _blank, (type(value), first, record), (getattr(value, "__dict__", None), fields)
 
 
 def _blank(kind: Any, ancestors: object, record: Any) -> Any:
@@ -56,5 +59,5 @@ def _ancestors(root: Any) -> list[Any]:
             order.append(path.pop()[0])
         else:
             seen.add(source)
-            path.append((source, iter(source.inputs)))
+            path.append((source, iter(source.inputs if source.has_graph else ())))
     return order[:-1]

@@ -152,10 +152,7 @@ class Operators(Operand, TensorHabits):
         if method == "__call__" and not options and (function := _counterpart(ufunc.__name__)):
             return function(*inputs)
         if "out" in options:
-            raise GradientError(
-                f"the result of np.{ufunc.__name__} on {describe(self)} cannot be written into a "
-                "NumPy array: write `a = a + b` for `a += b`, or use `b.data`"
-            )
+            return self._writing_out(getattr(ufunc, method), inputs, options)
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
         return self._without_rule(name, getattr(ufunc, method), inputs, options)
 
@@ -166,6 +163,12 @@ class Operators(Operand, TensorHabits):
         if name in _OF_SHAPES:
             return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)
         return self._without_rule(f"{home}.{name}".removeprefix("numpy."), function, args, options)
+
+    def _writing_out(self, function: Any, inputs: Any, options: Any) -> Any:
+        """Answer a call that writes into an array, as `array += self` does."""
+        raise GradientError(
+            f"{describe(self)} cannot be written into a NumPy array: write `a = a + b` for `a += b`"
+        )
 
     def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
         """Answer a call of a NumPy function that is not among the ops."""

@@ -16,6 +16,7 @@ from autograd.copying import reduce_value
 from autograd.data import FLOATS, Lent, as_constant, as_result, as_setting, owned
 from autograd.errors import GradientError, ShapeError
 from autograd.expr import Expr
+from autograd.memory import release_older
 from autograd.op import (
     FLOAT64,
     Op,
@@ -51,6 +52,7 @@ class Value(Operators):
         *("_data", "_grad", "op", "_record", "scope", "label", "requires_grad"),
         # True while no user holds the array, so that graphs can share it without a snapshot.
         "_sealed",
+        "__weakref__",
         *scalars.SLOTS,
     )
     priority = 2
@@ -61,7 +63,7 @@ class Value(Operators):
     requires_grad: bool
     _data: Any
     _grad: Any
-    _record: Record | None
+    _record: Record | str | None  # text says why there is no graph any more
     _sealed: bool
     _x: float | None  # None unless `scalars` made this node
     _once: bool | None
@@ -75,7 +77,9 @@ class Value(Operators):
         requires_grad: bool = True,
         dtype: DTypeLike | None = None,
     ) -> None:
-        self._start(data if type(data) is float and dtype is None else owned(data, dtype), None)
+        if type(data) is not float or dtype is not None:
+            data = owned(_untracked(data), dtype)
+        self._start(data, None)
         self.label = label
         self.requires_grad = requires_grad
 
@@ -151,7 +155,19 @@ class Value(Operators):
     @property
     def record(self) -> Record | None:
         """The op that made this Value, as it ran. None for a leaf."""
-        return self._record if self._x is None else scalars.record_of(self)
+        if self._x is not None:
+            return scalars.record_of(self)
+        if isinstance(self._record, str):
+            raise GradientError(f"{describe(self)} has no graph: {self._record}")
+        return self._record
+
+    @property
+    def has_graph(self) -> bool:
+        return self._x is not None or isinstance(self._record, Record)
+
+    def forget_graph(self, reason: str) -> None:
+        """Let go of what this was computed from. Whatever then needs the graph gets `reason`."""
+        self._record = reason
 
     @property
     def inputs(self) -> tuple[Value, ...]:
@@ -161,11 +177,12 @@ class Value(Operators):
 
     # Backward
 
-    def backward(self, gradient: Any = None) -> None:
+    def backward(self, gradient: Any = None, retain_graph: bool = False) -> None:
         """Find the gradient of this result with respect to everything it was computed from.
 
         Leaves add it to what they hold. A result that is not one number needs `gradient`: the
-        gradient of some final number with respect to it.
+        gradient of some final number with respect to it. A large graph is released a few passes
+        later, unless `retain_graph` is set.
         """
         seed, scope = self._seed(gradient), current_scope()
         quietly = operator.call if scope.trace else quiet_context().run
@@ -173,7 +190,10 @@ class Value(Operators):
         if self._x is not None and scope.trace is None:
             gradients = quietly(scalars.sweep, self, seed)
         if gradients is None:
-            gradients = quietly(sweep, backward_order(self), seed)
+            order = backward_order(self)
+            gradients = quietly(sweep, order, seed)
+            if not retain_graph and scope.trace is None:
+                release_older(order)
         for node, g in gradients.items():
             if node.op is None and (earlier := node.raw_grad) is not None:
                 g = quietly(operator.add, earlier, g)
@@ -235,7 +255,8 @@ class Value(Operators):
 
     def reset(self, data: Any) -> None:
         """Hold `data` from now on, whatever its shape and dtype. It must be nobody else's."""
-        self._record, self._x, self._once = self.record, None, False
+        if self._x is not None:
+            self._record, self._x, self._once = self.record, None, False
         if self._grad is not None and (shape_of(data), dtype_of(data)) != (self.shape, self.dtype):
             self._grad = None
         self._data, self._sealed = data, False
@@ -266,7 +287,7 @@ class Value(Operators):
         """A copy of `new` with this Value's shape and dtype."""
         if type(self._data) is float and type(new) in (float, int):
             return float(new)
-        new = owned(new, self.dtype)
+        new = owned(_untracked(new), self.dtype)
         if shape_of(new) not in ((), self.shape):
             raise ShapeError(f"{purpose} of {describe(self)} cannot take shape {shape_of(new)}")
         if shape_of(new) != self.shape:
@@ -323,6 +344,13 @@ class Value(Operators):
         )
         return np.array(self.peek(), dtype)
 
+    def _writing_out(self, function: Any, inputs: Any, options: Any) -> Any:
+        if any(isinstance(out, Value) for out in options["out"]):
+            self[...] = inputs  # raises, with advice
+        advice = "write `a = a + b` for `a += b`, or use `b.data`"
+        inputs = replaced(inputs, lambda x: _untracked(x, "writing into a NumPy array", advice))
+        return function(*inputs, **options)
+
     def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
         def untracked(x: Any) -> Any:
             if not isinstance(x, Value):
@@ -345,8 +373,14 @@ class Value(Operators):
         is_leaf = self.op is None and self.requires_grad
         return self.scope is WEIGHTS or (is_leaf and not current_scope().recording)
 
-    def _not_in_place(self, symbol: str) -> Any:
-        if self._is_weight():
+    def _is_update(self, step: Any) -> bool:
+        """Whether this leaf has a gradient, and `step` is a constant or is made from that."""
+        if self.op is not None or (grad := self.raw_grad) is None:
+            return False
+        return not (isinstance(step, Value) and step.requires_grad) or _made_from(step, grad)
+
+    def _not_in_place(self, symbol: str, other: Any) -> Any:
+        if self._is_weight() or self._is_update(other):
             raise GradientError(
                 f"`p {symbol} x` would rebind p to a new Value and leave {describe(self)} as it "
                 f"was: write `p.data {symbol} x` to update it, or `q = p {symbol[:-1]} x`"
@@ -354,12 +388,12 @@ class Value(Operators):
         return NotImplemented  # so Python goes on to `a = a + b`
 
     # fmt: off
-    def __iadd__(self, other: Any) -> Any: return self._not_in_place("+=")
-    def __isub__(self, other: Any) -> Any: return self._not_in_place("-=")
-    def __imul__(self, other: Any) -> Any: return self._not_in_place("*=")
-    def __itruediv__(self, other: Any) -> Any: return self._not_in_place("/=")
-    def __ipow__(self, other: Any) -> Any: return self._not_in_place("**=")
-    def __imatmul__(self, other: Any) -> Any: return self._not_in_place("@=")
+    def __iadd__(self, other: Any) -> Any: return self._not_in_place("+=", other)
+    def __isub__(self, other: Any) -> Any: return self._not_in_place("-=", other)
+    def __imul__(self, other: Any) -> Any: return self._not_in_place("*=", other)
+    def __itruediv__(self, other: Any) -> Any: return self._not_in_place("/=", other)
+    def __ipow__(self, other: Any) -> Any: return self._not_in_place("**=", other)
+    def __imatmul__(self, other: Any) -> Any: return self._not_in_place("@=", other)
     # fmt: on
 
     def __reduce__(self) -> Any:
@@ -381,6 +415,22 @@ class Value(Operators):
         if not self.requires_grad:
             parts.append("requires_grad=False")
         return f"{type(self).__name__}({', '.join(parts)})"
+
+
+def _made_from(x: Any, constant: Any, depth: int = 3) -> bool:
+    record = x.record if depth and isinstance(x, Value) and x.has_graph else None
+    if record is None:
+        return x is constant
+    return any(_made_from(y, constant, depth - 1) for y in (*record.operands, *record.saved))
+
+
+def _untracked(x: Any, what: str = "copying", instead: str = "use .data or .detach()") -> Any:
+    """The data of a Value, where taking it loses no gradient. Anything else stays as it is."""
+    if not isinstance(x, Value):
+        return x
+    if current_scope().recording:
+        x._check_untracked(what, instead)
+    return x.raw
 
 
 scalars.use_class(Value)

@@ -1,5 +1,7 @@
 """Whatever changes between forward and backward, the gradient is that of the pass as it ran."""
 
+import operator
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -118,3 +120,46 @@ def test_augmented_assignment_builds_a_new_node():
         x -= 1
     with pytest.raises(ag.GradientError, match="where"):
         total[0] = 1
+
+
+@pytest.mark.parametrize("start", [1.0, [1.0, 2.0]])
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda p: 0.1 * p.grad,
+        lambda p: Value(0.1) * p.grad,
+        lambda p: 0.1 * (p.grad + 0.01 * p),
+        lambda p: 0.1 * p.detach(),
+    ],
+)
+@pytest.mark.parametrize("in_place", [operator.isub, operator.iadd, operator.imul])
+def test_an_update_that_would_only_rebind_a_name_is_an_error(start, step, in_place):
+    p = Value(start)
+    (p * p).sum().backward()
+    with pytest.raises(ag.GradientError, match=r"p\.data .= x"):
+        in_place(p, step(p))
+
+
+def test_a_sum_may_start_from_a_leaf_that_has_a_gradient():
+    w, b = Value(2.0), Value(1.0)
+    for _ in range(2):
+        total = b
+        total += w * 3.0
+        total.backward()
+    assert (total.data, w.grad, b.grad) == (7, 6, 2)
+
+
+@pytest.mark.parametrize("start", [1.0, [1.0, 1.0]])
+def test_data_takes_a_value_whose_gradient_is_not_at_stake(start):
+    p, q = Value(start), Value(start)
+    p.data += -0.5 * q.detach()
+    assert_array_equal(p.data, 0.5)
+    with ag.no_grad():
+        p.data = 4 * p + q
+        p.data -= q
+    assert_array_equal(p.data, 2)
+    with pytest.raises(ag.GradientError, match="would drop the gradient"):
+        p.data += q
+    with pytest.raises(ag.GradientError, match="cannot write into"):
+        np.add(1.0, 2.0, out=p.detach())
+    assert_array_equal(p.data, 2)
