@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.errors import ShapeError
+from autograd.errors import DataError, ShapeError
 from autograd.op import describe
 from autograd.ops.arguments import as_shape
 from autograd.value import Value
@@ -21,6 +21,15 @@ from nn.parameter import Buffer, Parameter
 
 def _filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) -> Parameter:
     return Parameter(np.full(shape, fill, float_type(dtype)))
+
+
+def _check_switch(layer: Module, name: str, wanted: Any, held: str) -> None:
+    """A setting that only says whether an array exists cannot add or remove it afterwards."""
+    if held in vars(layer) and bool(wanted) != (getattr(layer, held) is not None):
+        raise DataError(
+            f"setting {name} = {wanted} would do nothing, since this {type(layer).__name__} has "
+            f"{'no' if wanted else 'a'} {held}: make a new layer with {name}={wanted}"
+        )
 
 
 class Identity(Module):
@@ -129,10 +138,15 @@ class LayerNorm(Module):
     ) -> None:
         shape = tuple(whole("normalized_shape", n) for n in as_shape(normalized_shape))
         self.normalized_shape = shape
-        self.eps = number("eps", eps)
+        self.eps = eps
         self.elementwise_affine = elementwise_affine
         self.weight = _filled(shape, 1, dtype) if elementwise_affine else None
         self.bias = _filled(shape, 0, dtype) if elementwise_affine and bias else None
+
+    def __setattr__(self, name: str, new: Any) -> None:
+        if name == "elementwise_affine":
+            _check_switch(self, name, new, "weight")
+        super().__setattr__(name, number(name, new) if name == "eps" else new)
 
     def forward(self, input: Any) -> Value:
         return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
@@ -157,8 +171,8 @@ class BatchNorm1d(Module):
         dtype: DTypeLike | None = None,
     ) -> None:
         self.num_features = whole("num_features", num_features)
-        self.eps = number("eps", eps)
-        self.momentum = None if momentum is None else number("momentum", momentum, 0, 1)
+        self.eps = eps
+        self.momentum = momentum
         self.affine = affine
         self.track_running_stats = tracks = track_running_stats
         self.weight = _filled(num_features, 1, dtype) if affine else None
@@ -167,19 +181,32 @@ class BatchNorm1d(Module):
         self.running_var = Buffer(_filled(num_features, 1, dtype)) if tracks else None
         self.num_batches_tracked = Buffer(0.0) if tracks else None
 
+    def __setattr__(self, name: str, new: Any) -> None:
+        if name == "eps":
+            new = number(name, new)
+        elif name == "momentum" and new is not None:
+            new = number(name, new, 0, 1)
+        elif name == "affine":
+            _check_switch(self, name, new, "weight")
+        elif name == "track_running_stats" and new:
+            _check_switch(self, name, new, "running_mean")
+        super().__setattr__(name, new)
+
     def forward(self, input: Any) -> Value:
-        batches, momentum = self.num_batches_tracked, self.momentum
-        if momentum is None and batches is not None:
-            momentum = 1 / (batches.raw + 1)
         x = as_value(input)
         if x.ndim not in (2, 3) or x.shape[1] != self.num_features:
             raise ShapeError(
                 f"BatchNorm1d takes {self.num_features} features, as (batch, features) or "
                 f"(batch, features, length), but got {describe(x)}"
             )
-        own = self.running_mean, self.running_var, self.weight, self.bias
-        out = F.batch_norm(x, *own, self.training or batches is None, momentum, self.eps)
-        if self.training and batches is not None:
+        running, training = (self.running_mean, self.running_var), self.training
+        batches, momentum = self.num_batches_tracked, self.momentum
+        if self.running_mean is None or (training and not self.track_running_stats):
+            return F.batch_norm(x, None, None, self.weight, self.bias, True, eps=self.eps)
+        if momentum is None and batches is not None:
+            momentum = 1 / (batches.raw + 1)
+        out = F.batch_norm(x, *running, self.weight, self.bias, training, momentum, self.eps)
+        if training and batches is not None:
             batches.data += 1.0
         return out
 
