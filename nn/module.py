@@ -5,17 +5,20 @@ from __future__ import annotations
 import reprlib
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd.data import owned
 from autograd.errors import DataError, GradientError, ShapeError
+from autograd.modes import imposed_modes
 from autograd.op import describe, shape_of
 from autograd.scope import call_inside
 from autograd.value import Value
+from nn.modes import lent, modes_of, put_back
 from nn.parameter import Buffer, Parameter
+from nn.state import KeyMismatch, match_keys
 
 if TYPE_CHECKING:
     from nn.summary import Summary
@@ -32,25 +35,18 @@ class Listing(list[Item]):
         return self.pop(0)
 
 
-class KeyMismatch(NamedTuple):
-    missing_keys: list[str]
-    unexpected_keys: list[str]
-
-
 class Module:
     """Subclass it, keep parameters and other modules in attributes, and write `forward`.
 
     Those inside lists, tuples and dicts are found too. One that is used twice is listed once.
     """
 
-    training: bool
-
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         if cls.__module__.startswith("nn.") and args and getattr(args[0], "requires_grad", False):
             name = cls.__name__
             raise DataError(f"{name} is a class: make one, then call it, as in {name}()(x)")
         module = super().__new__(cls)
-        module.training = True  # here, so that a subclass need not call super().__init__()
+        vars(module)["training"] = True  # here, so a subclass need not call super().__init__()
         return module
 
     def __setattr__(self, name: str, new: Any) -> None:
@@ -72,6 +68,20 @@ class Module:
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no forward method: define one")
+
+    @property
+    def training(self) -> bool:
+        """False in eval mode, which `nn.predict` and `nn.evaluate` impose on their own thread."""
+        imposed = imposed_modes.get()
+        return self.__dict__["training"] if imposed is None else id(self) in imposed  # type: ignore[no-any-return]
+
+    @training.setter
+    def training(self, mode: bool) -> None:
+        imposed = imposed_modes.get()
+        if imposed is None:
+            vars(self)["training"] = mode
+        elif mode != self.training:
+            imposed_modes.set(imposed ^ {id(self)})
 
     # What is inside
 
@@ -160,12 +170,17 @@ class Module:
                 f"train() switches dropout and batch statistics on or off, but got {mode!r:.40} "
                 "for True or False: to train a model, call nn.fit"
             )
+        fitted, before_eval = lent.get((None, []))
+        if self is fitted and self.training:
+            before_eval[:] = [] if mode else modes_of(self)
         modules = self.modules()
         for module in modules:
             module.training = bool(mode)
         for module in reversed(modules[1:]):
             if type(module).train is not Module.train:  # it has a way of its own
                 module.train(mode)
+        if self is fitted and mode:
+            put_back(before_eval)
         return self
 
     def eval(self) -> Self:
@@ -209,27 +224,19 @@ class Module:
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> KeyMismatch:
         """Copy arrays into the parameters and buffers of the same names. On an error, none is."""
-        if not isinstance(state_dict, Mapping):
-            raise DataError(
-                f"load_state_dict takes a dict of arrays, but got a {type(state_dict).__name__}: "
-                "pass other.state_dict() or nn.load(path)"
-            )
-        if isinstance(state_dict.get("model"), Mapping):
-            raise DataError('load_state_dict got a whole checkpoint: pass its entry ["model"]')
         own = self._state()
-        mismatch = KeyMismatch(
-            [name for name in own if name not in state_dict],
-            [name for name in state_dict if name not in own],
-        )
-        if strict and any(mismatch):
-            raise DataError(
-                f"this state_dict does not fit {type(self).__name__}: missing keys "
-                f"{mismatch.missing_keys!s:.300}, unexpected keys {mismatch.unexpected_keys!s:.300}"
-            )
-        names = [name for name in own if name in state_dict]
-        arrays = [loaded(name, state_dict[name], own[name]) for name in names]
-        for name, array in zip(names, arrays, strict=True):
-            own[name].data = array
+        mismatch = match_keys(type(self).__name__, own, state_dict, strict)
+        found: dict[Value, tuple[str, Any]] = {}
+        for name in filter(state_dict.__contains__, own):
+            array = loaded(name, state_dict[name], own[name])
+            first, earlier = found.setdefault(own[name], (name, array))
+            if first != name and not np.array_equal(array, earlier, equal_nan=True):
+                raise DataError(
+                    f"{first!r} and {name!r} are one tied weight in the model, but differ in the "
+                    "state_dict: untie them, or delete one of the two entries"
+                )
+        for value, (_, array) in found.items():
+            value.data = array
         return mismatch
 
     # Showing

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +16,7 @@ from nn import functional as F
 from nn import losses, scalar
 from nn.data import DataLoader
 from nn.data.sets import arrays_of, as_dataset
+from nn.modes import eval_mode
 from nn.module import Module
 from nn.tables import Array, as_rows
 
@@ -88,17 +90,15 @@ def parts_of(batch: Any) -> tuple[Array, ...]:
 
 
 @contextmanager
-def in_mode(model: Module, training: bool) -> Iterator[None]:
-    """Switch dropout and batch statistics for a while. Parts set to `eval` on purpose stay so."""
-    modules = model.modules()
-    modes = [module.training for module in modules]
-    if not (training and model.training):
-        model.train(training)
-    try:
-        yield
-    finally:
-        for module, mode in zip(modules, modes, strict=True):
-            module.training = mode
+def _evaluating(model: Any) -> Iterator[Any]:
+    """The model to call, in eval mode and with no graph."""
+    modules = model.modules() if isinstance(model, Module) else []
+    with no_grad(), eval_mode():
+        # A `train` or `eval` of the user's own may change anything, so it is given a copy.
+        if any((type(m).train, type(m).eval) != (Module.train, Module.eval) for m in modules):
+            model = copy.deepcopy(model)
+            model.eval()
+        yield model
 
 
 def _slices(arrays: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
@@ -108,7 +108,7 @@ def _slices(arrays: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
 
 def predict(model: Any, inputs: Any) -> Array:
     """The outputs for each row of `inputs`, as a plain array, in `eval` mode and with no graph."""
-    with no_grad(), in_mode(model if isinstance(model, Module) else Module(), training=False):
+    with _evaluating(model) as model:
         batches = _slices([as_rows(inputs, "inputs")])
         return np.concatenate([constant(outputs_of(model, *batch)).raw for batch in batches])
 
@@ -120,7 +120,7 @@ def evaluate(
     dataset = data.dataset if isinstance(data, DataLoader) else as_dataset(data)
     arrays = arrays_of(dataset)
     outputs, targets = [], []
-    with no_grad(), in_mode(model, training=False):
+    with _evaluating(model) as model:
         for batch in _slices(arrays) if arrays else DataLoader(dataset, ROWS_AT_ONCE):
             outputs.append(constant(outputs_of(model, *parts_of(batch)[:-1])).raw)
             targets.append(batch[-1])

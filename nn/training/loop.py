@@ -15,11 +15,12 @@ from nn.checks import number, whole
 from nn.data import DataLoader, random_split
 from nn.data.sets import as_dataset
 from nn.layers import BatchNorm1d
+from nn.modes import lending, train_mode
 from nn.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
 from nn.training.epochs import Epochs
-from nn.training.evaluation import Accuracy, Criterion, in_mode
+from nn.training.evaluation import Accuracy, Criterion
 from nn.training.history import History
 from nn.training.run import Best, Run
 from nn.training.step import Step
@@ -74,7 +75,7 @@ def fit(
     history, trainer = run.history, Epochs(run, step, validation, compile)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
 
-    with Progress(verbose) as progress, in_mode(model, training=True), enable_grad():
+    with Progress(verbose) as progress, train_mode(model), enable_grad():
         while history.epochs < epochs and history.epochs - run.best.epoch < stale_epochs:
             trainer.advance(at_most=1 if must_pause else epochs - history.epochs)
             watched = (history.val_loss or history.loss)[-1]
@@ -84,9 +85,8 @@ def fit(
                 scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
             elif scheduler:
                 scheduler.step()
-            answer = callback and callback(history)
-            if not model.training:  # the callback has evaluated it
-                model.train()
+            with lending(model):
+                answer = callback and callback(history)
             if checkpoint is not None:
                 run.save(checkpoint)
             if progress.stream:

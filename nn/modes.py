@@ -1,0 +1,67 @@
+"""Switching between train and eval mode for a while."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, TypeVar
+
+from autograd.modes import ALL_EVAL, imposed_modes
+
+if TYPE_CHECKING:
+    from nn.module import Module
+
+Modes = list[tuple["Module", bool]]
+Item = TypeVar("Item")
+
+# The model that `fit` has lent to a callback, and its modes from before the callback's `eval()`.
+lent: ContextVar[tuple[Module | None, Modes]] = ContextVar("lent")
+
+
+def modes_of(model: Module) -> Modes:
+    return [(module, module.training) for module in model.modules()]
+
+
+def put_back(modes: Modes) -> None:
+    for module, mode in modes:  # outermost first, and through `train`, which a subclass may extend
+        if module.training != mode:
+            module.train(mode)
+
+
+@contextmanager
+def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def eval_mode() -> Iterator[None]:
+    """Every module is in eval mode for this thread, and as it was for all others."""
+    with _setting(imposed_modes, ALL_EVAL):
+        yield
+
+
+@contextmanager
+def train_mode(model: Module) -> Iterator[None]:
+    """If the model is in train mode already, the parts that were set to eval stay so."""
+    with _setting(imposed_modes, None):
+        before = modes_of(model)
+        try:
+            if not model.training:
+                model.train()
+            yield
+        finally:
+            put_back(before)
+
+
+@contextmanager
+def lending(model: Module) -> Iterator[None]:
+    """Here `model.train()` undoes `model.eval()` part by part, and so does leaving the block."""
+    with _setting(lent, (model, [])):
+        yield
+        if not model.training:
+            model.train()
