@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,11 @@ from nn.errors import FileError
 
 VERSION = 1
 METADATA_KEY = "gradwalk"
+MAX_HEADER = 100_000_000  # bytes: the limit of safetensors
+LONG_LIST = 10_000  # from this length, a list of floats or of integers is stored as a tensor
+NUMPY_DTYPES = {"BOOL", "F16", "F32", "F64", "C64"} | {
+    f"{k}{n}" for k in "IU" for n in (8, 16, 32, 64)
+}
 Arrays = dict[str, np.ndarray[Any, Any]]
 
 
@@ -32,6 +37,12 @@ def save(state: Any, path: PathLike) -> None:
     arrays: Arrays = {}
     tree = _encode(state, (), arrays)
     header = json.dumps({"version": VERSION, "crc32": _checksum(tree, arrays), "tree": tree})
+    listing = sum(len(json.dumps(name)) + 100 + 20 * x.ndim for name, x in arrays.items())
+    if len(json.dumps(header)) + listing > MAX_HEADER:
+        raise DataError(
+            f"cannot save {path}: what is not in arrays takes over {MAX_HEADER // 10**6} MB, the "
+            "limit of a safetensors header. Turn long lists into NumPy arrays"
+        )
     atomic.write(path, safetensors.numpy.save(arrays, {METADATA_KEY: header}))
 
 
@@ -65,7 +76,15 @@ def _read(path: Path) -> tuple[Arrays, dict[str, str]]:
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             names = file.keys()
-            return {name: file.get_tensor(name) for name in names}, file.metadata() or {}
+            dtypes = {name: file.get_slice(name).get_dtype() for name in names}
+            if unknown := set(dtypes.values()) - NUMPY_DTYPES - {"BF16"}:
+                raise FileError(
+                    f"{path} holds a dtype that NumPy lacks ({min(unknown)}): convert it to "
+                    "float32 before saving"
+                )
+            widened = _bfloat16_arrays(path) if "BF16" in dtypes.values() else {}
+            arrays = {n: widened[n] if n in widened else file.get_tensor(n) for n in names}
+            return arrays, file.metadata() or {}
     except safetensors.SafetensorError as error:
         if start[8:] == b"{" or len(start) < 9:
             fault = f"is empty, cut off or corrupt ({error}): restore it from a copy"
@@ -77,9 +96,19 @@ def _read(path: Path) -> tuple[Arrays, dict[str, str]]:
             )
         else:
             fault = "is not a safetensors file, or its header is corrupt"
-    except (TypeError, AttributeError) as error:
-        fault = f"holds a dtype that NumPy lacks ({error}): convert it to float32 before saving"
     raise FileError(f"{path} {fault}")
+
+
+def _bfloat16_arrays(path: Path) -> Arrays:
+    """NumPy lacks bfloat16, which is the upper half of a float32."""
+    import safetensors
+
+    arrays = {}
+    for name, tensor in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
+        if tensor["dtype"] == "BF16":
+            bits = np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16
+            arrays[name] = bits.view(np.float32).reshape(tensor["shape"])
+    return arrays
 
 
 def _encode(item: Any, place: tuple[Any, ...], arrays: Arrays) -> Any:
@@ -99,6 +128,9 @@ def _encode(item: Any, place: tuple[Any, ...], arrays: Arrays) -> Any:
         ]
         return {"dict": pairs}
     if isinstance(item, (list, tuple)):
+        if (packed := _packed(item)) is not None:
+            node = _encode(packed, place, arrays)
+            return node | {"as": "list" if isinstance(item, list) else "tuple"}
         items = [_encode(x, (*place, i), arrays) for i, x in enumerate(item)]
         return items if isinstance(item, list) else {"tuple": items}
     name = ".".join(map(str, place)) or "state"
@@ -107,6 +139,15 @@ def _encode(item: Any, place: tuple[Any, ...], arrays: Arrays) -> Any:
         name += "'"
     arrays[name] = array
     return {"number" if isinstance(item, np.generic) else "array": name}
+
+
+def _packed(items: Sequence[Any]) -> np.ndarray[Any, Any] | None:
+    """A long list as an array, if that gives back exactly the same numbers."""
+    if len(items) >= LONG_LIST:
+        kinds = set(map(type, items))
+        if kinds == {float} or (kinds == {int} and max(map(abs, items)) < 2**63):
+            return np.array(items)
+    return None
 
 
 def _plain_array(item: Any, name: str) -> np.ndarray[Any, Any]:
@@ -133,6 +174,8 @@ def _decode(node: Any, arrays: Arrays) -> Any:
             return {_decode(key, arrays): _decode(x, arrays) for key, x in pairs}
         case {"tuple": items}:
             return tuple(_decode(items, arrays))
+        case {"array": name, "as": kind}:
+            return arrays[name].tolist() if kind == "list" else tuple(arrays[name].tolist())
         case {"array": name}:
             return arrays[name]
         case {"number": name}:

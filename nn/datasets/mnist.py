@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,6 +17,9 @@ from nn.errors import FileError
 from nn.tables import Array
 
 MAX_EXAMPLES = 1_000_000
+MAX_NESTING = 3  # how many folders below `root` are searched
+# These sets use the same file names, so only the name of a folder tells them apart.
+SET_NAMES = re.compile(r"fashion|kuzushiji|(?<![a-z])[fekq][-_]?mnist|mnist")
 ADVICE = "copy the file again, or delete it and pass download=True"
 
 
@@ -31,6 +35,7 @@ class MNIST(TensorDataset):
     classes: tuple[str, ...] = tuple("0123456789")
     url = "https://ossci-datasets.s3.amazonaws.com/mnist/"
     system_folder: Path | None = None
+    _folder_names: tuple[str, ...] = ("mnist",)
     sha256: ClassVar[dict[str, str]] = {
         "train-images": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
         "train-labels": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
@@ -65,12 +70,15 @@ class MNIST(TensorDataset):
         self, stem: str, ndim: int, root: PathLike | None, download: bool, mirror: str | None
     ) -> Path:
         name = f"{stem}-idx{ndim}-ubyte"
-        spellings = f"{name}.gz", name, f"{stem}.idx{ndim}-ubyte"  # the last, as 7-Zip unpacks it
+        dotted = f"{stem}.idx{ndim}-ubyte"  # as 7-Zip unpacks it
+        spellings = f"{name}.gz", name, dotted, f"{dotted}.gz"
         named = None if root is None else Path(root).expanduser()
         raw = Path(type(self).__name__, "raw")  # as in torchvision: the sets' file names are alike
-        places = [named, named / raw] if named else []
-        if self.system_folder and (download or not named):
-            places.append(self.system_folder)
+        if named and (
+            found := _first_file([named, named / raw], spellings) or self._nested(named, spellings)
+        ):
+            return found
+        places = [self.system_folder] if self.system_folder and (download or not named) else []
         if found := _first_file(places, spellings):
             return found
         folder = (named or cache_folder()) / raw
@@ -83,6 +91,23 @@ class MNIST(TensorDataset):
             f"{name}.gz is missing from {os.path.abspath(named or folder)}: name the folder that "
             "holds it, or pass download=True"
         )
+
+    def _nested(self, root: Path, names: tuple[str, ...]) -> Path | None:
+        """The file in the nearest folder below `root`, unless that is named after another set."""
+        for depth in range(1, MAX_NESTING + 1):
+            folders = [x for x in sorted(root.glob("*/" * depth)) if self._may_hold(x, root)]
+            files = [file for folder in folders if (file := _first_file([folder], names))]
+            if len(files) > 1:
+                raise FileError(f"both {files[0]} and {files[1]} could be meant: name one's folder")
+            if files:
+                return files[0]
+        return None
+
+    def _may_hold(self, folder: Path, root: Path) -> bool:
+        for part in reversed(folder.relative_to(root).parts):
+            if sets := set(SET_NAMES.findall(part.lower())):
+                return (sets - {"mnist"} or sets) <= set(self._folder_names)
+        return True
 
 
 class FashionMNIST(MNIST):
@@ -97,6 +122,7 @@ class FashionMNIST(MNIST):
     )
     url = "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/"
     system_folder = Path("/usr/share/datasets/fashion-mnist")
+    _folder_names = ("fashion", "fmnist", "f-mnist", "f_mnist")
     sha256: ClassVar[dict[str, str]] = {
         "train-images": "3aede38d61863908ad78613f6a32ed271626dd12800ba2636569512369268a84",
         "train-labels": "a04f17134ac03560a47e3764e11b92fc97de4d1bfaf8ba1a3aa29af54cc90845",
@@ -115,8 +141,10 @@ def read_idx(path: Path, item_shape: tuple[int, ...]) -> Array:
     import zlib
 
     ndim = 1 + len(item_shape)
+    with path.open("rb") as start:  # a browser may unpack a download and keep its name
+        is_packed = start.read(2) == b"\x1f\x8b"
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with gzip.open(path) if is_packed else path.open("rb") as file:
 
             def read(size: int) -> bytes:
                 if len(content := file.read(size)) < size:

@@ -67,6 +67,30 @@ def test_a_named_folder_comes_first(folder, server):
     assert not server.paths
 
 
+def put(folder, images=IMAGES):
+    folder.mkdir(parents=True)
+    (folder / IMAGES_FILE).write_bytes(idx(images))  # unpacked, but still named .gz
+    (folder / LABELS_FILE.removesuffix(".gz")).write_bytes(gzip.compress(idx(LABELS)))
+
+
+@pytest.mark.parametrize("place", ["raw", "mnist", "archive (1)/MNIST_data/raw"])
+def test_nested_folders_and_misleading_names(place, tmp_path):
+    put(tmp_path / "data" / place)
+    for other in "FashionMNIST/raw", "fashion-mnist", "KMNIST":
+        put(tmp_path / "data" / other, IMAGES[::-1])
+    check(MNIST(tmp_path / "data"))
+
+
+def test_no_folder_is_guessed(tmp_path):
+    put(tmp_path / "data" / "MNIST" / "raw")
+    with pytest.raises(FileNotFoundError):
+        FashionMNIST(tmp_path / "data")
+    put(tmp_path / "data" / "a")
+    put(tmp_path / "data" / "b")
+    with pytest.raises(FileError, match="both"):
+        FashionMNIST(tmp_path / "data")
+
+
 def test_unpacked_files_and_torchvision_folders(tmp_path):
     raw = tmp_path / "MNIST" / "raw"
     raw.mkdir(parents=True)

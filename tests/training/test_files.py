@@ -109,7 +109,7 @@ def test_foreign_files(path):
     path.write_text("epoch,loss\n1,0.5\n")
     with pytest.raises(FileError, match="not a safetensors file"):
         load(path)
-    header = json.dumps({"w": {"dtype": "BF16", "shape": [1], "data_offsets": [0, 2]}}).encode()
+    header = json.dumps({"w": {"dtype": "F8_E4M3", "shape": [2], "data_offsets": [0, 2]}}).encode()
     path.write_bytes(len(header).to_bytes(8, "little") + header + b"\0\0")
     with pytest.raises(FileError, match="float32"):
         load(path)
@@ -152,3 +152,23 @@ nn.files.save(numpy.ones(10_000), {str(path)!r})
         assert "OSError" in run.stderr
         assert list(path.parent.iterdir()) == [path]
     np.testing.assert_equal(load(path), WEIGHTS)
+
+
+def test_bfloat16_loads_as_float32(path):
+    header = {
+        "w": {"dtype": "BF16", "shape": [2, 1], "data_offsets": [0, 4]},
+        "n": {"dtype": "U8", "shape": [], "data_offsets": [4, 5]},
+    }
+    text = json.dumps(header).encode()
+    path.write_bytes(len(text).to_bytes(8, "little") + text + b"\x80\x3f\x20\xc0\x07")
+    state = load(path)
+    assert (state["w"].dtype, state["w"].tolist(), state["n"]) == (np.float32, [[1], [-2.5]], 7)
+
+
+def test_long_lists_do_not_fill_the_header(path, monkeypatch):
+    monkeypatch.setattr("nn.files.MAX_HEADER", 10_000)
+    state = {"losses": [i / 7 for i in range(20_000)], "steps": tuple(range(20_000))}
+    save(state, path)
+    with pytest.raises(DataError, match="NumPy arrays"):
+        save([0.5, None] * 10_000, path)
+    assert repr(load(path)) == repr(state)
