@@ -73,7 +73,7 @@ class Module:
     def training(self) -> bool:
         """False in eval mode, which `nn.predict` and `nn.evaluate` impose on their own thread."""
         imposed = imposed_modes.get()
-        return self.__dict__["training"] if imposed is None else id(self) in imposed  # type: ignore[no-any-return]
+        return self.__dict__["training"] if imposed is None else id(self) in imposed
 
     @training.setter
     def training(self, mode: bool) -> None:

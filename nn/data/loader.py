@@ -10,7 +10,7 @@ import numpy as np
 from autograd import ShapeError
 from nn.checks import whole
 from nn.data.seeds import Seed, generator_for
-from nn.data.sets import arrays_of, as_dataset
+from nn.data.sets import arrays_of, as_dataset, has_parts
 from nn.tables import Array, as_rows
 
 
@@ -60,6 +60,10 @@ class DataLoader:
             generator_for(self.generator).permuted(order, axis=1, out=order)
         return order[:, : len(self) * self.batch_size]
 
+    def _plain_arrays(self) -> tuple[Array, ...] | None:
+        """The arrays to slice, unless the loader or its data set has a way of its own."""
+        return arrays_of(self.dataset) if type(self).__iter__ is DataLoader.__iter__ else None
+
     def __iter__(self) -> Iterator[Any]:
         order, arrays = self.order(1)[0], arrays_of(self.dataset)
         for start in range(0, len(order), self.batch_size):
@@ -71,6 +75,6 @@ class DataLoader:
             return self.dataset.take(rows, 0)
         examples = [self.dataset[row] for row in rows.tolist()]
         name = f"a batch of {type(self.dataset).__name__}"
-        if not isinstance(examples[0], tuple):
+        if not has_parts(examples[0]):
             return as_rows(examples, name)
         return tuple(as_rows(part, name) for part in zip(*examples, strict=True))

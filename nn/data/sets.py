@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd import DataError, ShapeError
+from nn.data.columns import Columns, column_names, in_order
 from nn.data.seeds import Seed, generator_for
 from nn.tables import Array, as_rows
 
@@ -30,12 +32,15 @@ class TensorDataset(Dataset):
     (array([2., 3.]), np.int64(1))
     """
 
+    columns: tuple[Columns, ...] = ()  # of each array, if it came from a frame
+
     def __init__(self, *tensors: Any) -> None:
         if not tensors:
             raise DataError("the data set is empty: give it the inputs and the targets")
         names = [f"array {i}" for i in range(len(tensors))]
         names = ["inputs", "targets"] if len(tensors) == 2 else names
         self.tensors = tuple(map(as_rows, tensors, names))
+        self.columns = tuple(map(column_names, tensors))
         if len(set(map(len, self.tensors))) > 1:
             counts = (
                 f"{len(a)} rows in {name}" for a, name in zip(self.tensors, names, strict=True)
@@ -58,7 +63,9 @@ class Subset(Dataset):
 
     def __init__(self, dataset: Any, indices: Sequence[int] | Array) -> None:
         self.dataset = as_dataset(dataset)
-        self.indices = indices
+        self.indices = np.asarray(indices)
+        if self.indices.dtype == bool:  # a mask, as in `labels == 3`
+            self.indices = np.arange(len(self.dataset))[self.indices]
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -67,12 +74,32 @@ class Subset(Dataset):
         return self.dataset[int(self.indices[index])]
 
 
+def has_parts(example: Any) -> bool:
+    """Whether it is like `(input, target)`. A list of numbers, or of such lists, is one array."""
+    if not isinstance(example, list):
+        return isinstance(example, tuple)
+    return _differ_in_shape(example) or any(getattr(part, "ndim", 0) for part in example)
+
+
+def _differ_in_shape(items: list[Any]) -> bool:
+    return len(set(map(_shape_of, items))) > 1
+
+
+def _shape_of(item: Any) -> tuple[int, ...]:
+    if isinstance(item, (list, tuple)):
+        return (len(item), *_shape_of(item[0])) if item else (0,)
+    return tuple(getattr(item, "shape", ()))
+
+
 def as_dataset(data: Any) -> Any:
-    """`(inputs, targets)` as a TensorDataset. A data set stays as it is."""
-    if isinstance(data, list) and data and all(isinstance(example, tuple) for example in data):
-        if len(set(map(len, data))) > 1:
-            raise ShapeError("the examples in this list have different numbers of parts")
-        return TensorDataset(*zip(*data, strict=True))
+    """`(inputs, targets)`, or a list of examples, as a data set. A data set stays as it is."""
+    if isinstance(data, list) and data:
+        if all(map(has_parts, data)):
+            if len(set(map(len, data))) > 1:
+                raise ShapeError("the examples in this list have different numbers of parts")
+            return TensorDataset(*zip(*data, strict=True))
+        if len(data) > 2 or not _differ_in_shape(data):  # else it can only be [inputs, targets]
+            return as_rows(data, "the list of examples")
     if isinstance(data, (tuple, list)):
         return TensorDataset(*data)
     if hasattr(data, "shape"):
@@ -82,6 +109,32 @@ def as_dataset(data: Any) -> Any:
     if not len(data):
         raise ShapeError(f"the data set is empty: this {type(data).__name__} has no examples")
     return data
+
+
+def with_targets(data: Any) -> Any:
+    """As `as_dataset`, where targets are needed: so a list of two arrays is not two examples."""
+    is_pair = isinstance(data, list) and len(data) == 2 and not all(map(has_parts, data))
+    return as_dataset(tuple(data) if is_pair else data)
+
+
+def columns_of(dataset: Any) -> tuple[Columns, ...]:
+    if isinstance(dataset, Subset):
+        return columns_of(dataset.dataset)
+    return dataset.columns if isinstance(dataset, TensorDataset) else ()
+
+
+def with_columns(dataset: Any, wanted: tuple[Columns, ...]) -> Any:
+    """The data set, or a copy in which the columns from frames are in the order `wanted`."""
+    own = columns_of(dataset)
+    if own == wanted or len(own) != len(wanted):
+        return dataset
+    dataset = copy.copy(dataset)
+    if isinstance(dataset, Subset):
+        dataset.dataset = with_columns(dataset.dataset, wanted)
+    else:
+        dataset.tensors = tuple(map(in_order, dataset.tensors, own, wanted))
+        dataset.columns = tuple(old and (new or old) for old, new in zip(own, wanted, strict=True))
+    return dataset
 
 
 def arrays_of(dataset: Any) -> tuple[Array, ...] | None:
@@ -103,9 +156,12 @@ def random_split(
     ends = np.cumsum(_counts(lengths, len(dataset)))
     order = generator_for(generator if seed is None else seed).permutation(len(dataset))
     parts = np.split(order, ends[:-1])
-    if arrays_of(dataset):
-        return [TensorDataset(*dataset[rows]) for rows in parts]
-    return [Subset(dataset, rows) for rows in parts]
+    if not arrays_of(dataset):
+        return [Subset(dataset, rows) for rows in parts]
+    sets = [TensorDataset(*dataset[rows]) for rows in parts]
+    for part in sets:
+        part.columns = dataset.columns
+    return sets
 
 
 def _counts(lengths: Sequence[float], total: int) -> list[int]:

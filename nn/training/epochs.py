@@ -1,28 +1,24 @@
-"""Epochs that finish whole or leave no trace."""
+"""Epochs that finish, stop after a whole step, or leave no trace."""
 
 from __future__ import annotations
 
 import math
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 import autograd
 from autograd.expr import Expr
-from nn.data import DataLoader
-from nn.data.sets import arrays_of
 from nn.errors import DivergenceError
 from nn.tables import Array, is_finite
-from nn.training.evaluation import evaluate, is_summed, mean_loss, outputs_of, parts_of
+from nn.training.evaluation import evaluate, outputs_of, parts_of
+from nn.training.interrupts import Interrupts
+from nn.training.measures import averages, mean_loss
 from nn.training.run import Run
 from nn.training.step import LossNotFinite, Step
 
-# Tiny epochs run natively several at a time, so that Python's share stays small: at most this
-# many, and about this many uses of a weight, which take some hundredths of a second.
+# One call of native code does about this many uses of a weight, which take some hundredths of a
+# second: several tiny epochs, so that Python's share stays small, or a part of a large one.
 MOST_EPOCHS = 1000
 MOST_WORK = 2**28
 
@@ -30,48 +26,58 @@ MOST_WORK = 2**28
 class Epochs:
     """Runs them compiled if it can, checks their results, and undoes one that fails."""
 
-    def __init__(self, run: Run, step: Step, validation: Any, compile: bool | None) -> None:
+    def __init__(
+        self, run: Run, step: Step, validation: Any, compile: bool | None, interrupts: Interrupts
+    ) -> None:
         self.run, self.step, self.validation, self.must_compile = run, step, validation, compile
-        is_plain = type(run.loader).__iter__ is DataLoader.__iter__
-        self.arrays = arrays_of(run.loader.dataset) if is_plain else None
+        self.interrupts, self.arrays = interrupts, run.loader._plain_arrays()
+        self.is_paused = False  # between two steps, for Ctrl-C
         run.history.compiled = compile is None or bool(compile)
+        # The 500 stands for what an example costs, in time and memory, however small the model.
+        self.examples_at_once = MOST_WORK // (sum(x.size for x in run.values.values()) + 500)
         self.at_once = 1
         if run.history.compiled and self.arrays and validation is None:
-            # The 500 stands for what an example costs, in time and memory, however small the model.
-            work = len(self.arrays[0]) * (sum(x.size for x in run.values.values()) + 500)
-            self.at_once = max(1, min(MOST_WORK // work, MOST_EPOCHS))
+            self.at_once = max(1, min(self.examples_at_once // len(self.arrays[0]), MOST_EPOCHS))
 
     def advance(self, at_most: int) -> None:
         """Train for an epoch or more, and add them to the history."""
         run, history = self.run, self.run.history
-        before, count = run.snapshot(), min(self.at_once, at_most)
+        undo, count = run.undoer(), min(self.at_once, at_most)
         try:
-            measures = self._measured(count)
-        except KeyboardInterrupt:
-            if run.not_finite():
-                run.restore(before)
-            raise
-        except Exception as error:
-            run.restore(before)
-            can_fall_back = history.compiled and not self.must_compile
-            if isinstance(error, autograd.CompileError) and can_fall_back:
+            with self.interrupts.forcible():
+                measures = self._measured(count)
+            for name, values in measures.items():
+                history.setdefault(name, []).extend(values)
+        except BaseException as error:
+            if self.is_paused and not run.not_finite():
+                raise
+            undo()
+            if self._can_fall_back(error):
                 history.compiled = False
-            elif count == 1:
+            elif count == 1 or not isinstance(error, Exception):
                 raise
             self.at_once = 1  # again, eagerly, or singly so as to keep the epochs that were good
-            return self.advance(1)
-        for name, values in measures.items():
-            history.setdefault(name, []).extend(values)
+            self.advance(1)
+
+    def _can_fall_back(self, error: BaseException) -> bool:
+        is_optional = self.run.history.compiled and not self.must_compile
+        return is_optional and isinstance(error, autograd.CompileError)
+
+    def _pause(self) -> None:
+        """Between two steps of an epoch: let a waiting Ctrl-C stop the run here."""
+        if self.interrupts.pending:
+            self.is_paused = True
+            self.interrupts.deliver()
+            self.is_paused = False
 
     def _measured(self, count: int) -> dict[str, list[float]]:
         step = self.step
         try:
-            averages = self._train(count).tolist()
+            measures = averages(self._train(count))
         except LossNotFinite as error:
             raise self._diverged(self._broken_weight() or self._broken_loss(*error.args)) from None
         if cause := self._broken_weight():
             raise self._diverged(cause)
-        measures = dict(zip(("loss", "accuracy"), averages, strict=False))
         if self.validation is not None:
             scores = evaluate(step.model, step.criterion, self.validation, accuracy=step.accuracy)
             if not math.isfinite(scores["loss"]):
@@ -80,20 +86,42 @@ class Epochs:
         return measures | {"lr": [step.optimizer.lr] * count}
 
     def _train(self, count: int) -> Array:
-        """A row for each of the step's measures, with its average over each epoch."""
-        loader, compiled = self.run.loader, self.run.history.compiled
-        step = self.step.compiled() if compiled else self.step.function
-        if compiled and self.arrays:
-            measures = _natively(step, loader, count, parts_of(self.arrays))
+        """A row for each number that the step gives, with its sum over each epoch."""
+        if self.run.history.compiled and self.arrays:
+            return self._natively(count, parts_of(self.arrays))
+        measures, loader = [], self.run.loader
+        for batch in loader:
+            measures.append(self._one_step(parts_of(batch)))
+            if self.interrupts.pending and len(measures) != len(loader):
+                self._pause()
+        return np.array(measures, float).sum(0)[:, None]  # type: ignore[no-any-return]
+
+    def _one_step(self, batch: tuple[Any, ...]) -> Any:
+        if self.run.history.compiled:
+            try:
+                return self.step.compiled()(*batch)
+            except autograd.CompileError as error:
+                if not self._can_fall_back(error):
+                    raise
+                self.run.history.compiled = False  # the same batch, since loading it may be random
+        return self.step.function(*batch)
+
+    def _natively(self, epochs: int, arrays: tuple[Array, ...]) -> Array:
+        step, order = self.step.compiled(), self.run.loader.order(epochs)
+        size = min(self.run.loader.batch_size, order.shape[1])
+        if rest := order.shape[1] % size:  # each short last batch needs a call of its own
+            runs = [x for row in order for x in (row[:-rest].reshape(-1, size), row[None, -rest:])]
         else:
-            measures = np.transpose(_one_by_one(step, loader))[:, None]
-        sizes = np.full(len(loader), float(loader.batch_size))
-        total = min(len(loader) * loader.batch_size, len(loader.dataset))
-        sizes[-1] = total - (len(loader) - 1) * loader.batch_size
-        sums: Array = measures @ sizes
-        if is_summed(self.step.criterion):
-            sums[0] = measures[0].sum(1, np.float64)
-        return sums / total
+            runs = [order.reshape(-1, size)]
+        measures: list[Any] = []
+        most = max(1, self.examples_at_once // size)
+        for rows in (run[i : i + most] for run in runs for i in range(0, len(run), most)):
+            if measures and epochs == 1:  # several epochs are finished: they are already shuffled
+                self._pause()
+            measures.append(step.over_batches(rows, *arrays))
+        joined = np.concatenate(measures, axis=1, dtype=float)
+        sums: Array = joined.reshape(len(joined), epochs, -1).sum(2)
+        return sums
 
     def _broken_weight(self) -> str | None:
         for name, value in self.run.not_finite().items():
@@ -118,47 +146,3 @@ class Epochs:
         )
         error.history = history
         return error
-
-
-def _natively(step: Any, loader: DataLoader, epochs: int, arrays: tuple[Array, ...]) -> Array:
-    order = loader.order(epochs)
-    size = min(loader.batch_size, order.shape[1])
-    if rest := order.shape[1] % size:  # each short last batch needs a call of its own
-        calls = [x for rows in order for x in (rows[:-rest].reshape(-1, size), rows[None, -rest:])]
-    else:
-        calls = [order.reshape(-1, size)]
-    measures = np.concatenate([step.over_batches(rows, *arrays) for rows in calls], axis=1)
-    return measures.reshape(len(measures), epochs, -1)
-
-
-def _one_by_one(step: Any, loader: DataLoader) -> list[tuple[Any, ...]]:
-    measures = []
-    with _held_interrupts() as interrupts:
-        for batch in loader:
-            if interrupts:
-                break
-            measures.append(step(*parts_of(batch)))
-    return measures
-
-
-@contextmanager
-def _held_interrupts() -> Iterator[list[int]]:
-    """Make Ctrl-C wait for the end of the block, so that it cannot cut an update in two."""
-    held: list[int] = []
-
-    def hold(number: int, frame: object) -> None:
-        if held:  # pressed twice
-            raise KeyboardInterrupt
-        held.append(number)
-
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield held
-        return
-    signal.signal(signal.SIGINT, hold)
-    try:
-        yield held
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if held:
-        raise KeyboardInterrupt

@@ -3,59 +3,24 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from autograd import DataError, Value, no_grad, ops
+from autograd import DataError, no_grad, ops
 from autograd.value import constant
-from nn import functional as F
-from nn import losses, scalar
+from nn import scalar
 from nn.data import DataLoader
-from nn.data.sets import arrays_of, as_dataset
+from nn.data.columns import Columns, column_names, in_order
+from nn.data.sets import arrays_of, with_columns, with_targets
 from nn.modes import eval_mode
 from nn.module import Module
 from nn.tables import Array, as_rows
+from nn.training.measures import Accuracy, Criterion, Measures, averages, mean_loss
 
-Criterion = Callable[[Any, Any], Value]
-Accuracy = Callable[[Any, Any], Any]
 ROWS_AT_ONCE = 2048
-
-
-def _largest_wins(scores: Any, targets: Any, ignored: int) -> Any:
-    winners = scores.argmax(1)
-    if targets.shape == scores.shape:  # probabilities
-        return winners == targets.argmax(1)
-    labels = targets.reshape(winners.shape)
-    counted = labels != ignored
-    return ((winners == labels) & counted).sum() / ops.maximum(counted.sum(), 1)
-
-
-def _same_side(scores: Any, targets: Any, threshold: float) -> Any:
-    return (scores >= threshold) == (targets.reshape(scores.shape) > 0.5)
-
-
-def accuracy_for(criterion: Criterion, accuracy: Accuracy | bool) -> Accuracy | None:
-    """A loss that is meant for classes also says how to read a class from the outputs."""
-
-    def is_one_of(*kinds: Any) -> bool:
-        return any(kind is criterion or kind in type(criterion).__mro__ for kind in kinds)
-
-    if callable(accuracy) or not accuracy:
-        return accuracy or None
-    if is_one_of(losses.CrossEntropyLoss, losses.NLLLoss, F.cross_entropy, F.nll_loss):
-        return partial(_largest_wins, ignored=getattr(criterion, "ignore_index", -100))
-    if is_one_of(losses.BCELoss, F.binary_cross_entropy):
-        return partial(_same_side, threshold=0.5)
-    if is_one_of(
-        *(losses.BCEWithLogitsLoss, losses.HingeLoss, losses.PerceptronLoss),
-        *(F.binary_cross_entropy_with_logits, F.hinge_loss, F.perceptron_loss),
-    ):
-        return partial(_same_side, threshold=0.0)
-    return None
 
 
 def outputs_of(model: Any, *inputs: Any) -> Any:
@@ -67,26 +32,20 @@ def outputs_of(model: Any, *inputs: Any) -> Any:
     return ops.stack(outputs if isinstance(outputs, list) else [outputs], axis=1)
 
 
-def mean_loss(criterion: Criterion, outputs: Any, targets: Any) -> Value:
-    loss = criterion(outputs, targets)
-    if not isinstance(loss, Value):
-        raise DataError(
-            f"the criterion must give a Value, but gave {type(loss).__name__}: pass a loss that "
-            "has been made, such as nn.MSELoss(), or a function of outputs and targets"
-        )
-    return loss.mean() if loss.shape else loss
-
-
-def is_summed(criterion: Criterion) -> bool:
-    """Such a loss is reported per example, so that sets of different sizes can be compared."""
-    default = "sum" if criterion in (F.squared_error, F.perceptron_loss) else None
-    return getattr(criterion, "reduction", default) == "sum"
-
-
 def parts_of(batch: Any) -> tuple[Array, ...]:
-    if not isinstance(batch, tuple) or len(batch) < 2:
+    if not isinstance(batch, (tuple, list)) or len(batch) < 2:
         raise DataError("the data has no targets: pass (inputs, targets)")
-    return batch
+    return tuple(batch)
+
+
+def fitted_columns(model: Any) -> tuple[Columns, ...]:
+    """The column names of each frame that `fit` last trained the model on."""
+    return getattr(model, "_fitted_columns", ())
+
+
+def _switches_its_own_way(module: Module) -> bool:
+    names = "train", "eval", "training"
+    return any(getattr(type(module), name) is not getattr(Module, name) for name in names)
 
 
 @contextmanager
@@ -94,8 +53,7 @@ def _evaluating(model: Any) -> Iterator[Any]:
     """The model to call, in eval mode and with no graph."""
     modules = model.modules() if isinstance(model, Module) else []
     with no_grad(), eval_mode():
-        # A `train` or `eval` of the user's own may change anything, so it is given a copy.
-        if any((type(m).train, type(m).eval) != (Module.train, Module.eval) for m in modules):
+        if any(map(_switches_its_own_way, modules)):  # which may change anything
             model = copy.deepcopy(model)
             model.eval()
         yield model
@@ -108,26 +66,34 @@ def _slices(arrays: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
 
 def predict(model: Any, inputs: Any) -> Array:
     """The outputs for each row of `inputs`, as a plain array, in `eval` mode and with no graph."""
+    wanted = next(iter(fitted_columns(model)), None)
+    batches = _slices([in_order(as_rows(inputs, "inputs"), column_names(inputs), wanted)])
     with _evaluating(model) as model:
-        batches = _slices([as_rows(inputs, "inputs")])
         return np.concatenate([constant(outputs_of(model, *batch)).raw for batch in batches])
+
+
+def _every_batch(data: Any, columns: tuple[Columns, ...]) -> Iterable[Any]:
+    """All the examples, in order, so that no random number is drawn."""
+    is_loader = isinstance(data, DataLoader)
+    dataset = with_columns(data.dataset if is_loader else with_targets(data), columns)
+    if is_loader and type(data).__iter__ is not DataLoader.__iter__:  # it makes its own batches
+        loader: DataLoader = copy.copy(data)
+        loader.dataset, loader.shuffle, loader.drop_last = dataset, False, False
+        return loader
+    arrays = arrays_of(dataset)
+    return _slices(arrays) if arrays else DataLoader(dataset, ROWS_AT_ONCE)
 
 
 def evaluate(
     model: Module, criterion: Criterion, data: Any, *, accuracy: Accuracy | bool = True
 ) -> dict[str, float]:
     """The "loss" over all of `data` in `eval` mode, and for a classifier the "accuracy"."""
-    dataset = data.dataset if isinstance(data, DataLoader) else as_dataset(data)
-    arrays = arrays_of(dataset)
     outputs, targets = [], []
     with _evaluating(model) as model:
-        for batch in _slices(arrays) if arrays else DataLoader(dataset, ROWS_AT_ONCE):
+        for batch in _every_batch(data, fitted_columns(model)):
             outputs.append(constant(outputs_of(model, *parts_of(batch)[:-1])).raw)
             targets.append(batch[-1])
         # One call of the loss on everything, so that class weights count as they should.
         scores, truth = np.concatenate(outputs), np.concatenate(targets)
         loss = mean_loss(criterion, constant(scores), truth).item()
-    measures = {"loss": loss / len(truth) if is_summed(criterion) else loss}
-    if is_right := accuracy_for(criterion, accuracy):
-        measures["accuracy"] = float(np.mean(is_right(scores, truth)))
-    return measures
+    return averages(np.array(Measures(criterion, accuracy).of_batch(loss, scores, truth), float))

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from autograd import DataError, atomic, enable_grad
+from autograd import DataError, enable_grad
 from autograd.atomic import PathLike
 from nn.checks import number, whole
 from nn.data import DataLoader, random_split
-from nn.data.sets import as_dataset
+from nn.data.sets import columns_of, with_columns, with_targets
 from nn.layers import BatchNorm1d
 from nn.modes import lending, train_mode
 from nn.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
+from nn.training.checkpoint import Checkpoint
 from nn.training.epochs import Epochs
-from nn.training.evaluation import Accuracy, Criterion
+from nn.training.evaluation import fitted_columns
 from nn.training.history import History
+from nn.training.interrupts import Interrupts
+from nn.training.measures import Accuracy, Criterion
 from nn.training.run import Best, Run
 from nn.training.step import Step
 
@@ -64,19 +69,26 @@ def fit(
         verbose: show a progress bar in a terminal or a notebook.
 
     An error in an epoch puts the model and the optimizer back as they were before that epoch.
+    Ctrl-C stops after a whole step.
     """
     _check_kinds(model, criterion, optimizer, scheduler)
     epochs, min_delta = whole("epochs", epochs, 0), number("min_delta", min_delta)
     stale_epochs = math.inf if patience is None else whole("patience", patience)
+    if resume and checkpoint is None:
+        raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
     loader, validation = _batches(model, data, validation, batch_size, shuffle)
     run = Run(model, optimizer, scheduler, loader)
-    _resume_if_asked(run, checkpoint, resume)
     step = Step(model, criterion, optimizer, accuracy, max_grad_norm)
-    history, trainer = run.history, Epochs(run, step, validation, compile)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
 
-    with Progress(verbose) as progress, train_mode(model), enable_grad():
+    with Interrupts() as interrupts, Progress(verbose) as bar, train_mode(model), enable_grad():
+        users = {"criterion": criterion, "optimizer": optimizer, "validation": validation}
+        users |= {"callback": callback}
+        file = None if checkpoint is None else Checkpoint(checkpoint, run, resume, users)
+        _remember_columns(model, loader)
+        history, trainer = run.history, Epochs(run, step, validation, compile, interrupts)
         while history.epochs < epochs and history.epochs - run.best.epoch < stale_epochs:
+            interrupts.deliver()
             trainer.advance(at_most=1 if must_pause else epochs - history.epochs)
             watched = (history.val_loss or history.loss)[-1]
             if patience and watched < run.best.loss - min_delta:
@@ -85,19 +97,20 @@ def fit(
                 scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
             elif scheduler:
                 scheduler.step()
-            with lending(model):
-                answer = callback and callback(history)
-            if checkpoint is not None:
-                run.save(checkpoint)
-            if progress.stream:
-                text = f"{history.epochs}/{epochs}  {history.latest()}"
-                progress.show(history.epochs, epochs, text)
+            answer = None
+            if callback:
+                with lending(model), interrupts.forcible():
+                    answer = callback(history)
+            if file:
+                file.save()
+            if bar.stream:
+                bar.show(history.epochs, epochs, f"{history.epochs}/{epochs}  {history.latest()}")
             if answer is True or answer is np.True_:
                 break
 
-    if patience and run.best.model:
-        model.load_state_dict(run.best.model)
-        history.best_epoch = run.best.epoch
+        if patience and run.best.model:
+            model.load_state_dict(run.best.model)
+            history.best_epoch = run.best.epoch
     return history
 
 
@@ -123,6 +136,7 @@ def _batches(
             )
         loader = data
     else:
+        data = with_targets(data)
         if isinstance(validation, Real):
             share = number("the validation fraction", validation, 0, 1, "()")
             # A fixed seed, so that a second or a resumed run never trains on these examples.
@@ -131,24 +145,22 @@ def _batches(
         loader = DataLoader(data, size, shuffle is None or shuffle)
         if len(loader) > 1 and len(loader.dataset) % size == 1:  # one row has no batch statistics
             loader.drop_last = any(isinstance(x, BatchNorm1d) for x in model.modules())
+    with suppress(DataError):  # frames with other names are a new task, with an order of its own
+        if (dataset := with_columns(loader.dataset, fitted_columns(model))) is not loader.dataset:
+            loader = copy.copy(loader)
+            loader.dataset = dataset
     if validation is None or isinstance(validation, DataLoader):
         return loader, validation
     try:
-        return loader, as_dataset(validation)
+        return loader, with_columns(with_targets(validation), columns_of(loader.dataset))
     except ValueError as error:
         raise type(error)(f"in the validation data, {error}") from None
 
 
-def _resume_if_asked(run: Run, checkpoint: PathLike | None, resume: bool) -> None:
-    if checkpoint is None:
-        if resume:
-            raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
-    elif atomic.destination(checkpoint).exists():
-        if not resume:
-            raise FileExistsError(
-                f"{checkpoint} exists: pass resume=True to carry on from it, or delete it"
-            )
-        run.resume(checkpoint)
+def _remember_columns(model: Module, loader: DataLoader) -> None:
+    """So that `predict`, `evaluate` and the next `fit` can match frames by name."""
+    if any(columns := columns_of(loader.dataset)) and columns != fitted_columns(model):
+        vars(model)["_fitted_columns"] = columns
 
 
 def _accuracy(history: History) -> float:

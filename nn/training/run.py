@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from autograd import DataError, Value, random
-from autograd.atomic import PathLike
-from nn import files
 from nn.data import DataLoader
-from nn.errors import FileError
 from nn.module import Module
 from nn.optim import LRScheduler, Optimizer
 from nn.tables import is_finite
@@ -38,6 +36,7 @@ class Run:
 
     def __post_init__(self) -> None:
         self.values: dict[str, Value] = self.model._state()
+        self.modules = self.model.modules()
         own, trained = set(self.values.values()), parameters_of(self.optimizer)
         if own.isdisjoint(trained):
             raise DataError(
@@ -74,32 +73,17 @@ class Run:
         if self.loader.generator:
             self.loader.generator.bit_generator.state = state["loader"]
 
-    def save(self, path: PathLike) -> None:
-        between_epochs = {
-            "scheduler": self.scheduler and self.scheduler.state_dict(),
-            "epoch": self.history.epochs,
-            "history": self.history,
-            "best": vars(self.best),
-        }
-        files.save(self.snapshot() | between_epochs, path)
+    def undoer(self) -> Callable[[], None]:
+        """A function that puts the run back as it is now, plain attributes and history included."""
+        state, epochs = self.snapshot(), self.history.epochs
+        attributes = [(vars(module), vars(module).copy()) for module in self.modules]
 
-    def resume(self, path: PathLike) -> None:
-        """Carry on from a checkpoint. If it belongs to another kind of run, change nothing."""
-        state, before = files.load(path), self.snapshot()
-        if not isinstance(state, dict) or not state.keys() >= {*before, "history", "best"}:
-            raise FileError(
-                f"{path} is not a checkpoint that nn.fit wrote: to start from saved weights, "
-                "call model.load_state_dict(nn.load(path))"
-            )
-        try:
-            if bool(state["scheduler"]) != bool(self.scheduler):
-                raise DataError("only one of the two has a scheduler")
-            if bool(state["loader"]) != bool(self.loader.generator):
-                raise DataError("only one of the two has a loader with a seed of its own")
+        def undo() -> None:
+            for now, then in attributes:
+                now.clear()
+                now.update(then)
             self.restore(state)
-            if self.scheduler:
-                self.scheduler.load_state_dict(state["scheduler"])
-        except ValueError as error:
-            self.restore(before)
-            raise FileError(f"the checkpoint {path} does not fit this run: {error}") from None
-        self.history, self.best = History(state["history"]), Best(**state["best"])
+            for series in self.history.values():
+                del series[epochs:]
+
+        return undo

@@ -8,7 +8,8 @@ from typing import Any
 import autograd
 from nn.module import Module
 from nn.optim import Optimizer
-from nn.training.evaluation import Accuracy, Criterion, accuracy_for, mean_loss, outputs_of
+from nn.training.evaluation import outputs_of
+from nn.training.measures import Accuracy, Criterion, Measures, mean_loss
 from nn.utils import clip_grad_norm_
 
 
@@ -17,7 +18,7 @@ class LossNotFinite(Exception):
 
 
 class Step:
-    """`function(*batch)` trains on a batch, and gives its loss and perhaps its accuracy."""
+    """`function(*batch)` trains on a batch, and gives its measures."""
 
     def __init__(
         self,
@@ -27,20 +28,21 @@ class Step:
         accuracy: Accuracy | bool,
         max_grad_norm: float | None,
     ) -> None:
-        is_right = accuracy_for(criterion, accuracy)
+        measures = Measures(criterion, accuracy)
 
         def step(*batch: Any) -> tuple[Any, ...]:
             outputs, targets = outputs_of(model, *batch[:-1]), batch[-1]
             loss = mean_loss(criterion, outputs, targets)
             if not abs(loss.raw) < math.inf:
                 raise LossNotFinite(loss, batch)
-            share_right = [is_right(outputs.raw, targets).mean()] if is_right else []
+            scores = outputs.raw if isinstance(outputs, autograd.Value) else outputs
+            measured = measures.of_batch(loss.raw, scores, targets)
             optimizer.zero_grad()
             loss.backward()
             if max_grad_norm is not None:
                 clip_grad_norm_(parameters_of(optimizer), max_grad_norm)
             optimizer.step()
-            return loss.raw, *share_right
+            return measured
 
         self.model, self.criterion, self.optimizer = model, criterion, optimizer
         self.accuracy, self.function = accuracy, step

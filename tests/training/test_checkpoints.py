@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -145,3 +146,71 @@ def test_weights_go_to_pytorch_and_come_back(tmp_path):
     torch.save(theirs.state_dict(), path)
     with pytest.raises(nn.FileError, match=r"torch\.save"):
         nn.load(path)
+
+
+RNG = np.random.default_rng()
+
+
+class Noisy(nn.Linear):
+    def __init__(self):
+        super().__init__(2, 3)
+        self.rng, self.calls, self.mean = random.Random(0), 0, np.zeros(3)
+
+    def forward(self, x):
+        out = super().forward(x)
+        if self.training:
+            self.calls += 1
+            self.mean = 0.5 * self.mean + 0.5 * out.data.mean(0)
+        noise = np.random.randn(3) * random.random() + RNG.random(3) * self.rng.gauss(0, 1)
+        return out - self.mean + noise / self.calls
+
+
+@pytest.mark.parametrize("compile", [False, None])
+def test_random_numbers_and_plain_attributes_resume_too(compile, tmp_path):
+    def run(name, epochs):
+        for seed in autograd.manual_seed, np.random.seed, random.seed:
+            seed(0)
+        RNG.bit_generator.state = np.random.PCG64(0).state
+        return train(tmp_path / name, Noisy(), epochs, compile=compile)
+
+    run("broken", 2)
+    np.testing.assert_equal(run("broken", 4), run("unbroken", 4))
+
+
+def test_a_resumed_run_never_ignores_a_new_setting(tmp_path):
+    def run(name, epochs, lr, scheduled):
+        net = network()
+        optimizer = nn.optim.SGD(net.parameters(), lr=lr)
+        options = {"checkpoint": tmp_path / name, "resume": True, "compile": False}
+        options["scheduler"] = scheduled and nn.optim.CosineAnnealingLR(optimizer, scheduled)
+        return nn.fit(net, nn.CrossEntropyLoss(), optimizer, (X, Y), epochs=epochs, **options).lr
+
+    run("a", 3, 0.1, 3)
+    with pytest.raises(nn.FileError, match=r"T_max=3.*T_max=6"):
+        run("a", 6, 0.1, 6)
+    with pytest.raises(nn.FileError, match=r"lr=0\.1.*lr=0\.2"):
+        run("a", 6, 0.2, 3)
+    run("b", 1, 0.1, None)
+    run("b", 2, 0.01, None)
+    assert run("b", 3, 0.01, None) == [0.1, 0.01, 0.01]
+
+
+def test_a_tied_weight_needs_one_name_and_batch_norm_no_count():
+    net = nn.Sequential(nn.Linear(2, 2), nn.BatchNorm1d(2), nn.Linear(2, 2))
+    net[2].weight = net[0].weight
+    state = net.state_dict() | {"2.weight": np.eye(2)}
+    with pytest.raises(autograd.DataError, match="tied"):
+        net.load_state_dict(state)
+    del state["0.weight"], state["1.num_batches_tracked"]
+    assert not any(net.load_state_dict(state))
+    np.testing.assert_array_equal(net[0].weight.data, np.eye(2))
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize("prefix", ["module.", "_orig_mod.", "module._orig_mod."])
+def test_a_wrappers_prefix_is_named(prefix, strict):
+    net = network()
+    with pytest.raises(autograd.DataError, match=f"extra prefix '{prefix}'"):
+        net.load_state_dict({prefix + k: x for k, x in net.state_dict().items()}, strict)
+    with pytest.raises(autograd.DataError, match=r"lack the prefix 'body\.'"):
+        nn.Sequential({"body": net}).load_state_dict(net.state_dict(), strict)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import autograd
 from autograd import DataError, ShapeError, Value
 from nn import datasets
-from nn.data import DataLoader, Dataset, TensorDataset, random_split
+from nn.data import DataLoader, Dataset, Subset, TensorDataset, random_split
 
 X = np.arange(12.0).reshape(6, 2)
 Y = np.arange(6)
@@ -192,3 +192,24 @@ def test_least_squares_recovers_linear_data():
     solution, residual, *_ = np.linalg.lstsq(np.c_[x, np.ones(1000)], y)
     np.testing.assert_allclose(solution.ravel(), [2, -3.4, 4.2], atol=2e-3)
     assert np.sqrt(residual[0] / 1000) == pytest.approx(0.01, rel=0.1)
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.parametrize("form", [list, np.ndarray.tolist])
+def test_a_list_holds_examples(count, form):
+    vectors = np.arange(3.0 * count).reshape(count, 3)
+    batches = list(DataLoader(form(vectors), batch_size=2))
+    np.testing.assert_equal(batches, [vectors[i : i + 2] for i in range(0, count, 2)])
+
+
+def test_examples_may_be_numbers_or_lists_of_parts():
+    assert [batch.tolist() for batch in DataLoader([1, 2, 3], 2)] == [[1, 2], [3]]
+    rows = np.arange(4.0).reshape(2, 2)
+    for targets in [7, 8], -rows:
+        (batch,) = DataLoader([list(pair) for pair in zip(rows, targets, strict=True)], 2)
+        np.testing.assert_equal(batch, (rows, targets))
+
+
+def test_a_subset_takes_a_mask():
+    labels = np.array([5, 6, 5])
+    assert [x for x, _ in Subset(([10, 11, 12], labels), labels == 5)] == [10, 12]

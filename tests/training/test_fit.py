@@ -348,3 +348,39 @@ def test_only_a_terminal_gets_a_progress_bar(terminal, verbose, monkeypatch, cap
         assert "2/2  loss 0.25" in stream.getvalue() and stream.getvalue().endswith("\n")
     else:
         assert not stream.getvalue()
+
+
+def test_falling_back_loads_no_random_batch_twice():
+    class Noisy(Dataset):
+        def __len__(self):
+            return 50
+
+        def __getitem__(self, index):
+            return X[index] + np.random.randn(2), Y[index]
+
+    def run(**options):
+        np.random.seed(0)
+        net, criterion, optimizer = classifier(nn.Dropout(0.2), lambda x: x / x.max().item())
+        return nn.fit(net, criterion, optimizer, Noisy(), epochs=2, **options)
+
+    assert run() == run(compile=False)
+
+
+def test_frames_are_matched_by_column_name():
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    swapped, options = frame[["b", "a"]], {"epochs": 2, "compile": False}
+    expected = nn.fit(*classifier(), (X, Y), validation=(X, Y), **options)
+    subset = nn.data.Subset((swapped, Y), range(50))
+    for validation in (swapped, Y), DataLoader((swapped, Y)), subset:
+        parts = classifier()
+        assert nn.fit(*parts, (frame, Y), validation=validation, **options) == expected
+    net, criterion, _ = parts
+    np.testing.assert_array_equal(nn.predict(net, swapped), nn.predict(net, X))
+    part = nn.data.random_split((swapped, Y), [1.0])[0]
+    assert nn.evaluate(net, criterion, part)["loss"] == pytest.approx(expected.val_loss[-1])
+    options["shuffle"] = False
+    assert nn.fit(*copy.deepcopy(parts), (X, Y), **options) == nn.fit(
+        *parts, (swapped, Y), **options
+    )
+    with pytest.raises(DataError, match=r"validation.*missing \['b'\], extra \['c'\]"):
+        nn.fit(*parts, (frame, Y), validation=(frame.rename(columns={"b": "c"}), Y))

@@ -1,0 +1,138 @@
+"""State that no `state_dict` lists, and that a resumed run needs all the same."""
+
+from __future__ import annotations
+
+import json
+import random
+import types
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from autograd import Value
+from autograd.value import constant
+from nn.module import Module
+
+Generator = np.random.Generator | np.random.RandomState | random.Random
+MOST_DEPTH = 8
+MOST_ITEMS = 1000  # a longer container holds data, and only its start is searched
+
+
+class Generators:
+    """The global `np.random` and `random`, and the generators that `roots` hold or refer to."""
+
+    def __init__(self, roots: dict[str, object]) -> None:
+        self.found: dict[str, Any] = {"np.random": np.random, "random": random}
+        waiting = deque((name, root, 0) for name, root in roots.items())
+        seen = {id(root) for root in roots.values()}
+        while waiting:
+            path, holder, depth = waiting.popleft()
+            if isinstance(holder, Generator):
+                if not isinstance(holder, random.SystemRandom):  # which has no state
+                    self.found[path] = holder
+            elif depth < MOST_DEPTH:
+                for key, item in _references(holder):
+                    if id(item) not in seen:
+                        seen.add(id(item))
+                        waiting.append((f"{path}.{key}", item, depth + 1))
+        self.at_first = {path: _fingerprint(_state_of(x)) for path, x in self.found.items()}
+
+    def state_dict(self) -> dict[str, Any]:
+        """Only those that have been drawn from, so that resuming leaves the others alone."""
+        states = {path: _state_of(generator) for path, generator in self.found.items()}
+        return {path: x for path, x in states.items() if _fingerprint(x) != self.at_first[path]}
+
+    def load_state_dict(self, states: dict[str, Any]) -> None:
+        for path in states.keys() & self.found.keys():
+            generator = self.found[path]
+            if isinstance(generator, np.random.Generator):
+                generator.bit_generator.state = states[path]
+            elif hasattr(generator, "set_state"):
+                generator.set_state(states[path])
+            else:
+                generator.setstate(states[path])
+
+
+def _state_of(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator):
+        return generator.bit_generator.state
+    if hasattr(generator, "get_state"):
+        return generator.get_state(legacy=False)
+    return generator.getstate()
+
+
+def _fingerprint(state: Any) -> str:
+    return json.dumps(state, default=np.ndarray.tolist)
+
+
+def _references(holder: object) -> Iterable[tuple[object, object]]:
+    if isinstance(holder, types.FunctionType):
+        return _variables(holder)
+    if isinstance(holder, (types.MethodType, types.BuiltinMethodType)):
+        return [("self", holder.__self__), ("function", getattr(holder, "__func__", None))]
+    if isinstance(holder, partial):
+        return [("function", holder.func), *enumerate(holder.args), *holder.keywords.items()]
+    if isinstance(holder, dict):
+        return islice(holder.items(), MOST_ITEMS)
+    if isinstance(holder, (list, tuple)):
+        return enumerate(holder[:MOST_ITEMS])
+    if isinstance(holder, type):
+        if holder.__module__.partition(".")[0] in ("nn", "autograd", "numpy", "builtins"):
+            return ()
+        return [*vars(holder).items(), *enumerate(holder.__bases__)]
+    if isinstance(holder, types.ModuleType) or not hasattr(holder, "__dict__"):
+        return ()
+    public = [(name, x) for name, x in vars(holder).items() if name != "_kept_by_fit"]
+    return [*public, ("class", type(holder))]
+
+
+def _variables(function: types.FunctionType) -> Iterator[tuple[object, object]]:
+    """What a function names outside itself: defaults, enclosing variables and globals."""
+    yield from enumerate(function.__defaults__ or ())
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # not assigned yet
+            yield name, cell.cell_contents
+    codes = [function.__code__]
+    for code in codes:
+        codes += (inner for inner in code.co_consts if isinstance(inner, types.CodeType))
+        for name in code.co_names:
+            item = function.__globals__.get(name)
+            yield name, item
+            if isinstance(item, types.ModuleType):  # as in `helpers.rng`
+                yield from ((f"{name}.{n}", vars(item).get(n)) for n in code.co_names)
+
+
+class Attributes:
+    """The numbers and arrays in plain attributes of a model that training has changed."""
+
+    def __init__(self, model: Module) -> None:
+        self.modules = dict(model.named_modules())
+        self.at_first = {place: np.array(data) for place, data, _ in self._plain()}
+
+    def _plain(self) -> Iterator[tuple[tuple[str, str], Any, bool]]:
+        for path, module in self.modules.items():
+            for name, x in vars(module).items():
+                if isinstance(x, Value) and not (x.requires_grad or module._owns(x)):
+                    yield (path, name), x.raw, True
+                elif isinstance(x, (int, float)) or (
+                    isinstance(x, (np.ndarray, np.generic)) and x.dtype.kind in "biuf"
+                ):
+                    yield (path, name), x, False
+
+    def state_dict(self) -> dict[tuple[str, str], Any]:
+        return {
+            place: {"data": data, "is_value": is_value}
+            for place, data, is_value in self._plain()
+            if place not in self.at_first or not np.array_equal(data, self.at_first[place])
+        }
+
+    def load_state_dict(self, state: dict[tuple[str, str], Any]) -> None:
+        for (path, name), saved in state.items():
+            if path in self.modules:
+                data = saved["data"]
+                vars(self.modules[path])[name] = constant(data) if saved["is_value"] else data

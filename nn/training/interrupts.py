@@ -1,0 +1,54 @@
+"""Making Ctrl-C wait until a run is in a state that it can be left in."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any, Self
+
+
+class Interrupts:
+    """Inside its `with` block, Ctrl-C takes effect only at `deliver()`, or on leaving."""
+
+    def __init__(self) -> None:
+        self.pending = False
+        self._may_force = False
+        self._handler: Callable[[int, FrameType | None], Any] | None = None
+
+    def __enter__(self) -> Self:
+        handler = signal.getsignal(signal.SIGINT)
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            self._handler = handler
+            signal.signal(signal.SIGINT, self._note)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if signal.getsignal(signal.SIGINT) == self._note:  # a callback may have set its own
+            signal.signal(signal.SIGINT, self._handler)
+        if kind is None:
+            self.deliver()
+
+    def _note(self, number: int, frame: FrameType | None) -> None:
+        if self.pending and self._may_force:
+            self._may_force = False  # a third one must not cut the clearing up short
+            self.deliver()
+        else:
+            self.pending = True
+
+    def deliver(self) -> None:
+        """Call the program's own handler, which as a rule raises KeyboardInterrupt."""
+        if self.pending and self._handler:
+            self.pending = False
+            self._handler(signal.SIGINT, None)
+
+    @contextmanager
+    def forcible(self) -> Iterator[None]:
+        """For the user's code, which may never end: a second Ctrl-C does not wait."""
+        self._may_force = True
+        try:
+            yield
+        finally:
+            self._may_force = False
