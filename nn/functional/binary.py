@@ -6,28 +6,32 @@ import numpy as np
 
 from autograd.errors import DataError, ShapeError
 from autograd.op import Elementwise, chain, describe, dtype_of
-from autograd.ops.elementwise import absolute, complement, log, log1p, sigmoid, softplus, where
-from autograd.ops.indexing import getitem_op
-from autograd.ops.shapes import astype_op, cast, concatenate_op, reshape_op, stack_op, transpose_op
+from autograd.ops.elementwise import complement, sigmoid, softplus, where
+from autograd.ops.shapes import cast
 from autograd.scope import current_scope
 from autograd.value import Value
 from nn.functional.inputs import data_of, first_outside, is_tracked, plain, within
 from nn.functional.quick import times
 from nn.functional.reduction import Pointwise, paired, warn_if_squashed
+from nn.functional.saturation import epsilon, logits_of, rounding_error, smallest_divisor
 
 # A probability of exactly 0 would make the loss and its gradient infinite. These stand in for its
 # logarithm and for itself as a divisor. They are PyTorch's numbers.
 LOG_OF_ZERO, NEARLY_ZERO = -100.0, 1e-12
 # Past this logit, 1 / σ² overflows a float32, so the gradient goes around the sigmoid.
 SATURATED = 40.0
-_REARRANGING = (reshape_op, transpose_op, getitem_op, astype_op, stack_op, concatenate_op)
+# A mixture of probabilities can round to this far outside 0 to 1.
+OVERSHOOT = 1e-6
 
-off_zero = Elementwise(
-    "off_zero",
-    lambda p: p + NEARLY_ZERO * cast(np.equal(p, 0), dtype_of(p)),
-    lambda out, p: 1,
-    composite=True,
-)
+
+def _off_zero(p: Any) -> Any:
+    """p as a divisor. A zero may be all that rounding left of anything up to epsilon."""
+    dtype = dtype_of(p)
+    stand_in = max(NEARLY_ZERO, epsilon(dtype))
+    return p + smallest_divisor(dtype) + stand_in * cast(np.equal(p, 0), dtype)
+
+
+off_zero = Elementwise("off_zero", _off_zero, lambda out, p: 1, composite=True)
 
 
 def _weighted(weight: Any, x: Any) -> Any:
@@ -35,12 +39,17 @@ def _weighted(weight: Any, x: Any) -> Any:
 
 
 def _logs(p: Any) -> tuple[Any, Any]:
-    return where(p == 0, LOG_OF_ZERO, log(p)), where(p == 1, LOG_OF_ZERO, log1p(-p))
+    return np.where(p <= 0, LOG_OF_ZERO, np.log(p)), np.where(p >= 1, LOG_OF_ZERO, np.log1p(-p))
 
 
 def _on_probabilities(p: Any, y: Any, w: Any = None) -> Any:
     log_p, log_q = _logs(p)
     return _weighted(w, (y - 1) * log_q - y * log_p)
+
+
+def _by_target(p: Any, y: Any, w: Any = None) -> Any:
+    log_p, log_q = _logs(p)
+    return _weighted(w, log_q - log_p)
 
 
 def _on_logits(z: Any, y: Any, w: Any = None) -> Any:
@@ -52,7 +61,7 @@ bce_op = Pointwise(
     "binary_cross_entropy",
     _on_probabilities,
     lambda p, y, w=None: _weighted(w, (1 - y) / off_zero(1 - p) - y / off_zero(p)),
-    lambda p, y, w=None: _weighted(w, _logs(p)[1] - _logs(p)[0]),
+    _by_target,
     None,
 )
 bce_with_logits_op = Pointwise(
@@ -71,15 +80,26 @@ bce_with_pos_weight_op = Pointwise(
     None,
     None,
 )
+# The next two have the value of `bce_op`, and differ from it only in their gradient.
 # For p = σ(z). The gradient goes through p wherever a float can hold it, and else straight to z.
 bce_of_sigmoid_op = Pointwise(
     "binary_cross_entropy",
-    lambda p, y, z, w=None: _on_logits(z, y, w),
+    lambda p, y, z, w=None: _on_probabilities(p, y, w),
     lambda p, y, z, w=None: _weighted(
-        w, where(absolute(z) > SATURATED, 0.0, (1 - y) / complement(p, z) - y / p)
+        w, where(abs(z) > SATURATED, 0.0, (1 - y) / complement(p, z) - y / p)
     ),
-    lambda p, y, z, w=None: _weighted(w, -z),
-    lambda p, y, z, w=None: _weighted(w, where(absolute(z) > SATURATED, sigmoid(z) - y, 0.0)),
+    lambda p, y, z, w=None: _by_target(p, y, w),
+    lambda p, y, z, w=None: _weighted(w, where(abs(z) > SATURATED, sigmoid(z) - y, 0.0)),
+    None,
+)
+# For a p that may be off by `error`. Dividing by the most that p and 1 − p could be keeps the
+# gradient from exceeding the true one.
+bce_of_rounded_op = Pointwise(
+    "binary_cross_entropy",
+    lambda p, y, error, w=None: _on_probabilities(p, y, w),
+    lambda p, y, error, w=None: _weighted(w, (1 - y) / (abs(1 - p) + error) - y / (abs(p) + error)),
+    lambda p, y, error, w=None: _by_target(p, y, w),
+    None,
     None,
 )
 
@@ -100,34 +120,24 @@ def binary_cross_entropy_with_logits(
 def binary_cross_entropy(
     input: Any, target: Any, weight: Any = None, *, reduction: str = "mean"
 ) -> Value:
-    """−y log p − (1 − y) log(1 − p). It stays exact behind a sigmoid that rounds to 0 or 1."""
+    """−y log p − (1 − y) log(1 − p). A sigmoid that has rounded to 0 or 1 still learns from it."""
     p, y = _checked("binary_cross_entropy", input, target, reduction)
     weights = _weights("weight", weight, p)
     # Between these bounds, p and 1 − p have nearly all their digits.
     highest = 0.95 if p.dtype == np.float32 else 0.9999
-    if current_scope().trace or not within(p.raw, NEARLY_ZERO, highest):
-        if (z := _logits(p)) is not None:
-            return bce_of_sigmoid_op(p, y, z, *weights, reduction=reduction)
-        if not within(where(p.raw == p.raw, p.raw, 0.0), 0, 1):
-            raise DataError(
-                f"binary_cross_entropy takes probabilities from 0 to 1, but got "
-                f"{first_outside(p.raw, 0, 1)}: for raw scores, use BCEWithLogitsLoss"
-            )
+    if not current_scope().trace and within(p.raw, 1e-4, highest):
+        return bce_op(p, y, *weights, reduction=reduction)
+    if (z := logits_of(p)) is not None:
+        return bce_of_sigmoid_op(p, y, z, *weights, reduction=reduction)
+    if not within(where(p.raw == p.raw, p.raw, 0.0), -OVERSHOOT, 1 + OVERSHOOT):
+        raise DataError(
+            f"binary_cross_entropy takes probabilities from 0 to 1, but got "
+            f"{first_outside(p.raw, -OVERSHOOT, 1 + OVERSHOOT)}: for raw scores, use "
+            "BCEWithLogitsLoss"
+        )
+    if (error := rounding_error(p)) is not None:
+        return bce_of_rounded_op(p, y, error, *weights, reduction=reduction)
     return bce_op(p, y, *weights, reduction=reduction)
-
-
-def _logits(p: Any, depth: int = 8) -> Any:
-    """The z for which p is σ(z), if the graph shows one, even through a reshape or an index."""
-    record = p.record if isinstance(p, Value) and depth else None
-    if record is None or record.op not in (sigmoid, *_REARRANGING):
-        return None
-    if record.op is sigmoid:
-        return record.operands[0]
-    count = len(record.operands) if record.op in (stack_op, concatenate_op) else 1
-    sources = [_logits(x, depth - 1) for x in record.operands[:count]]
-    if any(z is None for z in sources):
-        return None
-    return record.op(*sources, *record.saved[count:], **record.settings)
 
 
 def _checked(name: str, input: Any, target: Any, reduction: str) -> tuple[Value, Any]:

@@ -1,7 +1,9 @@
+import itertools
 import math
 
 import numpy as np
 import pytest
+import scipy.special
 
 import autograd
 import nn
@@ -85,7 +87,8 @@ def test_bce_of_certain_predictions(evaluate, dtype):
 
     p = np.array([0, 1], dtype)
     assert evaluate(summed, p, p) == (0, [1, -1])
-    assert evaluate(summed, p, 1 - p) == (200, pytest.approx([-1e12, 1e12]))
+    steepest = 2**23 if dtype is np.float32 else 1e12
+    assert evaluate(summed, p, 1 - p) == (200, pytest.approx([-steepest, steepest]))
 
 
 @each_dtype
@@ -101,8 +104,100 @@ def test_bce_of_certain_predictions(evaluate, dtype):
 def test_bce_behind_a_saturated_sigmoid(evaluate, dtype, bce):
     for z, y in [(-40, 1), (40, 0), (-1000, 1), (1000, 0), (20, 0)]:
         loss, (grad,) = evaluate(bce, np.array([z], dtype), np.array([y]))
-        assert (loss, grad) == pytest.approx((abs(z), np.sign(z)), rel=1e-6)
+        assert grad == pytest.approx(np.sign(z), rel=1e-6)
+        is_rounded = scipy.special.expit(dtype(z)) in (0, 1)
+        is_capped = is_rounded and bce is not F.binary_cross_entropy_with_logits
+        assert loss == pytest.approx(100 if is_capped else abs(z), rel=1e-6)
     assert evaluate(bce, np.array([np.inf], dtype), np.array([1])) == (0, [0])
+
+
+# Ways to make a probability of the three in each row of p.
+BETWEEN = {
+    "nothing": lambda p: p[:, 0],
+    "mean": lambda p: p.mean(1),
+    "product": lambda p: p[:, 0] * p[:, 1] * p[:, 2],
+    "complement": lambda p: 1 - p[:, 0],
+    "complement of a mean": lambda p: 1 - p.mean(1),
+    "either": lambda p: 1 - (1 - p[:, 0]) * (1 - p[:, 1]),
+    "either, mixed": lambda p: 0.5 * (1 - (1 - p[:, 0]) * (1 - p[:, 1])) + 0.5 * p[:, 2],
+    "xor": lambda p: p[:, 0] * (1 - p[:, 1]) + p[:, 1] * (1 - p[:, 0]),
+    "gated": lambda p: p[:, 0] * p[:, 1] + (1 - p[:, 0]) * p[:, 2],
+    "weighted": lambda p: p @ np.array([0.1, 0.6, 0.3], p.dtype),
+    "weighted in float64": lambda p: (p * np.array([0.1, 0.6, 0.3])).sum(1),
+    "softmax gate": lambda p: (p * (3 * p[::-1]).softmax(1)).sum(1),
+    "long sum": lambda p: sum(p[:, i % 3] for i in range(12)) / 12,
+    "largest": lambda p: p.max(1),
+}
+LOGITS = [-1000, -100, -88, -45, -30, -17, -3, 0.5, 9, 15.6, 17, 18, 25, 36, 37, 45, 1000]
+each_wrap = pytest.mark.parametrize(
+    "wrap", [lambda f: f, autograd.compile], ids=["eager", "compiled"]
+)
+
+
+def bce_behind(between, z, y):
+    z = Value(z)
+    losses = F.binary_cross_entropy(between(z.sigmoid()), y, reduction="none")
+    losses.sum().backward()
+    return losses.data, z.grad
+
+
+@each_dtype
+@each_wrap
+@pytest.mark.parametrize("name", BETWEEN)
+def test_bce_is_one_number_with_a_bounded_gradient_whatever_follows_the_sigmoid(name, wrap, dtype):
+    z, between = np.array([*itertools.product(LOGITS, repeat=3)], dtype), BETWEEN[name]
+    run = wrap(lambda z, y: bce_behind(between, z, y))
+    for y in np.zeros(len(z)), np.ones(len(z)):
+        losses, grad = run(z, y)
+        # Each formula is linear in each sigmoid, or nearly, so no true gradient exceeds 1.
+        assert np.abs(grad).max() <= 1.01
+        with autograd.no_grad():
+            unrecorded = wrap(
+                lambda z, y: F.binary_cross_entropy(between(F.sigmoid(z)), y, reduction="none")
+            )
+            np.testing.assert_array_equal(losses, unrecorded(z, y).data)
+
+
+@each_wrap
+def test_bce_of_a_mean_of_sigmoids_learns_from_both_ends(wrap):
+    z = np.float32([[17, 17], [8, 8], [-30, -30], [-60, -60]])
+    _, grad = wrap(lambda z, y: bce_behind(BETWEEN["mean"], z, y))(z, np.array([0, 0, 1, 1]))
+    assert 0.1 < grad[0, 0] <= 0.5
+    np.testing.assert_allclose(grad[1:, 0], [0.5, -0.5, -0.5], rtol=2e-3)
+
+
+@each_dtype
+def test_bce_behind_a_saturated_softmax(evaluate, dtype):
+    for z in LOGITS:
+        for y in 0, 1:
+            _, grad = evaluate(
+                lambda z, y: F.binary_cross_entropy(1 - z.softmax()[0], y),
+                *(np.array([z, 0], dtype), np.array(y)),
+            )
+            assert np.abs(grad).max() <= 1.01
+
+
+@pytest.mark.parametrize("logit", [-120, -95, -18, 3, 16, 18, 200])
+@pytest.mark.parametrize(
+    "head, criterion",
+    [
+        (nn.Sigmoid(), nn.BCELoss()),
+        (nn.Identity(), nn.BCEWithLogitsLoss()),
+        (lambda z: autograd.concatenate([z, 0 * z], 1).softmax(1).log()[:, ::-1], nn.NLLLoss()),
+    ],
+)
+def test_a_loss_is_the_same_in_training_and_in_every_kind_of_evaluation(head, criterion, logit):
+    net = nn.Sequential(nn.Linear(1, 1, bias=False), head)
+    net[0].weight.data = 1
+    x, y = np.float32([[logit]]), np.array([int(logit < 0)])
+    training = criterion(net(x), y).item()
+    others = [
+        nn.evaluate(net, criterion, (x, y))["loss"],
+        criterion(nn.predict(net, x), y).item(),
+        autograd.compile(lambda x, y: criterion(net(x), y))(x, y).item(),
+        criterion(net.requires_grad_(False)(x), y).item(),
+    ]
+    assert others == pytest.approx([training] * 4, rel=1e-5)
 
 
 @pytest.mark.parametrize("s", [-6.0, 0.3, 30.0])
@@ -116,6 +211,7 @@ def test_the_sigmoid_before_a_bce_has_its_own_gradient(s):
     "function",
     [
         lambda z, t: F.binary_cross_entropy((12 * z).sigmoid(), t, [1, 2, 3]),
+        lambda z, t: F.binary_cross_entropy((4 * z).sigmoid() ** 2, t, [1, 2, 3]),
         lambda z, t: F.binary_cross_entropy_with_logits(z, t, pos_weight=[1, 2, 3]),
         lambda z, t: F.cross_entropy(z, t, [1, 2, 3], reduction="none", label_smoothing=0.1),
         lambda z, t: F.cross_entropy(z * t, [2, 0], reduction="none"),
@@ -168,3 +264,8 @@ def test_the_perceptron_learns_from_zero_weights():
     w, x, y = Value([0.0, 0.0]), np.array([[1, 2], [3, -1]]), np.array([1, -1])
     nn.PerceptronLoss()(x @ w, y).backward()
     assert w.grad.tolist() == (-y @ x).tolist()
+
+
+def test_the_hinge_takes_its_margin():
+    losses = nn.HingeLoss(2.5, "none")([3.0, 1.0, 1.0], [1, 1, -1])
+    assert losses.tolist() == [0, 1.5, 3.5]
