@@ -61,11 +61,11 @@ class Bundle:
                 self.state[name] = Value(filled, requires_grad=False)
         return self.state[name]
 
-    def count(self) -> Any:
-        """Count a step, and give its number, from 1."""
+    def count(self, start: float = 0.0) -> Any:
+        """Count a step, and give its number. `start` steps came before the first one counted."""
         if "step" not in self.state:
             with untraced():
-                self.state["step"] = Value(0.0, requires_grad=False)
+                self.state["step"] = Value(start, requires_grad=False)
         steps = self.state["step"]
         steps.data = number = steps.raw + 1.0
         return number

@@ -5,50 +5,43 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+
 from autograd.errors import CompileError, DataError, GradientError
 from autograd.op import describe, quiet_context
 from autograd.scope import current_scope, enable_grad, live, untraced
 from autograd.value import Value
-from nn.checks import number
 from nn.module import Module, loaded
 from nn.optim.bundle import MIXED, Bundle, State
+from nn.optim.group import Group
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
 # Up to this size, copying a gradient into a bundle costs less than an update of its own.
 SMALL = 8192
-_NOT_NEGATIVE = {"eps", "weight_decay", "momentum", "lr_decay", "initial_accumulator_value"}
-
-
-class Group(dict[str, Any]):
-    """Some parameters and their settings. A setting is checked whenever it is set."""
-
-    def __setitem__(self, name: str, setting: Any) -> None:
-        if name == "lr":
-            setting = number("the learning rate", setting)
-        elif name in _NOT_NEGATIVE:
-            setting = number(name, setting)
-        elif name in ("alpha", "dampening"):
-            setting = number(name, setting, 0, 1)
-        elif name == "betas":
-            if not isinstance(setting, Iterable) or len(setting := tuple(setting)) != 2:
-                raise DataError(f"betas must be two numbers, but got {setting!r}")
-            setting = tuple(number("each of betas", beta, 0, 1, "[)") for beta in setting)
-        elif name == "params" and name in self:
-            raise DataError("the parameters of a group are fixed: use add_param_group for more")
-        super().__setitem__(name, setting)
-
-    def update(self, *others: Any, **settings: Any) -> None:
-        for name, setting in dict(*others, **settings).items():
-            self[name] = setting
+# Older states, ours and PyTorch's, lack these settings.
+_OFF_UNLESS_SAVED = ("maximize", "decoupled_weight_decay")
 
 
 class Optimizer:
     """Subclass it and write `update`, once, for eager and compiled steps alike."""
 
     moments: ClassVar[tuple[str, ...]] = ()  # the names under which `update` may keep arrays
+    defaults: dict[str, Any] = {}  # noqa: RUF012 (a subclass lists settings of its own here)
+    _may_bundle: ClassVar[bool] = False
 
-    def __init__(self, params: Params, defaults: Mapping[str, Any]) -> None:
-        self.defaults = dict(defaults)
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # `worth_bundling` speaks for the `update` that it was written with, and for no later one.
+        latest = next(c for c in cls.__mro__ if {"update", "worth_bundling"} & vars(c).keys())
+        cls._may_bundle = latest is not Optimizer and "worth_bundling" in vars(latest)
+
+    def __init__(
+        self, params: Params, defaults: Mapping[str, Any], *, maximize: bool = False
+    ) -> None:
+        self.defaults = {**self.defaults, **defaults}
+        # A rule that lists `maximize` among its own defaults sees to it itself.
+        self._turns_gradient = "maximize" not in self.defaults
+        self.defaults.setdefault("maximize", maximize)
         self.param_groups: list[Group] = []
         self._bundles: list[list[Bundle]] = []  # of each group
         entries = _listed(params)
@@ -56,11 +49,12 @@ class Optimizer:
             self.add_param_group(group)
 
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
-        """What to subtract from the weights, given their gradient g."""
+        """What to subtract from the weights, given their gradient g, in one parameter's shape."""
         raise NotImplementedError
 
     def worth_bundling(self, group: Group) -> bool:
-        return True
+        """Whether small parameters may reach `update` joined into one vector, which is quicker."""
+        return False
 
     def add_param_group(self, param_group: Mapping[str, Any]) -> None:
         if not isinstance(param_group, Mapping) or "params" not in param_group:
@@ -68,8 +62,7 @@ class Optimizer:
         params = tuple(dict.fromkeys(map(_trainable, _listed(param_group["params"]))))
         if not set(params).isdisjoint(self._params()):
             raise DataError("a parameter is in two groups, and would be updated twice")
-        group = Group()
-        group.update({**self.defaults, **param_group, "params": params})
+        group = Group(self.defaults, {**self.defaults, **param_group, "params": params})
         self._bundles.append(self._bundled(group, {p: {} for p in params}))
         self.param_groups.append(group)
 
@@ -109,12 +102,17 @@ class Optimizer:
     def _step(self) -> None:
         for group, bundles in zip(self.param_groups, self._bundles, strict=True):
             lr = live(group, "lr")
+            ascends = group["maximize"] and self._turns_gradient
             waiting = bundles.copy()
             for bundle in waiting:
                 g = bundle.gradient()
                 if g is MIXED:
                     waiting += self._split(bundle, bundles, group)
                 elif g is not None:
+                    if ascends:
+                        g = -g
+                    elif not self._may_bundle and type(g) is np.ndarray:
+                        g = g.copy()  # parameters may share it, and a rule may write into it
                     bundle.descend(self.update(g, bundle, lr, group))
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
@@ -133,7 +131,7 @@ class Optimizer:
         self, group: Group, states: dict[Value, State], kind: Callable[[Value], object] = type
     ) -> list[Bundle]:
         alike: dict[object, list[Value]] = {}
-        limit = SMALL if self.worth_bundling(group) else -1
+        limit = SMALL if self._may_bundle and self.worth_bundling(group) else -1
         for p, state in states.items():
             key = (p.dtype, state.get("step"), frozenset(state), kind(p))
             alike.setdefault(key if p.size <= limit else id(p), []).append(p)
@@ -174,16 +172,22 @@ class Optimizer:
             raise DataError(f"the state_dict has groups of {sizes} parameters, not of {own}")
         settings, bundles = [], []
         for group, source in zip(self.param_groups, saved, strict=True):
-            if missing := [name for name in self.defaults if name not in source]:
-                raise DataError(f"this state_dict is not {type(self).__name__}'s: no {missing}")
-            settings.append(Group())
-            settings[-1].update({name: x for name, x in source.items() if name != "params"})
+            settings.append(self._saved_settings(source))
             pairs = zip(group["params"], map(str, source["params"]), strict=True)
             checked = {p: self._checked(key, states.get(key, {}), p) for p, key in pairs}
             bundles.append(self._bundled(settings[-1], checked))
         for group, new in zip(self.param_groups, settings, strict=True):
             group.update(new)
         self._bundles = bundles
+
+    def _saved_settings(self, saved: Mapping[str, Any]) -> Group:
+        settings = {name: False for name in _OFF_UNLESS_SAVED if name in self.defaults} | {**saved}
+        if missing := [name for name in self.defaults if name not in settings]:
+            raise DataError(f"this state_dict is not {type(self).__name__}'s: no {missing}")
+        del settings["params"]
+        if not settings.get("differentiable"):  # PyTorch always saves it
+            settings.pop("differentiable", None)
+        return Group(self.defaults, settings)
 
     def _checked(self, key: str, state: Any, p: Value) -> State:
         if not isinstance(state, Mapping) or not set(state) <= {"step", *self.moments}:
@@ -192,6 +196,7 @@ class Optimizer:
         return {
             name: loaded(f"state.{key}.{name}", x, step if name == "step" else p)
             for name, x in state.items()
+            if x is not None  # PyTorch's SGD, before it has a momentum
         }
 
     def __repr__(self) -> str:

@@ -1,12 +1,14 @@
 """The update rules, with PyTorch's arguments and defaults."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from autograd.errors import DataError
 from nn.optim.bundle import Bundle
-from nn.optim.optimizer import Group, Optimizer, Params
+from nn.optim.group import Group
+from nn.optim.optimizer import Optimizer, Params
 
 
 def _decayed(g: Any, bundle: Bundle, group: Group) -> Any:
@@ -38,11 +40,14 @@ class SGD(Optimizer):
         dampening: float = 0.0,
         weight_decay: float = 0.0,
         nesterov: bool = False,
+        *,
+        maximize: bool = False,
     ) -> None:
         if nesterov and (not momentum or dampening):
             raise DataError("nesterov=True needs a momentum above 0, and no dampening")
         settings = {"lr": lr, "momentum": momentum, "dampening": dampening}
-        super().__init__(params, {**settings, "weight_decay": weight_decay, "nesterov": nesterov})
+        settings |= {"weight_decay": weight_decay, "nesterov": nesterov}
+        super().__init__(params, settings, maximize=maximize)
 
     def worth_bundling(self, group: Group) -> bool:
         return bool(group["momentum"] or group["weight_decay"])
@@ -50,10 +55,13 @@ class SGD(Optimizer):
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         if momentum := group["momentum"]:
+            has_moved = "momentum_buffer" in bundle.state  # PyTorch's state has no step count
             velocity, dampening = bundle.moment("momentum_buffer"), group["dampening"]
             velocity.data *= momentum
-            # The first gradient is taken whole.
-            velocity.data += (1 - dampening * (bundle.count() > 1)) * g if dampening else g
+            if dampening:  # the first gradient is taken whole
+                velocity.data += (1 - dampening * (bundle.count(float(has_moved)) > 1)) * g
+            else:
+                velocity.data += g
             g = g + momentum * velocity.raw if group["nesterov"] else velocity.raw
         return lr * g
 
@@ -71,10 +79,15 @@ class Adagrad(Optimizer):
         weight_decay: float = 0.0,
         initial_accumulator_value: float = 0.0,
         eps: float = 1e-10,
+        *,
+        maximize: bool = False,
     ) -> None:
         settings = {"lr": lr, "lr_decay": lr_decay, "weight_decay": weight_decay, "eps": eps}
         settings["initial_accumulator_value"] = initial_accumulator_value
-        super().__init__(params, settings)
+        super().__init__(params, settings, maximize=maximize)
+
+    def worth_bundling(self, group: Group) -> bool:
+        return True
 
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
         g = _decayed(g, bundle, group)
@@ -98,9 +111,15 @@ class RMSprop(Optimizer):
         weight_decay: float = 0.0,
         momentum: float = 0.0,
         centered: bool = False,
+        *,
+        maximize: bool = False,
     ) -> None:
         settings = {"lr": lr, "alpha": alpha, "eps": eps, "weight_decay": weight_decay}
-        super().__init__(params, {**settings, "momentum": momentum, "centered": centered})
+        settings |= {"momentum": momentum, "centered": centered}
+        super().__init__(params, settings, maximize=maximize)
+
+    def worth_bundling(self, group: Group) -> bool:
+        return True
 
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
         g = _decayed(g, bundle, group)
@@ -130,11 +149,21 @@ class Adam(Optimizer):
         eps: float = 1e-8,
         weight_decay: float = 0.0,
         amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+        decoupled_weight_decay: bool = False,
     ) -> None:
         settings = {"lr": lr, "betas": betas, "eps": eps, "weight_decay": weight_decay}
-        super().__init__(params, {**settings, "amsgrad": amsgrad})
+        settings |= {"amsgrad": amsgrad, "decoupled_weight_decay": decoupled_weight_decay}
+        super().__init__(params, settings, maximize=maximize)
+
+    def worth_bundling(self, group: Group) -> bool:
+        return True
 
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+        if group["decoupled_weight_decay"]:
+            shrinkage = lr * group["weight_decay"] * bundle.weights()
+            return self._adapted(g, bundle, lr, group) + shrinkage
         return self._adapted(_decayed(g, bundle, group), bundle, lr, group)
 
     def _adapted(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
@@ -161,8 +190,11 @@ class AdamW(Adam):
         eps: float = 1e-8,
         weight_decay: float = 1e-2,
         amsgrad: bool = False,
+        *,
+        maximize: bool = False,
     ) -> None:
-        super().__init__(params, lr, betas, eps, weight_decay, amsgrad)
+        settings = lr, betas, eps, weight_decay, amsgrad
+        super().__init__(params, *settings, maximize=maximize, decoupled_weight_decay=True)
 
-    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
-        return self._adapted(g, bundle, lr, group) + lr * group["weight_decay"] * bundle.weights()
+    def _saved_settings(self, saved: Mapping[str, Any]) -> Group:
+        return super()._saved_settings({**saved, "decoupled_weight_decay": True})

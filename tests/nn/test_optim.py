@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
@@ -105,6 +108,11 @@ def test_two_compiled_steps_on_different_parameters_in_one_function():
         (lambda w: SGD([w], lr=-0.1), DataError, "learning rate must not be negative"),
         (lambda w: SGD([{"params": w, "lr": np.nan}]), DataError, "learning rate"),
         (lambda w: SGD([w]).param_groups[0].update(lr=-1), DataError, "learning rate"),
+        (lambda w: SGD([{"params": w, "learning_rate": 1}]), DataError, "no setting 'learning_r"),
+        (lambda w: Adam([{"params": w, "momentum": 0.9}]), DataError, "use one of lr, betas"),
+        (lambda w: SGD([w]).param_groups[0].setdefault("wd", 1), DataError, "no setting 'wd'"),
+        (lambda w: SGD([w]).param_groups[0].__ior__({"LR": 1}), DataError, "no setting 'LR'"),
+        (lambda w: SGD([w], maximize="False"), DataError, "True or False"),
         (lambda w: SGD([w], nesterov=True), DataError, "momentum"),
         (lambda w: Adam([w], betas=(0.9, 1)), DataError, "betas"),
         (lambda w: SGD(nn.Linear(1, 1)), DataError, r"net.parameters\(\)"),
@@ -142,3 +150,157 @@ def test_clipping_scales_the_joint_norm_without_overflow():
     assert nn.utils.clip_grad_norm_([a, b, unused], 1).item() == pytest.approx(5e20)
     assert [*a.grad, *b.grad] == pytest.approx([0.6, 0.8])
     assert unused.raw_grad is None
+
+
+def test_clipping_can_refuse_a_gradient_that_is_not_finite():
+    w = Value([1.0, 2.0])
+    w.grad = [np.inf, 1]
+    with pytest.raises(GradientError, match="cannot be clipped"):
+        nn.utils.clip_grad_norm_(w, 1, error_if_nonfinite=True)
+
+
+each_wrap = pytest.mark.parametrize(
+    "wrap", [lambda f: f, autograd.compile], ids=["eager", "compiled"]
+)
+
+
+class UnitSteps:
+    def update(self, g, bundle, lr, group):
+        assert g.shape == bundle.weights().shape == bundle.moment("unused").shape == (1, 2)
+        g /= np.sqrt((g * g).sum())
+        return lr * g
+
+
+class Own(nn.optim.Optimizer):
+    update = UnitSteps.update
+
+    def __init__(self, params, lr):
+        super().__init__(params, {"lr": lr})
+
+
+class Overriding(Adam):
+    update = UnitSteps.update
+
+
+class Mixed(UnitSteps, RMSprop):
+    pass
+
+
+@each_wrap
+@pytest.mark.parametrize("optimizer", [Own, Overriding, Mixed])
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_users_rule_sees_one_parameter_at_a_time(optimizer, wrap, maximize):
+    a, b, c = (Value([[0.0, 0.0]]) for _ in range(3))
+    opt = optimizer([{"params": [a, b, c], "maximize": maximize}], lr=1)
+
+    def step():
+        opt.zero_grad()
+        ((a + b) * [3, 4] + c * [0, 7]).sum().backward()
+        opt.step()
+
+    wrap(step)()
+    expected = np.array([[[0.6, 0.8]], [[0.6, 0.8]], [[0, 1]]]) * (1 if maximize else -1)
+    np.testing.assert_allclose([a.data, b.data, c.data], expected)
+    assert b.grad.tolist() == [[3, 4]]
+
+
+def test_a_rule_may_ask_for_its_parameters_joined():
+    shapes = []
+
+    class Joined(nn.optim.Optimizer):
+        def worth_bundling(self, group):
+            return True
+
+        def update(self, g, bundle, lr, group):
+            shapes.append(g.shape)
+            return g
+
+    a, b = Value(np.ones((2, 2))), Value([1.0])
+    Joined([a, b], {"lr": 1}).step(lambda: (a.sum() + b).backward())
+    assert shapes == [(5,)]
+
+
+def test_a_rule_with_its_own_maximize_is_not_turned_twice():
+    class Climber(nn.optim.Optimizer):
+        def update(self, g, bundle, lr, group):
+            return -g if group["maximize"] else g
+
+    w = Value(0.0)
+    Climber([w], {"lr": 1, "maximize": True}).step(lambda: (2 * w).backward())
+    assert w.data == 2
+
+
+def test_maximize_can_be_switched_between_compiled_steps():
+    w = Value([0.0])
+    opt = SGD([w], lr=1)
+    w.grad = 1
+    step = autograd.compile(lambda: opt.step())
+    step()
+    opt.param_groups[0]["maximize"] = True
+    step()
+    step()
+    assert w.item() == 1
+
+
+class Trusting(SGD):
+    defaults = {"trust": 0.5}  # noqa: RUF012
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_group_takes_labels_schedules_keys_and_declared_settings(copied):
+    own = {"trust": 2, "name": "head", "initial_lr": 0.1}
+    opt = Adam([Value(1.0)])
+    opt.defaults["trust"] = None
+    group = copied(opt).param_groups[0]
+    group.update(own)
+    assert own.items() <= group.items()
+    with pytest.raises(DataError, match="no setting 'thrust'"):
+        group["thrust"] = 1
+    groups = Trusting([{"params": Value(1.0), **own}, {"params": Value(1.0)}]).param_groups
+    assert [group["trust"] for group in groups] == [2, 0.5]
+
+
+def pytorchs_sgd_state(buffer, **settings):
+    group = {"lr": 1, "momentum": 0.9, "dampening": 0.5, "weight_decay": 0, "nesterov": False}
+    group |= {"maximize": False, "foreach": None, "differentiable": False, "fused": None}
+    state = {0: {"momentum_buffer": buffer}}
+    return {"state": state, "param_groups": [{**group, "params": [0], **settings}]}
+
+
+@each_wrap
+@pytest.mark.parametrize(
+    "buffer, settings, expected",
+    [([1.0], {}, 1 - (0.9 + 0.5 * 2)), (None, {}, 1 - 2), ([1.0], {"maximize": True}, 1.1)],
+)
+def test_pytorchs_sgd_state_has_pytorchs_meaning(buffer, settings, expected, wrap):
+    w = Value([1.0])
+    opt = SGD([w])
+    opt.load_state_dict(pytorchs_sgd_state(buffer, **settings))
+    w.grad = 2
+    wrap(lambda: opt.step())()
+    assert w.item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["differentiable", "lookahead"])
+def test_a_saved_setting_that_would_be_ignored_is_refused(name):
+    with pytest.raises(DataError, match=name):
+        SGD([Value([1.0])]).load_state_dict(pytorchs_sgd_state([1.0], **{name: True}))
+
+
+@pytest.mark.parametrize("optimizer, expected", [(Adam, 0.9), (AdamW, 0.95)])
+def test_a_state_without_the_newer_settings_keeps_its_meaning(optimizer, expected):
+    w = Value([1.0])
+    opt = optimizer([w], lr=0.1, weight_decay=0.5, maximize=True)
+    state = opt.state_dict()
+    del state["param_groups"][0]["maximize"], state["param_groups"][0]["decoupled_weight_decay"]
+    opt.load_state_dict(state)
+    w.grad = 0
+    opt.step()
+    assert w.item() == pytest.approx(expected) and not opt.param_groups[0]["maximize"]
+
+
+def test_a_plateau_is_relative_to_the_size_of_a_negative_metric():
+    opt = SGD([Value(1.0)], lr=1)
+    schedule = nn.optim.ReduceLROnPlateau(opt, patience=0, threshold=0.1)
+    rates = [schedule.step(metric) or opt.lr for metric in (-10, -9.5, -10.5, -11.5)]
+    assert rates == pytest.approx([1, 0.1, 0.01, 0.01])

@@ -1,0 +1,66 @@
+"""A group of parameters, and the settings with which an optimizer updates them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from autograd.errors import DataError
+from nn.checks import number
+
+_NOT_NEGATIVE = {"eps", "weight_decay", "momentum", "lr_decay", "initial_accumulator_value"}
+_FLAGS = {"maximize", "nesterov", "centered", "amsgrad", "decoupled_weight_decay"}
+# Any group may hold these, whatever its optimizer's defaults.
+_COMMON = {
+    *("params", "lr", "maximize"),
+    *("name", "param_names"),  # labels
+    *("initial_lr", "max_lr", "min_lr", "swa_lr", "base_momentum", "max_momentum"),  # schedules'
+    *("foreach", "fused", "capturable"),  # PyTorch's choice of kernel, which changes no result
+}
+
+
+class Group(dict[str, Any]):
+    """Some parameters and their settings. A setting is checked whenever it is set."""
+
+    def __init__(self, defaults: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        self.defaults = defaults
+        self.update(settings)
+
+    def __setitem__(self, name: str, setting: Any) -> None:
+        if name not in self.defaults and name not in _COMMON:
+            raise DataError(
+                f"this optimizer has no setting {name!r}, so it would be ignored: use one of "
+                f"{', '.join(dict.fromkeys(['lr', *self.defaults, 'maximize']))}, or add your own "
+                "to the optimizer's `defaults`"
+            )
+        if name == "lr":
+            setting = number("the learning rate", setting)
+        elif name in _NOT_NEGATIVE:
+            setting = number(name, setting)
+        elif name in ("alpha", "dampening"):
+            setting = number(name, setting, 0, 1)
+        elif name == "betas":
+            if not isinstance(setting, Iterable) or len(setting := tuple(setting)) != 2:
+                raise DataError(f"betas must be two numbers, but got {setting!r}")
+            setting = tuple(number("each of betas", beta, 0, 1, "[)") for beta in setting)
+        elif name in _FLAGS and isinstance(setting, str):  # "False" would count as true
+            raise DataError(f"{name} must be True or False, but got {setting!r:.40}")
+        elif name == "params" and name in self:
+            raise DataError("the parameters of a group are fixed: use add_param_group for more")
+        super().__setitem__(name, setting)
+
+    # A dict's own versions of these would go around the checks.
+
+    def update(self, *others: Any, **settings: Any) -> None:
+        for name, setting in dict(*others, **settings).items():
+            self[name] = setting
+
+    def setdefault(self, name: str, setting: Any = None) -> Any:
+        if name not in self:
+            self[name] = setting
+        return self[name]
+
+    def __ior__(self, settings: Any) -> Self:  # type: ignore[override,misc]
+        self.update(settings)
+        return self
+
+    def __reduce__(self) -> Any:
+        return Group, (self.defaults, dict(self))
