@@ -133,6 +133,83 @@ def test_weights_start_with_the_stated_spread(fill, std):
     assert abs(weight.data.mean()) <= 0.02 * std
 
 
+@pytest.mark.parametrize(
+    "fill, low, high",
+    [
+        (lambda w: nn.init.uniform_(w), 0, 1),
+        (lambda w: nn.init.uniform_(w, 2, 5), 2, 5),
+        (lambda w: nn.init.constant_(w, -3), -3, -3),
+        (nn.init.ones_, 1, 1),
+        (nn.init.xavier_uniform_, -math.sqrt(6 / 500), math.sqrt(6 / 500)),
+        (nn.init.kaiming_uniform_, -math.sqrt(6 / 400), math.sqrt(6 / 400)),
+        (lambda w: nn.Linear(4, 5000).bias.data, -0.5, 0.5),
+    ],
+)
+def test_weights_fill_the_stated_range(fill, low, high):
+    weights = fill(np.empty((20, 80, 5)))  # 400 inputs and 100 outputs
+    assert [weights.min(), weights.max()] == pytest.approx([low, high], abs=0.005 * (high - low))
+
+
+@pytest.mark.parametrize(
+    "fill, mean, std",
+    [
+        (nn.init.normal_, 0, 1),
+        (lambda w: nn.init.normal_(w, 3, 2), 3, 2),
+        (lambda w: nn.init.xavier_normal_(w, 3), 0, 3 * math.sqrt(2 / 500)),
+        (lambda w: nn.init.kaiming_normal_(w, 0, "fan_out", "tanh"), 0, 5 / 3 / 10),
+        (lambda w: nn.Embedding(100, 400).weight.data, 0, 1),
+    ],
+)
+def test_weights_are_drawn_from_the_stated_normal(fill, mean, std):
+    z = (fill(np.empty((100, 400))) - mean) / std
+    assert [z.mean(), z.std(), (abs(z) < 1).mean()] == pytest.approx([0, 1, 0.683], abs=0.02)
+
+
+def test_the_gains_are_pytorchs():
+    names = ["linear", "sigmoid", "tanh", "relu", "selu", "leaky_relu"]
+    gains = [*map(nn.init.calculate_gain, names), nn.init.calculate_gain("leaky_relu", 0.5)]
+    assert gains == pytest.approx([1, 1, 5 / 3, 2**0.5, 3 / 4, (2 / 1.0001) ** 0.5, 1.6**0.5])
+
+
+def test_layers_start_as_pytorchs_do():
+    assert not nn.Embedding(3, 2, padding_idx=-2).weight.data[1].any()
+    for layer in nn.LayerNorm(2), nn.BatchNorm1d(2):
+        assert [layer.weight.tolist(), layer.bias.tolist()] == [[1, 1], [0, 0]]
+    assert set(nn.Dropout()(np.ones(100)).data) == {0, 2}
+
+
+def test_flatten_merges_the_axes_that_it_is_told_to():
+    x = np.arange(120.0).reshape(2, 3, 4, 5)
+    for out, shape in [
+        (nn.Flatten()(x), (2, 60)),
+        (nn.Flatten(0, 1)(x), (6, 4, 5)),
+        (nn.Flatten(1, -2)(x), (2, 12, 5)),
+        (F.flatten(x), (120,)),
+    ]:
+        np.testing.assert_array_equal(out.data, x.reshape(shape), strict=True)
+
+
+FORMULAS = {
+    "relu": lambda x: np.maximum(x, 0),
+    "tanh": np.tanh,
+    "sigmoid": scipy.special.expit,
+    "leaky_relu": lambda x: np.where(x > 0, x, 0.01 * x),
+    "elu": lambda x: np.where(x > 0, x, np.expm1(x)),
+    "gelu": lambda x: x * scipy.special.ndtr(x),
+    "silu": lambda x: x * scipy.special.expit(x),
+    "softplus": lambda x: np.log1p(np.exp(x)),
+    "sign": lambda x: np.where(x >= 0, 1, -1),
+    "threshold": lambda x: x >= 0,
+}
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_an_activation_is_its_formula_as_a_function_and_by_name(name):
+    x = np.linspace(-15, 15, 21)
+    for activation in getattr(F, name), nn.MLP(1, [1, 1], name)[1]:
+        np.testing.assert_allclose(activation(x).data, FORMULAS[name](x), rtol=1e-12)
+
+
 def test_init_refuses_a_copy_of_a_weight():
     with pytest.raises(DataError, match="copy"):
         nn.init.zeros_(nn.Linear(2, 2).weight[0])

@@ -1,7 +1,13 @@
-"""Every layer, loss, optimizer and schedule, over a run: against PyTorch, and compiled."""
+"""Every layer, loss, optimizer and schedule, over a run: against PyTorch, and compiled.
 
+PyTorch's results are kept in pytorch.json, so that they are checked where it is not installed.
+After changing the runs, write it anew with `python tests/nn/test_training_runs.py`.
+"""
+
+import json
 from collections import OrderedDict
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -87,6 +93,7 @@ LAYERS = [
             *("LayerNorm(6)", "LayerNorm(6, bias=False)", "LayerNorm([6], 0.1, False)"),
             *("BatchNorm1d(6)", "BatchNorm1d(6, momentum=None)", "BatchNorm1d(6, affine=False)"),
             *("BatchNorm1d(6, track_running_stats=False)", "Linear(6, 6, bias=False)"),
+            *("LeakyReLU()", "LogSoftmax(0)", "LayerNorm(6, 0.1)", "BatchNorm1d(6, 0.1, 0.3)"),
         ]
     ),
     Run(first="nn.Embedding(7, 3), nn.Flatten()"),
@@ -101,6 +108,7 @@ LOSSES = [
     for name, settings, target, more in [
         ("MSELoss", "", "real", {}),
         ("L1Loss", "", "real", {}),
+        ("HuberLoss", "", "real", {}),
         ("HuberLoss", "delta=0.7, ", "real", {}),
         ("SquaredErrorLoss", "", "real", {"theirs": "(z - y) ** 2 / 2"}),
         ("HingeLoss", "", "signs", {"theirs": "(1 - y * z).relu()"}),
@@ -114,6 +122,7 @@ LOSSES = [
         ("CrossEntropyLoss", "", "labels", {}),
         ("CrossEntropyLoss", "", "gaps", {}),
         ("CrossEntropyLoss", "", "unit", {}),
+        ("CrossEntropyLoss", "ignore_index=1, ", "labels", {}),
         ("CrossEntropyLoss", "w, label_smoothing=0.2, ", "gaps", {}),
         ("CrossEntropyLoss", "w, label_smoothing=0.2, ", "unit", {}),
     ]
@@ -134,12 +143,25 @@ OPTIMIZERS = [
         "Adam(params, 0.01, (0.8, 0.9), 1e-3, weight_decay=0.1, amsgrad=True)",
         "AdamW(params)",
         f"AdamW({GROUPS})",
+        "AdamW(params, 0.01, (0.8, 0.9), 1e-3, 0.3, True)",
+        "Adam(params, weight_decay=0.3, decoupled_weight_decay=True)",
+        "Adagrad(params, eps=0.1)",
+        "RMSprop(params, eps=0.1)",
+        *(
+            f"{name}(params, 0.002, weight_decay=0.1, maximize=True)"
+            for name in ("SGD", "Adagrad", "RMSprop", "Adam", "AdamW")
+        ),
+        "SGD([{'params': params[:2], 'maximize': True}, {'params': params[2:]}], momentum=0.9)",
     ]
 ]
 SCHEDULES = [
     Run(optimizer=f"Adam({GROUPS})", schedule=schedule)
     for schedule in [
         "StepLR(opt, 3, 0.5)",
+        "StepLR(opt, 9)",
+        "CosineAnnealingLR(opt, 7)",
+        "ReduceLROnPlateau(opt)",
+        "ReduceLROnPlateau(opt, patience=0, threshold=0.2, min_lr=[1e-3, 0], eps=1e-5)",
         "ExponentialLR(opt, 0.9)",
         "CosineAnnealingLR(opt, 11, 1e-4)",
         "ReduceLROnPlateau(opt, patience=1, factor=0.5, cooldown=2, min_lr=1e-4)",
@@ -149,6 +171,7 @@ SCHEDULES = [
 CLIPS = [
     Run(clip="nn.utils.clip_grad_norm_(params, 0.7)"),
     Run(clip="nn.utils.clip_grad_norm_(params, 0.2, 'inf')"),
+    Run(clip="nn.utils.clip_grad_norm_(params, 3, 1)"),
     Run(clip="nn.utils.clip_grad_value_(params, 0.05)"),
 ]
 RUNS = LAYERS + LOSSES + OPTIMIZERS + SCHEDULES + CLIPS
@@ -165,21 +188,64 @@ def assert_same_state(net, other, **tolerance):
         np.testing.assert_allclose(array, other.state_dict()[name], err_msg=name, **tolerance)
 
 
-@pytest.mark.peer
-@pytest.mark.parametrize("run", RUNS, ids=repr)
-def test_fifty_steps_match_pytorch(run):
+TABLE = Path(__file__).with_name("pytorch.json")
+
+
+def fingerprint(run, built, tensor):
+    """Three sums over a run of fifty steps: its losses, its last state, and outputs in eval mode.
+
+    Each term has a random weight, so that errors do not cancel.
+    """
+    rng = np.random.default_rng(1)
+    state = built.net.state_dict()
+    for name, p in built.net.named_parameters():
+        state[name] = tensor(rng.uniform(-0.6, 0.6, tuple(p.shape)))
+    built.net.load_state_dict(state)
+    batches = [tuple(map(tensor, batch)) for batch in run.batches(50)]
+    losses = train(built, batches)
+    state = np.concatenate([np.asarray(x) for x in built.net.state_dict().values()], axis=None)
+    outputs = np.ravel(built.net.eval()(batches[0][0]).tolist())
+    return [float(x @ rng.uniform(0.5, 1.5, len(x))) for x in (losses, state, outputs)]
+
+
+def pytorchs_fingerprint(run):
     torch = pytest.importorskip("torch")
     reduce = "mean" if "mean" in run.loss else "sum"
     loss = run.theirs and f"lambda z, y: ({run.theirs}).{reduce}()"
-    mine, theirs = ours(run), run.build(torch.nn, torch.optim, torch.tensor(WEIGHTS), loss)
-    theirs.net.load_state_dict({k: torch.tensor(x) for k, x in mine.net.state_dict().items()})
-    batches = list(run.batches(50))
+    built = run.build(torch.nn, torch.optim, torch.tensor(WEIGHTS), loss)
+    return fingerprint(run, built, torch.tensor)
+
+
+@pytest.fixture(scope="module")
+def table():
+    return json.loads(TABLE.read_text())
+
+
+@pytest.mark.parametrize("run", RUNS, ids=repr)
+def test_fifty_steps_match_pytorch(run, table):
+    assert fingerprint(run, ours(run), np.asarray) == pytest.approx(table[repr(run)], rel=1e-9)
+
+
+@pytest.mark.peer
+@pytest.mark.parametrize("run", RUNS, ids=repr)
+def test_the_table_holds_pytorchs_results(run, table):
+    assert pytorchs_fingerprint(run) == pytest.approx(table[repr(run)], rel=1e-9)
+
+
+@pytest.mark.peer
+@pytest.mark.parametrize("run", OPTIMIZERS + SCHEDULES[:1], ids=repr)
+@pytest.mark.parametrize("pause", [0, 3])
+def test_a_run_carries_on_from_pytorchs_state(run, pause):
+    torch = pytest.importorskip("torch")
+    mine, theirs = ours(run), run.build(torch.nn, torch.optim, None)
+    batches = list(run.batches(pause + 2))
     tensors = [map(torch.tensor, batch) for batch in batches]
-    np.testing.assert_allclose(train(mine, batches), train(theirs, tensors), rtol=1e-9)
-    assert_same_state(mine.net, theirs.net, rtol=1e-8, atol=1e-10)
-    x = batches[0][0]
-    expected = theirs.net.eval()(torch.tensor(x)).detach()
-    np.testing.assert_allclose(mine.net.eval()(x).data, expected, rtol=1e-8, atol=1e-10)
+    train(theirs, tensors[:pause])
+    mine.net.load_state_dict(theirs.net.state_dict())
+    mine.opt.load_state_dict(theirs.opt.state_dict())
+    train(mine, batches[pause:])
+    train(theirs, tensors[pause:])
+    assert_same_state(mine.net, theirs.net, rtol=1e-9)
 
 
 @pytest.mark.peer
@@ -237,3 +303,8 @@ def test_a_run_resumes_bit_for_bit(run, pause, tmp_path):
         getattr(second, part).load_state_dict(state)
     assert train(second, batches[pause:]) == expected[pause:]
     assert_same_state(second.net, unbroken.net, rtol=0)
+
+
+if __name__ == "__main__":
+    rows = (f"{json.dumps(repr(run))}: {pytorchs_fingerprint(run)}" for run in RUNS)
+    TABLE.write_text("{\n" + ",\n".join(rows) + "\n}\n")
