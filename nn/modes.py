@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
@@ -30,25 +30,23 @@ def put_back(modes: Modes) -> None:
 
 
 @contextmanager
-def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
-    token = variable.set(value)
+def _imposing(modes: frozenset[int] | None) -> Iterator[None]:
+    token = imposed_modes.set(modes)
     try:
         yield
     finally:
-        variable.reset(token)
+        imposed_modes.reset(token)
 
 
-@contextmanager
-def eval_mode() -> Iterator[None]:
+def eval_mode() -> AbstractContextManager[None]:
     """Every module is in eval mode for this thread, and as it was for all others."""
-    with _setting(imposed_modes, ALL_EVAL):
-        yield
+    return _imposing(ALL_EVAL)
 
 
 @contextmanager
 def train_mode(model: Module) -> Iterator[None]:
     """If the model is in train mode already, the parts that were set to eval stay so."""
-    with _setting(imposed_modes, None):
+    with _imposing(None):
         before = modes_of(model)
         try:
             if not model.training:
@@ -58,10 +56,13 @@ def train_mode(model: Module) -> Iterator[None]:
             put_back(before)
 
 
-@contextmanager
-def lending(model: Module) -> Iterator[None]:
-    """Here `model.train()` undoes `model.eval()` part by part, and so does leaving the block."""
-    with _setting(lent, (model, [])):
-        yield
+def lend(model: Module, callback: Callable[[Item], object], argument: Item) -> object:
+    """In the callback, `model.train()` undoes `model.eval()` part by part, as does returning."""
+    token = lent.set((model, []))
+    try:
+        answer = callback(argument)
         if not model.training:
             model.train()
+        return answer
+    finally:
+        lent.reset(token)

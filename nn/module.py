@@ -278,7 +278,9 @@ _SEARCHED = (Value, Module, list, tuple, dict)
 def _entries(holder: Any) -> Iterator[tuple[Any, Any]]:
     """The keys and items of a container. A module's own Values come first, as in PyTorch."""
     if isinstance(holder, Module):
-        return iter(sorted(vars(holder).items(), key=lambda pair: isinstance(pair[1], Module)))
+        found = [pair for pair in vars(holder).items() if isinstance(pair[1], _SEARCHED)]
+        found.sort(key=lambda pair: isinstance(pair[1], Module))
+        return iter(found)
     return iter(holder.items()) if isinstance(holder, dict) else enumerate(holder)
 
 

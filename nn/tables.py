@@ -22,6 +22,8 @@ def as_numbers(data: Any) -> Array:
 
 def as_rows(data: Any, name: str) -> Array:
     """`data` as a contiguous array of finite numbers, with one example in each row."""
+    if isinstance(data, (list, tuple)) and data and isinstance(data[0], Value):
+        data = [row.raw if isinstance(row, Value) else row for row in data]
     try:
         array = as_numbers(data.data if isinstance(data, Value) else data)
     except DataError as error:

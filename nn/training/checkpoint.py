@@ -9,6 +9,7 @@ from autograd import DataError, atomic
 from autograd.atomic import PathLike
 from nn import files
 from nn.errors import FileError
+from nn.module import Module
 from nn.training.hidden import Attributes, Generators
 from nn.training.history import History
 from nn.training.run import Best, Run
@@ -21,7 +22,11 @@ class Checkpoint:
 
     def __init__(self, path: PathLike, run: Run, resume: bool, users: dict[str, object]) -> None:
         self.path, self.run = path, run
-        self.generators = Generators({"model": run.model, "loader": run.loader, **users})
+        self.generators = Generators(
+            {"model": run.model, "optimizer": run.optimizer, "loader": run.loader, **users}
+        )
+        self.others = Module()  # what is trained beside the model
+        vars(self.others)["values"] = run.others
         self.attributes = Attributes(run.model)
         self.settings = {"optimizer": run.optimizer.defaults, "scheduler": self._schedule()}
         if atomic.destination(path).exists():
@@ -40,7 +45,10 @@ class Checkpoint:
 
     def save(self) -> None:
         run = self.run
-        between_epochs = {
+        state = {
+            "model": run.model.state_dict(),
+            "others": self.others.state_dict(),
+            **run.snapshot(),
             "scheduler": run.scheduler and run.scheduler.state_dict(),
             "epoch": run.history.epochs,
             "history": run.history,
@@ -49,7 +57,7 @@ class Checkpoint:
             "attributes": self.attributes.state_dict(),
             "settings": self.settings,
         }
-        files.save(run.snapshot() | between_epochs, self.path)
+        files.save(state, self.path)
 
     def _resume(self, state: Any) -> None:
         """If the file belongs to another kind of run, change nothing."""
@@ -64,6 +72,8 @@ class Checkpoint:
                 raise DataError("only one of the two has a scheduler")
             if bool(state["loader"]) != bool(run.loader.generator):
                 raise DataError("only one of the two has a loader with a seed of its own")
+            run.model.load_state_dict(state["model"])
+            self.others.load_state_dict(state["others"])
             run.restore(state)
             first = state.get("settings", {})
             self._keep_new_settings(first.get("optimizer", {}))

@@ -44,8 +44,7 @@ class Epochs:
         run, history = self.run, self.run.history
         undo, count = run.undoer(), min(self.at_once, at_most)
         try:
-            with self.interrupts.forcible():
-                measures = self._measured(count)
+            measures = self.interrupts.forcibly(self._measured, count)
             for name, values in measures.items():
                 history.setdefault(name, []).extend(values)
         except BaseException as error:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd import DataError, no_grad, ops
+from autograd import DataError, Value, no_grad, ops
+from autograd.nests import leaves, map_nest, refill
 from autograd.value import constant
 from nn import scalar
 from nn.data import DataLoader
@@ -64,12 +65,21 @@ def _slices(arrays: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
     return zip(*pieces, strict=True)
 
 
-def predict(model: Any, inputs: Any) -> Array:
+def _joined(outputs: list[Any]) -> Any:
+    """The outputs of all the batches as one array, or a nest of them if the model gives several."""
+    if isinstance(outputs[0], list) and not any(isinstance(x, Value) for x in outputs[0]):
+        outputs = [constant(rows) for rows in outputs]  # a plain list has an item for each row
+    parts = zip(*map(leaves, outputs), strict=True)
+    joined = (np.concatenate([constant(x).raw for x in part]) for part in parts)
+    return refill(outputs[0], joined)
+
+
+def predict(model: Any, inputs: Any) -> Any:
     """The outputs for each row of `inputs`, as a plain array, in `eval` mode and with no graph."""
     wanted = next(iter(fitted_columns(model)), None)
     batches = _slices([in_order(as_rows(inputs, "inputs"), column_names(inputs), wanted)])
     with _evaluating(model) as model:
-        return np.concatenate([constant(outputs_of(model, *batch)).raw for batch in batches])
+        return _joined([outputs_of(model, *batch) for batch in batches])
 
 
 def _every_batch(data: Any, columns: tuple[Columns, ...]) -> Iterable[Any]:
@@ -91,9 +101,10 @@ def evaluate(
     outputs, targets = [], []
     with _evaluating(model) as model:
         for batch in _every_batch(data, fitted_columns(model)):
-            outputs.append(constant(outputs_of(model, *parts_of(batch)[:-1])).raw)
+            outputs.append(outputs_of(model, *parts_of(batch)[:-1]))
             targets.append(batch[-1])
         # One call of the loss on everything, so that class weights count as they should.
-        scores, truth = np.concatenate(outputs), np.concatenate(targets)
-        loss = mean_loss(criterion, constant(scores), truth).item()
-    return averages(np.array(Measures(criterion, accuracy).of_batch(loss, scores, truth), float))
+        scores, truth = _joined(outputs), np.concatenate(targets)
+        loss = mean_loss(criterion, map_nest(constant, scores), truth).item()
+    sums = Measures(criterion, accuracy).of_batch(loss, scores, truth)
+    return averages(np.array(sums, float))

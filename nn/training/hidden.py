@@ -45,11 +45,12 @@ class Generators:
     def state_dict(self) -> dict[str, Any]:
         """Only those that have been drawn from, so that resuming leaves the others alone."""
         states = {path: _state_of(generator) for path, generator in self.found.items()}
-        return {path: x for path, x in states.items() if _fingerprint(x) != self.at_first[path]}
+        return {path: x for path, x in states.items() if _fingerprint(x) != self.at_first.get(path)}
 
     def load_state_dict(self, states: dict[str, Any]) -> None:
         for path in states.keys() & self.found.keys():
             generator = self.found[path]
+            del self.at_first[path]  # so that it stays in later checkpoints
             if isinstance(generator, np.random.Generator):
                 generator.bit_generator.state = states[path]
             elif hasattr(generator, "set_state"):
@@ -108,16 +109,20 @@ def _variables(function: types.FunctionType) -> Iterator[tuple[object, object]]:
 
 
 class Attributes:
-    """The numbers and arrays in plain attributes of a model that training has changed."""
+    """What training has changed among a model's plain attributes, and in what is frozen."""
 
     def __init__(self, model: Module) -> None:
-        self.modules = dict(model.named_modules())
+        self.owners: dict[str, Module | Value] = dict(model.named_modules())
+        self.owners |= model.named_parameters()
         self.at_first = {place: np.array(data) for place, data, _ in self._plain()}
 
     def _plain(self) -> Iterator[tuple[tuple[str, str], Any, bool]]:
-        for path, module in self.modules.items():
-            for name, x in vars(module).items():
-                if isinstance(x, Value) and not (x.requires_grad or module._owns(x)):
+        for path, owner in self.owners.items():
+            if isinstance(owner, Value):
+                yield (path, "requires_grad"), owner.requires_grad, False
+                continue
+            for name, x in vars(owner).items():
+                if isinstance(x, Value) and not (x.requires_grad or owner._owns(x)):
                     yield (path, name), x.raw, True
                 elif isinstance(x, (int, float)) or (
                     isinstance(x, (np.ndarray, np.generic)) and x.dtype.kind in "biuf"
@@ -133,6 +138,7 @@ class Attributes:
 
     def load_state_dict(self, state: dict[tuple[str, str], Any]) -> None:
         for (path, name), saved in state.items():
-            if path in self.modules:
-                data = saved["data"]
-                vars(self.modules[path])[name] = constant(data) if saved["is_value"] else data
+            self.at_first.pop((path, name), None)  # so that it stays in later checkpoints
+            if path in self.owners:
+                data = constant(saved["data"]) if saved["is_value"] else saved["data"]
+                object.__setattr__(self.owners[path], name, data)

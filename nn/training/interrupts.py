@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import FrameType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+Result = TypeVar("Result")
 
 
 class Interrupts:
@@ -44,11 +45,10 @@ class Interrupts:
             self.pending = False
             self._handler(signal.SIGINT, None)
 
-    @contextmanager
-    def forcible(self) -> Iterator[None]:
-        """For the user's code, which may never end: a second Ctrl-C does not wait."""
+    def forcibly(self, function: Callable[..., Result], *args: Any) -> Result:
+        """Call code that may never end, such as the user's: a second Ctrl-C does not wait."""
         self._may_force = True
         try:
-            yield
+            return function(*args)
         finally:
             self._may_force = False

@@ -17,7 +17,7 @@ from nn.checks import number, whole
 from nn.data import DataLoader, random_split
 from nn.data.sets import columns_of, with_columns, with_targets
 from nn.layers import BatchNorm1d
-from nn.modes import lending, train_mode
+from nn.modes import lend, train_mode
 from nn.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
@@ -82,9 +82,10 @@ def fit(
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
 
     with Interrupts() as interrupts, Progress(verbose) as bar, train_mode(model), enable_grad():
-        users = {"criterion": criterion, "optimizer": optimizer, "validation": validation}
-        users |= {"callback": callback}
-        file = None if checkpoint is None else Checkpoint(checkpoint, run, resume, users)
+        file = None
+        if checkpoint is not None:
+            users = {"criterion": criterion, "validation": validation, "callback": callback}
+            file = Checkpoint(checkpoint, run, resume, users)
         _remember_columns(model, loader)
         history, trainer = run.history, Epochs(run, step, validation, compile, interrupts)
         while history.epochs < epochs and history.epochs - run.best.epoch < stale_epochs:
@@ -97,10 +98,7 @@ def fit(
                 scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
             elif scheduler:
                 scheduler.step()
-            answer = None
-            if callback:
-                with lending(model), interrupts.forcible():
-                    answer = callback(history)
+            answer = callback and interrupts.forcibly(lend, model, callback, history)
             if file:
                 file.save()
             if bar.stream:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd import DataError, Value
+from autograd import DataError, ShapeError, Value
+from autograd.nests import leaves
 from autograd.value import constant
 from nn import functional as F
 from nn import losses
@@ -66,7 +67,7 @@ class Measures:
         return any(kind is self.loss or kind in type(self.loss).__mro__ for kind in kinds)
 
     def _setting(self, name: str, default: Any) -> Any:
-        return self.keywords.get(name, getattr(self.loss, name, default))
+        return self.keywords[name] if name in self.keywords else getattr(self.loss, name, default)
 
     def _usual_accuracy(self) -> Accuracy | None:
         """A loss that is meant for classes also says how to read a class from the outputs."""
@@ -94,6 +95,12 @@ class Measures:
         if not hasattr(right, "shape"):
             right = np.asarray(right)
         size = math.prod(right.shape)
+        is_square = len(targets) > 1 and right.shape[:2] == (len(targets),) * 2
+        if is_square and all(size > math.prod(x.shape) for x in leaves((scores, targets))):
+            raise ShapeError(
+                f"accuracy gave shape {right.shape} for targets of shape {targets.shape}: it "
+                "compared each row with every other. Reshape one side to match the other"
+            )
         if counted is None:
             return *fractions, right.sum() * (count / size), count
         if size == math.prod(counted.shape):
@@ -101,18 +108,18 @@ class Measures:
         return *fractions, right.mean() * count, count
 
     def _loss_fraction(self, loss: Any, targets: Any, counted: Any, count: Any) -> tuple[Any, Any]:
-        reduction, loss = self._setting("reduction", self.usual_reduction), loss * np.float64(1)
+        reduction = self._setting("reduction", self.usual_reduction)
         if reduction == "sum":  # per example, so that sets of different sizes can be compared
             if counted is not None and len(counted.shape) > 1:
                 count = counted.reshape(len(counted), -1).any(1).sum()
             return loss, count
         if counted is None:
-            return loss * count, count
+            return loss * np.float64(count), count  # in float64, which a large loss cannot overflow
         if reduction == "none":  # its mean took in a zero for each ignored label
-            return loss * math.prod(counted.shape), count
+            return loss * np.float64(math.prod(counted.shape)), count
         if (weight := self._setting("weight", None)) is not None:
             labels = (targets * counted).astype(np.int64)
-            count = (constant(weight)[labels].raw * counted).sum()
+            count = (constant(weight)[labels].raw * counted).sum().astype(np.float64)
         return loss * count, count
 
 

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from autograd import DataError, Value, random
 from nn.data import DataLoader
 from nn.module import Module
@@ -36,16 +38,14 @@ class Run:
 
     def __post_init__(self) -> None:
         self.values: dict[str, Value] = self.model._state()
-        self.modules = self.model.modules()
         own, trained = set(self.values.values()), parameters_of(self.optimizer)
         if own.isdisjoint(trained):
             raise DataError(
                 "the optimizer holds none of this model's parameters, so nothing would be learnt: "
                 "make it from this model's .parameters()"
             )
-        self.others = Module()  # what is trained beside the model, such as a loss's own weights
-        vars(self.others)["values"] = [p for p in trained if p not in own]
-        self.values |= self.others._state()
+        self.others = [p for p in trained if p not in own]  # such as a loss's own weights
+        self.values |= {f"values.{i}": p for i, p in enumerate(self.others)}
         for name, value in self.not_finite().items():
             if value.requires_grad:
                 raise DataError(f"the weight {name} holds NaN or infinity before any training")
@@ -55,19 +55,15 @@ class Run:
         return {name: x for name, x in self.values.items() if not is_finite(x.raw)}
 
     def snapshot(self) -> dict[str, Any]:
-        """What steps change."""
+        """What steps change, apart from the weights."""
         generator = self.loader.generator
         return {
-            "model": self.model.state_dict(),
-            "others": self.others.state_dict(),
             "optimizer": self.optimizer.state_dict(),
             "random": random.get_state(),
             "loader": generator and generator.bit_generator.state,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.model.load_state_dict(state["model"])
-        self.others.load_state_dict(state["others"])
         self.optimizer.load_state_dict(state["optimizer"])
         random.set_state(state["random"])
         if self.loader.generator:
@@ -76,12 +72,16 @@ class Run:
     def undoer(self) -> Callable[[], None]:
         """A function that puts the run back as it is now, plain attributes and history included."""
         state, epochs = self.snapshot(), self.history.epochs
-        attributes = [(vars(module), vars(module).copy()) for module in self.modules]
+        members = [self.model, *(x for _, x in self.model._members()), *self.others]
+        weights = [(x, np.array(x.raw)) for x in members if isinstance(x, Value)]
+        attributes = [(vars(x), vars(x).copy()) for x in members if isinstance(x, Module)]
 
         def undo() -> None:
             for now, then in attributes:
                 now.clear()
                 now.update(then)
+            for value, data in weights:
+                value.data = data
             self.restore(state)
             for series in self.history.values():
                 del series[epochs:]

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import autograd
+from autograd.nests import map_nest
 from nn.module import Module
 from nn.optim import Optimizer
 from nn.training.evaluation import outputs_of
@@ -35,8 +36,7 @@ class Step:
             loss = mean_loss(criterion, outputs, targets)
             if not abs(loss.raw) < math.inf:
                 raise LossNotFinite(loss, batch)
-            scores = outputs.raw if isinstance(outputs, autograd.Value) else outputs
-            measured = measures.of_batch(loss.raw, scores, targets)
+            measured = measures.of_batch(loss.raw, _plain(outputs), targets)
             optimizer.zero_grad()
             loss.backward()
             if max_grad_norm is not None:
@@ -54,6 +54,12 @@ class Step:
         if kept.key != self.key:
             kept.function, kept.key = autograd.compile(self.function), self.key
         return kept.function
+
+
+def _plain(outputs: Any) -> Any:
+    if isinstance(outputs, autograd.Value):
+        return outputs.raw
+    return map_nest(lambda x: x.raw if isinstance(x, autograd.Value) else x, outputs)
 
 
 class _Kept:

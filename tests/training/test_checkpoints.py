@@ -214,3 +214,18 @@ def test_a_wrappers_prefix_is_named(prefix, strict):
         net.load_state_dict({prefix + k: x for k, x in net.state_dict().items()}, strict)
     with pytest.raises(autograd.DataError, match=r"lack the prefix 'body\.'"):
         nn.Sequential({"body": net}).load_state_dict(net.state_dict(), strict)
+
+
+def test_what_a_callback_froze_stays_frozen_after_resuming(tmp_path):
+    def run(name, epochs):
+        autograd.manual_seed(0)
+        net = network()
+
+        def freeze(history):
+            if history.epochs == 1:
+                net[1].eval().requires_grad_(False)
+
+        return train(tmp_path / name, net, epochs, callback=freeze)
+
+    run("broken", 2), run("broken", 3)
+    np.testing.assert_equal(run("broken", 4), run("unbroken", 4))

@@ -195,7 +195,7 @@ def test_least_squares_recovers_linear_data():
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])
-@pytest.mark.parametrize("form", [list, np.ndarray.tolist])
+@pytest.mark.parametrize("form", [list, np.ndarray.tolist, lambda rows: list(map(Value, rows))])
 def test_a_list_holds_examples(count, form):
     vectors = np.arange(3.0 * count).reshape(count, 3)
     batches = list(DataLoader(form(vectors), batch_size=2))

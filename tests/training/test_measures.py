@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import nn
+from autograd import ShapeError
 from nn import functional as F
 from nn.data import DataLoader
 
@@ -66,3 +67,21 @@ def test_a_loader_of_ones_own_is_measured_by_the_batches_that_it_gives():
 
     loader = Uneven(([1.0, 2, 3, 4], [0.0] * 4), batch_size=2)
     assert measured(nn.MSELoss(), loader, compile=False) == pytest.approx((30,))
+
+
+def test_an_accuracy_that_broadcasts_rows_against_rows_is_refused():
+    data, criterion = (SCORES, LABELS[:, None]), nn.CrossEntropyLoss()
+    with pytest.raises(ShapeError, match="every other"):
+        nn.evaluate(nn.Identity(), criterion, data, accuracy=lambda z, y: z.argmax(1) == y)
+
+
+def test_several_outputs_are_joined_one_by_one(monkeypatch):
+    class Pair(Given):
+        def forward(self, x):
+            return x * self.scale, -x
+
+    monkeypatch.setattr("nn.training.evaluation.ROWS_AT_ONCE", 4)
+    np.testing.assert_equal(nn.predict(Pair(), SCORES), (SCORES, -SCORES))
+    np.testing.assert_equal(nn.predict(lambda x: [row[0] for row in x], SCORES), SCORES[:, 0])
+    measures = nn.evaluate(Pair(), lambda z, y: F.cross_entropy(z[0], y), (SCORES, LABELS))
+    assert measures == pytest.approx({"loss": (A + B + C) / 3})
