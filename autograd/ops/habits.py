@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar, cast
 
 from autograd.errors import DataError
+from autograd.op import describe, shape_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,6 +49,26 @@ def numpy_keywords(function: Function) -> Function:
     return cast(Function, checked)
 
 
+def two_readings(call: str, x: Any, numpy: str, pytorch: str) -> DataError:
+    return DataError(
+        f"{call} of {describe(x)} means one thing in NumPy and another in PyTorch. "
+        f"For NumPy's {numpy}. For PyTorch's {pytorch}"
+    )
+
+
+def axis_order(x: Any, axes: tuple[Any, ...]) -> Any:
+    """The order that `x.transpose(*axes)` asks for. PyTorch reads two axes as a swap."""
+    ndim = len(shape_of(x))
+    if len(axes) == 2 and (ndim > 2 or axes in ((0, 1), (0, -1), (-2, 1), (-2, -1))):
+        raise two_readings(
+            f"transpose{axes}",
+            x,
+            f"new order of all the axes, pass one tuple, as in x.transpose({tuple(range(ndim))})",
+            f"swap of two axes, write x.swapaxes{axes}",
+        )
+    return axes[0] if len(axes) == 1 else axes or None
+
+
 class _Instead:
     """A missing attribute. Catching these in `__getattr__` would slow down every other one."""
 
@@ -80,6 +101,8 @@ class TensorHabits:
     cpu = _Instead("x itself; there are no devices")
     float = _Instead("x.astype(np.float32)")
     double = _Instead("x.astype(np.float64)")
+    values = _Instead("the result of x.max(axis) or np.sort(x) as it is, or x.data for the array")
+    indices = _Instead("x.argmax(axis), x.argmin(axis) or x.argsort(axis)")
     grad_fn = _Instead("x.op")
     retain_grad = _Instead("x.grad, which every node keeps")
     zero_grad = _Instead("x.grad = 0")
