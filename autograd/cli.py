@@ -12,17 +12,23 @@ import numpy as np
 
 from autograd import __version__
 from autograd.errors import GradwalkError
-from autograd.teach.calculator import CONSTANTS, Formula, key, read_values
-from autograd.teach.parser import FormulaError, plain
+from autograd.teach.typed import (
+    Claim,
+    Formula,
+    FormulaError,
+    key,
+    read,
+    read_claims,
+    read_names,
+    read_values,
+    starting_point,
+)
 from autograd.teach.walkthrough import KINDS, explain, name_for_result
 from autograd.value import Value
 from autograd.view import FORMATS, draw
 from autograd.view.notation import printable
 
 WRONG, BAD_INPUT = 1, 2
-STARTS = 1, 0.1, 10, -1, -10, 1000  # where `check` looks for the domain, if it has no values
-# What a student writes before a claim: dy/dx =, ∂L/∂w = or f'(x) =.
-LEFT_SIDE = re.compile(r"^ *([d∂]\w* */ *[d∂]\w+|\w+['′’](\([\w, ]*\))?) *=")
 EXAMPLES = """examples:
   gradwalk explain "tanh(w*x + b)" w=-3 x=2 b=6.88
   gradwalk explain "z = w*x + b; L = (z - t)^2" w=2 x=3 b=1 t=5 --lr 0.01 -o page.html
@@ -43,9 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         options = _options(sys.argv[1:] if argv is None else argv)
-        formula = Formula(options.formula)
-        values = read_values(" ".join(options.values), formula)
-        status: int = options.run(options, formula, values)
+        status: int = options.run(options, read_values(" ".join(options.values)))
         sys.stdout.flush()
     except BrokenPipeError:  # as in `gradwalk explain ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -88,8 +92,8 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     option("--direction", choices=("LR", "TB"), default="LR", help="left to right, or top down")
 
     option = command(_check, "check a derivative that was worked out by hand")
-    option("--wrt", metavar="NAME", help="the variable; needed if there are several")
-    option("--claim", metavar="FORMULA", required=True, help="the derivative, as you have it")
+    option("--wrt", metavar="NAME", help="the variable, if the claim does not say")
+    option("--claim", action="append", required=True, help='such as "dL/dw = 2(z - t)x"')
 
     if not argv or argv[0] not in commands.choices:
         return parser.parse_args(argv or ["--help"])
@@ -105,8 +109,10 @@ def _is_formula(argument: str, before: str) -> bool:
     return before == "--claim" or re.match("-(?!-)", argument) is not None
 
 
-def _run(formula: Formula, values: dict[str, Value]) -> tuple[Value, dict[str, Any]]:
-    """The result as one number, and everything that has a name."""
+def _run(text: str, values: dict[str, Value]) -> tuple[Formula, Value, dict[str, Any]]:
+    """The formula, its result as one number, and everything that has a name."""
+    formula = read(text, values)
+    formula.bind(values)
     result, known = formula.run(values)
     if not isinstance(result, Value):
         raise FormulaError("the formula has no variable, so there is nothing to differentiate")
@@ -114,22 +120,28 @@ def _run(formula: Formula, values: dict[str, Value]) -> tuple[Value, dict[str, A
         print(f"gradwalk: {values[name].label} is not in the formula", file=sys.stderr)
     total = result.sum() if result.shape else result
     total.label = total.label or name_for_result(known)
-    return total, known
+    return formula, total, known
+
+
+def _report(formula: Formula, output: str, is_source: bool = False) -> None:
+    """Print `output` under the formula as it was read, which stays out of DOT or LaTeX source."""
+    print(f"Read as: {formula}", file=sys.stderr if is_source else sys.stdout)
+    print(output, end="")
 
 
 def _chosen(names: str | None, known: dict[str, Any]) -> list[Value] | None:
     if names is None:
         return None
-    listed = plain(names).replace(",", " ").split() or [names]
+    listed = read_names(names) or [names]
     for name in listed:
         if not isinstance(known.get(key(name)), Value):
             raise FormulaError(f"the formula has no variable {name.strip()!r:.40}")
     return [known[key(name)] for name in listed]
 
 
-def _explain(options: argparse.Namespace, formula: Formula, values: dict[str, Value]) -> int:
-    rate = None if options.lr is None else read_values(f"lr={options.lr}", Formula("lr"))["lr"].data
-    result, known = _run(formula, values)
+def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
+    rate = None if options.lr is None else read_values(f"lr={options.lr}")["lr"].data
+    formula, result, known = _run(options.formula, values)
     paths = _chosen(options.paths, known)
     if paths and len(paths) > 1:
         raise FormulaError(f"--paths takes one name, not {len(paths)}")
@@ -141,74 +153,81 @@ def _explain(options: argparse.Namespace, formula: Formula, values: dict[str, Va
         level="op",
     )
     if options.output:
-        print(f"Saved {printable(str(walkthrough.save(options.output, options.kind)))}")
+        _report(
+            formula, f"Saved {printable(str(walkthrough.save(options.output, options.kind)))}\n"
+        )
     elif options.kind == "slides":
-        print(walkthrough.latex("slides"), end="")
+        _report(formula, walkthrough.latex("slides"), is_source=True)
     else:
         color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print(walkthrough.text(options.kind or "notes", color=color), end="")
+        _report(formula, "\n" + walkthrough.text(options.kind or "notes", color=color))
     return 0
 
 
-def _draw(options: argparse.Namespace, formula: Formula, values: dict[str, Value]) -> int:
-    result, known = _run(formula, values)
+def _draw(options: argparse.Namespace, values: dict[str, Value]) -> int:
+    formula, result, known = _run(options.formula, values)
     result.backward()
     focus = _chosen(options.wrt, known)
     figure = draw(result, focus=focus, theme=options.theme, direction=options.direction)
     if options.output:
-        print(f"Saved {printable(str(figure.save(options.output)))}")
+        _report(formula, f"Saved {printable(str(figure.save(options.output)))}\n")
     else:
-        print(figure.dot(), end="")
+        _report(formula, figure.dot(), is_source=True)
     return 0
 
 
-def _check(options: argparse.Namespace, formula: Formula, values: dict[str, Value]) -> int:
-    from autograd.testing import GradientMismatch, check_derivative
+def _check(options: argparse.Namespace, values: dict[str, Value]) -> int:
+    from autograd.testing import GradientMismatch
 
-    try:
-        claim = Formula(LEFT_SIDE.sub("", plain(options.claim)))
-    except FormulaError as error:
-        raise FormulaError(f"the claim: {error}") from error
-    free = {k: name for k, name in formula.inputs.items() if k in values or k not in CONSTANTS}
-    if options.wrt is None and len(free) != 1:
-        raise FormulaError(f"say which variable with --wrt: the formula has {len(free)}")
-    wrt = next(iter(free)) if options.wrt is None else key(plain(options.wrt).strip())
-    if wrt not in formula.inputs:
-        raise FormulaError(
-            f"--wrt takes an input of the formula ({', '.join(free.values()):.200}), "
-            f"not {options.wrt!r:.40}"
-        )
-    free[wrt] = formula.inputs[wrt]
-    known = {*free, *formula.defined, *values, *CONSTANTS}
-    if stray := [name for k, name in claim.inputs.items() if k not in known]:
-        raise FormulaError(f"the claim uses {stray[0]:.40}, which is not in the formula")
+    names = [] if options.wrt is None else read_names(options.wrt)
+    if len(names) > 1:
+        raise FormulaError("--wrt takes one name: for several, repeat --claim, as in dL/dw = ...")
+    wrt = names[0] if names else None
+    claims = read_claims(options.formula, options.claim, wrt, set(values))
+    claims[0].formula.bind(values)
+    status = 0
+    for claim in claims:
+        try:
+            print(f"Correct: {_checked(claim, values)}")
+        except GradientMismatch as mismatch:
+            print(f"Wrong: {mismatch}")
+            status = WRONG
+            if key(claim.wrt) not in claim.formula.inputs:
+                print(f"  Δ{claim.wrt} stands for a change in the intermediate {claim.wrt}")
+        print(f"  the claim, read as: {claim}")
+        if wrt and key(wrt) != key(claim.wrt):
+            print(f"  its left side asks about {claim.wrt}, so --wrt {wrt} does not apply")
+    print(f"  the formula, read as: {claims[0].formula}")
+    return status
 
-    def function(*inputs: Any) -> tuple[Any, dict[str, Any]]:
-        return formula.run({**values, **dict(zip(free, inputs, strict=True))})
 
-    def claimed(*inputs: Any) -> Any:
-        return claim.run(function(*inputs)[1])[0]
+def _checked(claim: Claim, values: dict[str, Value]) -> object:
+    """The report on a claim that holds. Typed values stay fixed, except that of its variable."""
+    from autograd.testing import check_derivative
 
-    for start in STARTS:
-        guesses = zip(free.items(), start * np.linspace(0.7, 1.3, len(free)), strict=True)
-        inputs = [values[k] if k in values else Value(x, label=name) for (k, name), x in guesses]
-        if np.isfinite(function(*inputs)[0].raw).all():
-            break
-    else:
-        raise FormulaError("the formula is not finite there: give values inside its domain")
-    try:
-        report = check_derivative(
-            lambda *xs: function(*xs)[0],
-            claimed,
-            *inputs,
-            wrt=list(free).index(wrt),
-            vary=range(len(free)),
-        )
-    except GradientMismatch as mismatch:
-        print(f"Wrong: {mismatch}")
-        return WRONG
-    print(f"Correct: {report}")
-    return 0
+    wrt = key(claim.wrt)
+    point = starting_point(claim, values)
+    is_input = wrt in point
+    moving = {wrt} if is_input else claim.formula.sources(wrt) or point.keys()
+    vary = [i for i, k in enumerate(point) if k in moving or k not in values]
+    if not is_input:  # an intermediate, which is differentiated by through a nudge of zero
+        known = claim.sides(point, {})[1]
+        if wrt not in known:
+            raise FormulaError(f"{claim.wrt} is a function: name its result, as in a = f(z)")
+        point[wrt] = Value(np.zeros(known[wrt].shape), label=f"Δ{claim.wrt}")
+
+    def sides(*inputs: Any) -> tuple[Any, Any]:
+        given = dict(zip(point, inputs, strict=True))
+        nudges = {} if is_input else {wrt: given.pop(wrt)}
+        return claim.sides({**values, **given}, nudges)
+
+    return check_derivative(
+        lambda *xs: sides(*xs)[0],
+        lambda *xs: claim.right.run(sides(*xs)[1])[0],
+        *point.values(),
+        wrt=list(point).index(wrt),
+        vary=vary,
+    )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-import math
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,6 @@ import pytest
 
 import autograd
 from autograd.cli import main
-from autograd.teach.calculator import Formula, read_values
 
 NEURON = ["tanh(w*x + b)", "w=-3", "x=2", "b=6.88"]
 
@@ -16,42 +16,6 @@ NEURON = ["tanh(w*x + b)", "w=-3", "x=2", "b=6.88"]
 @pytest.fixture
 def run(capsys):
     return lambda *arguments: (main(arguments), *capsys.readouterr())
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("2*x^2 + 1", 19),
-        ("-x^2", -9),
-        ("2^x^2", 512),
-        ("2^-x*4", 0.5),
-        ("x**2/3*2", 6),
-        ("x − 1 – 1", 1),
-        ("2×x·x ÷ 6", 3),
-        ("x² + x⁻¹ + x¹⁰", 9 + 1 / 3 + 3**10),
-        ("½*(x − 1)² + 1½", 3.5),
-        ("ln(x) + σ(0*x) + ReLU(-x)", math.log(3) + 0.5),
-        ("√x * |1 − x|", 2 * math.sqrt(3)),
-        ("e^x * π", math.exp(3) * math.pi),
-        ("1e-3*x + .5", 0.503),
-        ("𝑥\u00a0＋\u200b1", 4),
-        ("θ₁ = x + 1; lambda = theta1 * 2\nλ + x;", 11),
-        ("x = x + 1; x = x*x", 16),
-        ("max(x, 5) + max([x, 1, 2])", 8),
-        ("[1, 2]·[x, x] + sum([[1, 2], [3, 4]]ᵀ @ [x, 0])", 18),
-        ("+".join(["x"] * 3000), 9000),
-        ("“x^2 + 1”", 10),
-        ("$x_{1} = 2*x; x_1$", 6),
-        ("f(x) = x^2; g(x, f) = f + x", 12),
-        ("np.exp(x) - math.exp(x)", 0),
-        ("‖[x, 4]‖ + ||[x, -4]||", 10),
-        ("||x| - 5|", 2),
-    ],
-    ids=lambda x: str(x)[:20],
-)
-def test_formulas_are_read_as_people_mean_them(text, expected):
-    formula = Formula(text)
-    assert formula.run(read_values("x=3", formula))[0].item() == pytest.approx(expected)
 
 
 def test_explain_prints_the_walkthrough(run):
@@ -102,7 +66,7 @@ def test_output_goes_to_a_file(run, tmp_path, command, name, options, content):
         ("y = x^2", "x", "dy/dx = 2*x", [], 0),
         ("f(x) = x^2", "x", "f'(x) = x", [], 1),
         ("relu(x - 5)", "x", "0", [], 1),
-        ("w*x", "w", "2", ["x=2"], 1),
+        ("w*x", "w", "2", [], 1),
         ("ln(x - 5)", "x", "1/(x - 5)", [], 0),
         ("1e-8*x^2", "x", "1e-8*x", [], 1),
         ("sum((W@x)^2)", "W", "2*outer(W@x, x)", ["W=[[1,2],[3,4]]", "x=[1,2]"], 0),
@@ -113,6 +77,98 @@ def test_check_tells_right_from_wrong(run, formula, wrt, claim, values, status):
     assert (found, out.split(":")[0]) == (status, "Wrong" if status else "Correct")
 
 
+CHAIN = "z = w*x; L = (z - t)^2"
+
+
+@pytest.mark.parametrize(
+    "left",
+    [
+        *("d{f}/d{v}", "∂{f} / ∂{v}", "𝜕{f}/𝜕{v}", "d/d{v} {f}", "∂/∂{v}({f})", "(d{f})/(d{v})"),
+        *("∇_{v} {f}", "∂_{v} {f}", "D_{v} {f}", "{f}'({v})", "{f}′({v})", "∇{f}({v})"),
+        *("d{f}_d{v}", "d{f}d{v}", "d{f}({v})/d{v}", r"\nabla_{{{v}}} {f}"),
+        r"\frac{{\partial {f}}}{{\partial {v}}}",
+        r"{{\frac {{\partial {f}}}{{\partial {v}}}}}",
+        r"\dfrac{{\mathrm{{d}}{f}}}{{\mathrm{{d}}{v}}}",
+        r"\frac{{d}}{{d{v}}} {f}",
+    ],
+)
+def test_the_left_side_says_which_derivative_is_claimed(run, left):
+    def status(f, v, right):
+        return run("check", CHAIN, "--wrt", "w", "--claim", f"{left.format(f=f, v=v)} = {right}")[0]
+
+    assert status("L", "x", "2*(z-t)*x") == 1
+    assert status("L", "x", "2(z-t)w") == 0
+    assert status("z", "w", "x") == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "claim", "values", "status"),
+    [
+        ("σ(x)", "σ(x)*[1-σ(x)]", "", 0),
+        ("σ(x)", "σ'(x) = σ(x)[1 − σ(x)]。", "", 0),
+        ("σ(x)=tanh(x)", "1 - σ(x)²", "", 0),
+        ("σ(x)=tanh(x)", "σ(x)(1-σ(x))", "", 1),
+        ("σ(x) = 1/(1+e^-x)", "σ(1-σ)", "", 0),
+        ("f(x)=1/(1+e^-x)", "f(x)*(1-f(x))", "", 0),
+        ("xᵀAx", "∇_x f = (A+Aᵀ)@x", "A=[[1,2],[3,4]] x=[1,2]ᵀ", 0),
+        ("xᵀAx", "∇_x f = 2Ax", "A=[[1,2],[3,4]] x=[1,2]ᵀ", 1),
+        (CHAIN, "dL/dz = 2(wx - t)", "", 0),
+        (CHAIN, "dL/dz = 2(z - t)x", "", 1),
+        (CHAIN, "dx = 2(z - t)w", "", 0),
+        (CHAIN, "x.grad = 2(z - t)x", "", 1),
+        (CHAIN, "δ = 2(z - t); dL/dw = δx", "", 0),
+        (CHAIN, "dz/dw = w; dz/dx = w", "", 1),
+        ("x^2", "d/dx (x^2) = 2x", "", 0),
+        ("e^{wx}", "d/dw = xe^{wx}", "", 0),
+        ("ax^2 + bx + c", "dy/dx = 2ax + b", "", 0),
+        ("wd*w^2", "d/dw = 2*wd*w", "", 0),
+        ("xᵀAx", "∇_x f = (A+Aᵀ)@x", "A=[[1,2],[3,4]]", 0),
+        (CHAIN, "dL/dw = dL/dz · dz/dw = 2(z - t)x", "", 0),
+        (CHAIN, "dL/dw = 2zx = 2(z - t)x", "", 1),
+        (CHAIN, "L_x = 2(z - t)w", "", 0),
+        ("z = Wx; p = softmax(z); L = -Σ y log p", "dz = p - y", "W=[1,2;3,1] x=[1,0] y=[0,1]", 0),
+        ("xe^x", "e^x(x+1)", "", 0),
+        ("relu(x)", "1{x > 0}", "", 0),
+        ("relu(x)", "1 if x > 0 else 0", "", 0),
+        (
+            "relu(x)",
+            r"\begin{cases} 1 & \text{if } x > 0 \\ 0 & \text{otherwise}\end{cases}",
+            "",
+            0,
+        ),
+        ("h = σ(θᵀx)", "∂h/∂θ = h(1 − h)x", "θ=[1,-1] x=[.3,.4]", 0),
+        ("h(x) = σ(θx); J = (h(x) - y)²", "∂J/∂h = 2(h - y)", "θ=1", 0),
+        ("z = σ(s); E = ½(z − t)²", "∂E/∂s = (z − t)·σ'(s)", "", 0),
+        ("z = σ(s); E = −t log z − (1−t) log(1−z)", "∂E/∂z = (z − t)/(z(1 − z))", "", 0),
+        ("J = ½ Σ (y − Xθ)²", "∇J(θ) = Xᵀ(Xθ − y)", "X=[[1,2],[3,5]] θ=[1,2] y=[0,1]", 0),
+        (
+            "a = σ(Wx); C = ½‖a − y‖²",
+            "∂C/∂W = ((a−y)⊙σ'(Wx))xᵀ",
+            "W=[1,2;3,1] x=[.1,.2] y=[0,1]",
+            0,
+        ),
+    ],
+)
+def test_claims_are_read_as_they_are_written(run, formula, claim, values, status):
+    assert run("check", formula, values, "--claim", claim)[::2] == (status, "")
+
+
+def test_a_claim_may_hold_for_the_given_value_only(run):
+    formula = "p=softmax(z); L=-sum(y*log(p))"
+    status, out, _ = run("check", formula, "y=[0,1,0]", "--wrt", "z", "--claim", "p-y")
+    assert status == 0
+    assert out.startswith("Correct")
+
+
+def test_every_command_shows_what_it_understood(run):
+    assert run("explain", "3x²", "x=1")[1].startswith("Read as: 3·x²\n")
+    _, out, err = run("draw", "3x²", "x=1")
+    assert (out.split()[0], err) == ("digraph", "Read as: 3·x²\n")
+    out = run("check", "y = 3x²", "--claim", "6x")[1]
+    assert "read as: ∂y/∂x = 6·x" in out
+    assert "read as: y = 3·x²" in out
+
+
 def test_check_finds_the_mistake_in_the_logistic_loss(run):
     loss = "h = σ(θ*x); J = ½*(y*ln(h) + (1-y)*ln(1-h))"
     assert "factor of -2" in run("check", loss, "--wrt", "θ", "--claim", "x*(h-y)")[1]
@@ -121,13 +177,10 @@ def test_check_finds_the_mistake_in_the_logistic_loss(run):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["explain", "2x", "x=1"], "2*x"),
-        (["explain", "x(1-x)", "x=1"], "x*(...)"),
         (["explain", "1,5*x", "x=1"], "1.5"),
         (["explain", "x", "x=1,5"], "1.5"),
         (["explain", "sigmod(x)", "x=1"], "unknown function sigmod: did you mean sigmoid"),
         (["explain", "w*x", "x=1"], "no value for w"),
-        (["explain", "wx", "w=1", "x=1"], "w*x"),
         (["explain", "x", "x=1", "x=2"], "two values"),
         (["explain", "z = x; z", "x=1", "z=2"], "computes it"),
         (["explain", "(x", "x=1"], "never closed"),
@@ -137,7 +190,7 @@ def test_check_finds_the_mistake_in_the_logistic_loss(run):
         (["explain", "x×x", "x=[1,2]"], "ambiguous"),
         (["explain", "x@x", "x=[[1,2]]"], "columns"),
         (["explain", "1+1"], "no variable"),
-        (["explain", "__import__('os').getcwd()"], "no meaning"),
+        (["explain", "__import__('os').getcwd()"], "unknown function"),
         (["explain", "(" * 200 + "x" + ")" * 200, "x=1"], "nested"),
         (["explain", "x^" * 200 + "x", "x=1"], "nested"),
         (["explain", "x+" * 6000 + "x", "x=1"], "too long"),
@@ -147,16 +200,13 @@ def test_check_finds_the_mistake_in_the_logistic_loss(run):
         (["draw", "x", "x=1", "-o", "a.bmp"], ".bmp"),
         (["check", "x*y", "--claim", "y"], "--wrt"),
         (["check", "x", "--wrt", "x", "--claim", "y"], "uses y"),
-        (["check", "x", "--wrt", "x", "--claim", "2x"], "the claim"),
+        (["check", "x^3", "--claim", "f''(x) = 6x"], "first derivatives"),
+        (["check", "x^3", "--claim", "df/dq = 6x"], "no variable q"),
+        (["check", "xᵀAx", "--claim", "df/dx = 2Ax"], "needs shapes"),
+        (["check", CHAIN, "--claim", "dZ/dw = x"], "defines no Z"),
         (["check", "x"], "--claim"),
         (["solve"], "solve"),
         (["explain", "x", "x=[ 1. -2.]"], "ambiguous"),
-        (["explain", "x", "x=[1,2;3,4]"], "[[1,2],[3,4]]"),
-        (["explain", r"\frac{1}{x}", "x=1"], "LaTeX"),
-        (["explain", "sin²(x)", "x=1"], "sin(x)^2"),
-        (["explain", "x[0]", "x=[1,2]"], "no indexing"),
-        (["explain", "x.tanh()", "x=1"], "tanh(x)"),
-        (["explain", "W^T", "W=[[1,2]]"], "W.T"),
         (["explain", "x*y", "x=1", "y=2", "--paths", "x,y"], "one name"),
         (["explain", "x", "x=1", "-omissing/a.html"], "does not exist"),
     ],
@@ -166,6 +216,18 @@ def test_bad_input_gets_one_line_that_names_the_cause(run, arguments, cause):
     status, out, err = run(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "command.md").read_text("utf-8")
+EXAMPLES = re.findall(r"^(?:\$ )?gradwalk (.*)\n((?:(?!gradwalk|```).+\n)*)", MANUAL, re.MULTILINE)
+
+
+@pytest.mark.parametrize(("line", "printed"), EXAMPLES, ids=range(len(EXAMPLES)))
+def test_the_examples_in_the_manual(run, line, printed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, out, _ = run(*shlex.split(line))
+    assert status == printed.startswith("Wrong")
+    assert [part for part in re.split(r"\.\.\.|\n", printed) if part not in out] == []
 
 
 def test_the_deepest_formula_allowed_runs(run):

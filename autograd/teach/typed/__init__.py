@@ -1,0 +1,25 @@
+"""Formulas as people type or paste them. They are parsed, and never executed as Python.
+
+Text passes through `spelling` (with `latex`), `tokens` and `parser` (with `calls`), and becomes the
+steps of `syntax`. `meaning` runs those on Values, with the tables in `functions` and `operators`,
+and `shown` writes them back. `values` reads `x=2`, and `claims` reads `dL/dw = ...`.
+"""
+
+from autograd.teach.typed.claims import Claim, read_claims
+from autograd.teach.typed.guesses import starting_point
+from autograd.teach.typed.meaning import Formula, read
+from autograd.teach.typed.names import key
+from autograd.teach.typed.syntax import FormulaError
+from autograd.teach.typed.values import read_names, read_values
+
+__all__ = [
+    "Claim",
+    "Formula",
+    "FormulaError",
+    "key",
+    "read",
+    "read_claims",
+    "read_names",
+    "read_values",
+    "starting_point",
+]

@@ -1,0 +1,219 @@
+"""Read a formula's statements, and run them on Values."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from autograd import ops
+from autograd.op import shape_of
+from autograd.teach.typed import shown
+from autograd.teach.typed.functions import FUNCTIONS
+from autograd.teach.typed.names import CONSTANTS, key
+from autograd.teach.typed.operators import IMPLIED, bare, operate, resolved
+from autograd.teach.typed.parser import Parser
+from autograd.teach.typed.refusals import no_value
+from autograd.teach.typed.spelling import plain
+from autograd.teach.typed.syntax import MAX_ENTRIES, FormulaError, Statement, Step, check_cost
+from autograd.teach.typed.tokens import head, statements, symbols
+from autograd.transforms import grad
+from autograd.value import Value
+
+Names = dict[str, Any]  # by key
+_ALGEBRA = ("trace", "det", "inv", "·", IMPLIED)
+
+
+def read(text: str, given: Iterable[str] = ()) -> "Formula":
+    """The formula in `text`. The names that are `given` values tell `wx` from w·x.
+
+    >>> formula = read("z = wx; 3z² − 1", ["w", "x"])
+    >>> formula.run({"w": 2.0, "x": 1.0})[0].item()
+    11.0
+    >>> print(formula)
+    z = w·x; 3·z² − 1
+    """
+    return Formula(statements(plain(text)), given)
+
+
+class Formula:
+    """Statements, ready to run. They may use all that an `earlier` formula has and defines."""
+
+    def __init__(
+        self,
+        lines: list[str],
+        given: Iterable[str] = (),
+        likely: Iterable[str] = (),
+        earlier: "Formula | None" = None,
+    ) -> None:
+        if not lines:
+            raise FormulaError("the formula is empty")
+        heads = list(map(head, lines))
+        if not all(name for name, _, _ in heads[:-1]):
+            Parser(next(x for name, _, x in heads if not name), set(), set(), {}).parse()
+            raise FormulaError("only the last formula may go without a name, as in z = ...")
+        self.functions: dict[str, Statement] = dict(earlier.functions) if earlier else {}
+        variables = {*map(key, given), *([*earlier.inputs, *earlier.defined] if earlier else [])}
+        likely = {*likely, *symbols(";".join(lines)), *(key(name) for name, _, _ in heads)}
+        self.statements: list[Statement] = []
+        for name, parameters, right in heads:
+            own = set(map(key, parameters))
+            functions = {k: f for k, f in self.functions.items() if k not in own}
+            steps = Parser(right, variables | own, likely, functions).parse()
+            self.statements.append(Statement(name, parameters, steps))
+            if parameters:
+                self.functions[key(name)] = self.statements[-1]
+            else:
+                self.functions.pop(key(name), None)
+                variables.add(key(name))
+        check_cost(sum(statement.cost for statement in self.statements))
+        self._find_inputs()
+        self.operations: dict[int, str] = {}  # what each sign last stood for, by its step's id
+
+    def _find_inputs(self) -> None:
+        """f(x) = ... is computed at the variable x only if it is the result, or used as plain f."""
+        self.computed: list[Statement] = []
+        wanted: set[str] = set()
+        for statement in reversed(self.statements):
+            if not (statement.parameters and self.computed) or key(statement.name) in wanted:
+                self.computed.insert(0, statement)
+                wanted |= {*statement.reads, *map(key, statement.parameters)}
+        self.inputs: dict[str, str] = {}  # read before they are defined: key, and spelling
+        self.defined: set[str] = set()
+        for statement in self.computed:
+            for action, what, _ in statement.steps:
+                names = what.reads.values() if isinstance(what, Statement) else []
+                for name in [what] if action == "load" else names:
+                    if key(name) not in self.defined:
+                        self.inputs.setdefault(key(name), name)
+            self.defined.add(key(statement.name))
+        self.defined.discard("")
+
+    def __str__(self) -> str:
+        """The formula as it was understood. Once it has run, ⊙ tells the products apart."""
+        return shown.text(self.statements, self.operations)
+
+    def run(
+        self, values: Mapping[str, Any], nudges: Mapping[str, Any] | None = None
+    ) -> tuple[Any, Names]:
+        """The result, and everything that has a name by then.
+
+        A nudge is added to an intermediate, so that it can be differentiated by like an input.
+        """
+        self._check_given(values)
+        run = _Run({**CONSTANTS, **values}, self.operations, nudges or {})
+        for statement in self.computed:
+            result = bare(run.steps(statement.steps, run.known))
+            if statement.name:
+                result = run.nudged(result, statement.name)
+                result = run.known[key(statement.name)] = _named(result, statement.name)
+        for name, value in run.results.items():
+            if key(name) not in run.known:
+                run.known[key(name)] = _named(value, name)
+        return result, run.known
+
+    def sources(self, name: str) -> set[str]:
+        """The keys of the inputs that an intermediate is computed from."""
+        found = {key(name)}
+        for statement in reversed(self.statements):
+            if key(statement.name) in found:
+                found |= {*statement.reads, *map(key, statement.parameters)}
+        return found & self.inputs.keys()
+
+    @property
+    def transposes(self) -> bool:
+        return any(step.what in ("ᵀ", ".T") for x in self.statements for step in x.steps)
+
+    def bind(self, values: Mapping[str, Value]) -> None:
+        """Label each of the `values` as the formula spells it."""
+        for k, value in values.items():
+            if k in self.defined - self.inputs.keys():
+                raise FormulaError(f"{value.label} is given a value, but the formula computes it")
+            value.label = self.inputs.get(k, value.label)
+
+    def _check_given(self, values: Mapping[str, Any]) -> None:
+        missing = [name for k, name in self.inputs.items() if k not in {*values, *CONSTANTS}]
+        if missing:
+            raise no_value(missing, values.keys(), self.defined)
+
+
+class _Run:
+    def __init__(self, known: Names, operations: dict[int, str], nudges: Mapping[str, Any]) -> None:
+        self.known, self.operations, self.nudges = known, operations, nudges
+        self.results: dict[str, Any] = {}  # h(x), for a function that was defined as h(x) = ...
+        self.powers: dict[int, Any] = {}  # of the entries of square matrices, by id
+
+    def check_powers(self, step: Step, operands: list[Any]) -> None:
+        """W² squares each entry, as in Σ W². In trace(W²) or W²x, it may well mean W·W."""
+        is_algebra = step.what in _ALGEBRA and all(shape_of(bare(x)) for x in operands)
+        if is_algebra and any(id(x) in self.powers for x in operands):
+            raise FormulaError(
+                "this power of a matrix is ambiguous: write A@A for the matrix product, or A**2 "
+                "to square each entry"
+            )
+
+    def nudged(self, result: Any, name: str) -> Any:
+        return ops.add(result, self.nudges[key(name)]) if key(name) in self.nudges else result
+
+    def steps(self, steps: list[Step], scope: Names) -> Any:
+        stack: list[Any] = []
+        for step in steps:
+            operands = [stack.pop() for _ in range(step.operands)][::-1]
+            self.check_powers(step, operands)
+            if step.action == "operator":
+                operation = self.operations[id(step)] = resolved(step.what, operands)
+                result = operate(operation, operands)
+                if step.what == operation == "^" and _is_square(operands[0]):
+                    self.powers[id(result)] = result
+            else:
+                result = self.step(step, list(map(bare, operands)), scope)
+            shape = shape_of(bare(result))
+            if len(shape) > 2 or math.prod(shape) > MAX_ENTRIES:
+                raise FormulaError(
+                    f"an array of shape {shape} is too large: the limit is a matrix of "
+                    f"{MAX_ENTRIES:,} entries"
+                )
+            stack.append(result)
+        return stack[-1]
+
+    def step(self, step: Step, operands: list[Any], scope: Names) -> Any:
+        action, what, count = step
+        if action == "number":
+            return what
+        if action == "load":
+            return scope[key(what)]
+        if action == "list":
+            if len(set(map(shape_of, operands))) > 1:
+                raise FormulaError("the rows of a matrix must be equally long")
+            return ops.stack(operands)
+        if action == "entries":
+            shape = shape_of(operands[0])
+            if len(shape) != 1 or what not in (None, *shape):
+                length = f" of {what} entries" if what else ""
+                raise FormulaError(f"an index under Σ needs a vector{length}, not shape {shape}")
+            return operands[0]
+        function = FUNCTIONS[what, count] if isinstance(what, str) else self.function(what)
+        if action == "derivative":
+            return grad(lambda x: ops.sum(function(x)))(*operands)
+        return function(*operands)
+
+    def function(self, definition: Statement) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            own = dict(zip(map(key, definition.parameters), arguments, strict=True))
+            result = bare(self.steps(definition.steps, {**self.known, **own}))
+            if all(self.known.get(k) is x for k, x in own.items()):
+                result = self.results[definition.name] = self.nudged(result, definition.name)
+            return result
+
+        return call
+
+
+def _is_square(x: Any) -> bool:
+    shape = shape_of(bare(x))
+    return len(shape) == 2 and shape[0] == shape[1]
+
+
+def _named(result: Any, name: str) -> Value:
+    """`result` as a Value with this label. One that has a label already keeps it."""
+    if not isinstance(result, Value):
+        return Value(result, label=name)
+    result.label = result.label or name
+    return result

@@ -1,0 +1,59 @@
+"""What a formula is read into, and the limits on it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from autograd.errors import GradwalkError
+from autograd.teach.typed.names import key
+
+MAX_LENGTH = 10_000
+MAX_NESTING = 100
+MAX_STEPS = 30_000  # with every use of the user's own functions written out
+MAX_ENTRIES = 10_000
+
+
+class FormulaError(GradwalkError, ValueError):
+    """A typed formula or value cannot be understood. The message is one line."""
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise FormulaError(f"the formula is nested too deeply: the limit is {MAX_NESTING}")
+
+
+class Step(NamedTuple):
+    """Steps are in postfix order, so running a long formula needs a stack and no recursion.
+
+    `what` is the number, the name, the sign, or the function: a built-in's name or a Statement.
+    """
+
+    action: str  # "number", "load", "list", "entries", "operator", "call" or "derivative"
+    what: Any = None
+    operands: int = 0
+
+
+class Statement:
+    """`name = steps`, `name(parameters) = steps`, or a formula with no name."""
+
+    def __init__(self, name: str, parameters: list[str], steps: list[Step]) -> None:
+        self.name, self.parameters, self.steps = name, parameters, steps
+        called = [step.what for step in steps if isinstance(step.what, Statement)]
+        self.cost: int = len(steps) + sum(function.cost for function in called)
+        self.depth: int = max((function.depth + 1 for function in called), default=0)
+        check_nesting(self.depth)
+        check_cost(self.cost)
+        own = set(map(key, parameters))
+        # The variables that it reads from outside: key, and spelling.
+        self.reads: dict[str, str] = {key(x): x for x in self._loads() if key(x) not in own}
+
+    def _loads(self) -> Iterator[str]:
+        for action, what, _ in self.steps:
+            if action == "load":
+                yield what
+            elif isinstance(what, Statement):
+                yield from what.reads.values()
+
+
+def check_cost(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise FormulaError(f"the formula takes too many steps: the limit is {MAX_STEPS:,}")
