@@ -17,12 +17,13 @@ from autograd.ops.shapes import cast
 
 # Beyond this length, NumPy's pairwise sum is more accurate than a product with ones.
 LONGEST_DOT = 4096
+LONGEST_PRODUCT = 8192  # `matmul_op` adds up longer ones in blocks, to keep their digits
 LARGE = 16_384
 
 
 def product(a: Any, b: Any, upstream: int | None = None) -> Any:
     """`matmul_op`."""
-    if type(a) is type(b) is np.ndarray and a.ndim <= 2:
+    if type(a) is type(b) is np.ndarray and a.ndim <= 2 and len(b) <= LONGEST_PRODUCT:
         result = a.dot(b) if a.size < LARGE else a @ b  # `dot` starts sooner, but clears its result
         if upstream is None or not may_be_spoiled(result, upstream):
             return result

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError
+from autograd.scope import current_scope
+from autograd.value import Value
 from nn.optim.bundle import Bundle
 from nn.optim.group import Group
 from nn.optim.optimizer import Optimizer, Params
@@ -17,13 +19,25 @@ def _decayed(g: Any, bundle: Bundle, group: Group) -> Any:
     return g + decay * bundle.weights() if decay else g
 
 
-def _average(bundle: Bundle, name: str, x: Any, keep: float) -> Any:
+def _drop_subnormals(average: Value, group: Group) -> None:
+    """An average that is fed zeros sticks at a subnormal number, on which arithmetic is slow.
+
+    Beside an eps of 1e-12 or more, such a number is lost in the rounding of the step. So compiled
+    code, where this costs no extra pass, stores zero for it.
+    """
+    if current_scope().trace and average.shape and group.get("eps", 1.0) >= 1e-12:
+        data = average.data
+        data[...] = np.where(abs(data) < np.finfo(average.dtype).tiny, 0, data)
+
+
+def _average(bundle: Bundle, name: str, x: Any, keep: float, group: Group) -> Any:
     """Move a running average a little towards x."""
     average = bundle.moment(name)
     moved = average.data
     moved *= keep
     moved += (1 - keep) * x
     average.data = moved
+    _drop_subnormals(average, group)
     return moved
 
 
@@ -62,6 +76,7 @@ class SGD(Optimizer):
                 velocity.data += (1 - dampening * (bundle.count(float(has_moved)) > 1)) * g
             else:
                 velocity.data += g
+            _drop_subnormals(velocity, group)
             g = g + momentum * velocity.raw if group["nesterov"] else velocity.raw
         return lr * g
 
@@ -123,15 +138,16 @@ class RMSprop(Optimizer):
 
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
         g = _decayed(g, bundle, group)
-        square = _average(bundle, "square_avg", g * g, group["alpha"])
+        square = _average(bundle, "square_avg", g * g, group["alpha"], group)
         if group["centered"]:
-            mean = _average(bundle, "grad_avg", g, group["alpha"])
+            mean = _average(bundle, "grad_avg", g, group["alpha"], group)
             square = np.maximum(square - mean * mean, 0.0)  # rounding can take it below zero
         direction = g / (np.sqrt(square) + group["eps"])
         if group["momentum"]:
             velocity = bundle.moment("momentum_buffer")
             velocity.data *= group["momentum"]
             velocity.data += direction
+            _drop_subnormals(velocity, group)
             direction = velocity.raw
         return lr * direction
 
@@ -168,8 +184,8 @@ class Adam(Optimizer):
 
     def _adapted(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
         beta1, beta2 = group["betas"]
-        mean = _average(bundle, "exp_avg", g, beta1)
-        square = _average(bundle, "exp_avg_sq", g * g, beta2)
+        mean = _average(bundle, "exp_avg", g, beta1, group)
+        square = _average(bundle, "exp_avg_sq", g * g, beta2, group)
         if group["amsgrad"]:
             largest = bundle.moment("max_exp_avg_sq")
             largest.data = square = np.maximum(largest.raw, square)

@@ -304,3 +304,18 @@ def test_a_plateau_is_relative_to_the_size_of_a_negative_metric():
     schedule = nn.optim.ReduceLROnPlateau(opt, patience=0, threshold=0.1)
     rates = [schedule.step(metric) or opt.lr for metric in (-10, -9.5, -10.5, -11.5)]
     assert rates == pytest.approx([1, 0.1, 0.01, 0.01])
+
+
+@pytest.mark.parametrize(
+    "optimizer", [lambda w: SGD(w, momentum=0.9), lambda w: RMSprop(w, momentum=0.9), Adam]
+)
+def test_compiled_averages_do_not_stick_at_subnormal_numbers(optimizer):
+    w = Value(np.float32([1, 1]))
+    opt = optimizer([w])
+    step = autograd.compile(lambda: opt.step())
+    w.grad = 1e-15
+    step()
+    w.grad = 0
+    for _ in range(20_000):
+        step()
+    assert not any(x.any() for name, x in opt.state[w].items() if name != "step")
