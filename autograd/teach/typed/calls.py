@@ -57,7 +57,7 @@ def named(parser: Parser) -> None:
     exponent = "".join(filter(None, power.groups())).replace(" ", "") if power else ""
     if exponent == "-1":
         if function not in TRIGONOMETRIC:
-            raise ambiguous(f"{name}^-1", f"1/{name}(...)", "the inverse function out")
+            raise ambiguous(f"{name}^-1", f"1/{name}(...)", "the inverse's own formula")
         function, exponent = f"arc{function}", ""
     apply(parser, function, count, "derivative" if is_derivative else "call")
     if base and not own and not built_in(name):

@@ -65,6 +65,8 @@ class Formula:
                 self.functions.pop(key(name), None)
                 variables.add(key(name))
         check_cost(sum(statement.cost for statement in self.statements))
+        if not earlier:
+            _check_last_line(self.statements)
         self._find_inputs()
         self.operations: dict[int, str] = {}  # what each sign last stood for, by its step's id
 
@@ -204,6 +206,16 @@ class _Run:
             return result
 
         return call
+
+
+def _check_last_line(statements: list[Statement]) -> None:
+    """A last line with no name, that ignores the line above, may be the rest of that line."""
+    above, last = statements[-2:][0], statements[-1]
+    if above.name and not (last.name or above.parameters or key(above.name) in last.reads):
+        raise FormulaError(
+            f"the last formula does not use {above.name:.40}: join the two lines if they are one "
+            "formula, or give the last a name, as in L = ..."
+        )
 
 
 def _is_square(x: Any) -> bool:

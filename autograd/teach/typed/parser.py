@@ -1,5 +1,6 @@
 """The grammar, by recursive descent: each method reads one level of precedence, loosest first."""
 
+import itertools
 import re
 from collections.abc import Mapping, Set
 from typing import Any
@@ -240,19 +241,25 @@ class Parser(Cursor):
         start = self.at
         self.advance()
         count = self.items("[")
-        rows = 1
-        while self.peek(-1).text == ";":  # [1, 2; 3, 4]
-            self.emit("list", None, count)
-            count, rows = self.items("["), rows + 1
+        if self.peek(-1).text == ";":
+            return self.rows(count)
         typed = self.since(start)
         if re.fullmatch(r"\[ *[\w.]+( +[\w.]+)+ *\]", typed) and self.steps[-1].what == IMPLIED:
             raise FormulaError(f"{typed} is ambiguous: put commas between entries, or write *")
         is_row = start and self.tokens[start - 1].text in "[," and self.peek().text in ("]", ",")
         holds_a_row = self.steps[-1].action == "list"
-        if count > 1 or rows > 1 or is_row or holds_a_row or self.peek(-2).text == ",":
+        if count > 1 or is_row or holds_a_row or self.peek(-2).text == ",":
             self.emit("list", None, count)
-        if rows > 1:
-            self.emit("list", None, rows)
+
+    def rows(self, length: int) -> None:
+        """The rest of [1, 2; 3, 4], or of the vector [1; 2], after a first row of this length."""
+        for count in itertools.count(1):
+            if length > 1:
+                self.emit("list", None, length)
+            if self.peek(-1).text == "]":
+                return self.emit("list", None, count)
+            if self.items("[") != length:
+                raise FormulaError("the rows of a matrix must be equally long")
 
     def items(self, opener: str) -> int:
         """Read up to the closing bracket, or the end of a row, and count what the commas part."""

@@ -65,7 +65,7 @@ def no_value(missing: list[str], given: Set[str], defined: Set[str]) -> FormulaE
     elif function and not name[len(function) :][:1].isalpha():
         other = f"for the function, put its argument in brackets, as in {function}(...)"
     elif key(stem) in given:
-        other = f"{stem} is a whole vector and {stem}[0] its first entry"
+        other = f"the first entry of a vector is {stem}[0]"
         other += f", and a power is {stem}^{index}" if index.isdigit() else ""
     elif not given & set(map(key, letters)) or not 1 < len(letters) < 4 or "^" in name:
         other = ""

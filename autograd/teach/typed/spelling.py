@@ -102,7 +102,7 @@ def plain(text: str) -> str:
     text = _replaced(text, _CODE, _NAMES)
     text = re.sub(r"_\{([^{}=]*)\}", _subscript, text)
     text = _replaced(text, _LAYERS, _PUNCTUATION)
-    text = re.sub(rf"\[\s*({_NUMBER}(?:\s+{_NUMBER})+)\s*\]", _printed_row, text)
+    text = re.sub(rf"(?<=[\[;])\s*({_NUMBER}(?:\s+{_NUMBER})+)\s*(?=[];])", _printed_row, text)
     text = re.sub(r"(?<=[\d.]\])\s+(?=\[\s*[-\d.][-\d.e+, ]*\]\s*[][])", ",", text)
     return unicodedata.normalize("NFC", text).strip()
 
@@ -156,4 +156,4 @@ def _printed_row(row: re.Match[str]) -> str:
             f"[{' '.join(entries):.40}] is ambiguous: put commas between entries, or spaces on "
             "both sides of -"
         )
-    return f"[{','.join(entries)}]"
+    return ",".join(entries)

@@ -45,6 +45,8 @@ def _value(typed: str, name: str) -> Value:
             f"{typed:.40} is ambiguous: put commas between entries, or spaces on both sides of "
             f"{pair[1]}"
         )
+    if "[" in typed and re.search(r"[\w.)] +[\w(]", typed.replace(" ᵀ", "ᵀ")):
+        raise FormulaError(f"{typed:.40} is ambiguous: put commas between entries, or write *")
     typed = re.sub(r"^\(([^][()]*,[^][()]*)\)", r"[\1]", typed)  # (1, 2) is a vector
     typed = re.sub(r"^\[([^][,;]+)\]ᵀ?$", r"[\1,]", typed)  # and so is [-1]
     number = Formula([typed] if typed else [])
