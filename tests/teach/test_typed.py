@@ -185,6 +185,7 @@ def test_advice_on_an_ambiguity_gives_each_meaning(text, meanings):
         ("L = (x - y)^2;\n+ w^2", NUMBERS, "join the two lines"),
         ("x", "x=[1 pi]", "commas"),
         ("x", "x=[1;2,3]", "equally long"),
+        ("f(x) = σ(x);" + "f(x) = f'(x);" * 40, NUMBERS, "too many steps"),
         ("w[2]", ARRAYS, "no entry"),
         (r"\sum_{i=1}^{3} w_i", ARRAYS, "3 entries"),
         (r"\sum_{i=2}^{n} w_i", ARRAYS, "whole vectors"),

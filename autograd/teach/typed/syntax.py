@@ -38,7 +38,7 @@ class Statement:
     def __init__(self, name: str, parameters: list[str], steps: list[Step]) -> None:
         self.name, self.parameters, self.steps = name, parameters, steps
         called = [step.what for step in steps if isinstance(step.what, Statement)]
-        self.cost: int = len(steps) + sum(function.cost for function in called)
+        self.cost: int = sum(map(_cost, steps))
         self.depth: int = max((function.depth + 1 for function in called), default=0)
         check_nesting(self.depth)
         check_cost(self.cost)
@@ -52,6 +52,11 @@ class Statement:
                 yield what
             elif isinstance(what, Statement):
                 yield from what.reads.values()
+
+
+def _cost(step: Step) -> int:
+    inside = step.what.cost if isinstance(step.what, Statement) else 0
+    return (1 + inside) * (5 if step.action == "derivative" else 1)  # a backward pass adds steps
 
 
 def check_cost(steps: int) -> None:
