@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.backprop import Record
-from autograd.errors import GradwalkError
+from autograd.errors import DataError, GradwalkError
 from autograd.op import FLOAT64, Shape, dtype_of
 from autograd.testing import mistakes, points
 from autograd.testing.comparison import Comparison, Finding
@@ -23,10 +23,6 @@ def records(run: Run) -> Iterator[Record]:
     return filter(None, reversed(run.order.values()))
 
 
-def is_users(record: Record) -> bool:
-    return not record.op.__module__.startswith(("autograd.", "nn."))
-
-
 def alone(record: Record, function: Any = None) -> Subject:
     """The record's op, or `function` in its place, on fresh float64 copies of its inputs."""
     operands = list(record.saved)
@@ -35,6 +31,29 @@ def alone(record: Record, function: Any = None) -> Subject:
         operands[position] = Value(operands[position], dtype=FLOAT64)
         variables[f"input{position}"] = operands[position]
     return Subject(lambda: (function or record.op)(*operands, **record.settings), variables)
+
+
+def is_right_as_used(record: Record, run: Run, subject: Subject, order: int) -> bool:
+    """Whether finite differences confirm the derivatives of the function up to this op.
+
+    A rule need only hold in the directions that its input can move in. Cholesky's is for symmetric
+    matrices, so changing one element alone asks it a question that the function never does.
+    """
+    steps = list(records(run))
+    place = steps.index(record)
+
+    def up_to_op() -> Value:
+        nodes = [node for node, step in reversed(Run(subject).order.items()) if step]
+        if len(nodes) != len(steps) or str(nodes[place].op) != str(record.op):
+            raise DataError("the function took another branch")
+        return nodes[place]
+
+    part = Subject(up_to_op, subject.variables).derivative(order)
+    comparison = Comparison(part, np.random.default_rng(place))
+    doubts = (Verdict.WRONG, Verdict.UNCLEAR, Verdict.EDGE)
+    return any(g.any() for g in comparison.gradients.values()) and not any(
+        finding.verdict in doubts for finding in comparison.findings()
+    )
 
 
 def mistake_in(record: Record, comparison: Comparison, finding: Finding) -> Mistake | None:
@@ -72,10 +91,10 @@ def _elsewhere(
     for _ in range(6):
         point = points.moved(comparison.point, points.near, rng)
         with subject.at(point):
-            other = Comparison(subject, rng, comparison.weights)
-            both = _both(other, name, index)
-        if np.isfinite(other.run.out).all():
-            yield point, *both
+            if not np.isfinite(subject.numbers()).all():
+                continue
+            both = _both(Comparison(subject, rng, comparison.weights), name, index)
+        yield point, *both
 
 
 def _runs_forward(comparison: Comparison, name: str, index: Shape) -> Mistake | None:
@@ -86,8 +105,9 @@ def _runs_forward(comparison: Comparison, name: str, index: Shape) -> Mistake | 
     results = []
     for t in (step, -step):
         with comparison.subject.at({name: x + t * weights}):
-            results.append(Run(comparison.subject).out)
+            results.append(comparison.subject.numbers())
     got, forward = comparison.gradients[name], (results[0] - results[1]) / (2 * step)
+    forward = np.broadcast_to(forward, got.shape)
     if not mistakes.close(got, forward) or not mistakes.close(got[index], forward[index], 1e-6):
         return None
     return Mistake(
@@ -116,6 +136,8 @@ def leak(comparison: Comparison, finding: Finding) -> Mistake | None:
     x = comparison.point[finding.name].copy()
     x.reshape(-1)[finding.places] += 1e-6 * np.maximum(np.abs(x.ravel()[finding.places]), 1)
     with comparison.subject.at({finding.name: x}):
+        if np.isnan(comparison.subject.numbers()).all():
+            return None
         moved = Run(comparison.subject)
     here = comparison.run
     how = "without a gradient, as after .data, .item(), .detach() or no_grad"

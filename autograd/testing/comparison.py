@@ -1,7 +1,6 @@
 """Comparing a subject's gradient with finite differences, element by element or many at once."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from autograd.testing.subject import Floats, Run, Subject, signed
 
 ONE_BY_ONE = 48  # a larger variable is checked along random directions...
 SPOT_CHECKS = 4  # ...and at this many of its elements
-OUTSIDE_DOMAIN = (ArithmeticError, ValueError)  # a function may refuse, instead of giving NaN
 
 Places = np.ndarray[Any, np.dtype[np.intp]]  # flat indices
 
@@ -84,6 +82,8 @@ class Comparison:
         finding = self._at_both_scales(name, places, self.run.rounding(moved))
         if finding.verdict is Verdict.WRONG and self._is_too_small_to_see(finding, moved):
             return _with(finding, Verdict.UNCLEAR)
+        if finding.verdict is Verdict.WRONG and self._is_too_fast_to_follow(finding):
+            return _with(finding, Verdict.TOO_FAST)
         return finding
 
     def _at_both_scales(self, name: str, places: Places, rounding: float) -> Finding:
@@ -107,14 +107,28 @@ class Comparison:
         got = float(self.gradients[name].ravel()[places] @ strides)
 
         def results(t: float) -> Floats:
-            with self.subject.at({name: x + t * direction}), suppress(*OUTSIDE_DOMAIN):
-                return np.asarray(self.subject.result().raw, np.float64).reshape(self.run.out.shape)
-            return np.full(self.run.out.shape, np.nan)
+            return self._results_at(name, x + t * direction)
 
         found = measure(results, self.run.out, self.weights, got, self.run.eps, rounding)
         unit = float(lengths.max())
         found = found._replace(left=found.left / unit, right=found.right / unit)
         return Finding(name, places, got / unit, found, unit)
+
+    def _results_at(self, name: str, x: Floats) -> Floats:
+        with self.subject.at({name: x}):
+            out = self.subject.numbers()
+        return out if out.shape == self.run.out.shape else np.full(self.run.out.shape, np.nan)
+
+    def _is_too_fast_to_follow(self, finding: Finding) -> bool:
+        """Whether a tiny step changes the result as much as a large one, as for sin at 10¹²."""
+        changes = []
+        for step in (first_step(self.run.eps), 1000 * self.run.eps):
+            x = self.point[finding.name].copy()
+            x.reshape(-1)[finding.places] *= 1 + step
+            change = self.weights * (self._results_at(finding.name, x) - self.run.out)
+            changes.append(np.nansum(np.abs(change)))
+        large, tiny = changes
+        return bool(tiny > 1e-3 * large and tiny > first_step(self.run.eps) ** 2)
 
     def _is_too_small_to_see(self, finding: Finding, moved: Floats) -> bool:
         """Whether the difference belongs to results whose change is lost in rounding."""

@@ -25,6 +25,7 @@ class Verdict(Enum):
     KINK = "a kink"
     STEEP = "a kink with a jump or an infinite slope"
     EDGE = "the edge of the domain"
+    TOO_FAST = "a slope that changes too fast to measure"
     UNCLEAR = "too much rounding to measure the slope"
 
 
@@ -80,7 +81,10 @@ def measure(
         quotients.append(np.array([np.vdot(weights, c) for c in changes]) / (-step, step))
         if len(quotients) > 1:
             estimates.append((RATIO * quotients[-1] - quotients[-2]) / (RATIO - 1))
-            noises.append(noise := 2 * (eps * float(np.vdot(sizes, moved)) + rounding) / step)
+            # Where the result is nearly 0, it is the changes whose rounding counts.
+            change = float(np.vdot(np.abs(weights), np.fmax(*np.abs(changes))))
+            size = float(np.vdot(sizes, moved)) + RATIO * np.nan_to_num(change, posinf=0)
+            noises.append(noise := 2 * (eps * size + rounding) / step)
             allowed = tolerance(eps) * abs(claimed) + min(noise, 1e-4 * abs(claimed))
             if np.all(np.abs(estimates[-1] - claimed) <= allowed) and math.isfinite(claimed):
                 return Measurement(Verdict.AGREES, estimates[-1][0], estimates[-1][1], 1.0 * moved)

@@ -13,13 +13,13 @@ import numpy as np
 from autograd.backprop import Record
 from autograd.errors import DataError
 from autograd.testing import blame, mistakes
-from autograd.testing.comparison import OUTSIDE_DOMAIN, Comparison, Finding
+from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.inputs import prepared
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
-from autograd.testing.subject import Run, Subject, signed
+from autograd.testing.subject import Run, Subject, is_users, signed
 
-NOT_KINKS = (Verdict.EDGE, Verdict.UNCLEAR)
+NOT_KINKS = (Verdict.EDGE, Verdict.TOO_FAST, Verdict.UNCLEAR)
 RULE_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 NUDGE = 1e-3  # how far away a neighbouring point is
 
@@ -58,7 +58,7 @@ def check_at(
         listed = ", ".join(names) if len(names) <= 6 else f"{len(names)} inputs"
         report = Report(f"the gradients of {listed} agree with finite differences")
         report.summary += f", up to order {order}" if order > 1 else ""
-        report.notes += [f"{name} holds integers, so it was held fixed" for name in given.held]
+        report.notes += given.notes
         _require_checkable(subject, report)
         rng = np.random.default_rng(seed)
         for level in range(1, order + 1):
@@ -102,10 +102,7 @@ def _check_nearby(
 
 
 def _finite_results(subject: Subject) -> int:
-    try:
-        return int(np.isfinite(subject.result().raw).sum())
-    except OUTSIDE_DOMAIN:
-        return -1
+    return int(np.isfinite(subject.numbers()).sum())
 
 
 class _Check:
@@ -117,7 +114,8 @@ class _Check:
         self.kinked_op: str | None = None
 
     def here(self) -> None:
-        records = list(blame.records(Run(self.subject)))
+        self.run = Run(self.subject)
+        records = list(blame.records(self.run))
         try:
             self.whole = Comparison(self.subject.derivative(self.order), self.rng)
         except RULE_ERRORS:
@@ -128,11 +126,11 @@ class _Check:
                 self._find_cause(finding, records)
             remarks = self.report.notes if finding.verdict in NOT_KINKS else self.report.kinks
             remarks.append(self._remark(finding))
-        self._check_alone(filter(blame.is_users, records), None)
+        self._check_alone(_of_users(records), None)
 
     def _find_cause(self, finding: Finding, records: list[Record]) -> None:
         """Raise, unless the gradient is off only because of what right rules do at a kink."""
-        self._check_alone(filter(blame.is_users, records), finding)
+        self._check_alone(_of_users(records), finding)
         may_leak = self.order == 1 and math.isfinite(finding.got)
         if leak := may_leak and blame.leak(self.whole, finding):
             raise self._mismatch(self.whole, finding, None, leak)
@@ -155,8 +153,10 @@ class _Check:
                 raise _failed_rule(record.op.name, self.order, error) from error
             for finding in alone.findings():
                 if finding.verdict is Verdict.WRONG:
+                    if blame.is_right_as_used(record, self.run, self.subject, self.order):
+                        break
                     raise self._wrong_rule(record, alone, finding, symptom)
-                if finding.verdict not in NOT_KINKS:
+                if finding.verdict not in (Verdict.EDGE, Verdict.UNCLEAR):
                     self.kinked_op = self.kinked_op or record.op.name
 
     def _wrong_rule(
@@ -209,6 +209,10 @@ class _Check:
             f"{met}: the slope is {left:.4g} on the left and {right:.4g} on the right; "
             f"backward gives {got:.4g}"
         )
+
+
+def _of_users(records: list[Record]) -> list[Record]:
+    return [record for record in records if is_users(record.op)]
 
 
 def _for_a_reader(comparison: Comparison, finding: Finding) -> tuple[Finding, str]:

@@ -13,6 +13,7 @@ from autograd.errors import DataError
 from autograd.nests import leaves, rebuilt
 from autograd.op import FLOAT64, Op
 from autograd.scope import enable_grad
+from autograd.testing.plain import call_on_values
 from autograd.testing.subject import Subject, unused
 from autograd.value import Value
 
@@ -51,6 +52,10 @@ class Inputs:
         if _is_number(x) or isinstance(x, (list, tuple)) or hasattr(x, "__array__"):
             return self._borrow(name, Value(x, label=name, dtype=FLOAT64))
         return x
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{name} holds integers, so it was held fixed" for name in self.held]
 
     def _borrow(self, name: str, x: Value) -> Value:
         """Use the Value itself, since the function may reach it by a closure, not an argument."""
@@ -119,4 +124,4 @@ def prepared(
                 "tracked Values or a module"
             )
         arguments = [] if _takes_nothing(function) else inputs.arguments
-        yield Subject(lambda: function(*arguments), inputs.variables), inputs
+        yield Subject(lambda: call_on_values(function, arguments), inputs.variables), inputs

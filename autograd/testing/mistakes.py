@@ -20,6 +20,11 @@ NOT_FINITE = "not finite"
 IGNORES_UPSTREAM = Mistake(
     UPSTREAM, "the gradient is the same whatever g, the gradient of the result"
 )
+MISSED_KINK = Mistake(
+    "missed kink",
+    "the claim holds around the inputs, but the function has another piece here: "
+    "add that case, or limit the domain",
+)
 MAX_NODES = 200  # trying each slip at each edge is quadratic
 
 

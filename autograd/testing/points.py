@@ -69,3 +69,31 @@ def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
         lambda x, noise: 2 * noise if x.shape else -6 - 4 * np.abs(noise),
     ]
     return (moved(point, draw, rng) for draw in itertools.cycle(draws))
+
+
+def far_from(x: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+    """Numbers of both signs and of every size, the least extreme first."""
+    for exponent, sign in itertools.product((1, 2, -2, 3, 4, -4, 6, -7, 9), (1, -1)):
+        yield np.where(np.isfinite(x), sign * 10.0**exponent * rng.uniform(1, 2, x.shape), x)
+
+
+def kept_inside(
+    domain: Domain | None, size: int, rng: np.random.Generator
+) -> Callable[[Floats], Floats]:
+    """A function that moves a vector to the nearest point just inside the domain."""
+    if domain is None:
+        return lambda x: x
+    low, high = np.array(intervals(domain)).T[..., None]
+
+    def inset(end: Floats) -> Floats:
+        """An end is often a kink. Each element stops at its own distance, so that none tie."""
+        scale = np.minimum(high - low, np.where(end == 0, 1e-6, np.abs(end)))
+        return np.asarray(1e-6 * scale * rng.uniform(1, 2, size))
+
+    low, high = low + inset(low), high - inset(high)
+
+    def nearest(x: Floats) -> Floats:
+        options = np.clip(x, low, high)
+        return np.asarray(options[np.abs(options - x).argmin(0), np.arange(size)])
+
+    return nearest

@@ -1,14 +1,20 @@
 """`check_gradients` at many inputs, with Hypothesis shrinking a failure to a small one."""
 
 import inspect
+import itertools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from autograd.data import as_result
 from autograd.errors import DataError
 from autograd.extras import require
 from autograd.op import Op
 from autograd.testing.gradients import NothingFinite, check_at
-from autograd.testing.points import Domain
+from autograd.testing.inputs import prepared
+from autograd.testing.kinks import STARTS, KinkSearch
+from autograd.testing.points import Domain, points_in
 from autograd.testing.report import GradientMismatch, Report
 
 
@@ -25,10 +31,9 @@ def check_property(
     Give a shape or a strategy for each input, or nothing for shapes that broadcast together.
     """
     hypothesis = require("hypothesis", "testing")
-    passed = 0
+    passed: list[tuple[Any, ...]] = []
 
     def gradients_are_right(inputs: tuple[Any, ...]) -> None:
-        nonlocal passed
         try:
             # A point nearby could lie outside the domain, and is not the input to report.
             check_at(function, inputs, order, (), seed, nearby=False)
@@ -37,7 +42,7 @@ def check_property(
         except GradientMismatch as mismatch:
             mismatch.inputs = inputs
             raise
-        passed += 1
+        passed.append(inputs)
 
     settings = hypothesis.settings(
         max_examples=examples,
@@ -51,7 +56,29 @@ def check_property(
     hypothesis.seed(seed)(settings(test))()
     if not passed:
         raise DataError(f"the function is not finite anywhere in the domain {domain!r}")
-    return Report(f"the gradients agree with finite differences at {passed} inputs")
+    # A strategy has a domain of its own, which only Hypothesis knows.
+    free = [i for i in range(len(passed[0])) if not inputs or isinstance(inputs[i], tuple)]
+    smallest = min(passed, key=lambda drawn: sum(np.size(drawn[i]) for i in free))
+    for found in _around_kinks(function, smallest, free, domain, seed) if free else []:
+        gradients_are_right(found)
+    return Report(f"the gradients agree with finite differences at {len(passed)} inputs")
+
+
+def _around_kinks(
+    function: Callable[..., Any], like: tuple[Any, ...], free: list[int], domain: Domain, seed: int
+) -> list[tuple[Any, ...]]:
+    """Inputs on both sides of the kinks, which differ from `like` at the positions `free`."""
+    rng = np.random.default_rng(seed)
+    with prepared(function, like) as (subject, given):
+        named = {x: name for name, x in subject.variables.items()}
+        names = {i: named[given.arguments[i]] for i in free}
+        draws = points_in(domain, {name: subject.point[name] for name in names.values()}, rng)
+        starts = [subject.point | point for point in itertools.islice(draws, STARTS)]
+        search = KinkSearch(subject, list(names.values()), starts, domain, rng)
+        return [
+            tuple(as_result(point[names[i]]) if i in names else x for i, x in enumerate(like))
+            for point in search.points()
+        ]
 
 
 def _arguments(function: Callable[..., Any], inputs: tuple[Any, ...], domain: Domain) -> Any:

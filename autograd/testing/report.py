@@ -25,6 +25,7 @@ class Report:
     summary: str = ""
     kinks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    depends_on: list[str] = field(default_factory=list)  # held inputs whose values a claim needs
 
     def __repr__(self) -> str:
         remarks = list(dict.fromkeys([*self.kinks, *self.notes]))

@@ -13,15 +13,21 @@ import numpy as np
 from autograd import ops, random
 from autograd.backprop import Record, backward_order, sweep
 from autograd.data import FLOAT32, as_result
-from autograd.errors import DataError
+from autograd.errors import DataError, GradientError
 from autograd.nests import leaves
-from autograd.op import FLOAT64
+from autograd.op import FLOAT64, Op
 from autograd.transforms import as_values, leading_to
 from autograd.value import Value, constant
 
 Floats = np.ndarray[Any, np.dtype[Any]]
 Point = dict[str, Floats]  # one array for each variable
 Order = dict[Value, Record | None]
+# A function may refuse an input, instead of giving NaN.
+OUTSIDE_DOMAIN = (ArithmeticError, AssertionError, ValueError)
+
+
+class NotRecordable(GradientError):
+    """The function works on NumPy arrays, but the engine cannot follow it."""
 
 
 @dataclass
@@ -46,6 +52,13 @@ class Subject:
             raise DataError("the function returned nothing to differentiate: is a return missing?")
         return constant(results[0] if len(results) == 1 else ops.concatenate(results, axis=None))
 
+    def numbers(self) -> Floats:
+        """The result as an array, or NaN if the function refuses the present point."""
+        try:
+            return np.array(self.result().raw, FLOAT64)
+        except OUTSIDE_DOMAIN:
+            return np.array(np.nan)
+
     @contextmanager
     def at(self, point: Point) -> Iterator[None]:
         before = {name: self.variables[name].raw for name in point}
@@ -63,13 +76,8 @@ class Subject:
             return self
         upstream = Value(signed(np.random.default_rng(order), self.result().shape))
 
-        def gradients() -> list[Any]:
-            run = Run(self)
-            found = sweep(run.order, upstream, as_values) if run.order else {}
-            return [found.get(x, np.zeros(x.shape)) for x in self.variables.values()]
-
         variables = {**self.variables, unused("upstream", self.variables): upstream}
-        return Subject(gradients, variables).derivative(order - 1)
+        return Subject(lambda: Run(self).graphs(upstream), variables).derivative(order - 1)
 
 
 class Run:
@@ -96,6 +104,11 @@ class Run:
             for name, x in self.variables.items()
         }
 
+    def graphs(self, weights: Floats | Value) -> dict[str, Any]:
+        """The same gradients as Values, whose graphs hold the arithmetic of the backward pass."""
+        found = sweep(self.order, constant(weights), as_values) if self.order else {}
+        return {name: found.get(x, np.zeros(x.shape)) for name, x in self.variables.items()}
+
     def rounding(self, weights: Floats) -> float:
         """How far rounding can move `sum(weights * result)`: each node's size times its pull."""
         terms = (np.abs(g * node.raw) for node, g in self._sweep(weights, self.order).items())
@@ -103,6 +116,10 @@ class Run:
 
     def _sweep(self, weights: Floats, order: Order) -> dict[Value, Any]:
         return sweep(order, as_result(np.array(weights, self.result.dtype))) if order else {}
+
+
+def is_users(op: Op) -> bool:
+    return not op.__module__.startswith(("autograd.", "nn."))
 
 
 def unused(name: str, taken: dict[str, Value]) -> str:

@@ -182,3 +182,44 @@ def test_only_the_strategies_need_hypothesis():
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "agree" in done.stdout
     assert "'testing' extra" in done.stderr
+
+
+@pytest.mark.parametrize("size", [1.65436123e-24, 1e-300, 1e-150, 1e-17, 1e-9, 1e30, 1e140])
+@pytest.mark.parametrize("function", [lambda x: (x - x.mean()) ** 2, np.var, lambda x: x * x[::-1]])
+def test_zeros_beside_an_extreme_number(function, size):
+    check_gradients(function, [0, 0, 0, size])
+
+
+def cholesky(scale=1.0, forward=np.linalg.cholesky):
+    def rule(g, lower, a):
+        inner = np.tril(lower.T @ g) - np.diag(np.diag(lower.T @ g)) / 2
+        inverse = np.linalg.inv(lower)
+        gradient = inverse.T @ inner @ inverse
+        return scale * (gradient + gradient.T) / 2
+
+    return ag.Op("cholesky", forward, rule)
+
+
+def strict_cholesky(a):
+    assert np.allclose(a, a.T)
+    return np.linalg.cholesky(a)
+
+
+@pytest.mark.parametrize("forward", [np.linalg.cholesky, strict_cholesky])
+@pytest.mark.parametrize("size", [3, 8])
+def test_a_rule_need_only_hold_where_its_input_can_be(forward, size):
+    a = np.random.default_rng(0).normal(size=(size, size))
+    check_gradients(lambda a: cholesky(1, forward)(a @ a.T + np.eye(size)), a)
+    with pytest.raises(AssertionError, match="at fault: cholesky"):
+        check_gradients(lambda a: cholesky(2, forward)(a @ a.T + np.eye(size)), a)
+
+
+def test_a_later_fault_is_not_blamed_on_such_a_rule():
+    square = ag.Elementwise("square", np.square, lambda out, x: x)
+    with pytest.raises(AssertionError, match="at fault: square"):
+        check_gradients(lambda a: square(cholesky()(a @ a.T + np.eye(2))), [[1.0, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("x", [9.357e11, 2e13, 3e29])
+def test_a_wave_that_is_finer_than_any_step_is_no_fault(x):
+    check_gradients(lambda x: x + np.exp(np.cos(x)), x)

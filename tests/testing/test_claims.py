@@ -179,3 +179,32 @@ def test_domains_have_the_names_that_property_tests_use():
         check_derivative(abs, lambda x: 1.0, 1.0, domain="nonzero")
     with pytest.raises(DataError, match="a domain is"):
         check_derivative(abs, np.sign, 1.0, domain=(2, 1))
+
+
+def test_a_claim_that_needs_a_held_value_says_so():
+    def loss(z, y, scale):
+        return -scale * (y * np.log(ag.softmax(z))).sum()
+
+    z, y = [1.0, 2.0, 0.5], [0, 1, 0]
+    report = check_derivative(loss, lambda z, y, s: s * (ag.softmax(z) - y), z, y, 2.0, wrt=0)
+    assert report.depends_on == ["y"]
+    assert "only for y = [0, 1, 0]" in str(report)
+    always = check_derivative(
+        loss, lambda z, y, s: s * (ag.softmax(z) * y.sum() - y), z, y, 2.0, wrt=0
+    )
+    assert not always.depends_on
+    failure(check_derivative, loss, lambda z, y, s: s * (y - ag.softmax(z)), z, y, 2.0, wrt=0)
+
+
+def test_a_held_value_is_also_moved_past_its_kinks():
+    report = check_derivative(lambda w, x: w * x.clip(max=500), lambda w, x: x, 1.0, 2.0, wrt=0)
+    assert report.depends_on == ["x"]
+
+
+def test_a_claim_s_own_cancellation_is_no_fault():
+    check_derivative(lambda x: x**2, lambda x: (2 * x + 1e12) - 1e12, 1.0)
+    check_derivative(lambda x: np.tanh(x) - np.tanh(x) ** 3 / 3, lambda x: np.cosh(x) ** -4, 25.0)
+
+
+def test_a_huge_constant_hides_no_mistake():
+    failure(check_derivative, lambda x: x**2 + 1e20, lambda x: x, 1.0)

@@ -1,0 +1,169 @@
+"""Deciding whether a claim that differs from the engine is wrong, or only rounded or on a kink."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.op import Shape
+from autograd.testing import blame, mistakes
+from autograd.testing.comparison import Comparison
+from autograd.testing.differences import Verdict, tolerance
+from autograd.testing.report import GradientMismatch, Mistake, Report, element
+from autograd.testing.subject import Floats, NotRecordable, Point, Run, Subject
+from autograd.testing.trials import Claim, Trial
+
+ROUNDINGS = 100  # a difference of this many times the estimated rounding error is still no fault
+UNDERFLOW = 1e-150  # a smaller number has no square, so a formula may well lose it
+
+
+class Judge:
+    """Compares trials. The `ordinary` ones show how large gradients are, and what the slip is."""
+
+    def __init__(
+        self, claim: Claim, ordinary: Sequence[Trial], report: Report, rng: np.random.Generator
+    ) -> None:
+        self.claim, self.subject, self.ordinary = claim, claim.subject, ordinary
+        self.report, self.rng = report, rng
+        self.largest = {
+            name: max(np.abs(trial.expected[name]).max(initial=0) for trial in ordinary)
+            for name in ordinary[0].got
+        }
+
+    def compare(self, trial: Trial, neighbour: Trial | None = None) -> None:
+        """Raise if the claim is wrong here. A trial beside a kink comes with the one before it."""
+        with self.subject.at(trial.point):
+            for name in trial.got:
+                self._compare(name, trial, neighbour)
+
+    def _compare(self, name: str, trial: Trial, neighbour: Trial | None) -> None:
+        past_kink = neighbour is not None
+        x, got, expected = trial.point[name], trial.got[name], trial.expected[name]
+        if got.shape not in ((), x.shape):
+            raise GradientMismatch(
+                f"the claimed gradient of {name} has shape {got.shape}, but {name} has {x.shape}",
+                name,
+                mistake=mistakes.from_numbers([(got, expected)]),
+            )
+        got = np.broadcast_to(got, x.shape)
+        for index in self._beyond_rounding(name, trial, self._excess(name, trial, neighbour)):
+            if self._is_kink(name, index, trial, past_kink):
+                self.report.kinks.append(f"met a kink at {element(name, index)} = {x[index]:g}")
+                continue
+            raise GradientMismatch(
+                f"the claimed derivative with respect to {element(name, index)} is wrong at "
+                f"{_place(name, index, trial.point)}: the claim gives {got[index]:.8g}, "
+                f"the engine gives {expected[index]:.8g}",
+                name,
+                index,
+                float(got[index]),
+                float(expected[index]),
+                mistake=mistakes.MISSED_KINK if past_kink else self._mistake(name, trial),
+            )
+
+    def _excess(self, name: str, trial: Trial, neighbour: Trial | None) -> Floats:
+        """How much more the two differ than a rounded constant in the claim could explain."""
+        expected, share = trial.expected[name], tolerance(trial.run.eps)
+        allowed = share * np.abs(expected)
+        if neighbour:  # a steep slope must not hide a small jump in it
+            before = neighbour.expected[name]
+            change = share * (np.abs(expected - before) + self.largest[name])
+            allowed = np.fmin(allowed, np.abs(neighbour.got[name] - before) + change)
+        return np.asarray(np.abs(trial.got[name] - expected) - allowed - UNDERFLOW)
+
+    def _beyond_rounding(self, name: str, trial: Trial, excess: Floats) -> Iterator[Shape]:
+        """The elements at which the two differ by more than their rounding errors."""
+        if np.all(excess <= 0):
+            return
+        # The function's own rounding is a quick guess at its derivative's. It is far too large if
+        # the function adds a huge constant, so alone it excuses only what is negligible.
+        guess = trial.run.rounding(trial.weights) / np.maximum(np.abs(trial.point[name]), 1)
+        negligible = np.minimum(ROUNDINGS * guess, 1e-10 * (self.largest[name] + guess))
+        if not (suspects := np.argwhere(~(excess <= negligible)).tolist()):
+            return
+        self.subject.result()  # the claim may read what the forward pass saves
+        arguments = self.claim.inputs.arguments
+        by_hand = self._recorded(lambda: self.claim.answer(trial.weights, arguments)[name])
+        by_engine = self._recorded(lambda: Run(self.subject).graphs(trial.weights)[name])
+        overflowed = trial.overflowed or (by_hand is not None and _overflows(by_hand))
+        for index in map(tuple, suspects):
+            if overflowed and not np.isfinite(excess[index]):
+                place = _place(name, index, trial.point)
+                self.report.notes.append(f"the claim overflows at {place}")
+                return
+            errors = [
+                _rounding(run, index) if run else guess[index] for run in (by_hand, by_engine)
+            ]
+            if not excess[index] <= ROUNDINGS * sum(errors):
+                yield index
+
+    def _recorded(self, gradient: Callable[[], Any]) -> Run | None:
+        """The graph of a gradient's own formula, which shows where that loses digits."""
+        try:
+            return Run(Subject(gradient, self.subject.variables))
+        except Exception:  # neither a claim nor a rule has to work on Values
+            return None
+
+    def _is_kink(self, name: str, index: Shape, trial: Trial, past_kink: bool) -> bool:
+        """At a kink the claim may take any side, whichever the engine takes."""
+        shape = trial.point[name].shape
+        comparison = Comparison(self.subject, self.rng, trial.weights)
+        comparison.gradients[name] = np.broadcast_to(trial.got[name], shape)
+        place = np.array([np.ravel_multi_index(index, shape) if index else 0])
+        finding = comparison.examine(name, place)
+        is_confirmed = finding.verdict is Verdict.AGREES and finding.got and not past_kink
+        if is_confirmed and (leak := blame.leak(comparison, finding)):
+            raise NotRecordable(
+                "the claim agrees with finite differences, but the engine cannot confirm it: "
+                f"{leak.explanation}"
+            )
+        if finding.verdict not in (Verdict.KINK, Verdict.STEEP):
+            return False
+        # Finite differences also feel a kink that is merely near, as it is for these points.
+        return not past_kink or self._engine_jumps(name, index, trial)
+
+    def _engine_jumps(self, name: str, index: Shape, trial: Trial) -> bool:
+        slopes = []
+        for side in (1, -1):
+            x = trial.point[name].copy()
+            x[index] += side * 100 * trial.run.eps * (abs(x[index]) or 1)
+            with self.subject.at({name: x}):
+                slopes.append(Run(self.subject).gradients(trial.weights)[name][index])
+        return not np.allclose(slopes, trial.expected[name][index], rtol=1e-2, atol=0)
+
+    def _mistake(self, name: str, failed: Trial) -> Mistake | None:
+        def is_precise(trial: Trial) -> bool:
+            return bool(
+                trial.run.rounding(trial.weights) < 1e-9 * np.abs(trial.expected[name]).max()
+            )
+
+        others = (trial for trial in self.ordinary if trial is not failed and is_precise(trial))
+        evidence = [failed, *itertools.islice(others, 5)]
+        got = [np.broadcast_to(t.got[name], t.expected[name].shape) for t in evidence]
+        if self.claim.has_upstream:
+            self.subject.result()  # the claim may read what the forward pass saves
+            if mistakes.ignores_upstream(got[0], self.claim.gradients(2 * failed.weights)[name]):
+                return mistakes.IGNORES_UPSTREAM
+        return mistakes.from_numbers(
+            [(g, t.expected[name]) for g, t in zip(got, evidence, strict=True)]
+        ) or mistakes.from_graph(
+            name, [(t.run, t.weights, g) for g, t in zip(got, evidence, strict=True)]
+        )
+
+
+def _rounding(run: Run, index: Shape) -> float:
+    weights = np.zeros(run.out.shape)
+    weights[index if weights.shape else ()] = 1
+    return run.rounding(weights)
+
+
+def _overflows(run: Run) -> bool:
+    growing = (node for node in run.order if node.op in (ops.exp, ops.power, ops.sinh, ops.cosh))
+    return any(np.isinf(node.raw).any() for node in growing)
+
+
+def _place(name: str, index: Shape, point: Point) -> str:
+    others = [f"{key} = {x:.8g}" for key, x in point.items() if key != name and not x.shape]
+    return ", ".join([f"{element(name, index)} = {point[name][index]:.8g}", *others[:5]])
