@@ -13,9 +13,10 @@ import numpy as np
 from autograd import ShapeError, Value, atomic, no_grad
 from autograd.atomic import PathLike
 from autograd.extras import require
+from nn.data.columns import column_names
 from nn.data.sets import TensorDataset
 from nn.tables import Array, as_rows
-from nn.training.evaluation import predict
+from nn.training.evaluation import as_fitted, predict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +68,8 @@ def plot_decision_boundary(
         raise ShapeError(f"a decision boundary needs 2 features, but inputs has {points.shape}")
     labels = labels.ravel() if labels.size == len(labels) else labels.argmax(1)
     xs, ys = _grid(points, 300)
-    scores = predict(model, np.c_[xs.ravel(), ys.ravel()]).reshape(*xs.shape, -1)
+    grid = as_fitted(model, np.c_[xs.ravel(), ys.ravel()], column_names(inputs))
+    scores = predict(model, grid).reshape(*xs.shape, -1)
     if scores.shape[-1] == 1:
         if threshold is None:
             threshold = 0.5 if 0 <= scores.min() <= scores.max() <= 1 else 0.0

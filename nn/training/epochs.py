@@ -15,7 +15,7 @@ from nn.training.evaluation import evaluate, outputs_of, parts_of
 from nn.training.interrupts import Interrupts
 from nn.training.measures import averages, mean_loss
 from nn.training.run import Run
-from nn.training.step import LossNotFinite, Step
+from nn.training.step import LossNotFinite, TrainingStep
 
 # One call of native code does about this many uses of a weight, which take some hundredths of a
 # second: several tiny epochs, so that Python's share stays small, or a part of a large one.
@@ -27,7 +27,12 @@ class Epochs:
     """Runs them compiled if it can, checks their results, and undoes one that fails."""
 
     def __init__(
-        self, run: Run, step: Step, validation: Any, compile: bool | None, interrupts: Interrupts
+        self,
+        run: Run,
+        step: TrainingStep,
+        validation: Any,
+        compile: bool | None,
+        interrupts: Interrupts,
     ) -> None:
         self.run, self.step, self.validation, self.must_compile = run, step, validation, compile
         self.interrupts, self.arrays = interrupts, run.loader._plain_arrays()

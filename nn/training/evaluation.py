@@ -44,6 +44,11 @@ def fitted_columns(model: Any) -> tuple[Columns, ...]:
     return getattr(model, "_fitted_columns", ())
 
 
+def as_fitted(model: Any, inputs: Array, names: Columns) -> Array:
+    """The inputs, with their columns in the order that the model was trained on."""
+    return in_order(inputs, names, next(iter(fitted_columns(model)), None))
+
+
 def _switches_its_own_way(module: Module) -> bool:
     names = "train", "eval", "training"
     return any(getattr(type(module), name) is not getattr(Module, name) for name in names)
@@ -76,8 +81,7 @@ def _joined(outputs: list[Any]) -> Any:
 
 def predict(model: Any, inputs: Any) -> Any:
     """The outputs for each row of `inputs`, as a plain array, in `eval` mode and with no graph."""
-    wanted = next(iter(fitted_columns(model)), None)
-    batches = _slices([in_order(as_rows(inputs, "inputs"), column_names(inputs), wanted)])
+    batches = _slices([as_fitted(model, as_rows(inputs, "inputs"), column_names(inputs))])
     with _evaluating(model) as model:
         return _joined([outputs_of(model, *batch) for batch in batches])
 

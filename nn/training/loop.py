@@ -28,7 +28,7 @@ from nn.training.history import History
 from nn.training.interrupts import Interrupts
 from nn.training.measures import Accuracy, Criterion
 from nn.training.run import Best, Run
-from nn.training.step import Step
+from nn.training.step import TrainingStep
 
 
 def fit(
@@ -78,7 +78,7 @@ def fit(
         raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
     loader, validation = _batches(model, data, validation, batch_size, shuffle)
     run = Run(model, optimizer, scheduler, loader)
-    step = Step(model, criterion, optimizer, accuracy, max_grad_norm)
+    step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
 
     with Interrupts() as interrupts, Progress(verbose) as bar, train_mode(model), enable_grad():

@@ -18,7 +18,7 @@ class LossNotFinite(Exception):
     """Carries the loss, with its graph, and the batch out of the step."""
 
 
-class Step:
+class TrainingStep:
     """`function(*batch)` trains on a batch, and gives its measures."""
 
     def __init__(
