@@ -157,7 +157,7 @@ def test_a_claim_may_hold_for_the_given_value_only(run):
     formula = "p=softmax(z); L=-sum(y*log(p))"
     status, out, _ = run("check", formula, "y=[0,1,0]", "--wrt", "z", "--claim", "p-y")
     assert status == 0
-    assert out.startswith("Correct")
+    assert "only for y = [0, 1, 0]" in out
 
 
 def test_every_command_shows_what_it_understood(run):

@@ -14,7 +14,7 @@ from autograd.teach.typed.functions import (
 from autograd.teach.typed.names import BREAK, key
 from autograd.teach.typed.operators import IMPLIED
 from autograd.teach.typed.refusals import ambiguous
-from autograd.teach.typed.syntax import FormulaError, Statement, Step
+from autograd.teach.typed.syntax import FormulaError, Instruction, Statement
 from autograd.teach.typed.tokens import BRACKETS
 
 if TYPE_CHECKING:
@@ -63,15 +63,19 @@ def named(parser: Parser) -> None:
     if base and not own and not built_in(name):
         parser.steps += [
             _literal(base[1] or base[2]),
-            Step("call", "log", 1),
-            Step("operator", "/", 2),
+            Instruction("call", "log", 1),
+            Instruction("operator", "/", 2),
         ]
     if exponent:
-        parser.steps += [_literal(exponent), Step("operator", "^", 2)]
+        parser.steps += [_literal(exponent), Instruction("operator", "^", 2)]
 
 
-def _literal(text: str) -> Step:
-    return Step("number", float(text)) if re.fullmatch(r"-?[0-9]+", text) else Step("load", text)
+def _literal(text: str) -> Instruction:
+    return (
+        Instruction("number", float(text))
+        if re.fullmatch(r"-?[0-9]+", text)
+        else Instruction("load", text)
+    )
 
 
 def apply(parser: Parser, function: str | Statement, count: int, action: str = "call") -> None:
@@ -135,7 +139,7 @@ def _variable(parser: Parser, name: str) -> None:
             whole = name.removesuffix(form.format("", parser.index))
             if whole != name:
                 parser.uses_index = True
-                parser.steps += [Step("load", whole), Step("entries", None, 1)]
+                parser.steps += [Instruction("load", whole), Instruction("entries", None, 1)]
                 return
     parser.emit("load", name)
 

@@ -13,7 +13,13 @@ from autograd.teach.typed.operators import IMPLIED, bare, operate, resolved
 from autograd.teach.typed.parser import Parser
 from autograd.teach.typed.refusals import no_value
 from autograd.teach.typed.spelling import plain
-from autograd.teach.typed.syntax import MAX_ENTRIES, FormulaError, Statement, Step, check_cost
+from autograd.teach.typed.syntax import (
+    MAX_ENTRIES,
+    FormulaError,
+    Instruction,
+    Statement,
+    check_cost,
+)
 from autograd.teach.typed.tokens import head, statements, symbols
 from autograd.transforms import grad
 from autograd.value import Value
@@ -143,7 +149,7 @@ class _Run:
         self.results: dict[str, Any] = {}  # h(x), for a function that was defined as h(x) = ...
         self.powers: dict[int, Any] = {}  # of the entries of square matrices, by id
 
-    def check_powers(self, step: Step, operands: list[Any]) -> None:
+    def check_powers(self, step: Instruction, operands: list[Any]) -> None:
         """W² squares each entry, as in Σ W². In trace(W²) or W²x, it may well mean W·W."""
         is_algebra = step.what in _ALGEBRA and all(shape_of(bare(x)) for x in operands)
         if is_algebra and any(id(x) in self.powers for x in operands):
@@ -155,7 +161,7 @@ class _Run:
     def nudged(self, result: Any, name: str) -> Any:
         return ops.add(result, self.nudges[key(name)]) if key(name) in self.nudges else result
 
-    def steps(self, steps: list[Step], scope: Names) -> Any:
+    def steps(self, steps: list[Instruction], scope: Names) -> Any:
         stack: list[Any] = []
         for step in steps:
             operands = [stack.pop() for _ in range(step.operands)][::-1]
@@ -176,7 +182,7 @@ class _Run:
             stack.append(result)
         return stack[-1]
 
-    def step(self, step: Step, operands: list[Any], scope: Names) -> Any:
+    def step(self, step: Instruction, operands: list[Any], scope: Names) -> Any:
         action, what, count = step
         if action == "number":
             return what

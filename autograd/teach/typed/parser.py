@@ -12,10 +12,10 @@ from autograd.teach.typed.functions import (
 from autograd.teach.typed.names import key
 from autograd.teach.typed.operators import COMPARISONS, IMPLIED, IMPLIED_ENTRYWISE
 from autograd.teach.typed.refusals import ambiguous
-from autograd.teach.typed.syntax import FormulaError, Statement, Step, check_nesting
+from autograd.teach.typed.syntax import FormulaError, Instruction, Statement, check_nesting
 from autograd.teach.typed.tokens import BRACKETS, Cursor, tokens
 
-_SQUARED = [Step("number", 2.0), Step("operator", "^", 2)]
+_SQUARED = [Instruction("number", 2.0), Instruction("operator", "^", 2)]
 
 
 class Parser(Cursor):
@@ -33,20 +33,20 @@ class Parser(Cursor):
         summed = re.findall(r"[Σ∏]_\{?(\w)", text)
         indexed = {form.format(x, i) for x in self.known for i in summed for form in calls.INDEXED}
         super().__init__(tokens(text, self.known | indexed))
-        self.steps: list[Step] = []
+        self.steps: list[Instruction] = []
         self.depth = 0
         self.fence = ""  # the | or ‖ that is open, and so cannot start a factor
         self.index: str | None = None  # of the Σ that is open: "" if it has none
         self.uses_index = False
 
-    def parse(self) -> list[Step]:
+    def parse(self) -> list[Instruction]:
         self.expression()
         if self.peek().kind != "end":
             raise refusals.unexpected(self)
         return self.steps
 
     def emit(self, action: str, what: Any = None, operands: int = 0) -> None:
-        self.steps.append(Step(action, what, operands))
+        self.steps.append(Instruction(action, what, operands))
 
     def expression(self) -> None:
         """A sum, a comparison of two, or Python's `a if condition else b`."""
@@ -230,7 +230,7 @@ class Parser(Cursor):
         if is_double and not self.take("|"):
             raise refusals.unclosed(self, "||", "||")
         if self.take("_1"):
-            self.steps += [Step("call", "abs", 1), Step("call", "sum", 1)]
+            self.steps += [Instruction("call", "abs", 1), Instruction("call", "sum", 1)]
         elif self.take("_2", "_F") or is_double or fence == "‖":
             self.emit("call", "norm", 1)
         else:

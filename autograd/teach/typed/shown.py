@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from autograd.teach.dialects import Text
 from autograd.teach.maths import DOTS, Math, call, make, number
 from autograd.teach.typed.operators import COMPARISONS
-from autograd.teach.typed.syntax import MAX_NESTING, Statement, Step
+from autograd.teach.typed.syntax import MAX_NESTING, Instruction, Statement
 
 DIGITS = 15  # all that were typed
 _FORMS = {
@@ -55,7 +55,7 @@ def _right_side(statement: Statement, operations: Mapping[int, str]) -> Math:
     return stack[-1][0]
 
 
-def _tree(step: Step, parts: list[Math], operation: str) -> Math:
+def _tree(step: Instruction, parts: list[Math], operation: str) -> Math:
     action, what, _ = step
     if action == "number":
         return number(what, DIGITS)

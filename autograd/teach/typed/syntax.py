@@ -21,8 +21,8 @@ def check_nesting(depth: int) -> None:
         raise FormulaError(f"the formula is nested too deeply: the limit is {MAX_NESTING}")
 
 
-class Step(NamedTuple):
-    """Steps are in postfix order, so running a long formula needs a stack and no recursion.
+class Instruction(NamedTuple):
+    """One step of a formula. In postfix order, a long formula needs a stack and no recursion.
 
     `what` is the number, the name, the sign, or the function: a built-in's name or a Statement.
     """
@@ -35,7 +35,7 @@ class Step(NamedTuple):
 class Statement:
     """`name = steps`, `name(parameters) = steps`, or a formula with no name."""
 
-    def __init__(self, name: str, parameters: list[str], steps: list[Step]) -> None:
+    def __init__(self, name: str, parameters: list[str], steps: list[Instruction]) -> None:
         self.name, self.parameters, self.steps = name, parameters, steps
         called = [step.what for step in steps if isinstance(step.what, Statement)]
         self.cost: int = sum(map(_cost, steps))
@@ -54,7 +54,7 @@ class Statement:
                 yield from what.reads.values()
 
 
-def _cost(step: Step) -> int:
+def _cost(step: Instruction) -> int:
     inside = step.what.cost if isinstance(step.what, Statement) else 0
     return (1 + inside) * (5 if step.action == "derivative" else 1)  # a backward pass adds steps
 
