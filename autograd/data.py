@@ -6,11 +6,20 @@ import numpy as np
 
 from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
-from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Operand, Settings, describe, dtype_of, shape_of
-from autograd.ops.arguments import real_numbers
+from autograd.op import (
+    FLOAT32,
+    FLOAT64,
+    PYTHON_NUMBERS,
+    Op,
+    Operand,
+    Settings,
+    describe,
+    dtype_of,
+    shape_of,
+)
+from autograd.ops.arguments import is_value, real_numbers
 from autograd.ops.shapes import cast, number_op
 
-FLOAT32 = np.dtype(np.float32)
 FLOATS = frozenset({FLOAT32, FLOAT64})
 
 # Freeing a graph frees many arrays at once. glibc would hand that memory back to the system, and
@@ -29,6 +38,8 @@ def owned(data: Any, dtype: Any = None) -> Any:
     """A leaf's own copy of `data`: a float, a float32 number, or a float array."""
     if dtype is not None and np.dtype(dtype) not in FLOATS:
         raise DataError(f"a Value holds float32 or float64, not {np.dtype(dtype)}")
+    if is_value(data) and not data.requires_grad:
+        data = data.raw
     if isinstance(data, Expr):
         node = cast(data.frozen(), np.dtype(dtype or float_dtype(data.dtype)))
         return node if type(node.example) is np.ndarray else as_result(node)

@@ -22,7 +22,7 @@ Shape = tuple[int, ...]
 Array = TypeVar("Array", bound=Any)  # a number, a NumPy array, a Value or an expression
 Recorder = TypeVar("Recorder", bound="Operand")
 
-FLOAT64 = np.dtype(np.float64)
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 PYTHON_NUMBERS = frozenset({float, int, bool})
 _WEAK = PYTHON_NUMBERS | {np.bool_}
 
@@ -54,6 +54,10 @@ class Op:
     Inputs are copied for the rules, in case their owner changes them. Two hints spare large ones
     that: `affine` says that the rules read only shapes, and `reads` lists the inputs whose values
     each rule reads.
+
+    An input that has a rule is a real number, so `forward` gets integers and booleans as floats,
+    which cannot wrap around. `selects` marks an op that only moves or picks elements, and so can
+    leave labels and indices as they are.
     """
 
     registry: ClassVar[weakref.WeakSet[Op]] = weakref.WeakSet()
@@ -67,6 +71,7 @@ class Op:
         composite: bool = False,
         affine: bool = False,
         reads: Sequence[Sequence[int]] | None = None,
+        selects: bool = False,
     ) -> None:
         self.name = name
         self.forward = forward
@@ -74,6 +79,7 @@ class Op:
         self.composite = composite
         self.affine = affine
         self.reads = reads
+        self.selects = selects
         self.__module__ = _declaring_module()
         Op.registry.add(self)
 
@@ -84,13 +90,43 @@ class Op:
     @overload
     def __call__(self, x: Array, /, *rest: Any, **settings: Any) -> Array: ...
     def __call__(self, *operands: Any, **settings: Any) -> Any:
-        recorder = None
+        recorder, all_floats = None, True
         for x in operands:
-            if isinstance(x, Operand) and (recorder is None or x.priority > recorder.priority):
-                recorder = x
-        if recorder is None:
-            return self.compute(operands, settings, operands)
-        return recorder.apply(self, operands, settings)
+            if type(x) is np.ndarray:
+                if x.dtype is not FLOAT32 and x.dtype is not FLOAT64:
+                    all_floats = False
+            elif isinstance(x, Operand):
+                if recorder is None or x.priority > recorder.priority:
+                    recorder = x
+            elif type(x) is not float and type(x) is not np.float32:
+                all_floats = False
+        if recorder is not None:
+            return recorder.apply(self, operands, settings)
+        data = operands if all_floats else self.promoted(operands, settings)
+        return self.compute(data, settings, operands)
+
+    def promoted(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
+        """Plain operands, or expressions of them, in dtypes that hold the op's true result."""
+        if self.selects or not self.rules:
+            return operands
+        data = list(operands)
+        inputs = [i for i in range(len(data)) if self.has_rule(i, settings)]
+        for i in inputs:
+            if type(data[i]) not in PYTHON_NUMBERS and not hasattr(data[i], "dtype"):
+                try:
+                    data[i] = np.asarray(data[i])
+                except ValueError as error:
+                    raise self._explained(error, operands) from error
+        floats = [data[i] for i in inputs if _kind(data[i]) == "f"]
+        sizes = [x.dtype.itemsize for x in floats if not _is_python_number(x)]
+        dtype = FLOAT32 if sizes and max(sizes) <= 4 else FLOAT64
+        for i in inputs:
+            x, kind = data[i], _kind(data[i])
+            if _is_python_number(x):
+                data[i] = x if floats else x * 1.0  # beside a float, NumPy converts it
+            elif kind in "iu" or (kind == "b" and not floats) or x.dtype == np.float16:
+                data[i] = x.astype(dtype)
+        return data
 
     def compute(self, data: Sequence[Any], settings: Settings, operands: Sequence[Any]) -> Any:
         """Run `forward` on plain data. An error names `operands`, which that data came from."""
@@ -166,11 +202,21 @@ class Elementwise(Op):
         composite: bool = False,
         affine: bool = False,
         gate: bool = False,
+        selects: bool = False,
         on_floats: Callable[..., float] | None = None,
     ) -> None:
-        super().__init__(name, forward, derivative, composite=composite, affine=affine)
+        super().__init__(
+            name, forward, derivative, composite=composite, affine=affine, selects=selects
+        )
         self.gate = gate
         self.on_floats = on_floats
+
+    def promoted(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
+        examples = [getattr(x, "example", x) for x in operands]
+        if not self.selects or int not in map(type, examples):
+            return super().promoted(operands, settings)
+        # NumPy would force a Python integer into the dtype beside it, as 300 into a byte.
+        return [_widened(x) for x in operands]
 
     def local(self, position: int, out: Any, inputs: Sequence[Any], settings: Settings) -> Any:
         """The derivative of the output with respect to one input."""
@@ -216,6 +262,24 @@ def dtype_of(x: Any) -> np.dtype[Any]:
     return getattr(x, "dtype", FLOAT64)
 
 
+def _is_python_number(x: Any) -> bool:
+    return type(getattr(x, "example", x)) in PYTHON_NUMBERS
+
+
+def _kind(x: Any) -> str:
+    """NumPy's letter for booleans, signed or unsigned integers, or floats: b, i, u or f."""
+    return np.dtype(type(x)).kind if type(x) in PYTHON_NUMBERS else dtype_of(x).kind
+
+
+def _widened(x: Any) -> Any:
+    """Integers as int64, or as floats if that cannot hold them."""
+    if type(x) is int:
+        return x if -(2**63) <= x < 2**63 else float(x)
+    if _kind(x) not in "iu" or x.dtype == np.int64:
+        return x
+    return x.astype(np.promote_types(x.dtype, np.int64))
+
+
 def describe(*operands: Any) -> str:
     """Operands as an error names them: `'w' of shape (2, 3) and the number 2`."""
 
@@ -244,7 +308,8 @@ def _chain(upstream: Any, local: Any, either: bool = False) -> Any:
     product = upstream * local
     if not may_hold_nan(product):
         return product
-    mended = np.where((upstream == 0) | (either & (local == 0)), 0, product)
+    has_zero = (upstream == 0) | (either & (local == 0))
+    mended = np.where(has_zero & (product != product), 0, product)
     return mended if mended.ndim else mended[()]
 
 

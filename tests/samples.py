@@ -1,6 +1,8 @@
 """The one table of sample calls. It drives the tests of values, derivatives and the compiler."""
 
+import inspect
 from dataclasses import dataclass
+from types import FunctionType
 
 import numpy as np
 import scipy.special
@@ -31,11 +33,32 @@ class Sample:
         parts = np.split(numbers, np.cumsum(sizes)[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
+    def whole_inputs(self, seed, dtype):
+        """Integers or booleans. Some are at the ends of their range, where NumPy wraps around."""
+        rng = np.random.default_rng(seed)
+        if dtype is bool:
+            choices = [False, True]
+        else:
+            info = np.iinfo(dtype)
+            top = min(info.max, 2**62)  # which a float holds exactly
+            choices = [0, 1, 2, 3, 10, top, top // 2, info.min, max(info.min, -3)]
+        return [rng.choice(np.array(choices, dtype), shape) for shape in self.shapes]
+
+    def zero_inputs(self, seed, dtype):
+        """Mostly zeros, of both signs."""
+        rng = np.random.default_rng(seed)
+        choices = np.array([0.0, -0.0, 0.0, -0.0, 1, -1], dtype)
+        return [rng.choice(choices, shape) for shape in self.shapes]
+
     def expected(self, *arrays):
         return (self.reference or self.function)(*arrays)
 
     def __repr__(self):
         return self.name
+
+
+def reflected(x):
+    return (2 - x) * (3 / x) + 2**x + x**3
 
 
 def dominant(a):
@@ -61,12 +84,17 @@ ELEMENTWISE = [
         for d, names in BINARY.items()
         for n in names.split()
     ),
-    Sample("remainder", lambda x, y: (x + 9) % (y + 3), [(2, 1), (3,)], (0.3, 0.9)),
-    Sample("floor_divide", lambda x, y: (x + 9) // (y + 3), [(2, 1), (3,)], (0.3, 0.9)),
-    Sample("reflected", lambda x: (2 - x) * (3 / x) + 2**x + x**3, [(4,)], POSITIVE),
+    Sample("remainder", lambda x, y: np.remainder(x + 9.0, y + 3.0), [(2, 1), (3,)], (0.3, 0.9)),
+    Sample(
+        "floor_divide", lambda x, y: np.floor_divide(x + 9.0, y + 3.0), [(2, 1), (3,)], (0.3, 0.9)
+    ),
+    Sample("reflected", lambda x: reflected(np.positive(x)), [(4,)], POSITIVE),
     Sample("clip", np.clip, [(2, 3), (3,), (2, 1)]),
     Sample("clip one side", lambda x: np.clip(x, None, 0.0), [(5,)]),
-    Sample("where", lambda x, y: np.where(x > y, x * x, y), [(2, 3), (3,)]),
+    Sample("clip past a byte", lambda x: np.clip(x, -1, 300), [(5,)]),
+    Sample("maximum past a byte", lambda x: np.maximum(x, -1) * 1.0 + np.minimum(x, 300), [(5,)]),
+    Sample("where past a byte", lambda x: np.where(x > 1, x, 300), [(5,)]),
+    Sample("where", lambda x, y: np.where(x > y, np.square(x), y), [(2, 3), (3,)]),
     Sample("relu", ag.relu, [(2, 3)], reference=lambda x: x * (x > 0)),
     Sample("sigmoid", ag.sigmoid, [(2, 3)], reference=scipy.special.expit),
     Sample("softplus", ag.softplus, [(2, 3)], reference=lambda x: np.logaddexp(x, 0)),
@@ -130,7 +158,7 @@ SHAPES = [
     Sample("stack numbers", lambda x, y: np.stack([x, y, x]), [(), ()]),
     Sample("hstack", lambda x, y: np.hstack([x, y]), [(2,), ()]),
     Sample("vstack", lambda x, y: np.vstack([x, y]), [(2, 3), (3,)]),
-    Sample("split", lambda x: np.split(x, 2, 2)[1] * np.split(x, [2], 2)[0], CUBE),
+    Sample("split", lambda x: np.multiply(np.split(x, 2, 2)[1], np.split(x, [2], 2)[0]), CUBE),
     Sample("pad", lambda x: np.pad(x, ((1, 0), (2, 1)), constant_values=5), [(2, 3)]),
     Sample("pad reflect", lambda x: np.pad(x, 2, "reflect"), [(2, 3)]),
     Sample("flip", lambda x: np.flip(x, (0, 2)), CUBE),
@@ -167,7 +195,8 @@ EINSUMS = {
 }
 LINALG = [
     *(Sample(f"matmul {shapes}", np.matmul, shapes) for shapes in PRODUCTS),
-    *(Sample(f"dot {shapes}", np.dot, shapes) for shapes in [*PRODUCTS[2:], [(), (2,)]]),
+    *(Sample(f"dot {shapes}", np.dot, shapes) for shapes in PRODUCTS[2:]),
+    Sample("dot with a number", np.dot, [(), (2,)], reference=np.multiply),
     *(Sample(f"einsum {s}", lambda *xs, s=s: np.einsum(s, *xs), v) for s, v in EINSUMS.items()),
     Sample("tensordot", np.tensordot, [(2, 3, 2), (3, 2)]),
     Sample("outer", np.outer, [(2,), (3,)]),
@@ -180,14 +209,14 @@ LINALG = [
 ]
 
 # The ops that only rules call.
-expit = scipy.special.expit
+expit, xlogy = scipy.special.expit, scipy.special.xlogy
 HELPERS = [
     Sample("chain", ag.chain, [(2, 1), (3,)], reference=np.multiply),
-    Sample("power_log", elementwise.power_log, [(3,)] * 2, POSITIVE, lambda x, y: x**y * np.log(x)),
+    Sample("power_log", elementwise.power_log, [(3,)] * 2, POSITIVE, lambda x, y: xlogy(x**y, x)),
     Sample("gap", elementwise.gap, [(2, 1), (3,)], reference=np.subtract),
     Sample(
         "complement",
-        lambda x: elementwise.complement(ag.sigmoid(x), x),
+        lambda x: elementwise.complement(ag.sigmoid(x), np.positive(x)),
         [(3,)],
         reference=lambda x: 1 - expit(x),
     ),
@@ -236,7 +265,7 @@ ACTIVATIONS = {
     "softplus with beta": (lambda x: F.softplus(x, 2), lambda x: np.logaddexp(2 * x, 0) / 2),
     "threshold unit": (F.threshold, lambda x: 1.0 * (x >= 0)),
     "threshold": (lambda x: F.threshold(x, 0, 5), lambda x: np.where(x > 0, x, 5)),
-    "perceptron sign": (F.sign, np.sign),
+    "perceptron sign": (F.sign, lambda x: np.where(x >= 0, 1.0, -1.0)),
     "normal_cdf": (gaussian.normal_cdf, scipy.special.ndtr),
     "normal_pdf": (gaussian.normal_pdf, lambda x: np.exp(-x * x / 2) / np.sqrt(2 * np.pi)),
     "off_zero": (binary.off_zero, np.positive),
@@ -272,6 +301,10 @@ LOSSES = {  # of a prediction and a target, both between 0 and 1
         lambda z, y: F.binary_cross_entropy(ag.sigmoid(z - 29), y),
         lambda z, y: bce(expit(z - 29), y),
     ),
+    "bce of a tiny product": (
+        lambda z, y: F.binary_cross_entropy(ag.sigmoid(z - 9) ** 2, y),
+        lambda z, y: bce(expit(z - 9) ** 2, y),
+    ),
     "bce_with_logits": (F.binary_cross_entropy_with_logits, lambda z, y: bce(expit(z), y)),
     "bce with pos_weight": (
         lambda z, y: F.binary_cross_entropy_with_logits(z, y, pos_weight=3),
@@ -294,6 +327,8 @@ NETWORKS = [
     *(Sample(name, f, [(2, 3)] * 2, (0.1, 0.9), known) for name, (f, known) in LOSSES.items()),
 ]
 
+# Their targets are probabilities, which most integers are not.
+OF_PROBABILITIES = [s for s in NETWORKS if s.name.startswith(("bce", "binary", "soft cross"))]
 SAMPLES = [*ELEMENTWISE, *REDUCTIONS, *SHAPES, *LINALG, *HELPERS, *NETWORKS]
 
 
@@ -324,7 +359,9 @@ PLAIN = [
         for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "right_shift"]
     ),
     Sample("invert", lambda x: ag.invert(x > 0), [(6,)], reference=lambda x: x <= 0),
-    Sample("step", elementwise.step, [(2, 1), (3,)], reference=lambda x, y: 1.0 * (x > y)),
+    Sample(
+        "step", elementwise.step, [(2, 1), (3,)], reference=lambda x, y: np.heaviside(x - y, 0.5)
+    ),
     Sample(
         "onehot",
         lambda x: F.one_hot(x.argmax(1), 3),
@@ -333,3 +370,26 @@ PLAIN = [
         lambda x: np.eye(3)[x.argmax(1)],
     ),
 ]
+
+
+class _OurFunctions:
+    """Stands for the `np` of a sample, and has the engine's function wherever there is one."""
+
+    def __getattr__(self, name):
+        if name == "linalg":
+            return self
+        return inspect.unwrap(getattr(ag, name)) if name in ag.ops.__all__ else getattr(np, name)
+
+
+def with_our_functions(function):
+    """A sample's function with `ag.f` for each `np.f`, which on plain arrays would be NumPy's."""
+    if isinstance(function, ag.Op):
+        return function
+    if not inspect.isfunction(function):
+        return getattr(_OurFunctions(), function.__name__)
+    if function.__globals__ is not globals():
+        return function
+    names = {**globals(), "np": _OurFunctions()}
+    ours = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
+    ours.__kwdefaults__ = function.__kwdefaults__
+    return ours

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from autograd import ops
 from autograd.compiler.steps import row_major
 from autograd.expr import Expr
 from autograd.nests import leaves, refill
-from autograd.op import Op, Settings, Shape
+from autograd.op import Op, Operand, Settings, Shape
+from autograd.ops.arguments import Axis, axes_of
+from autograd.ops.reductions import sum_op
 
 if TYPE_CHECKING:
     from autograd.compiler.simplify import Graph
@@ -34,6 +37,15 @@ class Kind(enum.Enum):
     CALL = enum.auto()  # by NumPy
 
 
+def _as_numpy(op: Op, reflected: bool = False) -> Callable[..., Any]:
+    """An operator of a plain array. Unlike a call of the op, it leaves integers as integers."""
+
+    def method(self: Traced, *others: Any) -> Any:
+        return self._unpromoted(op, (*others, self) if reflected else (self, *others), {})
+
+    return method
+
+
 class Traced(Expr):
     __slots__ = ("graph", "kind", "layout")
 
@@ -51,7 +63,41 @@ class Traced(Expr):
         return self.layout[2] if self.layout else row_major(self.shape)
 
     def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        nodes = [x.frozen() if isinstance(x, Traced) else x for x in operands]
+        return self.graph.apply(op, op.promoted(nodes, settings), settings, operands)
+
+    def _unpromoted(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        for x in operands:
+            if type(x) is not Traced and isinstance(x, Operand):
+                return NotImplemented  # a Value or a symbol will answer
         return self.graph.apply(op, operands, settings, operands)
+
+    __add__, __radd__ = _as_numpy(ops.add), _as_numpy(ops.add, reflected=True)
+    __sub__, __rsub__ = _as_numpy(ops.subtract), _as_numpy(ops.subtract, reflected=True)
+    __mul__, __rmul__ = _as_numpy(ops.multiply), _as_numpy(ops.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _as_numpy(ops.divide), _as_numpy(ops.divide, reflected=True)
+    __mod__, __rmod__ = _as_numpy(ops.remainder), _as_numpy(ops.remainder, reflected=True)
+    __pow__, __rpow__ = _as_numpy(ops.power), _as_numpy(ops.power, reflected=True)
+    __floordiv__ = _as_numpy(ops.floor_divide)
+    __rfloordiv__ = _as_numpy(ops.floor_divide, reflected=True)
+    __neg__, __pos__, __abs__ = map(_as_numpy, (ops.negative, ops.positive, ops.absolute))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        op: Any = getattr(ops, ufunc.__name__, None)
+        if method == "__call__" and not options and getattr(op, "forward", None) is ufunc:
+            return self._unpromoted(op, inputs, {})
+        return super().__array_ufunc__(ufunc, method, *inputs, **options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        if function is np.sum and len(args) in (1, 2) and args[0] is self:
+            return self.sum(*args[1:], **options)
+        return super().__array_function__(function, types, args, options)
+
+    def sum(self, axis: Axis = None, **how: Any) -> Any:
+        if how.keys() - {"keepdims"}:
+            return super().sum(axis, **how)
+        settings = {"axis": axes_of("sum", self, axis), "keepdims": False, **how}
+        return self._unpromoted(sum_op, (self,), settings)
 
     def peek(self) -> Any:
         return self.graph.peek(self.frozen())

@@ -50,7 +50,8 @@ class Plan:
                 results[port] = x if is_own else graph.fresh_copy(x)
 
         outputs = [x for port, x in results.items() if port.role is Role.FRESH]
-        groups = schedule.groups(graph.nodes, graph.checks + outputs, list(results.values()))
+        late = [*results.values(), *graph.fallible]
+        groups = schedule.groups(graph.nodes, graph.checks + outputs, late)
         for group in groups:
             if group[0].kind is Kind.JOIN:
                 self._place_parts(group[0])

@@ -18,9 +18,9 @@ from autograd.compiler.lower.matrices import tile
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.steps import row_major
 from autograd.op import Op, Shape, chain, shape_of
-from autograd.ops.indexing import ARRAY, getitem_op, scatter_op
+from autograd.ops.indexing import ARRAY, getitem_op, most_terms, scatter_op
 from autograd.ops.linalg import matmul_op
-from autograd.ops.reductions import argmax_op, argmin_op
+from autograd.ops.reductions import argmax_op, argmin_op, sum_op
 from autograd.ops.shapes import (
     astype_op,
     broadcast_op,
@@ -30,6 +30,7 @@ from autograd.ops.shapes import (
     stack_op,
     transpose_op,
 )
+from autograd.ops.summation import accumulator, is_long_product
 
 # From this many multiplications, a product goes to BLAS, which blocks for the caches and has
 # threads. One with a vector does so sooner, as it is limited by memory.
@@ -38,6 +39,7 @@ BLAS_WITH_A_VECTOR_FROM = 2**17
 CYCLES_TO_TRANSPOSE = 0.4  # one element
 
 transposed_op = Op("transposed", maps.copy_op.forward)
+long_matmul_op = Op("matmul in blocks", matmul_op.forward)  # rather than in one call of BLAS
 
 
 def _is_constant(x: Any) -> bool:
@@ -125,14 +127,22 @@ def _getitem(node: Traced, x: Any, *arrays: Any) -> Traced | None:
     if not _leading_arrays(node.settings["key"], arrays):
         return None
     table = contiguous(x).reshape(-1, *x.shape[len(arrays) :])
-    return node.graph.add(Kind.TAKE, node.example, node.op, [table, _row_numbers(arrays, x.shape)])
+    rows = _row_numbers(arrays, x.shape)
+    taken = node.graph.add(Kind.TAKE, node.example, node.op, [table, rows])
+    if not _is_constant(rows):
+        node.graph.fallible.append(taken)
+    return taken
 
 
 def _scatter(node: Traced, *inputs: Any) -> Traced | None:
     """Operands: for each piece its values, then its row numbers or None."""
     operands: list[Any] = []
     places: list[Any] = []
-    settings = node.settings
+    settings, count = node.settings, len(node.settings["keys"])
+    if (wide := accumulator(node.dtype, most_terms(inputs, settings["keys"]))) != node.dtype:
+        widened = [cast(node.graph.node(values), wide) for values in inputs[:count]]
+        total: Traced = scatter_op(*widened, *inputs[count:], **settings)
+        return cast(total, node.dtype)
     for values, key, start in zip(inputs, settings["keys"], settings["starts"], strict=False):
         arrays = inputs[start : start + key.count(ARRAY)]
         values = cast(node.graph.node(values), node.dtype)
@@ -161,7 +171,8 @@ def _join(node: Traced, *parts: Any) -> Traced:
 
 def _reduce(node: Traced, x: Traced) -> Traced:
     if x.size == node.size:
-        return cast(x, node.dtype).reshape(node.shape)
+        only = cast(x, node.dtype).reshape(node.shape)
+        return only + 0 if node.op is sum_op else only  # a sum starts from 0, so it is never -0
     return node.graph.add(Kind.REDUCE, node.example, node.op, [rows_first(x)], node.settings)
 
 
@@ -177,6 +188,8 @@ def _matmul(node: Traced, a: Traced, b: Traced) -> Any:
     inner, upstream = a.shape[-1], node.settings.get("upstream")
     rows, columns = a.size // inner, b.size // inner
     limit = BLAS_WITH_A_VECTOR_FROM if 1 in (rows, columns) else BLAS_FROM
+    if is_long_product(a, b) and (1 not in (rows, columns) or node.size * inner >= limit):
+        return long_matmul_op(a, b, upstream=upstream)
     if b.ndim > 2 or node.dtype.kind != "f" or (inner > 1 and node.size * inner >= limit):
         return None
     a, b = cast(a, node.dtype).reshape(rows, inner), cast(b, node.dtype).reshape(inner, columns)
@@ -191,7 +204,7 @@ def _matmul(node: Traced, a: Traced, b: Traced) -> Any:
         return times(matrix.T, column, upstream).sum(0)
 
     if inner == 1:
-        result = times(a, b, upstream)
+        result = times(a, b, upstream) + 0  # as in any sum, -0 becomes 0
     elif 1 in (rows, columns):
         result = with_vector(a, b, upstream) if columns == 1 else with_vector(b.T, a.T, flipped)
     elif _cycles(a, b) <= _cycles(b.T, a.T) + node.size * CYCLES_TO_TRANSPOSE:
@@ -243,9 +256,10 @@ def _multiply(node: Traced, x: Any, y: Any) -> Any:
 
 def _chain(node: Traced, upstream: Any, local: Any) -> Any:
     if type(upstream) is Traced and upstream.dtype == bool:
-        return ops.where(upstream, local, 0.0) if node.shape else None
+        return ops.where(upstream, local, chain(0.0, local)) if node.shape else None
     if node.settings.get("either"):
-        return ops.where((upstream == 0) | (local == 0), 0.0, ops.multiply(upstream, local))
+        product = ops.multiply(upstream, local)
+        return ops.where(((upstream == 0) | (local == 0)) & ops.isnan(product), 0.0, product)
     never_zero = _is_constant(upstream) and np.all(_data(upstream))
     if never_zero or (_is_constant(local) and np.isfinite(_data(local)).all()):
         return ops.multiply(upstream, local)

@@ -19,6 +19,7 @@ from autograd.errors import CompileError
 from autograd.expr import Expr
 from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Settings, chain
 from autograd.ops.indexing import getitem_op
+from autograd.ops.linalg import solve_op
 
 MAX_ARRAY_OPS = 20_000
 MAX_OPS = 5_000_000
@@ -33,6 +34,7 @@ class Graph:
         self.as_when_run = as_when_run  # what a user's forward function is to see
         self.nodes: list[Traced] = []  # each after its operands
         self.checks: list[Traced] = []
+        self.fallible: list[Traced] = []  # these run even if unused, as they could raise eagerly
         self.settable: set[Traced] = set()  # inputs that are single numbers, not data
         self.complaint: str | None = None
         self.open = True
@@ -138,6 +140,8 @@ class Graph:
         if op is getitem_op or not _is_known(op):
             # The data may decide its shape, which Python can read even if nothing uses an element.
             self.checks.append(call)
+        elif op in (ops.inv, solve_op) or any(x.dtype.kind in "iu" for x in nodes):
+            self.fallible.append(call)  # a singular matrix, an index, an integer out of range
         return call
 
     def _native(self, node: Traced, op: Op) -> Any:
@@ -185,7 +189,8 @@ class Graph:
     def close(self) -> None:
         self.open = False
         del self.as_when_run
-        self.nodes, self.checks, self.settable, self._known = [], [], set(), {}
+        self.nodes, self.checks, self.fallible = [], [], []
+        self.settable, self._known = set(), {}
 
 
 _ON_FLOATS: dict[Op, Any] = {
@@ -224,10 +229,13 @@ def _fits_natively(node: Traced, dtype: DType) -> bool:
         return node.size <= LIBRARY_UP_TO
     if node.op is ops.right_shift:
         return type(bits := node.operands[1]) is int and 0 <= bits < 8 * dtype.itemsize
+    nodes = [x for x in node.operands if type(x) is Traced]
+    if dtype.kind not in "iu":  # NumPy compares int64 with uint64 exactly, not as floats
+        return node.op not in maps.COMPARISONS or {x.dtype.kind for x in nodes} != {"i", "u"}
+    if dtype != np.int64 and any(type(x.example) is int for x in nodes):
+        return False  # the next call's integer may not fit
     numbers = [x for x in node.operands if type(x) is int]
-    return dtype.kind not in "iu" or all(
-        np.iinfo(dtype).min <= x <= np.iinfo(dtype).max for x in numbers
-    )
+    return all(np.iinfo(dtype).min <= x <= np.iinfo(dtype).max for x in numbers)
 
 
 def _settled(setting: Any) -> Any:

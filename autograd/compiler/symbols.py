@@ -7,7 +7,10 @@ agrees, and otherwise the call itself, for NumPy to repeat.
 
 from __future__ import annotations
 
+import functools
+import math
 import operator
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -15,19 +18,27 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.aliases import Alias, alias_among
 from autograd.compiler.nodes import Traced
 from autograd.errors import CompileError
-from autograd.nests import leaves, map_nest
-from autograd.op import PYTHON_NUMBERS, Op, Operand, Settings
+from autograd.nests import leaves, map_nest, refill
+from autograd.op import PYTHON_NUMBERS, Op, Operand, Settings, dtype_of, shape_of
+from autograd.ops.arguments import is_value
 from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import reshape_op, transpose_op
+from autograd.value import _untracked
 
 _MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers
-_MAY_OVERFLOW = (operator.mul, operator.lshift)
+_MAY_GROW = (operator.mul, operator.lshift)
+_EXTREMES = ("max", "min", "amax", "amin")
+_EXACT = 2**53  # Python's integers up to this size fit a float, and their sums fit an int64
 _OWN = {"item", "tolist", "fill", "shape", "dtype", "ndim", "size", "T", "mT"}
+# What writes into its first argument, and returns None.
+_EDITS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
+_EDITS |= {np.ndarray.sort, np.ndarray.put, np.ndarray.partition}
 _NO_WRITE = (
     "a compiled function can write into a Value's .data or .grad, or into an array computed from "
-    "its inputs, but not into an argument, a view or any other array: write `a = a + b` instead "
+    "its inputs, but not into an argument or any other array: write `a = a + b` instead "
     "of `a += b`, and use `where` instead of `a[i] = b`"
 )
 
@@ -47,7 +58,12 @@ def _in_place(real: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: Symbol, other: Any) -> Any:
         if type(self.example) is not np.ndarray:
             return real(self, other)
-        self[...] = real(self, other)
+        result = real(self, other := _plain(other))
+        if (result.shape, result.dtype.kind) != (self.shape, self.dtype.kind):
+            # NumPy may refuse to store this, as it does floats in an array of integers.
+            self._edit(getattr(operator, f"__i{real.__name__.rstrip('_')}__"), other)
+        else:
+            self[...] = result
         return self
 
     return method
@@ -60,13 +76,17 @@ def _three(real: Callable[..., Any]) -> tuple[Callable[..., Any], ...]:
 class Symbol(Traced):
     """A variable that holds a node. Unlike a node, an array's symbol can be written into."""
 
-    __slots__ = ("_base", "_node", "_thread", "_writable")
+    __slots__ = ("_alias", "_node", "_row_major", "_thread", "_writable")
     priority = 1
 
-    def __init__(self, node: Traced, writable: bool = True, base: Symbol | None = None) -> None:
+    def __new__(cls, node: Traced, writable: bool = True) -> Symbol:
+        return object.__new__(Symbol if type(node.example) is np.ndarray else _Number)
+
+    def __init__(self, node: Traced, writable: bool = True) -> None:
         self._node, self.example, self.graph = node, node.example, node.graph
-        self._writable = writable and base is None
-        self._base = None if base is None else (base, base._node)  # of a view, as it was
+        self._writable = writable
+        self._row_major = writable  # sure to be so on every call, as a Value's own arrays are
+        self._alias: Alias | None = None  # of a view
         self._thread = threading.get_ident()
 
     @property  # type: ignore[misc]
@@ -74,11 +94,9 @@ class Symbol(Traced):
         return type(self.example)
 
     def frozen(self) -> Traced:
-        if self._base is not None and self._base[0].frozen() is not self._base[1]:
-            raise CompileError(
-                "the function uses a slice, reshape or transpose of an array after writing into "
-                "that array: take it after the write, or copy it before"
-            )
+        if self._alias is not None and self._alias.is_stale():
+            self._node = self._alias.read()
+            self.example = self._node.example
         return self._node
 
     def peek(self) -> Any:
@@ -86,14 +104,20 @@ class Symbol(Traced):
 
     def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         node = super().apply(op, operands, settings)
-        is_view = op in (reshape_op, transpose_op, getitem_op)
-        return _symbol_for(node, node.example, operands[:1] if is_view else ())
+        if op not in (reshape_op, transpose_op, getitem_op):
+            return _symbol_for(node, None)
+        view = functools.partial(op.forward, **settings)
+        given: Any = (operands, {})
+        expected = view(*_examples(operands))
+        return _symbol_for(node, alias_among(op.name, view, given, expected, 0))
 
     def _call(self, name: str, real: Any, ours: Any, args: Any, options: Any = None) -> Any:
         given = (args, options or {})
         if any(isinstance(x, Operand) and x.priority > self.priority for x in leaves(given)):
             return NotImplemented
-        plain = map_nest(lambda x: x.example if isinstance(x, Traced) else x, given)
+        if real in _EDITS and args and type(args[0]) is Symbol:
+            return args[0]._edit(real, *args[1:], **given[1])
+        plain = _examples(given)
         try:
             expected = real(*plain[0], **plain[1])
         except (ArithmeticError, IndexError, ValueError) as error:
@@ -108,14 +132,24 @@ class Symbol(Traced):
         if expected is None:
             raise CompileError(_NO_WRITE)
         args, options = map_nest(lambda x: x.frozen() if isinstance(x, Traced) else x, given)
-        needs_python = _needs_pythons_integers(real, args, expected)
+        if type(expected) is int and abs(expected) >= 2**63:
+            _rely_on(given)  # no node can hold it, so it is built in
+            return expected
+        needs_python = type(expected) in PYTHON_NUMBERS and _needs_python(real, args, expected)
         result = None if needs_python else self._agreeing(ours, args, options, expected)
+        if name in _EXTREMES and isinstance(result, Traced) and _may_tie_at_zero(result):
+            result = None
         if result is None:
             result = self._node._without_rule(name, real, args, options)
         elif real in _MAY_RAISE and type(expected) in PYTHON_NUMBERS and isinstance(result, Traced):
             bool(ops.isfinite(result))  # where Python would raise, this check fails
-        examples = iter(leaves(expected))
-        return map_nest(lambda x: _symbol_for(x, next(examples), leaves(given)), result)
+        symbols = [
+            _symbol_for(x, alias_among(name, real, given, example, position))
+            for position, (x, example) in enumerate(
+                zip(leaves(result), leaves(expected), strict=True)
+            )
+        ]
+        return refill(result, symbols)
 
     def _agreeing(self, ours: Any, args: Any, options: Any, expected: Any) -> Any:
         """What the engine's own op gives, unless that is not what NumPy or Python does."""
@@ -123,14 +157,11 @@ class Symbol(Traced):
         try:
             result = ours(*args, **options)
             pairs = list(zip(leaves(result), leaves(expected), strict=True))
-        except (TypeError, ValueError, IndexError, AttributeError, CompileError):
+        except (TypeError, ValueError, IndexError, OverflowError, AttributeError, CompileError):
             return None
         finally:
             has_peeked, graph.complaint = graph.complaint != complaint, complaint
-        nodes = [(x, y) for x, y in pairs if isinstance(x, Traced)]
-        if has_peeked or any(
-            (x.shape, x.dtype) != (np.shape(y), np.result_type(y)) for x, y in nodes
-        ):
+        if has_peeked or not all(_is_like(x, y) for x, y in pairs):
             return None
         examples = iter(leaves(expected))
 
@@ -142,31 +173,42 @@ class Symbol(Traced):
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         def ours(*args: Any, **options: Any) -> Any:
-            return self._node.__array_function__(function, types, args, options)
+            node = next(x for x in leaves((args, options)) if isinstance(x, Traced))
+            return node.__array_function__(function, types, args, options)
 
-        return self._into(
-            options, lambda: self._call(function.__name__, function, ours, args, options)
-        )
+        return self._into(function.__name__, function, ours, args, options)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if method == "at":  # which ignores that an array is read-only
-            raise CompileError(_NO_WRITE)
         real = getattr(ufunc, method)
-        return self._into(options, lambda: self._call(ufunc.__name__, real, real, inputs, options))
+        if method == "at":  # which ignores that an array is read-only
+            return _writable(inputs[0])._edit(real, *inputs[1:])
+        return self._into(ufunc.__name__, real, real, inputs, options)
 
-    def _into(self, options: dict[str, Any], compute: Callable[[], Any]) -> Any:
-        (out, *_) = leaves(options.pop("out", None))
-        if out is None:
-            return compute()
-        if type(out) is not Symbol:
-            raise CompileError(_NO_WRITE)
-        out[...] = compute()
+    def _into(self, name: str, real: Any, ours: Any, args: Any, options: dict[str, Any]) -> Any:
+        """A call that may have an `out`."""
+        (out, *more) = leaves(options.pop("out", None))
+        if out is None and not more:
+            return self._call(name, real, ours, args, options)
+        out, args = _writable(None if more else out), _plain(args)
+        if not options.keys() & {"where", "casting"}:
+            result = self._call(name, real, ours, args, options)
+            if (shape_of(result), dtype_of(result)) == (out.shape, out.dtype):
+                out[...] = result
+                return out
+        out._edit(lambda array, *args, **how: real(*args, out=array, **how), *args, **options)
         return out
 
     def __getattribute__(self, name: str) -> Any:
         kind = type(object.__getattribute__(self, "example"))
-        if name.startswith("_") or name in _OWN or not hasattr(kind, name):
-            return object.__getattribute__(self, name)
+        if not hasattr(kind, name):
+            # Only the engine sees what makes this a symbol, so `hasattr` answers as it does eagerly.
+            if sys._getframe(1).f_globals.get("__name__", "").startswith(("autograd.", "nn.")):
+                return object.__getattribute__(self, name)
+            if name == "__array_struct__":  # how NumPy reads a number that has no __array__
+                return np.asarray(self.peek()).__array_struct__
+            raise AttributeError(f"{kind.__name__!r} object has no attribute {name!r}")
+        if name.startswith("_") or name in _OWN:
+            return object.__getattribute__(self if hasattr(type(self), name) else self.peek(), name)
         real = getattr(kind, name)
         if not callable(real):
             if name in ("real", "imag"):
@@ -176,29 +218,47 @@ class Symbol(Traced):
         def ours(node: Traced, *args: Any, **options: Any) -> Any:
             return getattr(node, name)(*args, **options)
 
-        return lambda *args, **options: self._call(name, real, ours, (self, *args), options)
+        return lambda *args, **options: self._into(name, real, ours, (self, *args), options)
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(self) is Symbol and _is_all(index, self):
+            return self
+        return self._call("getitem", operator.getitem, operator.getitem, (self, index))
 
     def __setitem__(self, index: Any, new: Any) -> None:  # type: ignore[override]
-        if not self._writable or type(self.example) is not np.ndarray:
-            raise CompileError(_NO_WRITE)
-        if index is ... or (type(index) is slice and index == slice(None)):
-            written = ops.broadcast_to(ops.astype(new, self.dtype), self.shape)
+        new = _plain(new)
+        if _is_all(index, _writable(self)) and np.ndim(new) <= self.ndim and self.dtype.kind == "f":
+            self._become(ops.broadcast_to(ops.astype(new, self.dtype), self.shape))
         else:
-            written = self._call("setitem", _with_item, None, (self, index, new))
-        self._node = self.graph.retyped(written, np.asarray(self.graph.node(written).example))
-        self.example = self._node.example
+            self._edit(operator.setitem, index, new)
+
+    def _edit(self, write: Callable[..., Any], *args: Any, **options: Any) -> None:
+        """Have NumPy repeat `write(self, ...)`, which changes its first argument."""
+
+        def edited(array: Any, *args: Any, **options: Any) -> Any:
+            copy = array.copy()
+            write(copy, *args, **options)
+            return copy
+
+        self._become(self._call("write", edited, None, (_writable(self), *_plain(args)), options))
+
+    def _become(self, new: Any) -> None:
+        node = self.graph.node(new)
+        node = self.graph.retyped(node, np.asarray(node.example))
+        if self._alias is not None:
+            self._alias.write(node)
+        self._node, self.example = node, node.example
 
     def fill(self, number: Any) -> None:
         self[...] = number
 
-    def __hash__(self) -> int:
-        return hash(self.peek())
+    __hash__ = None  # type: ignore[assignment]
 
     def __copy__(self) -> Symbol:
-        return Symbol(self.frozen())
+        return _symbol_for(self.frozen(), None)
 
     def __deepcopy__(self, memo: object) -> Symbol:
-        return Symbol(self.frozen())
+        return _symbol_for(self.frozen(), None)
 
     __add__, __radd__, __iadd__ = _three(operator.add)
     __sub__, __rsub__, __isub__ = _three(operator.sub)
@@ -215,38 +275,75 @@ class Symbol(Traced):
     __rshift__, __rrshift__, __irshift__ = _three(operator.rshift)
     __lt__, __le__, __eq__ = map(_operator, (operator.lt, operator.le, operator.eq))
     __gt__, __ge__, __ne__ = map(_operator, (operator.gt, operator.ge, operator.ne))
-    __neg__, __invert__, __abs__ = map(_operator, (operator.neg, operator.invert, abs))
-    __getitem__, __divmod__ = map(_operator, (operator.getitem, divmod))
+    __neg__, __pos__, __abs__ = map(_operator, (operator.neg, operator.pos, abs))
+    __invert__, __divmod__ = map(_operator, (operator.invert, divmod))
 
     def __round__(self, decimals: int | None = None) -> Any:
         return self._call("round", round, None, (self, decimals))
 
 
-def _needs_pythons_integers(real: Any, args: Any, expected: Any) -> bool:
-    """Whether native code could wrap around, where Python or NumPy would widen or raise."""
-    if type(expected) is int:
-        return real in _MAY_RAISE + _MAY_OVERFLOW
-    dtypes = [x.dtype for x in args if isinstance(x, (Traced, np.ndarray, np.generic))]
-    is_narrow = any(dtype.kind in "iu" and dtype != np.int64 for dtype in dtypes)
-    return is_narrow and any(isinstance(x, Traced) and type(x.example) is int for x in args)
+class _Number(Symbol):
+    """The symbol of a single number, which `isinstance(x, Iterable)` must not take for an array."""
+
+    __slots__ = ()
+    __iter__ = __len__ = None  # type: ignore[assignment]
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(self.peek())
+
+
+def _needs_python(real: Any, args: Any, expected: Any) -> bool:
+    """Whether native code could wrap around or go on, where Python would widen or raise."""
+    if type(expected) is int and real in _MAY_RAISE + _MAY_GROW:
+        return True
+    if real in _MAY_RAISE and not math.isfinite(expected):
+        return True
+    integers = [x for x in args if type(getattr(x, "example", x)) is int]
+    return not all((x >= -_EXACT) & (x <= _EXACT) for x in integers)  # checked on every call
+
+
+def _may_tie_at_zero(extreme: Traced) -> bool:
+    """Only NumPy can say which of 0 and -0 it would pick. This is checked on every call."""
+    return extreme.dtype.kind == "f" and bool((extreme == 0).any())
+
+
+def _examples(nest: Any) -> Any:
+    return map_nest(lambda x: x.frozen().example if isinstance(x, Traced) else x, nest)
+
+
+def _plain(nest: Any) -> Any:
+    """What is written into an array. A Value gives its data, unless that would lose a gradient."""
+    return map_nest(lambda x: _untracked(x, "writing into an array") if is_value(x) else x, nest)
+
+
+def _is_like(ours: Any, real: Any) -> bool:
+    if isinstance(ours, (Traced, np.ndarray)):
+        return (ours.shape, ours.dtype) == (np.shape(real), np.result_type(real))
+    return type(ours) is type(real)
+
+
+def _is_all(index: Any, x: Symbol) -> bool:
+    return index is ... or (type(index) is slice and index == slice(None) and x.ndim > 0)
 
 
 def _rely_on(arguments: Any) -> None:
     for x in leaves(arguments):
-        if type(x) is Symbol:
+        if isinstance(x, Symbol):
             x.peek()
 
 
-def _with_item(array: Any, index: Any, new: Any) -> Any:
-    copy = array.copy()
-    copy[index] = new
-    return copy
+def _writable(x: Any) -> Symbol:
+    if type(x) is not Symbol or not x._writable:
+        raise CompileError(_NO_WRITE)
+    return x
 
 
-def _symbol_for(x: Any, example: Any, operands: Any) -> Any:
+def _symbol_for(x: Any, alias: Alias | None) -> Any:
+    """The symbol of a result, whose layout in memory follows that of the arguments."""
     if not isinstance(x, Traced):
         return x
-    arrays = (y for y in operands if type(y) is Symbol and type(example) is np.ndarray)
-    return Symbol(
-        x, base=next((y for y in arrays if np.may_share_memory(y.example, example)), None)
-    )
+    symbol = Symbol(x)
+    symbol._alias, symbol._row_major = alias, False
+    if alias is not None:
+        symbol._writable = alias.base._writable
+    return symbol

@@ -14,6 +14,7 @@ from autograd.ops.arguments import as_array
 from autograd.ops.indexing import diagonal
 from autograd.ops.linalg import sparing_zeros
 from autograd.ops.shapes import broadcast_to, reshape
+from autograd.ops.summation import accumulator
 
 # Below this product of sizes, planning the order of the products costs more than it saves.
 PLAN_FROM = 2**18
@@ -24,6 +25,13 @@ TERM = r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*"
 def _einsum(*factors: Any, terms: Sequence[str], result: str, upstream: int | None = None) -> Any:
     plan = len(factors) > 1 and math.prod(map(np.size, factors)) > PLAN_FROM
     subscripts = f"{','.join(terms)}->{result}"
+    dtype = np.result_type(*factors)
+    axes = zip("".join(terms), [n for x in factors for n in shape_of(x)], strict=True)
+    lengths = {letter: n for letter, n in axes if n != 1}
+    wide = accumulator(dtype, math.prod([n for c, n in lengths.items() if c not in result]))
+    if wide != dtype:
+        widened = [np.asarray(x, wide) for x in factors]
+        return _einsum(*widened, terms=terms, result=result, upstream=upstream).astype(dtype)
     return sparing_zeros(lambda *xs: np.einsum(subscripts, *xs, optimize=plan), factors, upstream)
 
 

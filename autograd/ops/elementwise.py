@@ -125,16 +125,25 @@ floor_divide = Elementwise(
 # Selections
 absolute = Elementwise("abs", np.absolute, lambda out, x: sign(x), gate=True)
 maximum = Elementwise(
-    "maximum", np.maximum, (lambda out, x, y: step(x, y), lambda out, x, y: step(y, x)), gate=True
+    "maximum",
+    np.maximum,
+    (lambda out, x, y: step(x, y), lambda out, x, y: step(y, x)),
+    gate=True,
+    selects=True,
 )
 minimum = Elementwise(
-    "minimum", np.minimum, (lambda out, x, y: step(y, x), lambda out, x, y: step(x, y)), gate=True
+    "minimum",
+    np.minimum,
+    (lambda out, x, y: step(y, x), lambda out, x, y: step(x, y)),
+    gate=True,
+    selects=True,
 )
 where: Elementwise = Elementwise(
     "where",
     np.where,
     (None, lambda out, test, x, y: test != 0, lambda out, test, x, y: test == 0),
     gate=True,
+    selects=True,
 )
 clamp = Elementwise(
     "clip",
@@ -146,6 +155,7 @@ clamp = Elementwise(
     ),
     composite=True,
     gate=True,
+    selects=True,
 )
 
 # Activations

@@ -12,6 +12,7 @@ from autograd.op import Array, Op, Operand, Settings, Shape, Variadic, describe,
 from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 from autograd.ops.elementwise import where
 from autograd.ops.shapes import along, concatenate, moveaxis, ravel, reshape
+from autograd.ops.summation import accumulator
 
 # Index arrays are operands, because they are data. In a key, this stands where each belongs.
 ARRAY = "array"
@@ -49,7 +50,8 @@ def _getitem(x: Any, *arrays: Any, key: Key) -> Any:
 
 
 def _scatter(*inputs: Any, keys: Sequence[Key], starts: Shape, shape: Shape) -> Any:
-    total = np.zeros(shape, np.result_type(*{np.result_type(x) for x in inputs[: len(keys)]}))
+    dtype = np.result_type(*{np.result_type(x) for x in inputs[: len(keys)]})
+    total = np.zeros(shape, accumulator(dtype, most_terms(inputs, keys)))
     arrays = iter(inputs[len(keys) :])
     for values, key in zip(inputs, keys, strict=False):
         place = fill(key, arrays)
@@ -60,10 +62,26 @@ def _scatter(*inputs: Any, keys: Sequence[Key], starts: Shape, shape: Shape) -> 
             width = math.prod(shape[len(key) :])
             flat = np.ravel_multi_index(place, shape[: len(key)], mode="wrap").reshape(-1, 1)
             flat = flat * width + np.arange(width) if width > 1 else flat
-            np.add.at(total.reshape(-1), flat.reshape(-1), values.reshape(-1))
+            np.add.at(
+                total.reshape(-1),
+                flat.reshape(-1),
+                values.astype(total.dtype, copy=False).reshape(-1),
+            )
         else:
             np.add.at(total, place, values)  # unlike +=, this counts a repeated index each time
-    return total
+    return total.astype(dtype, copy=False)
+
+
+def most_terms(inputs: Sequence[Any], keys: Sequence[Key]) -> int:
+    """How many numbers a scatter could add into one element, were its indices all the same."""
+    arrays, terms = iter(inputs[len(keys) :]), 0
+    for key in keys:
+        indices = [next(arrays) for _ in range(key.count(ARRAY))]
+        shapes = {shape_of(x) for x in indices if dtype_of(x).kind != "b"}
+        terms += math.prod(
+            np.broadcast_shapes(*shapes) if len(shapes) > 1 else next(iter(shapes), ())
+        )
+    return terms
 
 
 getitem_op: Op = _Index(
@@ -71,6 +89,7 @@ getitem_op: Op = _Index(
     _getitem,
     lambda _, g, out, inputs, key: scatter([(g, key, inputs[1:])], shape_of(inputs[0])),
     affine=True,
+    selects=True,
 )
 scatter_op = _Scatter("scatter", _scatter, getitem_op, affine=True)
 
@@ -176,13 +195,19 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", constant_values: A
         style: Any = mode
         sources = [np.pad(np.arange(n), w, style) for n, w in zip(shape, widths, strict=True)]
         return getitem(array, np.ix_(*sources))
-    key = tuple(slice(int(w[0]), int(w[0]) + n) for n, w in zip(shape, widths, strict=True))
-    padded: Array = scatter([(array, key, ())], inside.shape)
+    padded = array
+    for axis, ends in enumerate(widths):
+        lengths = shape_of(padded)
+        before, after = (np.zeros((*lengths[:axis], n, *lengths[axis + 1 :]), bool) for n in ends)
+        padded = concatenate([before, padded, after], axis)
     if isinstance(constant_values, (int, float)) and constant_values == 0:
         return padded
     border = constant_values
     if np.ndim(constant_values):
-        border = np.pad(np.zeros(shape, dtype_of(array)), widths, constant_values=constant_values)
+        dtype = dtype_of(array)
+        if dtype.kind != "f":
+            dtype = np.promote_types(dtype, np.asarray(constant_values).dtype)
+        border = np.pad(np.zeros(shape, dtype), widths, constant_values=constant_values)
     padded = where(inside, padded, border)
     return padded
 
@@ -199,8 +224,8 @@ def diag(v: Array, k: int = 0) -> Array:
         return diagonal(v, k)
     if len(shape_of(v)) != 1:
         raise ShapeError(f"diag of {describe(v)}: it takes a vector or a matrix")
-    shape = (len(v) + abs(k),) * 2
-    matrix: Array = scatter([(v, (ARRAY, ARRAY), _diagonal_places(shape, k))], shape)
+    columns = pad(v, (max(k, 0), max(-k, 0)))
+    matrix: Array = where(np.eye(len(columns), k=k, dtype=bool), columns, v.dtype.type(0))
     return matrix
 
 

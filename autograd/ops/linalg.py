@@ -13,10 +13,13 @@ from autograd.ops.elementwise import isnan, multiply, where
 from autograd.ops.indexing import diagonal
 from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
+from autograd.ops.summation import LONG_PRODUCT, is_long_product, product_in_blocks
 
 
 def _matmul(a: Any, b: Any) -> Any:
     try:
+        if a.size > LONG_PRODUCT and is_long_product(a, b) and b.shape[-2:][:1] == a.shape[-1:]:
+            return product_in_blocks(a, b)
         # `dot` has half the overhead of `matmul`, and on matrices they are the same.
         return a.dot(b) if a.ndim == 2 == b.ndim else np.matmul(a, b)
     except (AttributeError, ValueError):

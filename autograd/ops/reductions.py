@@ -4,6 +4,7 @@ Inside an op, `axis` is always a tuple counted from the front.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,17 @@ from numpy.typing import DTypeLike
 from autograd.errors import ShapeError
 from autograd.op import Array, Op, Shape, chain, describe, dtype_of, shape_of
 from autograd.ops.arguments import Axis, as_array, axes_of, no_out
-from autograd.ops.elementwise import absolute, divide, multiply, nonzero, power, sign, square, where
+from autograd.ops.elementwise import (
+    absolute,
+    divide,
+    multiply,
+    nonzero,
+    power,
+    sign,
+    square,
+    subtract,
+    where,
+)
 from autograd.ops.habits import numpy_keywords
 from autograd.ops.indexing import ARRAY, flat_unless, flip, places_along, scatter
 from autograd.ops.shapes import (
@@ -24,6 +35,7 @@ from autograd.ops.shapes import (
     reshape,
     stack,
 )
+from autograd.ops.summation import add_up, running_totals
 
 
 def count(x: Any, axis: Shape) -> int:
@@ -41,6 +53,15 @@ def kept(reduced: Array, x: Any, axis: Shape) -> Array:
 def spread(g: Array, x: Any, axis: Shape) -> Array:
     """Each result's gradient, handed to every element that went into it."""
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
+
+
+def _extreme(pick: np.ufunc, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
+    """Of 0 and -0, `zero` wins. NumPy's choice would depend on the length of the array."""
+    out = pick.reduce(x, axis, None, None, keepdims)
+    if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
+        return out
+    has_zero = ((x == 0) & (np.signbit(x) == np.signbit(zero))).any(axis, keepdims=keepdims)
+    return np.where((out == 0) & has_zero, zero, out)[()]
 
 
 def _extreme_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
@@ -91,7 +112,7 @@ def _center(x: Any, axis: Shape) -> Any:
     return shifted - mean(shifted, axis, keepdims=True)
 
 
-sum_op = Op("sum", np.add.reduce, lambda g, out, x, axis, keepdims: spread(g, x, axis), affine=True)
+sum_op = Op("sum", add_up, lambda g, out, x, axis, keepdims: spread(g, x, axis), affine=True)
 mean_op: Op = Op(
     "mean",
     lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / count(x, axis),
@@ -99,8 +120,8 @@ mean_op: Op = Op(
     composite=True,
     affine=True,
 )
-max_op = Op("max", np.maximum.reduce, _extreme_rule)
-min_op = Op("min", np.minimum.reduce, _extreme_rule)
+max_op = Op("max", partial(_extreme, np.maximum, 0.0), _extreme_rule, selects=True)
+min_op = Op("min", partial(_extreme, np.minimum, -0.0), _extreme_rule, selects=True)
 prod_op = Op("prod", np.multiply.reduce, _prod_rule)
 norm_op = Op(
     "norm",
@@ -117,11 +138,11 @@ center_op: Op = Op(
 )
 cumsum_op: Op = Op(
     "cumsum",
-    np.cumsum,
+    running_totals,
     lambda g, out, x, axis: flip(cumsum(flip(g, axis), axis), axis),
     affine=True,
 )
-sort_op = Op("sort", np.sort, _sort_rule)
+sort_op = Op("sort", np.sort, _sort_rule, selects=True)
 argsort_op = Op("argsort", lambda x, axis: np.argsort(x, axis, stable=True))
 argmax_op = Op("argmax", np.argmax)
 argmin_op = Op("argmin", np.argmin)
@@ -233,7 +254,7 @@ def std(
 def _deviations(name: str, x: Array, axis: Axis, ddof: float) -> tuple[Array, Shape, float]:
     axes = axes_of(name, x, axis)
     freedom = count(x, axes) - ddof
-    deviations = center_op(x, axis=axes) if shape_of(x) else x - x
+    deviations = center_op(x, axis=axes) if shape_of(x) else subtract(x, x)
     return deviations, axes, freedom if freedom > 0 else 0.0
 
 

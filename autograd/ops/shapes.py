@@ -42,29 +42,37 @@ reshape_op: Op = Op(
     lambda x, shape: np.asarray(x).reshape(shape),
     lambda g, out, x, shape: reshape_op(g, shape=shape_of(x)),
     affine=True,
+    selects=True,
 )
 transpose_op: Op = Op(
     "transpose",
     lambda x, axes: np.asarray(x).transpose(axes),
     lambda g, out, x, axes: transpose(g, sorted(range(len(axes)), key=axes.__getitem__)),
     affine=True,
+    selects=True,
 )
-broadcast_op = Op("broadcast_to", _broadcast, lambda g, out, x, shape: g, affine=True)
-number_op = Op("number", float, lambda g, out, x: g, affine=True)
+broadcast_op = Op("broadcast_to", _broadcast, lambda g, out, x, shape: g, affine=True, selects=True)
+number_op = Op("number", float, lambda g, out, x: g, affine=True, selects=True)
 astype_op = Op(
-    "astype", lambda x, dtype: np.array(x, dtype)[()], lambda g, out, x, dtype: g, affine=True
+    "astype",
+    lambda x, dtype: np.array(x, dtype)[()],
+    lambda g, out, x, dtype: g,
+    affine=True,
+    selects=True,
 )
 concatenate_op = Variadic(
     "concatenate",
     lambda *parts, axis, edges: np.concatenate(parts, axis),
     lambda i, g, out, parts, axis, edges: g[along(axis, slice(edges[i], edges[i + 1]))],
     affine=True,
+    selects=True,
 )
 stack_op = Variadic(
     "stack",
     lambda *parts, axis: np.stack(parts, axis) if axis else _rows(parts),
     lambda i, g, out, parts, axis: g[along(axis, i)],
     affine=True,
+    selects=True,
 )
 
 

@@ -9,11 +9,9 @@ from typing import Any
 from autograd.compiler.lower import maps
 from autograd.compiler.lower.ir import Function, Target, Vector, power_of_two
 from autograd.compiler.steps import DType, Loop, Term, View
-from autograd.op import FLOAT64
 from autograd.ops.reductions import sum_op
+from autograd.ops.summation import accumulator
 
-# A float32 sum of more terms than this is kept in float64, where NumPy would add in pairs.
-LONG_SUM = 4096
 Pointers = Sequence[str]
 Totals = Sequence[Vector]
 
@@ -31,9 +29,9 @@ class LoopWriter:
         self.lengths, self.strides, self.reduced = _merged_axes(loop, self.views)
         self.last = len(self.lengths) - 1
         self.chunk = self._chunk(target)
-        long = math.prod(loop.shape[axis] for axis in loop.axes) > LONG_SUM
+        terms = math.prod(loop.shape[axis] for axis in loop.axes)
         self.total_dtypes = [
-            FLOAT64 if long and op is sum_op and view.dtype.kind == "f" else view.dtype
+            accumulator(view.dtype, terms) if op is sum_op else view.dtype
             for op, _, view in loop.reductions
         ]
         self.invariant: dict[tuple[Any, DType], Vector] = {}

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,18 +29,30 @@ def _intrinsic(name: str) -> Emitter:
     return lambda x, *others: x.intrinsic(name, *others)
 
 
-def _maximum(x: Vector, y: Vector) -> Vector:
-    larger = (y > x).choose(y, x)
-    return (y != y).choose(y, larger) if x.dtype.kind == "f" else larger  # either NaN wins
+def _pick(beats: Emitter, x: Vector, y: Vector) -> Vector:
+    """The one that beats the other, and y at a tie. Either NaN wins."""
+    winner = beats(x, y).choose(x, y)
+    return (x != x).choose(x, winner) if x.dtype.kind == "f" else winner
 
 
-def _minimum(x: Vector, y: Vector) -> Vector:
-    smaller = (y < x).choose(y, x)
-    return (y != y).choose(y, smaller) if x.dtype.kind == "f" else smaller
+def _pick_by_sign_too(beats: Emitter, x: Vector, y: Vector) -> Vector:
+    """As `_pick`, but 0 counts as greater than -0."""
+    if x.dtype.kind != "f":
+        return _pick(beats, x, y)
+    # Equal numbers differ at most in the sign bit, so their bits can be merged.
+    merge = operator.and_ if beats is operator.gt else operator.or_
+    bits = np.dtype(f"i{x.dtype.itemsize}")
+    tied = merge(x.reinterpret(bits), y.reinterpret(bits)).reinterpret(x.dtype)
+    return (x == y).choose(tied, _pick(beats, x, y))
+
+
+# Between 0 and -0, NumPy does what the processor does: x86 takes the second, ARM goes by sign.
+_pick_as_numpy = _pick if np.signbit(np.maximum(0.0, -0.0)) else _pick_by_sign_too
 
 
 def _chain(upstream: Vector, local: Vector) -> Vector:
-    return (upstream == 0).choose(0, upstream * local)
+    product = upstream * local
+    return ((upstream == 0) & (product != product)).choose(0, product)
 
 
 COMPARISONS: dict[Op, Emitter] = {
@@ -54,8 +67,8 @@ _ANY: dict[Op, Emitter] = {
     **COMPARISONS,
     **dict.fromkeys([copy_op, astype_op, broadcast_op, number_op, ops.positive], _same),
     ops.where: Vector.choose,
-    ops.maximum: _maximum,
-    ops.minimum: _minimum,
+    ops.maximum: partial(_pick_as_numpy, operator.gt),
+    ops.minimum: partial(_pick_as_numpy, operator.lt),
     ops.multiply: operator.mul,
 }
 _BITS: dict[Op, Emitter] = {
@@ -129,8 +142,8 @@ MAPS: dict[str, dict[Op, Emitter]] = {
 REDUCTIONS: dict[Op, Emitter] = {
     sum_op: operator.add,
     prod_op: operator.mul,
-    max_op: _maximum,
-    min_op: _minimum,
+    max_op: partial(_pick_by_sign_too, operator.gt),
+    min_op: partial(_pick_by_sign_too, operator.lt),
     any_op: operator.or_,
     all_op: operator.and_,
 }
