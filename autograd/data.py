@@ -7,7 +7,6 @@ import numpy as np
 from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
 from autograd.op import (
-    FLOAT32,
     FLOAT64,
     PYTHON_NUMBERS,
     Op,
@@ -20,6 +19,7 @@ from autograd.op import (
 from autograd.ops.arguments import is_value, real_numbers
 from autograd.ops.shapes import cast, number_op
 
+FLOAT32 = np.dtype(np.float32)
 FLOATS = frozenset({FLOAT32, FLOAT64})
 
 # Freeing a graph frees many arrays at once. glibc would hand that memory back to the system, and

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Iterator
 from typing import Any, NoReturn, Self
@@ -14,7 +15,7 @@ from autograd.errors import DataError, GradientError
 from autograd.nests import map_nest
 from autograd.op import Operand, Shape, describe
 from autograd.ops.arguments import Axis
-from autograd.ops.habits import TensorHabits
+from autograd.ops.habits import TensorHabits, axis_order
 
 _NUMERIC = (float, int, Operand, np.ndarray, np.number, np.bool_, list, tuple)
 _ALIASES = {"amax": "max", "amin": "min", "around": "round", "fabs": "abs"}
@@ -107,7 +108,7 @@ class Operators(Operand, TensorHabits):
 
     def reshape(self, *shape: Any, **how: Any) -> Self:
         return ops.reshape(self, _spread(shape), **how)
-    def transpose(self, *axes: Any) -> Self: return ops.transpose(self, _spread(axes or [None]))
+    def transpose(self, *axes: Any) -> Self: return ops.transpose(self, axis_order(self, axes))
     def swapaxes(self, axis1: int, axis2: int) -> Self: return ops.swapaxes(self, axis1, axis2)
     def squeeze(self, axis: Axis = None, **how: Any) -> Self: return ops.squeeze(self, axis, **how)
     def ravel(self) -> Self: return ops.ravel(self)
@@ -177,7 +178,8 @@ class Operators(Operand, TensorHabits):
 
 def _counterpart(name: str) -> Any:
     name = _ALIASES.get(name, name)
-    return getattr(ops, name) if name in _NAMES else None
+    # `np.f` can only be meant as NumPy means it, so it skips the checks for PyTorch's habits.
+    return inspect.unwrap(getattr(ops, name)) if name in _NAMES else None
 
 
 _NAMES = frozenset(ops.__all__)

@@ -268,7 +268,7 @@ ACTIVATIONS = {
     "perceptron sign": (F.sign, lambda x: np.where(x >= 0, 1.0, -1.0)),
     "normal_cdf": (gaussian.normal_cdf, scipy.special.ndtr),
     "normal_pdf": (gaussian.normal_pdf, lambda x: np.exp(-x * x / 2) / np.sqrt(2 * np.pi)),
-    "off_zero": (binary.off_zero, np.positive),
+    "off_zero": (binary.off_zero, lambda x: np.where(x == 0, 1e-12, x)),
     "dropout": (lambda x: layers.dropout_op(x, 2 * MASK.astype(x.dtype)), lambda x: 2 * MASK * x),
     "layer_norm": (lambda x: F.layer_norm(x, 3), standardized),
     "cross_entropy": (

@@ -10,7 +10,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler import schedule
-from autograd.compiler.lower.maps import copy_op, flush_op
+from autograd.compiler.lower.maps import copy_op
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.ports import Port, Ports, Role
 from autograd.compiler.simplify import Graph, computed_in
@@ -57,10 +57,7 @@ class Plan:
                 self._place_parts(group[0])
         for group in groups:
             self._add_step(group)
-        sources = {
-            port: self._flushed(x) if port.is_average and x in self.loops else self._view(x)
-            for port, x in results.items()
-        }
+        sources = {port: self._view(x) for port, x in results.items()}
         for step in self.steps:
             if isinstance(step, Loop):
                 _list_views(step)
@@ -94,17 +91,6 @@ class Plan:
             return self._home(x)
         root, offset, strides = x.layout
         return View(self._home(root).buffer, x.dtype, x.shape, strides, offset)
-
-    def _flushed(self, node: Traced) -> View:
-        """The node with zeros for its subnormal numbers.
-
-        An average that is fed zeros would stick at one, and each product with one is very slow.
-        """
-        loop, terms = self.loops[node]
-        view = whole(Buffer(node.size * node.dtype.itemsize), node.dtype, node.shape)
-        loop.terms.append(Term(flush_op, [terms[node]], node.dtype, node.dtype))
-        loop.stores.append((loop.terms[-1], view.spread(node.shape)))
-        return view
 
     def _place_parts(self, join: Traced) -> None:
         buffer = self._home(join).buffer

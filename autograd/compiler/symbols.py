@@ -201,7 +201,7 @@ class Symbol(Traced):
     def __getattribute__(self, name: str) -> Any:
         kind = type(object.__getattribute__(self, "example"))
         if not hasattr(kind, name):
-            # Only the engine sees what makes this a symbol, so `hasattr` answers as it does eagerly.
+            # Only the engine sees what makes this a symbol, so `hasattr` answers as eagerly.
             if sys._getframe(1).f_globals.get("__name__", "").startswith(("autograd.", "nn.")):
                 return object.__getattribute__(self, name)
             if name == "__array_struct__":  # how NumPy reads a number that has no __array__
@@ -254,10 +254,10 @@ class Symbol(Traced):
 
     __hash__ = None  # type: ignore[assignment]
 
-    def __copy__(self) -> Symbol:
+    def __copy__(self) -> Any:
         return _symbol_for(self.frozen(), None)
 
-    def __deepcopy__(self, memo: object) -> Symbol:
+    def __deepcopy__(self, memo: object) -> Any:
         return _symbol_for(self.frozen(), None)
 
     __add__, __radd__, __iadd__ = _three(operator.add)

@@ -4,8 +4,11 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar, cast
 
+import numpy as np
+
 from autograd.errors import DataError
 from autograd.op import describe, shape_of
+from autograd.ops.arguments import as_array, axis_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,7 +52,21 @@ def numpy_keywords(function: Function) -> Function:
     return cast(Function, checked)
 
 
-def two_readings(call: str, x: Any, numpy: str, pytorch: str) -> DataError:
+def unambiguous(check: Callable[..., None]) -> Callable[[Function], Function]:
+    """Mark a function that PyTorch reads differently. `check` raises for a call where it does."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def checked(*args: Any, **keywords: Any) -> Any:
+            check(*args, **keywords)
+            return function(*args, **keywords)
+
+        return cast(Function, checked)
+
+    return decorate
+
+
+def _two_readings(call: str, x: Any, numpy: str, pytorch: str) -> DataError:
     return DataError(
         f"{call} of {describe(x)} means one thing in NumPy and another in PyTorch. "
         f"For NumPy's {numpy}. For PyTorch's {pytorch}"
@@ -60,13 +77,64 @@ def axis_order(x: Any, axes: tuple[Any, ...]) -> Any:
     """The order that `x.transpose(*axes)` asks for. PyTorch reads two axes as a swap."""
     ndim = len(shape_of(x))
     if len(axes) == 2 and (ndim > 2 or axes in ((0, 1), (0, -1), (-2, 1), (-2, -1))):
-        raise two_readings(
+        raise _two_readings(
             f"transpose{axes}",
             x,
             f"new order of all the axes, pass one tuple, as in x.transpose({tuple(range(ndim))})",
             f"swap of two axes, write x.swapaxes{axes}",
         )
     return axes[0] if len(axes) == 1 else axes or None
+
+
+def check_norm(x: Any, ord: Any = None, axis: Any = None, *_: Any, **__: Any) -> None:
+    if axis is None and np.ndim(x) == 2 and ord is not None and not isinstance(ord, str):
+        raise _two_readings(
+            f"norm({ord})",
+            x,
+            f"matrix norm, write np.linalg.norm(x, {ord})",
+            f"norm of all the elements, write x.ravel().norm({ord})",
+        )
+
+
+def check_split(*args: Any, axis: Any = 0, **_: Any) -> None:
+    if len(args) < 2:  # the keyword `indices_or_sections` says which is meant
+        return
+    x, how, axis = (*args, axis)[:3]
+    length = np.shape(x)[axis_of("split", as_array(x), axis)]
+    if np.ndim(how) == 0 and how * how != length:
+        numpy, pytorch = f"{how} equal parts", f"parts of {how}"
+        cuts = f"range({how}, {length}, {how})"
+    elif np.ndim(how) == 1 and sum(how) == length:
+        numpy, pytorch = "cuts at these places", "parts of these lengths"
+        cuts = str(np.cumsum(how)[:-1].tolist())
+    else:
+        return
+    raise _two_readings(
+        f"split({how})",
+        x,
+        f"{numpy}, write np.split(x, {how}, {axis})",
+        f"{pytorch}, write np.split(x, {cuts}, {axis})",
+    )
+
+
+def check_sort(a: Any, axis: Any = -1, kind: object = None, **_: Any) -> None:
+    if kind is not None and not isinstance(kind, str):
+        raise _two_readings(
+            f"sorting with {kind!r} as the third argument",
+            a,
+            "ascending order, leave it out",
+            f"descending order, write np.flip(result, {axis})",
+        )
+
+
+def check_solve(a: Any, b: Any) -> None:
+    if np.ndim(a) > 2 and np.shape(b) == np.shape(a)[:-1] and len(set(np.shape(b)[-2:])) == 1:
+        raise _two_readings(
+            "solve with a right side",
+            b,
+            "matrices on the right, write np.linalg.solve(a, b)",
+            "stack of vectors, write np.linalg.solve(a, b[..., None])[..., 0]",
+        )
 
 
 class _Instead:

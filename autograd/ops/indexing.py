@@ -11,6 +11,7 @@ from autograd.errors import IndexingError, ShapeError
 from autograd.op import Array, Op, Operand, Settings, Shape, Variadic, describe, dtype_of, shape_of
 from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 from autograd.ops.elementwise import where
+from autograd.ops.habits import check_split, unambiguous
 from autograd.ops.shapes import along, concatenate, moveaxis, ravel, reshape
 from autograd.ops.summation import accumulator
 
@@ -164,6 +165,7 @@ def flip(m: Array, axis: Axis = None) -> Array:
     return getitem(m, tuple(slice(None, None, step) for step in steps))
 
 
+@unambiguous(check_split)
 def split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
     ary = as_array(ary)
     axis = axis_of("split", ary, axis)
@@ -250,5 +252,5 @@ def roll(a: Array, shift: int | Sequence[int], axis: Axis = None) -> Array:
     for steps, given in np.broadcast(shift, axis):
         number = axis_of("roll", a, given)
         cut = -int(steps) % max(shape_of(a)[number], 1)
-        a = concatenate(split(a, [cut], number)[::-1], number)
+        a = concatenate(split(a, indices_or_sections=[cut], axis=number)[::-1], number)
     return a

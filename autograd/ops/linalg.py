@@ -10,6 +10,7 @@ from autograd.errors import ShapeError
 from autograd.op import Array, Op, Recorder, chain, describe, may_hold_nan, shape_of
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import isnan, multiply, where
+from autograd.ops.habits import check_solve, unambiguous
 from autograd.ops.indexing import diagonal
 from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
@@ -175,6 +176,7 @@ def _per_matrix(g: Array) -> Array:
     return expand_dims(g, (-2, -1)) if shape_of(g) else g
 
 
+@unambiguous(check_solve)
 def solve(a: Any, b: Any) -> Any:
     """The x for which `a @ x` is b."""
     a, b = as_array(a), as_array(b)

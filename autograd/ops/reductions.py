@@ -24,7 +24,7 @@ from autograd.ops.elementwise import (
     subtract,
     where,
 )
-from autograd.ops.habits import numpy_keywords
+from autograd.ops.habits import check_norm, check_sort, numpy_keywords, unambiguous
 from autograd.ops.indexing import ARRAY, flat_unless, flip, places_along, scatter
 from autograd.ops.shapes import (
     astype,
@@ -55,9 +55,9 @@ def spread(g: Array, x: Any, axis: Shape) -> Array:
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
 
 
-def _extreme(pick: np.ufunc, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
+def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
     """Of 0 and -0, `zero` wins. NumPy's choice would depend on the length of the array."""
-    out = pick.reduce(x, axis, None, None, keepdims)
+    out = pick.reduce(x, axis, keepdims=keepdims)
     if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
         return out
     has_zero = ((x == 0) & (np.signbit(x) == np.signbit(zero))).any(axis, keepdims=keepdims)
@@ -259,6 +259,7 @@ def _deviations(name: str, x: Array, axis: Axis, ddof: float) -> tuple[Array, Sh
 
 
 @numpy_keywords
+@unambiguous(check_norm)
 def norm(
     x: Array, ord: float | str | None = None, axis: Axis = None, keepdims: bool = False
 ) -> Array:
@@ -291,6 +292,7 @@ def cumsum(
 
 
 @numpy_keywords
+@unambiguous(check_sort)
 def sort(a: Array, axis: int | None = -1, kind: object = None, *, stable: object = None) -> Array:
     """Whatever the `kind`, equal elements keep their order, and each keeps its own gradient."""
     a, axis = flat_unless("sort", a, axis)
@@ -298,6 +300,7 @@ def sort(a: Array, axis: int | None = -1, kind: object = None, *, stable: object
 
 
 @numpy_keywords
+@unambiguous(check_sort)
 def argsort(a: Any, axis: int | None = -1, kind: object = None, *, stable: object = None) -> Any:
     a, axis = flat_unless("argsort", a, axis)
     return argsort_op(a, axis=axis)

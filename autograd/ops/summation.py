@@ -20,7 +20,7 @@ def accumulator(dtype: np.dtype[Any], terms: int) -> np.dtype[Any]:
     return FLOAT64 if terms > LONG_SUM and dtype == FLOAT32 else dtype
 
 
-def add_up(x: Any, axis: Shape, keepdims: bool) -> Any:
+def add_up(x: Any, axis: Shape, keepdims: Any) -> Any:
     if getattr(x, "size", 1) <= LONG_SUM or _is_added_in_pairs(x, axis):
         return np.add.reduce(x, axis, keepdims=keepdims)
     dtype = accumulator(x.dtype, math.prod([x.shape[a] for a in axis]))

@@ -226,3 +226,14 @@ def test_a_network_that_standardizes_byte_images():
         return [step(images, labels).item() for _ in range(5)]
 
     assert_allclose(losses(ag.compile), losses(lambda f: f), rtol=1e-5)
+
+
+def test_state_keeps_its_subnormal_numbers():
+    average = Value(np.float32([1e-37, 1]), requires_grad=False)
+
+    @ag.compile
+    def decay():
+        average.data *= 0.001
+
+    decay()
+    assert average.data[0] == np.float32(1e-37) * np.float32(0.001) > 0

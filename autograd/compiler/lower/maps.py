@@ -18,7 +18,6 @@ from autograd.ops.shapes import astype_op, broadcast_op, number_op
 
 Emitter = Callable[..., Vector]
 copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
-flush_op = Op("flush", lambda x: np.where(abs(x) < np.finfo(x.dtype).tiny, 0, x))
 
 
 def _same(x: Vector) -> Vector:
@@ -117,7 +116,6 @@ SERIES: dict[Op, Emitter] = {
 }
 _FLOATS: dict[Op, Emitter] = {
     chain: _chain,
-    flush_op: lambda x: (x.intrinsic("fabs") < np.finfo(x.dtype).tiny).choose(0, x),
     ops.divide: operator.truediv,
     ops.reciprocal: lambda x: 1 / x,
     ops.absolute: _intrinsic("fabs"),
