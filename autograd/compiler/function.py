@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 import logging
 import sys
@@ -15,6 +16,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from autograd.compiler.capture.refusals import NeedsNumbers, Refusal
 from autograd.compiler.lower import native
 from autograd.compiler.places import Address
 from autograd.compiler.program import Program
@@ -58,8 +60,8 @@ class Compiled(Generic[Parameters, Result]):
     def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
         if current_scope().trace:  # inside another compiled function, it is part of that one
             return self.__wrapped__(*args, **kwargs)
-        self._lock.acquire()  # `with` would add a tenth to the shortest calls
         try:
+            self._lock.acquire()  # `with` would add a tenth to the shortest calls
             programs = self._programs
             if programs and (result := programs[0].call(args, kwargs, 1)) is not MISS:
                 return result
@@ -69,14 +71,17 @@ class Compiled(Generic[Parameters, Result]):
                     return result
             return self.__wrapped__(*args, **kwargs)
         finally:
-            self._lock.release()
+            try:  # noqa: SIM105 (`suppress` would double the shortest calls)
+                self._lock.release()
+            except RuntimeError:  # Ctrl-C came before it was acquired
+                pass
 
     def _candidates(self, args: Any, kwargs: Any, kept: list[Program]) -> Iterator[Program]:
         """The programs to try. Even a new one can miss, if rounding tips a condition over."""
         yield from kept
         if not self._programs or self._worth_tracing(self._programs[0].executable.reason):
             if self._programs:
-                self._inputs |= self._programs[0].changed_numbers((args, kwargs))
+                self._inputs |= self._programs[0].changed((args, kwargs))
             self._put_first(self._traced(args, kwargs))
             self.traces += 1
             yield self._programs[0]
@@ -105,27 +110,46 @@ class Compiled(Generic[Parameters, Result]):
         native.host()  # says so at once if llvmlite is missing
 
         def usual(address: Address, held: Any) -> bool:
-            return address in self._inputs or getattr(held, "nbytes", 0) >= LARGE_BYTES
+            if address[0] == 0 and type(held) is not int:  # an argument
+                return True
+            return address in self._inputs or (
+                type(held) is np.ndarray and held.nbytes >= LARGE_BYTES
+            )
 
         def every_array(address: Address, held: Any) -> bool:
             return usual(address, held) or type(held) is np.ndarray
 
+        def arguments(address: Address, held: Any) -> bool:
+            return address[0] == 0 and type(held) is not int
+
+        def no_numbers(address: Address, held: Any) -> bool:
+            return type(held) is np.ndarray and usual(address, held)
+
         def nothing(address: Address, held: Any) -> bool:
             return False
 
+        def program(as_input: Callable[[Address, Any], bool]) -> Program:
+            # In a context of its own, so that Ctrl-C cannot leave the caller's in mid-trace.
+            context = contextvars.copy_context()
+            context.run(np.seterr, all="ignore")
+            return context.run(Program, self.__wrapped__, (args, kwargs), as_input, self._stacked)
+
         def attempt(as_input: Callable[[Address, Any], bool]) -> Program:
             try:
-                return Program(self.__wrapped__, (args, kwargs), as_input, self._stacked)
+                return program(as_input)
             except ReadsLiveSetting as shared:
                 self._inputs |= shared.args[0]
-                return Program(self.__wrapped__, (args, kwargs), usual, self._stacked)
+                return program(usual)
 
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
-        with _tracing, np.errstate(all="ignore"), collector_paused():
+        with _tracing, collector_paused():
             try:
                 return attempt(usual)
-            except CompileError:
-                for as_input in every_array, nothing:
+            except Refusal:
+                raise
+            except CompileError as error:
+                is_numbers = isinstance(error, NeedsNumbers)
+                for as_input in (no_numbers, nothing) if is_numbers else (every_array, arguments):
                     with suppress(Exception):
                         return attempt(as_input)
                 raise
@@ -150,7 +174,12 @@ class Compiled(Generic[Parameters, Result]):
                 self._over_batches.retraces = self.retraces
             chunks = []
             while len(rows):
-                result, done = self._over_batches._turns(rows, data)
+                try:
+                    result, done = self._over_batches._turns(rows, data)
+                except CompileError as error:
+                    # The results of the batches that did run, so that `fit` can go on from there.
+                    error.finished = chunks  # type: ignore[attr-defined]
+                    raise
                 chunks.append([x if x is None else x[:done] for x in leaves(result)])
                 rows = rows[done:]
         columns = zip(*chunks, strict=True)

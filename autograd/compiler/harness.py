@@ -3,23 +3,59 @@
 `call(args, kwargs, turns)` tests the arguments, gathers the tuple that the program takes, runs it,
 and puts the results where they belong. Its source names objects only as o0, o1 and so on, so no
 user's text is ever run.
+
+A call is all or nothing. The program writes arrays only after its last step that can fail, but
+numbers and attributes are delivered by Python, which Ctrl-C can stop anywhere. So an interrupted
+call goes round again to finish: each delivery can be repeated, and then the interrupt is raised.
 """
 
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.places import Contents, Place, is_same
-from autograd.compiler.run import Executable
+from autograd.compiler.run import NOT_STARTED, Executable
 from autograd.scope import current_scope
+
+_CALL = """
+def call(args, kwargs, turns):
+ try:
+{tests}
+  bound = ({inputs})
+ except (LookupError, AttributeError, ValueError, OverflowError):
+  return miss("something that it reads is gone")
+ interrupt = None
+ done[0] = {not_started}
+ while True:
+  try:
+   if interrupt is None:
+    if run(bound) is not None and done[0] <= 0:
+     for _ in range(2):  # once for the guards, once for the arrays
+      if (bound := retry(bound)) is None: return miss()
+      if run(bound) is None or done[0] > 0: break
+     else: return miss()
+   elif done[0] == 0:  # stopped in a call back into Python
+    run(bound)
+    if done[0] <= 0: break
+{deliveries}
+   break
+  except BaseException as error:
+   if bound is None or done[0] < 0 or interrupt is not None and done[0] == 0: raise
+   if interrupt is not None and not isinstance(error, KeyboardInterrupt): raise
+   interrupt = error
+ if interrupt is not None: raise interrupt
+{output}
+ return result
+"""
 
 
 class Harness:
     def __init__(self) -> None:
         self.objects: dict[str, Any] = {"same": is_same, "empty": np.empty, "scope": current_scope}
         self._names: dict[int, str] = {}
-        self.conditions: dict[str, str] = {}  # with what it means when each fails
+        self._tests: dict[str, str] = {}  # lines that come before the program, by their expression
 
     def name(self, x: Any) -> str:
         if x is None or type(x) is bool or (type(x) is int and 0 <= x < 2**31):
@@ -32,7 +68,15 @@ class Harness:
         return name
 
     def require(self, condition: str, otherwise: str) -> None:
-        self.conditions.setdefault(condition, otherwise)
+        self._tests.setdefault(
+            condition, f"if not {condition}: return miss({self.name(otherwise)})"
+        )
+
+    def fetched(self, source: str) -> str:
+        """A variable that holds what `source` gives when the call begins."""
+        variable = f"given{len(self._tests)}"
+        self._tests[variable] = f"{variable} = {source}"
+        return variable
 
     def require_type(self, source: str, x: Any, description: str) -> None:
         self.require(f"type({source}) is {self.name(type(x))}", f"{description} changed its type")
@@ -46,30 +90,30 @@ class Harness:
         self.require(f"{summary}({holder}) == {held}", f"{part.path} changed")
 
     def source_of(self, place: Place) -> str:
-        if place.is_item:
+        kind = type(place.holder)
+        is_plain = getattr(kind, "__getitem__", None) in (dict.__getitem__, list.__getitem__)
+        if place.is_item and is_plain and not hasattr(kind, "__missing__"):
             return f"{self.name(place.holder)}[{self.name(place.key)}]"
         if place.key == "cell_contents":
             return f"{self.name(place.holder)}.cell_contents"
         return f"{self.name(place)}.get()"
 
-    def function(self, executable: Executable, statements: list[str]) -> Callable[..., Any]:
-        ports, miss = executable.ports, self.name(executable.miss)
-        recover, name = self.name(executable.recover), self.name
-        inputs = "".join(f"{port.source}, " for port in ports.floats_in + ports.arrays)
-        lines = [
-            "def call(args, kwargs, turns):",
-            " try:",
-            *(f"  if not {x}: return {miss}({name(why)})" for x, why in self.conditions.items()),
-            f"  bound = ({inputs})",
-            " except (LookupError, AttributeError, ValueError, OverflowError):",
-            f"  return {miss}('something that it reads is gone')",
-            f" if run(bound) is not None and (bound := {recover}(bound)) is None:",
-            f"  return {miss}()",
-            *(f" {port.name} = {place}" for port, place in ports.results()),
-            *(f" {statement}" for statement in statements),
-        ]
+    def function(
+        self, executable: Executable, deliveries: list[str], output: list[str]
+    ) -> Callable[..., Any]:
+        """`deliveries` set `result`. `output` has the statements that must not run twice."""
+        ports = executable.ports
+        results = [f"{port.name} = {place}" for port, place in ports.results()]
+        source = _CALL.format(
+            tests=textwrap.indent("\n".join(self._tests.values()), "  "),
+            inputs="".join(f"{port.source}, " for port in ports.floats_in + ports.arrays),
+            not_started=NOT_STARTED,
+            deliveries=textwrap.indent("\n".join(results + deliveries), "   "),
+            output=textwrap.indent("\n".join(output), " "),
+        )
+        self.objects.update(miss=executable.miss, retry=executable.retry, done=executable.done)
         doubles, singles = executable.floats.data, executable.floats.view(np.float32)
         self.objects.update(run=executable.run, doubles=doubles, singles=singles)
-        exec(compile("\n".join(lines), "<compiled function>", "exec"), self.objects)
+        exec(compile(source, "<compiled function>", "exec"), self.objects)
         function: Callable[..., Any] = self.objects.pop("call")
         return function

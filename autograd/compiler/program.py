@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from autograd.compiler import listing
-from autograd.compiler.arguments import objects_in, parts_of, stand_in, state_of
+from autograd.compiler.arguments import parts_of
+from autograd.compiler.capture.refusals import Refusal
 from autograd.compiler.guards import Guards
 from autograd.compiler.harness import Harness
-from autograd.compiler.places import ABSENT, Address, Place, is_same
+from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
 from autograd.compiler.plan import Plan
 from autograd.compiler.ports import Ports
 from autograd.compiler.results import Results
 from autograd.compiler.run import Executable
 from autograd.compiler.steps import Call
 from autograd.compiler.trace import Trace
-from autograd.compiler.watch import Watch
-from autograd.errors import CompileError
 from autograd.scope import current_scope
 from autograd.value import Value
 
@@ -39,35 +41,21 @@ class Program:
         as_input: Callable[[Address, Any], bool],
         stacked: bool,
     ) -> None:
-        harness, objects = Harness(), objects_in(*arguments)
+        harness = Harness()
         harness.require_same("scope().recording", current_scope().recording, "no_grad")
         self.integers = _integers_in(arguments)
-        trace = Trace(harness, Watch(function, objects))
+        trace = Trace(harness, as_input)
         try:
-            args, kwargs = (
-                stand_in(trace, nest, name, name, lambda path: as_input((0, path), None))
-                for nest, name in zip(arguments, ("args", "kwargs"), strict=True)
-            )
+            returned = trace.run(function, arguments)
             if stacked:
                 trace.ports[0].moves = True
-            before = state_of(args, kwargs)
-            patched = [
-                p for p in trace.watch.places if p.can_be_input and as_input(p.address, p.held)
-            ]
-            returned = trace.run(lambda: function(*args, **kwargs), patched)
-            if state_of(args, kwargs) != before:
-                raise CompileError(
-                    "the function changes a list, a dict or a flag among its arguments, and that "
-                    "would not repeat: return the new contents instead"
-                )
-            if trace.made_state:
-                trace.watch = Watch(function, objects)
-            guards = self._guards(trace, patched)
+            _guard_identities(trace)
+            guards = self._guards(trace)
             results = Results(trace, returned, stacked)
             ports = Ports.sorted(trace.ports)
             plan = Plan(trace.graph, ports)
             self.executable = Executable(plan, ports, guards)
-            self.call = harness.function(self.executable, results.statements)
+            self.call = harness.function(self.executable, results.statements, results.output)
             self.text = listing.describe(plan)
             # An interrupt can land in a call back into Python, and must not split a run of turns.
             alone = not results.repeatable or any(isinstance(step, Call) for step in plan.steps)
@@ -75,36 +63,64 @@ class Program:
         finally:
             trace.close()
 
-    def _guards(self, trace: Trace, patched: list[Place]) -> Guards:
-        harness, watch = trace.harness, trace.watch
-        self.places = [place for place in watch.places if place.address not in trace.live]
-        self.arrays = watch.array_contents(patched)
-        for part in watch.contents + self.arrays:
-            if part.summary is not len:
-                harness.require_unchanged(part)
-        if trace.sources:  # the program treats each as a Value of its own
-            names = ", ".join(trace.sources.values())
-            fixed = harness.name({x for x in watch.seen.values() if isinstance(x, Value)})
-            condition = f"len({{{names}}} - {fixed}) == {len(trace.sources)}"
-            harness.require(condition, "two arguments are now the same Value")
-        native = []
-        for place in self.places:
-            if place.held is ABSENT and not place.is_item:  # its getter would raise
-                harness.require_same(f"{harness.name(place)}.get()", ABSENT, place.path)
+    def _guards(self, trace: Trace) -> Guards:
+        """Most guards are native. The others become conditions of the harness."""
+        harness, assigned = trace.harness, trace.effects.assignments
+        self.assigned = {place.address for place in assigned if place.use is Use.READ}
+        self.places: list[Place] = []
+        for address, place in trace.watch.at.items():
+            if not place.use or address in trace.inputs or address in trace.settings:
+                continue
+            is_overwritten = place in assigned and place.use is not Use.READ
+            is_ignored = place.use is Use.GLANCED and trace.as_input(address, None)
+            if not (is_overwritten or is_ignored):
+                self.places.append(place)
+            elif place in trace.reader.glanced:
+                harness.require(f"{harness.name(place)}.holds_no_part()", f"{place.path} changed")
+        parts = list(trace.watch.contents.values())
+        self.arrays = [part for part in parts if isinstance(part.holder, np.ndarray)]
+        guarded: list[Place | Contents] = [*self.places, *parts]
+        for x in itertools.filterfalse(Guards.can_check, guarded):
+            if isinstance(x, Place):
+                harness.require_same(f"{harness.name(x)}.get()", ABSENT, x.path)
             else:
-                native.append(place)
-        return Guards([part for part in watch.contents if part.summary is len], native)
+                harness.require_unchanged(x)
+        return Guards([*filter(Guards.can_check, parts)], [*filter(Guards.can_check, self.places)])
 
-    def changed_numbers(self, arguments: Arguments) -> set[Address]:
-        """The addresses of the numbers and arrays that are built in, and are different now."""
-        edited = {id(x.holder) for x in self.arrays if x.summary(x.holder) != x.held}
+    def changed(self, arguments: Arguments) -> set[Address]:
+        """The addresses of what is built in and is different now, and so had better be an input."""
+        edited = {id(x.holder) for x in self.arrays if not x.is_intact()}
         integers = _integers_in(arguments).items()
-        return {(0, path) for path, x in integers if x != self.integers.get(path, x)} | {
-            place.address
-            for place in self.places
-            if place.can_be_input
-            and (id(place.held) in edited or not is_same(place.get(), place.held))
-        }
+        found = {(0, path) for path, x in integers if x != self.integers.get(path, x)}
+        for place in self.places:
+            is_different = id(place.held) in edited or not is_same(place.get(), place.held)
+            if is_different and (is_data(place.held) or place.use is Use.GLANCED):
+                found.add(place.address)
+        return found | self.assigned
+
+
+def _guard_identities(trace: Trace) -> None:
+    """A program takes each Value or array that it is given to be an object of its own."""
+    harness, seen, reader = trace.harness, trace.watch.seen, trace.reader
+    free = []
+    for value, source in trace.sources.items():
+        if id(value) in seen or reader.identity:
+            harness.require(f"{source} is {harness.name(value)}", "a Value argument changed")
+        else:
+            free.append(source)
+        if "label" in reader.users_names:
+            harness.require_same(f"{source}.label", value.label, "the label of an argument")
+    if free:
+        fixed = harness.name({x for x in seen.values() if isinstance(x, Value)})
+        condition = f"len({{{', '.join(free)}}} - {fixed}) == {len(free)}"
+        harness.require(condition, "two arguments are now the same Value")
+    if reader.identity and trace.given:
+        arrays = {key for key, x in seen.items() if isinstance(x, np.ndarray)}
+        if len(set(trace.given.values()) - arrays) < len(trace.given):
+            raise Refusal(f"{reader.identity} asks whether two arrays are one: pass a flag instead")
+        ids = ", ".join(f"id({source})" for source in trace.given)
+        condition = f"len({{{ids}}} - {harness.name(arrays)}) == {len(trace.given)}"
+        harness.require(condition, "two arguments are now the same array")
 
 
 def _integers_in(arguments: Arguments) -> dict[str, int]:

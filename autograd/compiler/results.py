@@ -8,14 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from autograd import ops, random
+from autograd import ops
 from autograd.backprop import Record
+from autograd.compiler.capture.refusals import Refusal
+from autograd.compiler.capture.watch import PLAIN
 from autograd.compiler.nodes import Kind, Traced
+from autograd.compiler.places import ABSENT, Place, Use
 from autograd.compiler.ports import Port, Role
+from autograd.compiler.symbols import Symbol
 from autograd.compiler.trace import Slot, Trace
-from autograd.compiler.watch import PLAIN
+from autograd.data import Lent
 from autograd.errors import CompileError, GradientError
-from autograd.nests import MAX_DEPTH
+from autograd.nests import MAX_DEPTH, leaves
 from autograd.op import FLOAT64, Op, describe
 from autograd.value import UNKNOWN, Value
 
@@ -27,25 +31,47 @@ class Results:
         self.trace, self.stacked, self.name = trace, stacked, trace.harness.name
         self.repeatable = True  # whether a turn can follow another without going back to Python
         self.statements: list[str] = []
+        self._made: dict[int, str] = {}  # so that what is kept in two places is one object
+        self._lent: dict[int, str] = {}  # the sources of arrays that belong to Values
         for field, slots in trace.slots.items():
             for value, slot in slots.items():
                 if value.scope.trace is not trace:
                     self._store(value, field, slot)
-        for place, number in trace.assignments:
-            self.repeatable = False
-            source = self._output(number) if isinstance(number, Traced) else self.name(number)
-            self.statements.append(f"{self.name(place)}.set({source})")
-        self.statements.append(f"return {self._returned(returned)}")
+                    if type(slot.now) is Symbol:
+                        self._lent[id(slot.now)] = f"{trace.name_of(value)}.{field}"
+        for place, new in trace.effects.assignments.items():
+            self._assign(place, new)
+        self.output = [
+            f"{self.name(function)}(*{self._rebuilt(args)}, **{self._rebuilt(kwargs)})"
+            for function, (args, kwargs) in trace.output
+        ]
+        self.repeatable &= not self.output
+        self.statements.append(f"result = {self._rebuilt(returned, stacked)}")
+
+    def _assign(self, place: Place, new: Any) -> None:
+        line = self.trace.reader.assigned.get(place.key, "the function")
+        results = [x for x in leaves(new) if isinstance(x, Value) and x.op is not None]
+        if place.use is Use.READ and any(x.scope.trace is self.trace for x in results):
+            raise Refusal(
+                f"{line} keeps a result in {place.path} for the next call to read, but compiled, "
+                "it would lose its graph: keep its .detach(), or compute it under no_grad"
+            )
+        self.repeatable = False
+        source = self.name(new) if new is ABSENT else self._rebuilt(new, what=f"{line} assigns")
+        self.statements.append(f"{self.name(place)}.set({source})")
 
     def _store(self, value: Value, field: str, slot: Slot) -> None:
         """Have the program do to a Value from outside what the function did to the overlay."""
         is_argument = value in self.trace.sources
-        is_known = is_argument or id(value) in self.trace.watch.seen or value is random._draws
+        is_known = is_argument or id(value) in self.trace.watch.seen
         if field == "data" and not is_known:
             raise CompileError(
                 f"the function reaches {describe(value)} in a way that cannot be watched, such as "
                 "through a library's own state: pass it as an argument"
             )
+        if field == "grad" and slot.lent is not None and slot.lent.frozen() is not slot.as_lent:
+            self._store_lent_grad(value, slot)
+            return
         if slot.was_read and slot.current() is slot.first:
             return
         if value.op is not None and (field == "data" or is_argument):
@@ -67,21 +93,33 @@ class Results:
             self.statements.append(f"{name}._data = {port.name}")
         else:  # `.data` has just made sure that no graph shares the array, and that holds for good
             port.role = Role.UPDATE
-            self._check_unshared(value)
+            self._check_unshared(value, value.raw)
             port.source = f"{name}.data" if value in self.trace.sources else port.source
 
-    def _check_unshared(self, value: Value) -> None:
+    def _check_unshared(self, value: Value, array: Any) -> None:
         """A program takes its arrays to be apart. For later calls, the plan checks that too."""
         ports = self.trace.ports
         arrays = [
             port.input.example for port in ports if port.input is not None and not port.is_values
         ]
         arrays += [x for x in self.trace.watch.seen.values() if type(x) is np.ndarray]
-        if any(np.may_share_memory(value.raw, x) for x in arrays):
+        if any(np.may_share_memory(array, x) for x in arrays):
             raise CompileError(
                 f"the function updates {describe(value)} in place, and also has its array under "
                 "another name: read .data inside the function, or pass a copy"
             )
+
+    def _store_lent_grad(self, value: Value, slot: Slot) -> None:
+        """The function wrote into `.grad`, an array that someone outside may hold."""
+        name, self.repeatable = self.trace.name_of(value), False
+        if type(value._grad) is Lent:
+            self._check_unshared(value, value._grad.array)
+        written = self._output(slot.lent)
+        write = f"{self.name(_write_lent_gradient)}({name}, {written})"
+        if slot.assigned:
+            self.statements += [write, f"{name}._grad = {self._output(slot.current())}"]
+        else:
+            self.statements.append(f"if not {write}: {name}._grad = {written}")
 
     def _store_grad(self, value: Value, slot: Slot) -> None:
         name, grad = self.trace.name_of(value), slot.current()
@@ -114,36 +152,65 @@ class Results:
         is_right = type(example) is float or port.dtype != FLOAT64
         return port.name if is_right else f"{self.name(type(example))}({port.name})"
 
-    def _returned(self, x: Any, depth: int = 0) -> str:
+    def _rebuilt(
+        self, x: Any, stacked: bool = False, what: str = "the function returns", depth: int = 0
+    ) -> str:
+        """The source of what `x` would have been in an eager call."""
         if depth > MAX_DEPTH // 2:
-            raise CompileError("what the function returns is nested too deeply")
+            raise CompileError(f"what {what} is nested too deeply")
+        if not stacked and (known := self._known(x)):
+            return known
         if type(x) in (dict, OrderedDict):
-            pairs = (f"{self.name(key)}: {self._returned(x[key], depth + 1)}" for key in x)
-            return f"{self.name(type(x))}({{{', '.join(pairs)}}})"
-        if isinstance(x, (list, tuple)):
-            items = "(" + "".join(f"{self._returned(item, depth + 1)}, " for item in x) + ")"
-            spread = "*" * hasattr(x, "_fields")
-            return items if type(x) is tuple else f"{self.name(type(x))}({spread}{items})"
-        if isinstance(x, Value):
-            return (
-                self._output(self.trace.read(x, "data"), True) if self.stacked else self._value(x)
+            pairs = (f"{self.name(k)}: {self._rebuilt(x[k], stacked, what, depth + 1)}" for k in x)
+            source = f"{self.name(type(x))}({{{', '.join(pairs)}}})"
+        elif isinstance(x, (list, tuple)) and not getattr(x, "__dict__", None):
+            items = (
+                "(" + "".join(f"{self._rebuilt(y, stacked, what, depth + 1)}, " for y in x) + ")"
             )
-        is_number = self.stacked and type(x) in (int, float, bool)
-        if is_number or isinstance(x, (Traced, np.ndarray, np.generic)):
-            return self._output(x, self.stacked)
-        if type(x) in PLAIN or id(x) in self.trace.watch.seen:
+            spread = "*" * hasattr(x, "_fields")
+            source = items if type(x) is tuple else f"{self.name(type(x))}({spread}{items})"
+        elif isinstance(x, Value) and not getattr(x, "__dict__", None):
+            source = self._output(self.trace.read(x, "data"), True) if stacked else self._value(x)
+        elif isinstance(x, (Traced, np.ndarray, np.generic)):
+            source = self._output(x, stacked)
+        elif type(x) in PLAIN or id(x) in self.trace.watch.seen:
+            return self._output(x, True) if type(x) in (int, float, bool) else self.name(x)
+        else:
+            raise Refusal(
+                f"{what} a {type(x).__name__}: a compiled function can make Values, arrays and "
+                "numbers, alone or in tuples, lists and dicts"
+            )
+        if stacked:
+            return source
+        self._made[id(x)] = variable = f"made{len(self.statements)}"
+        self.statements.append(f"{variable} = {source}")
+        return variable
+
+    def _known(self, x: Any) -> str | None:
+        """The source of `x`, if it is there before the call or has been made already."""
+        trace = self.trace
+        if isinstance(x, Value) and x.scope.trace is not trace:
+            return trace.name_of(x)
+        if type(x) in PLAIN or id(x) in trace.watch.seen:
             return self.name(x)
-        raise CompileError(
-            f"the function returns a {type(x).__name__}: a compiled one can return Values, arrays "
-            "and numbers, alone or in tuples, lists and dicts"
+        if id(x) in trace.originals:
+            return trace.originals[id(x)][1]
+        base = x
+        while type(base) is Symbol and base._base is not None:
+            base = base._base[0]
+        if base is not x and id(base) in self._lent:
+            raise Refusal(
+                "the function returns or keeps a slice, reshape or transpose of a Value's own "
+                "array, which compiled would not follow later changes to it: take a .copy()"
+            )
+        return self._made.get(id(x)) or (
+            self._lent.get(id(x)) if np.ndim(getattr(x, "example", 0)) else None
         )
 
     def _value(self, value: Value) -> str:
-        if value.scope.trace is not self.trace:
-            return self.trace.name_of(value)
         variable, record = f"value{len(self.statements)}", value.op and _NO_GRAPH
         data, grad = (self._output(self.trace.read(value, field)) for field in ("data", "grad"))
-        blank = f"{self.name(object.__new__)}({self.name(Value)})"
+        blank = f"{self.name(object.__new__)}({self.name(type(value))})"
         self.statements += [
             f"{variable} = {blank}._start({data}, {self.name(record)})",
             f"{variable}._grad = {grad}",
@@ -151,6 +218,13 @@ class Results:
             f"{variable}.label = {self.name(value.label)}",
         ]
         return variable
+
+
+def _write_lent_gradient(value: Value, new: Any) -> bool:
+    """Write into the array of `value.grad` if someone has been given it, and say whether so."""
+    if type(value._grad) is Lent:
+        value._grad.array[...] = new
+    return type(value._grad) is Lent
 
 
 def _no_way_back(g: Any, out: Any, x: Any) -> Any:

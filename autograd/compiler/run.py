@@ -22,12 +22,12 @@ _FLAGS = {Role.READ: 0, Role.UPDATE: _WRITABLE, Role.FRESH: _WRITABLE}
 _FLAGS |= dict.fromkeys([Role.REPLACE, Role.GRADIENT], _WRITABLE | _OWNS_DATA)
 _SOLE_OWNER = 2  # references: the Value's, and that of the tuple it is passed in
 TURNS, DONE = 8, 9  # places in the table of entry.ll
-GUARD_FAILED, ARRAY_MISFIT = -2, -1  # what DONE can hold besides a number of turns
+NOT_STARTED, GUARD_FAILED, ARRAY_MISFIT = -3, -2, -1  # in DONE, besides a number of turns
 MISS = object()  # what a call gives when its program is not the one for it
 
 
 class Executable:
-    """`run(bound)` gives None if all went well. If not, `recover` does what can be done."""
+    """`run(bound)` gives None if all went well. If not, `retry` says what can be done."""
 
     def __init__(self, plan: Plan, ports: Ports, guards: Guards) -> None:
         self.ports, self.guards = ports, guards
@@ -54,6 +54,7 @@ class Executable:
         for port, shape in zip(ports.arrays, shapes, strict=True):
             words += _row(port, shape)
         self.table = np.array(words + [-1] * 6, np.int64)  # a last row, which does not move
+        self.done = self.table[DONE:].data  # quicker to index than the array
         self.run = native.builtin(self.table)
         self._pointed_to = code, calls, bases, shapes, module.arrays
 
@@ -61,31 +62,24 @@ class Executable:
         self.reason = reason or self.reason
         return MISS
 
-    def recover(self, bound: Bound) -> Bound | None:
-        """After a run that stopped: the tuple that a turn did go well with, or else None."""
+    def retry(self, bound: Bound) -> Bound | None:
+        """After a run that did not finish a turn: the tuple to try again with, or else None."""
         if self.table[DONE] == GUARD_FAILED:
-            if change := self.guards.change():
-                self.reason = change
+            change = self.guards.change()
+            self.reason = change or "the keys of a dict changed"
+            return None if change else bound
+        if self.table[DONE] != ARRAY_MISFIT:
+            self.reason = "a branch, a shape or a number that Python read came out differently"
+            return None
+        arrays = []
+        for port, given in zip(self.ports.arrays, bound[self.first_array :], strict=True):
+            arrays.append(_refitted(port, given))
+            if arrays[-1] is None:
+                is_array = type(given) is np.ndarray
+                now = f"{given.dtype}{given.shape}" if is_array else type(given).__name__
+                self.reason = f"{port.description} was {port.dtype}{port.shape}, and is now {now}"
                 return None
-            self.run(bound)
-        if self.table[DONE] == ARRAY_MISFIT:
-            arrays = []
-            for port, given in zip(self.ports.arrays, bound[self.first_array :], strict=True):
-                arrays.append(_refitted(port, given))
-                if arrays[-1] is None:
-                    now = (
-                        f"{given.dtype}{given.shape}"
-                        if type(given) is np.ndarray
-                        else type(given).__name__
-                    )
-                    self.reason = (
-                        f"{port.description} was {port.dtype}{port.shape}, and is now {now}"
-                    )
-                    return None
-            bound = (*bound[: self.first_array], *arrays)
-            self.run(bound)
-        self.reason = "a branch, a shape or a number that Python read came out differently"
-        return bound if self.table[DONE] > 0 else None
+        return (*bound[: self.first_array], *arrays)
 
     def _fetcher(
         self, view: View, kind: type = np.ndarray, writable: bool = False

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.bytecode import is_ours
+from autograd.compiler.capture.trust import is_ours
 from autograd.compiler.lower import maps
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.rewrites import REWRITES, rows_first

@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.effects import Effects
+from autograd.compiler.arguments import stand_in, state_of
+from autograd.compiler.capture import repeats
+from autograd.compiler.capture.effects import Effects
+from autograd.compiler.capture.forwards import Forwards
+from autograd.compiler.capture.reader import Reader
+from autograd.compiler.capture.refusals import NeedsNumbers, Refusal
 from autograd.compiler.harness import Harness
 from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.outside import CallsOutside
-from autograd.compiler.places import Place
+from autograd.compiler.places import Address, Place, is_data
 from autograd.compiler.ports import Port, Role
 from autograd.compiler.simplify import Graph
 from autograd.compiler.symbols import Symbol
-from autograd.compiler.watch import Watch
 from autograd.data import as_result
 from autograd.errors import CompileError
 from autograd.op import FLOAT64, Op, Settings, describe
@@ -34,6 +37,8 @@ class Slot:
     was_read: bool = False
     assigned: bool = False  # rather than written into
     port: Port | None = None
+    lent: Symbol | None = None  # the array that the function was given, and may write into
+    as_lent: Traced | None = None
     blank: Traced | None = None  # the zeros lent for a gradient that has not arrived
 
     def current(self) -> Any:
@@ -46,60 +51,100 @@ class ReadsLiveSetting(CompileError):
 
 
 class Trace:
-    def __init__(self, harness: Harness, watch: Watch) -> None:
+    """`as_input(address, held)` says what to read on each call, rather than build in."""
+
+    def __init__(self, harness: Harness, as_input: Callable[[Address, Any], bool]) -> None:
+        self.harness, self.as_input = harness, as_input
+        self.reader = Reader(self._replace)
+        self.watch, self.effects = self.reader.watch, Effects(self.reader)
+        self.forwards = Forwards()
         self.graph = Graph(self._as_when_run)
-        self.harness = harness
-        self.watch = watch
-        self.effects: Effects | None = None
         self.ports: list[Port] = []
         self.slots: dict[str, dict[Value, Slot]] = {"data": {}, "grad": {}}
         self.sources: dict[Value, str] = {}  # of the Values that are arguments
-        self.live: dict[tuple[int, Any], Traced] = {}  # places that are read on each call
-        self.made_state = False
-        self.assignments: list[tuple[Place, Any]] = []  # numbers and flags that the function set
-        self._patches: list[tuple[Place, Symbol]] = []
-        self._outside = CallsOutside(watch.has_libraries)
+        self.originals: dict[int, tuple[Any, str]] = {}  # each stand-in, with the real one's source
+        self.given: dict[str, int] = {}  # the id of each array that has a symbol, by its source
+        self.inputs: set[Address] = set()  # places that are read on each call
+        self.settings: dict[Address, Traced] = {}  # likewise, because `live` asked for them
+        self.output: list[tuple[Any, Any]] = []  # calls of `print` and the like, with arguments
+        self._nests: list[tuple[str, Any, list[Any]]] = []  # stand-ins, and the state of each
 
-    def run(self, call: Callable[[], Any], patched: list[Place]) -> Any:
-        """Call the function, with an input standing in each patched place while it runs."""
-        for place in patched:
-            source = self.harness.source_of(place)
-            self.harness.require_type(source, place.held, place.path)
-            self.live[place.address] = self.input(place.held, source, place.path, setting=True)
-            self._patches.append((place, Symbol(self.live[place.address], writable=False)))
-        with _swapped(self._patches):
-            contents = self.watch.contents + self.watch.array_contents(patched)
-            self.effects = Effects(self.watch, contents)
-            try:
-                with switched(trace=self):
-                    returned = self._outside.during(call)
-            finally:
-                try:
-                    self.effects.check()
-                finally:
-                    self.assignments = self.effects.undo()
-        if self._outside.first:
-            raise CompileError(
-                f"the function calls {self._outside.first}, but compiled, its Python runs only "
-                "once: use clocks, files and fresh generators outside, and pass the numbers in"
-            )
+    def run(self, function: Callable[..., Any], arguments: tuple[Any, Any]) -> Any:
+        def is_input(path: str, x: Any) -> bool:
+            return self.as_input((0, path), x)
+
+        def call() -> Any:
+            with switched(trace=self):
+                return function(*given[0], **given[1])
+
+        try:
+            given = [
+                stand_in(self, nest, name, name, is_input)
+                for nest, name in zip(arguments, ("args", "kwargs"), strict=True)
+            ]
+            self._nests.append(("its arguments", given, state_of(given)))
+            self.watch.follow(function, "the function")
+            self.watch.follow(Value, "Value")
+            returned = self.reader.run(call)
+            self.effects.undo()
+        except BaseException:
+            self.effects.undo()  # again, if it was the undoing that Ctrl-C cut short
+            raise
+        self._check()
+        return returned
+
+    def _check(self) -> None:
+        if self.effects.complaint:
+            raise Refusal(self.effects.complaint)
         if self.graph.complaint:
             raise CompileError(self.graph.complaint)
-        settings = self.live.keys() - {place.address for place in patched}
-        if shared := {address for address in settings if address[1] in self.watch.users_names}:
+        for path, nest, state in self._nests:
+            if state_of(nest) != state:
+                raise CompileError(
+                    f"the function changes a list, a dict or a flag among {path}, and that would "
+                    "not repeat: return the new contents instead"
+                )
+        self.forwards.check(self.effects.assignments)
+        if self.reader.identity and self.graph.settable - set(self.settings.values()):
+            raise NeedsNumbers(f"{self.reader.identity} asks which object a changing number is")
+        if shared := set(filter(self.reader.may_have_read, self.settings)):
             raise ReadsLiveSetting(shared)
-        return returned
+
+    def _replace(self, place: Place) -> bool:
+        """Put a stand-in where the function is about to read. True if the place is an input."""
+        held = place.held
+        if repeater := repeats.stand_in_for(held, place.path, self):
+            self.effects.put(place, repeater)
+            return True
+        can_be_input = is_data(held) or isinstance(held, Value)
+        can_be_input |= type(held) in (list, tuple, dict) and place.key != "__dict__"
+        if not (can_be_input and self.as_input(place.address, held)) or id(held) in self.watch.seen:
+            return False
+        source = self.harness.fetched(self.harness.source_of(place))
+        new = stand_in(self, held, source, place.path, lambda path, x: is_data(x))
+        self.inputs.add(place.address)
+        self._nests.append((place.path, new, state_of(new)))
+        self.effects.put(place, new)
+        return True
+
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        self.reader.hook.muted += 1
+        try:
+            yield
+        finally:
+            self.reader.hook.muted -= 1
 
     @contextmanager
     def _as_when_run(self, op: Op) -> Iterator[None]:
         """A user's forward function runs anew on each call, on real data, before any is written."""
         slots = self.slots["data"].items()
         written = {id(x) for x, slot in slots if slot.port and slot.current() is not slot.first}
-        if written and not written.isdisjoint(Watch(op.forward, ()).seen):
-            raise CompileError(f"{op} reads a Value that the function has changed: pass it in")
         with (
-            _swapped([(place, place.held) for place, _ in self._patches]),
-            self._outside.excusing(),
+            self.unwatched(),
+            self.effects.lifted(),
+            switched(trace=None),
+            self.forwards.watching(op, self.reader.hook, written),
         ):
             yield
 
@@ -138,6 +183,8 @@ class Trace:
             slot.now = slot.blank = self.graph.add(Kind.CONSTANT, zeros)
         node = self.graph.node(slot.now)
         slot.now = Symbol(self.graph.retyped(node, np.asarray(node.example)))
+        if not slot.assigned:
+            slot.lent, slot.as_lent = slot.now, slot.now.frozen()
         return slot.now
 
     def number(self, holder: Mapping[str, Any], key: str) -> Any:
@@ -145,22 +192,29 @@ class Trace:
         if isinstance(now, Traced):
             return now.frozen()
         place = self.watch.at.get(address)
-        if place and (place.held is not now or place in dict(self._patches)):
+        if place and (place.held is not now or place.is_replaced):
             return now  # the function has just set it
-        if address not in self.live:
+        if address not in self.settings:
             source = self.harness.source_of(Place(holder, key, True, key))
-            self.live[address] = self.input(float(now), source, key, setting=True)
-        return self.live[address]
+            self.settings[address] = self.input(float(now), source, key, setting=True)
+        return self.settings[address]
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        assert self.effects is not None
-        self.effects.check()
+        with self.unwatched():
+            before = self.effects.snapshot()
         yield
-        self.effects.accept()
-        self.made_state = True
+        with self.unwatched():
+            self.effects.accept_since(before)
 
     # Inputs
+
+    def symbol(self, x: Any, source: str, description: str) -> Symbol:
+        symbol = Symbol(self.input(x, source, description, setting=True), writable=False)
+        self.originals[id(symbol)] = symbol, source
+        if isinstance(x, np.ndarray):
+            self.given[source] = id(x)
+        return symbol
 
     def input(self, x: Any, source: str, description: str, setting: bool = False) -> Traced:
         """A node for the number or array `x`, which `source` fetches on each call."""
@@ -180,7 +234,7 @@ class Trace:
             port = Port(source, description, Role.READ, x.shape, example.dtype)
         self.ports.append(port)
         node = port.input = self.graph.add(Kind.INPUT, example)
-        if setting and not node.shape:
+        if setting and not node.shape and type(x) is not np.ndarray:
             self.graph.settable.add(node)
         return self.graph.retyped(node, x) if isinstance(x, np.floating) else node
 
@@ -211,18 +265,8 @@ class Trace:
     def close(self) -> None:
         """Let go of everything: Values made on first use keep their scope, and so this trace."""
         self.graph.close()
+        self.reader.close()
+        self.forwards.close()
         for port in self.ports:
             port.input = port.result = None
         vars(self).clear()
-
-
-@contextmanager
-def _swapped(changes: Sequence[tuple[Place, Any]]) -> Iterator[None]:
-    before = [place.get() for place, _ in changes]
-    try:
-        for place, new in changes:
-            place.set(new)
-        yield
-    finally:
-        for (place, _), old in zip(changes, before, strict=True):
-            place.set(old)

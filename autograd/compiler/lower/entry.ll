@@ -15,6 +15,7 @@
 ;               program bases calls ndarray None False floats arrays turns done guards rows
 %Guard = type { ptr, ptr, ptr, ptr, i64 }
 ;               getter (null after the last) holder key answer, whether the answer is a new reference
+;               or: 1, the address of a dict's version, how many rows are about it, the last version
 %Row = type { i64, i64, ptr, i64, i64, i64 }
 ;             char ndim dims flags most refs, bytes to move on each turn
 
@@ -24,6 +25,43 @@ declare ptr @PyErr_Occurred()
 declare void @PyErr_Clear()
 declare void @Py_IncRef(ptr)
 declare void @Py_DecRef(ptr)
+declare i32 @PyDict_Next(ptr, ptr, ptr, ptr)
+
+; Two getters that CPython lacks. The first reads a slot.
+define ptr @word_at(ptr %object, i64 %offset) nounwind {
+  %at = getelementptr i8, ptr %object, i64 %offset
+  %word = load ptr, ptr %at
+  ret ptr %word
+}
+
+; 1 if the dict's keys are the very items of the tuple, in order, and else 0.
+define i64 @has_keys(ptr %dict, ptr %keys) nounwind {
+start:
+  %position = alloca i64
+  %key.at = alloca ptr
+  store i64 0, ptr %position
+  %size.at = getelementptr i64, ptr %dict, i64 2
+  %size = load i64, ptr %size.at
+  %count.at = getelementptr i64, ptr %keys, i64 2
+  %count = load i64, ptr %count.at
+  %same.size = icmp eq i64 %size, %count
+  br i1 %same.size, label %loop, label %no
+loop:
+  %i = phi i64 [0, %start], [%i.next, %compare]
+  %end = icmp eq i64 %i, %count
+  br i1 %end, label %yes, label %compare
+compare:
+  call i32 @PyDict_Next(ptr %dict, ptr %position, ptr %key.at, ptr null)
+  %key = load ptr, ptr %key.at
+  %wanted = call ptr @PyTuple_GetItem(ptr %keys, i64 %i)
+  %same = icmp eq ptr %key, %wanted
+  %i.next = add i64 %i, 1
+  br i1 %same, label %loop, label %no
+yes:
+  ret i64 1
+no:
+  ret i64 0
+}
 
 define ptr @entry(ptr %self, ptr %bound) nounwind {
 start:
@@ -50,19 +88,35 @@ start:
   %rows = getelementptr %Table, ptr %table, i32 0, i32 11
   %arena = load ptr, ptr %bases
   %addresses = getelementptr ptr, ptr %bases, i64 1
+  %unused = alloca ptr
   store i64 -2, ptr %done.at
   br label %guards.loop
 
 guards.loop:
-  %guard = phi ptr [%guards, %start], [%guard.next, %guard.compare]
+  %guard = phi ptr [%guards, %start], [%guard.next, %guard.compare], [%after, %guard.version]
+  %noted = phi ptr [%unused, %start], [%noted, %guard.compare], [%old.at, %guard.version]
   %getter = load ptr, ptr %guard
   %guards.end = icmp eq ptr %getter, null
-  br i1 %guards.end, label %guards.done, label %guard.get
-guard.get:
+  br i1 %guards.end, label %guards.done, label %guard.row
+guard.row:
   %holder.at = getelementptr %Guard, ptr %guard, i32 0, i32 1
   %holder = load ptr, ptr %holder.at
   %key.at = getelementptr %Guard, ptr %guard, i32 0, i32 2
   %key = load ptr, ptr %key.at
+  %old.at = getelementptr %Guard, ptr %guard, i32 0, i32 3
+  %old = load ptr, ptr %old.at
+  %is.version = icmp eq ptr %getter, inttoptr (i64 1 to ptr)
+  br i1 %is.version, label %guard.version, label %guard.get
+guard.version:
+  %version = load ptr, ptr %holder
+  store ptr %version, ptr %old.at
+  %untouched = icmp eq ptr %version, %old
+  %about.it = ptrtoint ptr %key to i64
+  %skipped = select i1 %untouched, i64 %about.it, i64 0
+  %ahead = add i64 %skipped, 1
+  %after = getelementptr %Guard, ptr %guard, i64 %ahead
+  br label %guards.loop
+guard.get:
   %found = call ptr %getter(ptr %holder, ptr %key)
   %is.new.at = getelementptr %Guard, ptr %guard, i32 0, i32 4
   %is.new.word = load i64, ptr %is.new.at
@@ -72,12 +126,11 @@ guard.release:
   call void @Py_DecRef(ptr %found)
   br label %guard.compare
 guard.compare:
-  %old.at = getelementptr %Guard, ptr %guard, i32 0, i32 3
-  %old = load ptr, ptr %old.at
   %unchanged = icmp eq ptr %found, %old
   %guard.next = getelementptr %Guard, ptr %guard, i32 1
   br i1 %unchanged, label %guards.loop, label %guard.failed
 guard.failed:
+  store ptr null, ptr %noted ; the rows about that version have not all passed
   call void @PyErr_Clear()
   br label %fail
 guards.done:

@@ -13,7 +13,7 @@ from autograd.compiler.lower.ir import Target
 from autograd.errors import CompileError
 
 _PYTHON_API = "Py_DecRef Py_IncRef PyErr_Clear PyErr_Occurred PyFloat_AsDouble PyObject_CallOneArg"
-_PYTHON_API += " PyObject_IsTrue PyTuple_GetItem"
+_PYTHON_API += " PyObject_IsTrue PyTuple_GetItem PyDict_Next"
 _TAKES_ONE_OBJECT = 8  # METH_O
 
 
@@ -82,7 +82,8 @@ class Code:
         module = _parse(text, target)
         engine = _llvm().create_mcjit_compiler(module, _machine(target))
         engine.finalize_object()
-        self.address: int = engine.get_function_address(name)
+        self.address_of: Callable[[str], int] = engine.get_function_address
+        self.address = self.address_of(name)
         weakref.finalize(self, _release, engine, module._context).atexit = False
 
 
@@ -106,6 +107,12 @@ def _entry() -> tuple[Any, ...]:
     parts = ctypes.create_string_buffer(fields), name, code
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(parts))  # needed until the last function is freed
     return parts
+
+
+@functools.cache
+def own_function(name: str) -> int:
+    """The address of a function of `entry.ll`."""
+    return int(_entry()[-1].address_of(name))
 
 
 def builtin(table: Any) -> Callable[[tuple[Any, ...]], bool | None]:

@@ -1,0 +1,126 @@
+"""What a traced function has changed, besides the data and gradients of Values.
+
+Its Python runs once and its program many times. So everything is put back after the trace. What it
+assigned to a variable, an attribute or an item is assigned again after each call. Any other change,
+such as an append, is an error.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from autograd.compiler.capture.reader import Reader
+from autograd.compiler.places import ABSENT, Contents, Place, Use, is_same
+
+Snapshot = tuple[dict[Place, Any], list[Contents]]
+
+
+class Effects:
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.watch = reader, reader.watch
+        self.stand_ins: dict[Place, Any] = {}
+        self.assignments: dict[Place, Any] = {}
+        self.complaint: str | None = None
+
+    def put(self, place: Place, stand_in: Any) -> None:
+        """Have a place hold something else while the function runs."""
+        self.stand_ins[place] = stand_in
+        place.set(stand_in)
+
+    def changes(self) -> dict[Place, Any]:
+        """The places that hold something new, with what that is."""
+        for holder, path, before in list(self.watch.namespaces.values()):
+            now = vars(holder) if isinstance(holder, type) else holder
+            for key in [*now, *before]:
+                if now.get(key, ABSENT) is not before.get(key, ABSENT):
+                    self._new_place(holder, key, f"{path}.{key}")
+        for part in self.watch.contents.values():
+            if id(part.holder) not in self.watch.namespaces:
+                for key in part.new_keys():
+                    place = self._new_place(part.holder, key, f"{part.path}[{key!r:.30}]")
+                    place.held = ABSENT
+        return {
+            place: now
+            for place in self.watch.at.values()
+            if not is_same(now := place.get(), self.stand_ins.get(place, place.held))
+        }
+
+    def _new_place(self, holder: Any, key: Any, path: str) -> Place:
+        is_new = (id(holder), key) not in self.watch.at
+        place = self.watch.place(holder, key, path, is_item=not isinstance(holder, type))
+        if is_new:
+            place.use = self.watch.names.get(key, Use.NONE)
+        return place
+
+    def undo(self) -> None:
+        """Put everything back. If this is interrupted, it can be called again."""
+        changes = self.changes()
+        for part in self.watch.contents.values():
+            if id(part.holder) not in self.watch.namespaces and part.is_rearranged():
+                self.complaint = (
+                    f"{self.reader.line_that_changed(part)} changes {part.path}, but a compiled function runs its Python only once, so "
+                    "the change would not repeat. Return what you want to keep, or assign it to "
+                    "an attribute"
+                )
+                part.refill()
+                changes = {p: x for p, x in changes.items() if p.holder is not part.holder}
+        for place, now in changes.items():
+            if now is place.held and place in self.assignments:
+                continue  # put back already
+            if self._is_own(place):
+                self.assignments.setdefault(place, now)
+                if place.held is not ABSENT or place.key is not None:  # a context is a copy anyway
+                    place.set(place.held)
+            elif place.use:
+                place.use = Use.READ  # so that its guard fails
+        for place, stand_in in self.stand_ins.items():
+            if place.get() is stand_in:
+                place.set(place.held)
+
+    def _is_own(self, place: Place) -> bool:
+        """Whether this thread can have made the change. Another's must be left as it is."""
+        if threading.active_count() == 1 or self.reader.assigns_any:
+            return True
+        if place.key == "cell_contents":
+            return place.use is not Use.NONE and place.path in self.reader.assigned
+        is_item = id(place.holder) in self.watch.seen and place.is_item
+        return (
+            is_item
+            or place.key is None
+            or place.key in self.reader.assigned
+            or place.key in self.watch.cached
+        )
+
+    @contextmanager
+    def lifted(self) -> Iterator[None]:
+        """Put the real numbers back for a while, for code that is not traced."""
+        lifted = {p: x for p, x in self.stand_ins.items() if p.get() is x}
+        for place in lifted:
+            place.set(place.held)
+        try:
+            yield
+        finally:
+            for place, stand_in in lifted.items():
+                if place.get() is place.held:
+                    place.set(stand_in)
+
+    def snapshot(self) -> Snapshot:
+        return self.changes(), [part for part in self.watch.contents.values() if part.is_intact()]
+
+    def accept_since(self, snapshot: Snapshot) -> None:
+        """Count what has changed since then as having been so from the start."""
+        watch, (earlier, intact) = self.watch, snapshot
+        changed = [part for part in intact if not part.is_intact()]
+        for place, now in self.changes().items():
+            if not is_same(earlier.get(place, place), now):
+                place.held = now
+                if namespace := watch.namespaces.get(id(place.holder)):
+                    namespace.before[place.key] = now
+                if place.use is Use.READ:
+                    watch.follow(now, place.path)
+        for part in changed:
+            if id(part.holder) in watch.seen and not isinstance(part.holder, type):
+                watch.container(part.holder, part.path)
+            else:
+                watch.contents[id(part.holder)] = Contents.of(part.holder, part.path)

@@ -1,0 +1,111 @@
+"""Being told of each line that this thread is about to run, through `sys.settrace`.
+
+Profilers use another hook, and are left alone. A debugger or a coverage tool that has this one
+goes on getting every event.
+"""
+
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from autograd.errors import CompileError
+
+OnLine = Callable[[FrameType], None]
+Tracer = Callable[[FrameType, str, Any], Any]
+_IMPORTING = vars(sys.modules["_frozen_importlib"])
+_TAKEN_OVER = (
+    "a debugger took over while the function was being compiled, so what it read is not known: "
+    "debug the plain function, `step.__wrapped__`"
+)
+
+
+class Hook:
+    """`on_call(frame)` gives the function to call before each of the frame's lines, or None.
+
+    It is not asked about frames whose globals have their id in `skipped`.
+    """
+
+    def __init__(self, on_call: Callable[[FrameType], OnLine | None], skipped: set[int]) -> None:
+        self.on_call, self.skipped = on_call, skipped
+        self.muted = 0
+        self._unfinished = 0  # frames whose lines are reported
+
+    def during(self, call: Callable[[], Any]) -> Any:
+        other = sys.gettrace()
+        if other is not None and not callable(other):
+            raise CompileError(_TAKEN_OVER)
+        ours = self._tracer(other if other and _is_tracing() else None)
+
+        def traced() -> Any:
+            sys.settrace(ours)
+            return call()
+
+        try:
+            result = sys.call_tracing(traced, ())  # so that it works at a debugger's prompt too
+        except BaseException:
+            if sys.gettrace() in (ours, None):  # Python drops a hook that raises
+                sys.settrace(other)
+            raise
+        if sys.gettrace() is not ours:
+            raise CompileError(_TAKEN_OVER)
+        sys.settrace(other)
+        if self._unfinished:
+            raise CompileError(_TAKEN_OVER)
+        return result
+
+    def _tracer(self, other: Tracer | None) -> Tracer:
+        skipped, entered = self.skipped, self._entered
+
+        def alone(frame: FrameType, event: str, argument: Any) -> Any:
+            return None if id(frame.f_globals) in skipped else entered(frame, None)
+
+        def shared(frame: FrameType, event: str, argument: Any) -> Any:
+            theirs = other and other(frame, event, argument)
+            if sys.gettrace() is other:  # coverage.py puts itself back whenever it is called
+                sys.settrace(shared)
+            return theirs if id(frame.f_globals) in skipped else entered(frame, theirs)
+
+        return shared if other else alone
+
+    def _entered(self, frame: FrameType, theirs: Tracer | None) -> Tracer | None:
+        if self.muted:
+            return theirs
+        mutes = frame.f_globals is _IMPORTING or _handles_signal(frame)
+        on_line = None if mutes else self.on_call(frame)
+        if not (mutes or on_line):
+            return theirs
+        self.muted += mutes
+        self._unfinished += 1
+
+        def local(frame: FrameType, event: str, argument: Any) -> Any:
+            nonlocal theirs
+            if event == "line" and on_line:
+                on_line(frame)
+            elif event == "return":
+                self.muted -= mutes
+                self._unfinished -= 1
+            if theirs:
+                theirs = theirs(frame, event, argument) or theirs
+            return frame.f_trace  # this function, unless a debugger has just replaced it
+
+        return local
+
+
+def _handles_signal(frame: FrameType) -> bool:
+    """A handler is no part of the function. Its last argument is the frame that it interrupted."""
+    code = frame.f_code
+    if code.co_argcount < 2 or code.co_argcount > 3:
+        return False
+    return frame.f_locals.get(code.co_varnames[code.co_argcount - 1]) is frame.f_back
+
+
+def _is_tracing() -> bool:
+    """False inside a trace function, as at a debugger's prompt, which must not be entered twice."""
+    other, events = sys.gettrace(), []
+    try:
+        sys.settrace(lambda *event: events.append(event[1]))
+        (lambda: None)()
+    finally:
+        sys.settrace(other)
+    return bool(events)

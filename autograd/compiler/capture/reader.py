@@ -1,0 +1,322 @@
+"""Turning each line that is about to run into uses of places, or into a refusal.
+
+`self.scale` is looked up on the very object that `self` is. Where the object is not known before
+the line runs, as in `layers[i].scale`, the attribute counts as read on every object reached.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import inspect
+import itertools
+import sys
+import types
+from collections import Counter
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from autograd.compiler.capture import trust
+from autograd.compiler.capture.bytecode import Chain, Line, Root, lines_of
+from autograd.compiler.capture.hook import Hook, OnLine
+from autograd.compiler.capture.refusals import NeedsNumbers, Refusal, reason_against, users_line
+from autograd.compiler.capture.watch import Watch
+from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_part
+from autograd.errors import CompileError
+from autograd.expr import Expr
+from autograd.nests import MAX_DEPTH
+from autograd.scope import switched
+from autograd.value import Value
+
+# A line that has run this often stops being looked at, and its attributes count on every object.
+OFTEN = 400
+_UNKNOWN = object()
+_INSPECTORS = {"type", "id", "getattr", "hasattr", "setattr", "delattr", "vars", "globals"}
+_REFLECTION = {"__getattribute__", "__setattr__", "__delattr__", "__getstate__", "__reduce_ex__"}
+_NEVER = {"__subclasses__", "__closure__", "tofile"}
+_trusted_globals: set[int] = set()
+_kept: list[dict[str, Any]] = []  # so that nothing else gets one of those ids
+
+
+class Reader:
+    """With `is_rerun`, the code will run again on each call, and so may call native code."""
+
+    def __init__(self, replace: Callable[[Place], bool], is_rerun: bool = False) -> None:
+        self.watch = Watch(replace, self._meet)
+        self.hook = Hook(self.entered, _trusted_globals)
+        self.is_rerun = is_rerun
+        self.assigned: dict[str, str] = {}  # names, each with the first line that assigns to it
+        self.assigns_any = False
+        self.glanced: set[Place] = set()
+        self.users_names: set[str] = set()  # the attributes and strings in code that is not ours
+        self.users_objects: set[int] = set()  # the attributes that such code has read
+        self.identity: str | None = None  # a line that asks which object something is
+        self.refusal: CompileError | None = None
+        self._frame: FrameType | None = None
+        self._line, self._is_ours = Line(), False
+        self._on_line: dict[tuple[types.CodeType, int], OnLine] = {}
+        self._inner: set[types.CodeType] = set()  # of functions that may be made while it runs
+        self._first_use: dict[int, str] = {}  # the line that reached each container
+        self._done: set[tuple[int, str, Use]] = set()
+
+    def run(self, call: Callable[[], Any]) -> Any:
+        try:
+            return self.hook.during(call)
+        finally:
+            self._frame = None
+            if self.refusal:  # even if the function caught it
+                raise self.refusal
+
+    def close(self) -> None:
+        """Break the cycles, so that what was watched is freed as soon as nothing else needs it."""
+        for part in self.watch, self.hook, self:
+            vars(part).clear()
+
+    def may_have_read(self, address: Address) -> bool:
+        """Whether code other than ours may have read this item of a dict."""
+        holder: int | None = address[0]
+        for _ in range(MAX_DEPTH):
+            if holder is None or holder in self.users_objects:
+                break
+            holder = self.watch.parents.get(holder)
+        paths = self.watch.paths.get(address[0], "").replace("[", ".").split(".")
+        return holder is not None or not self.users_names.isdisjoint([address[1], *paths[-2:-1]])
+
+    def line_that_changed(self, part: Contents) -> str:
+        return self._first_use.get(id(part.holder), "the function")
+
+    def _refuse(self, reason: str, kind: type[CompileError] = Refusal) -> NoReturn:
+        self.refusal = self.refusal or kind(f"{users_line(self._frame)} {reason}")
+        raise self.refusal
+
+    def _meet(self, x: Any, path: str) -> None:
+        is_class_test = isinstance(x, type) and any(
+            chain.name in ("isinstance", "issubclass") for chain in self._line.chains
+        )
+        if is_class_test:
+            del self.watch.seen[id(x)]  # so it is met again if another line calls it
+        elif any(x is y for y in (type, id)):
+            self._inspected(x, [_UNKNOWN], None) if path.endswith(x.__name__) else None
+        elif any(x is y for y in trust.REFLECTIVE) or type(x) in trust.REFLECTIVE:
+            self.assigns_any = True
+            self.watch.read_everything()
+        elif reason := reason_against(x, path, self.is_rerun):
+            self._refuse(reason)
+
+    # Frames and lines
+
+    def entered(self, frame: FrameType) -> OnLine | None:
+        code, watch = frame.f_code, self.watch
+        if on_line := self._on_line.get((code, id(frame.f_globals))):
+            return on_line
+        module = trust.module_of(frame.f_globals)
+        if trust.is_trusted_module(module):
+            _kept.append(frame.f_globals)
+            _trusted_globals.add(id(frame.f_globals))
+            return None
+        self._frame = frame
+        if not watch.functions[code] and code not in self._inner:  # trusted code has called it
+            if (module or "").partition(".")[0] in sys.stdlib_module_names:
+                return None  # for purposes of its own
+            is_ours = trust.is_ours(module)
+            for function in gc.get_referrers(code) if not (is_ours or self.is_rerun) else ():
+                if type(function) is types.FunctionType:
+                    watch.follow(function, code.co_name)
+        self._inner.update(x for x in code.co_consts if type(x) is types.CodeType)
+        watch.running(code)
+        waiting, runs = dict(lines_of(code)), Counter[int]()
+        is_ours = trust.is_ours(module)
+
+        def before(frame: FrameType) -> None:
+            if line := waiting.get(number := frame.f_lineno):
+                runs[number] += 1
+                self._frame, self._line, self._is_ours = frame, line, is_ours
+                if not self._read(frame, line, runs[number]):
+                    del waiting[number]
+
+        self._on_line[code, id(frame.f_globals)] = before
+        return before
+
+    def _read(self, frame: FrameType, line: Line, runs: int) -> bool:
+        """Note what the line uses. Gives whether it needs another look when it next runs."""
+        again, known = False, len(self.watch.contents)
+        if runs == 1:
+            self._read_once(frame, line)
+        for chain in line.chains:
+            if chain.root is Root.GLOBAL and chain.name in _INSPECTORS:
+                again |= self._call(frame, chain)
+            elif chain.root is Root.LOCAL and (chain.attributes or chain.assigned):
+                x = self._value(frame, Chain(Root.LOCAL, chain.name)) if runs < OFTEN else _UNKNOWN
+                self._attributes(x, chain.attributes, chain.assigned)
+                again |= x is not _UNKNOWN
+        if not (self._is_ours or self.identity):
+            for chain in line.compared:
+                x = self._value(frame, chain)
+                if x is _UNKNOWN or isinstance(x, (Expr, np.ndarray, int, float)):
+                    self.identity = users_line(frame)
+                again |= chain.root is not Root.CONSTANT and runs < OFTEN
+        if added := len(self.watch.contents) - known:
+            newest = itertools.islice(reversed(self.watch.contents), added)
+            self._first_use.update(dict.fromkeys(newest, users_line(frame)))
+        if frame.f_code.co_freevars:
+            frame.f_locals  # noqa: B018 (before 3.13, a stale copy would be written back to cells)
+        return again
+
+    def _read_once(self, frame: FrameType, line: Line) -> None:
+        watch = self.watch
+        for name, names, level in line.imports:
+            with switched(trace=None), contextlib.suppress(ImportError):
+                watch.follow(__import__(name, frame.f_globals, None, names, level), name)
+        if line.matches_class:
+            watch.read_everything()
+        for root, name in line.assigned:
+            if root is not Root.LOCAL:
+                self.assigned.setdefault(name, users_line(frame))
+            if root is Root.GLOBAL:
+                watch.use(watch.place(frame.f_globals, name, name), Use.ASSIGNED)
+            elif root is Root.CELL:
+                watch.variable(name, Use.ASSIGNED)
+        for chain in line.chains:
+            if chain.assigned:
+                self.assigned.setdefault(chain.assigned, users_line(frame))
+            if not self._is_ours:
+                self.users_names.update(chain.attributes, [chain.assigned or ""])
+            if chain.root is Root.GLOBAL:
+                self._variable(self._global(frame, chain.name), chain)
+            elif chain.root is Root.CELL:
+                if chain.name in frame.f_code.co_freevars:
+                    watch.variable(chain.name, Use.READ)
+                self._attributes(_UNKNOWN, chain.attributes, chain.assigned)
+            elif chain.root is Root.COMPUTED:
+                self._attributes(_UNKNOWN, chain.attributes, chain.assigned)
+        if not self._is_ours:
+            self.users_names |= line.strings
+
+    def _global(self, frame: FrameType, name: str) -> Place:
+        place = self.watch.place(frame.f_globals, name, name)
+        if place.get() is not ABSENT:
+            return place
+        self.watch.use(place)  # a global could come to hide the built-in
+        return self.watch.place(frame.f_builtins, name, name)
+
+    def _variable(self, place: Place, chain: Chain) -> None:
+        """Read a global. A path through modules, such as `np.linalg.norm`, is followed exactly."""
+        watch, names = self.watch, chain.attributes
+        while type(module := place.get()) is types.ModuleType and names:
+            if names[0] not in vars(module) and names[0] in dir(module):
+                with switched(trace=None):
+                    getattr(module, names[0])  # a part that is imported when first used
+            if names[0] not in vars(module):
+                break
+            watch.use(place, follow=False)
+            place = watch.place(vars(module), names[0], f"{place.path}.{names[0]}")
+            names = names[1:]
+        is_inspector = chain.name in _INSPECTORS and place.holder is vars(sys.modules["builtins"])
+        watch.use(place, follow=not is_inspector)
+        if not self._is_ours:
+            self.users_objects.add(id(place.held))
+        self._attributes(_UNKNOWN, names, chain.assigned)
+
+    def _attributes(self, x: Any, names: tuple[str, ...], assigned: str | None = None) -> None:
+        for name in names:
+            self._attribute(x, name, Use.READ)
+            x = _UNKNOWN
+        if assigned:
+            self._attribute(x, assigned, Use.ASSIGNED)
+
+    def _attribute(self, x: Any, name: str, use: Use) -> None:
+        watch = self.watch
+        key = id(x) if id(x) in watch.seen or x is _UNKNOWN else id(type(x)) + 1, name, use
+        if key in self._done and not isinstance(x, type):
+            return
+        self._done.add(key)
+        if name in _NEVER:
+            self._refuse(f"uses {name}, which a compiled function cannot follow")
+        if name == "__dict__":
+            self._all_attributes(x)
+        elif name in _REFLECTION and not self._is_ours:
+            self._all_attributes(_UNKNOWN)
+        elif x is _UNKNOWN or type(x) is super:
+            watch.attribute_of_any(name, use)
+        else:
+            watch.attribute(x, name, use)
+
+    # Built-ins that look at objects
+
+    def _value(self, frame: FrameType, chain: Chain) -> Any:
+        """What the chain will give, if that is known without running any code."""
+        if chain.root is Root.CONSTANT:
+            x = chain.name
+        elif chain.root is Root.COMPUTED or (chain.root, chain.name) in self._line.assigned:
+            return _UNKNOWN
+        elif chain.root is Root.GLOBAL:
+            x = frame.f_globals.get(chain.name, frame.f_builtins.get(chain.name, _UNKNOWN))
+        else:
+            x = frame.f_locals.get(chain.name, _UNKNOWN)
+        for name in chain.attributes:
+            owner, x = x, inspect.getattr_static(x, name, _UNKNOWN)
+            if type(x) is types.MemberDescriptorType:
+                x = getattr(owner, name, _UNKNOWN)
+            elif hasattr(type(x), "__get__"):
+                return _UNKNOWN
+        return x
+
+    def _call(self, frame: FrameType, chain: Chain) -> bool:
+        function = self._value(frame, Chain(Root.GLOBAL, chain.name))
+        if function is not frame.f_builtins[chain.name] or chain.attributes:
+            return False
+        if function in (type, id) and self._is_ours:
+            return False
+        if chain.arguments is None and function is type:
+            self._meet(type, "type")
+            return False
+        arguments = [self._value(frame, x) for x in chain.arguments or ()]
+        self._inspected(function, [*arguments, _UNKNOWN, _UNKNOWN], frame)
+        return True
+
+    def _inspected(self, function: Any, arguments: list[Any], frame: FrameType | None) -> None:
+        x = arguments[0]
+        if function is globals and frame:
+            self.watch.follow(frame.f_globals, "globals()")
+        elif function in (type, id):
+            if issubclass(type(x), Expr) or (x is _UNKNOWN and function is type):
+                self._refuse(
+                    f"calls {function.__name__}() on what may be an array or a number that changes "
+                    "between calls, and would see its stand-in: use isinstance",
+                    NeedsNumbers,
+                )
+            if function is id:
+                self.identity = self.identity or users_line(self._frame)
+        elif function is vars or not isinstance(name := arguments[1], str):
+            self._all_attributes(x)
+        elif function in (setattr, delattr):
+            self.assigned.setdefault(name, users_line(frame))
+            self._attribute(x, name, Use.ASSIGNED)
+        else:
+            self._attribute(x, name, Use.READ)
+
+    def _all_attributes(self, x: Any) -> None:
+        watch = self.watch
+        self.assigns_any |= not self._is_ours
+        if x is _UNKNOWN:
+            watch.read_everything()
+        elif self._is_ours and id(x) in watch.seen:
+            self._parts(x)
+        elif not isinstance(x, (Value, Expr)):
+            if id(x) in watch.seen and type(getattr(x, "__dict__", None)) is dict:
+                watch.follow(vars(x), f"vars({watch.paths[id(x)]})")
+            for name in dir(x):
+                if not name.startswith("__"):
+                    self._attribute(x, name, Use.READ)
+
+    def _parts(self, x: Any) -> None:
+        """A module looks through its attributes for layers and parameters, and ignores the rest."""
+        if (id(x), "__dict__", Use.GLANCED) not in self._done:
+            self._done.add((id(x), "__dict__", Use.GLANCED))
+            for name in list(vars(x)):
+                place = self.watch.place(vars(x), name, f"{self.watch.paths[id(x)]}.{name}")
+                self.watch.use(place, Use.READ if is_part(place.held) else Use.GLANCED)
+                self.glanced.add(place)

@@ -1,0 +1,48 @@
+"""Why something cannot be compiled, and which of the user's lines to name for it."""
+
+import sys
+from types import FrameType
+from typing import Any
+
+from autograd.compiler.capture import trust
+from autograd.errors import CompileError
+
+
+class Refusal(CompileError):
+    """No other way of tracing the function would help."""
+
+
+class NeedsNumbers(CompileError):
+    """The function could tell a symbol from a number, so it may compile with its numbers fixed."""
+
+
+def users_line(frame: FrameType | None) -> str:
+    """The innermost line on the stack that is not gradwalk's, NumPy's or the standard library's."""
+    while frame:
+        package = (trust.module_of(frame.f_globals) or "").partition(".")[0]
+        if not (trust.is_ours(package) or package == "numpy" or package in sys.stdlib_module_names):
+            return f"{frame.f_code.co_filename}, line {frame.f_lineno},"
+        frame = frame.f_back
+    return "the function"
+
+
+def reason_against(x: Any, path: str, is_rerun: bool) -> str | None:
+    """Why the function may not use `x`, a native function or an object that cannot be seen into."""
+    owner = getattr(x, "__self__", x)
+    module = str(getattr(x, "__module__", ""))
+    if isinstance(owner, trust.GENERATORS) or module.startswith(("numpy.random", "_random")):
+        return (
+            f"uses {path}, but compiled, a random generator of NumPy's or Python's would give the "
+            "same numbers for ever: pass them in as an argument, or use autograd.random.uniform"
+        )
+    if is_rerun:
+        return None
+    if callable(x):
+        return (
+            f"calls {path}, native code that may read or change anything, but compiled, it would "
+            "run only once: use clocks, files and other libraries outside, and pass the numbers in"
+        )
+    return (
+        f"uses {path}, of a {type(x).__name__}, whose changes cannot be seen: take what it needs "
+        "out of that beforehand, and pass it as an argument"
+    )
