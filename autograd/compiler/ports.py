@@ -26,7 +26,6 @@ class Port:
     input: Traced | None = None
     result: Traced | None = None
     is_values: bool = False  # whether it is read from a Value, and so from an array of its own
-    is_average: bool = False  # whether it is state with no gradient, as a running average is
     moves: bool = False  # over batches, each turn has the next one
 
     @property

@@ -39,6 +39,9 @@ class Results:
                     self._store(value, field, slot)
                     if type(slot.now) is Symbol:
                         self._lent[id(slot.now)] = f"{trace.name_of(value)}.{field}"
+        for symbol, first, source in trace.writable:
+            if symbol.frozen() is not first:
+                self._store_array(symbol, source)
         for place, new in trace.effects.assignments.items():
             self._assign(place, new)
         self.output = [
@@ -47,6 +50,16 @@ class Results:
         ]
         self.repeatable &= not self.output
         self.statements.append(f"result = {self._rebuilt(returned, stacked)}")
+
+    def _store_array(self, symbol: Symbol, source: str) -> None:
+        """The function wrote into a plain array in a variable, as by `self.total += x`."""
+        trace, self.repeatable = self.trace, False
+        inputs = [port for port in trace.ports if port.input is not None and port.shape is not None]
+        others = [port.source for port in inputs if port.source != source]
+        others += [self.name(x) for x in trace.watch.seen.values() if isinstance(x, np.ndarray)]
+        condition = f"{self.name(_is_own_array)}({source}, {', '.join(others)})"
+        trace.harness.require(condition, "an array that it writes into is shared or read-only")
+        self.statements.append(f"{source}[...] = {self._output(symbol)}")
 
     def _assign(self, place: Place, new: Any) -> None:
         line = self.trace.reader.assigned.get(place.key, "the function")
@@ -85,7 +98,6 @@ class Results:
         port, name = slot.port, self.trace.name_of(value)
         assert port is not None
         new = ops.astype(self.trace.graph.node(slot.current()), port.dtype)
-        port.is_average = bool(value.shape) and not value.requires_grad
         port.result, port.role = new, Role.REPLACE
         if port.shape is None:
             self.statements.append(f"{name}._data = {self._typed(port, value._data)}")
@@ -195,17 +207,12 @@ class Results:
             return self.name(x)
         if id(x) in trace.originals:
             return trace.originals[id(x)][1]
-        base = x
-        while type(base) is Symbol and base._base is not None:
-            base = base._base[0]
-        if base is not x and id(base) in self._lent:
-            raise Refusal(
-                "the function returns or keeps a slice, reshape or transpose of a Value's own "
-                "array, which compiled would not follow later changes to it: take a .copy()"
+        if type(x) is Symbol and x._alias and (base := self._known(x._alias.base)):
+            others = (
+                self._output(y) if isinstance(y, Traced) else self.name(y) for y in x._alias.others
             )
-        return self._made.get(id(x)) or (
-            self._lent.get(id(x)) if np.ndim(getattr(x, "example", 0)) else None
-        )
+            return f"{self.name(x._alias.take)}({base}, {', '.join(others)})"  # a view, as eagerly
+        return self._made.get(id(x)) or self._lent.get(id(x))
 
     def _value(self, value: Value) -> str:
         variable, record = f"value{len(self.statements)}", value.op and _NO_GRAPH
@@ -218,6 +225,10 @@ class Results:
             f"{variable}.label = {self.name(value.label)}",
         ]
         return variable
+
+
+def _is_own_array(array: Any, *others: Any) -> bool:
+    return array.flags.writeable and not any(np.may_share_memory(array, x) for x in others)
 
 
 def _write_lent_gradient(value: Value, new: Any) -> bool:

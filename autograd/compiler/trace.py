@@ -14,7 +14,7 @@ from autograd.compiler.capture import repeats
 from autograd.compiler.capture.effects import Effects
 from autograd.compiler.capture.forwards import Forwards
 from autograd.compiler.capture.reader import Reader
-from autograd.compiler.capture.refusals import NeedsNumbers, Refusal
+from autograd.compiler.capture.refusals import NeedsNumbers
 from autograd.compiler.harness import Harness
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.places import Address, Place, is_data
@@ -66,6 +66,7 @@ class Trace:
         self.given: dict[str, int] = {}  # the id of each array that has a symbol, by its source
         self.inputs: set[Address] = set()  # places that are read on each call
         self.settings: dict[Address, Traced] = {}  # likewise, because `live` asked for them
+        self.writable: list[tuple[Symbol, Traced, str]] = []  # plain arrays, as they were
         self.output: list[tuple[Any, Any]] = []  # calls of `print` and the like, with arguments
         self._nests: list[tuple[str, Any, list[Any]]] = []  # stand-ins, and the state of each
 
@@ -95,7 +96,7 @@ class Trace:
 
     def _check(self) -> None:
         if self.effects.complaint:
-            raise Refusal(self.effects.complaint)
+            raise CompileError(self.effects.complaint)
         if self.graph.complaint:
             raise CompileError(self.graph.complaint)
         for path, nest, state in self._nests:
@@ -122,6 +123,9 @@ class Trace:
             return False
         source = self.harness.fetched(self.harness.source_of(place))
         new = stand_in(self, held, source, place.path, lambda path, x: is_data(x))
+        if type(new) is Symbol:
+            new._writable = True
+            self.writable.append((new, new.frozen(), source))
         self.inputs.add(place.address)
         self._nests.append((place.path, new, state_of(new)))
         self.effects.put(place, new)

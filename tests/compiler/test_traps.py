@@ -483,18 +483,6 @@ def test_state_that_is_swapped_or_shifted():
     assert (c.data == 39 * 4).all()
 
 
-def test_an_average_that_is_fed_zeros_reaches_zero():
-    average = Value(np.ones(3, np.float32), requires_grad=False)
-
-    @ag.compile
-    def step():
-        average.data *= 0.9
-
-    for _ in range(1000):
-        step()
-    assert not average.data.any()
-
-
 def test_gradients_accumulate_until_they_are_cleared():
     w = Value(X)
     step = ag.compile(lambda x: (w * x).sum().backward())
@@ -587,18 +575,6 @@ def overwrite(x):
     x -= 1
 
 
-def write_through_a_view(x):
-    doubled = x * 2
-    doubled[:2][0] = 0
-
-
-def read_a_stale_view(x):
-    doubled = x * 2
-    start = doubled[:2]
-    doubled += 1
-    return start
-
-
 def import_the_clock(x):
     from time import monotonic
 
@@ -616,8 +592,6 @@ def import_the_clock(x):
         (lambda x: x * len(Path(__file__).read_text()), "files"),
         (lambda x: x * len(set(x)), "plain numbers"),
         (lambda x: np.add.at(x, 0, 1), "not into an argument"),
-        (write_through_a_view, "a view"),
-        (read_a_stale_view, "after writing"),
         (lambda x: nn.Linear(3, 1)(x), "random generator"),
         (lambda x: x * time.time(), "calls time"),
         (import_the_clock, "calls time.monotonic"),

@@ -59,9 +59,9 @@ class Effects:
         for part in self.watch.contents.values():
             if id(part.holder) not in self.watch.namespaces and part.is_rearranged():
                 self.complaint = (
-                    f"{self.reader.line_that_changed(part)} changes {part.path}, but a compiled function runs its Python only once, so "
-                    "the change would not repeat. Return what you want to keep, or assign it to "
-                    "an attribute"
+                    f"{self.reader.line_that_changed(part)} changes {part.path}, but a compiled "
+                    "function runs its Python only once, so the change would not repeat. Return "
+                    "what you want to keep, or assign it to an attribute"
                 )
                 part.refill()
                 changes = {p: x for p, x in changes.items() if p.holder is not part.holder}

@@ -123,9 +123,9 @@ class Watch:
             break
         if is_known and is_class and not trust.is_native(x):
             self.use(self.place(x, name, f"{path}.{name}", is_item=False), use)
-        elif is_known and type(own := _dict_of(x)) is dict:
-            if name in own or found is ABSENT or id(own) not in self.contents:
-                self.use(self.place(own, name, f"{path}.{name}"), use)
+        own = _dict_of(x) if is_known and not is_class else None
+        if own is not None and (name in own or found is ABSENT or id(own) not in self.contents):
+            self.use(self.place(own, name, f"{path}.{name}"), use)
 
     def attribute_of_any(self, name: str, use: Use = Use.READ) -> None:
         if self.names.get(name, Use.NONE) < use:
