@@ -50,9 +50,8 @@ def is_right_as_used(record: Record, run: Run, subject: Subject, order: int) -> 
 
     part = Subject(up_to_op, subject.variables).derivative(order)
     comparison = Comparison(part, np.random.default_rng(place))
-    doubts = (Verdict.WRONG, Verdict.UNCLEAR, Verdict.EDGE)
-    return any(g.any() for g in comparison.gradients.values()) and not any(
-        finding.verdict in doubts for finding in comparison.findings()
+    return any(g.any() for g in comparison.gradients.values()) and all(
+        finding.verdict is Verdict.KINK for finding in comparison.findings()
     )
 
 

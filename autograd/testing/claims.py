@@ -73,7 +73,7 @@ def _check(claim: Claim, vary: Positions, domain: Domain | None, count: int, see
         )
     report = _judged(claim, trials, list(start), domain, rng)
     report.notes += claim.inputs.notes
-    held = [name for name in claim.names_at(None) if name not in start]
+    held = [name for name in claim.names_at(None) if name not in start | trials[0].got]
     if held and not _holds_for_any(claim, held, trials, rng):
         needed = [name for name in held if not _holds_for_any(claim, [name], trials, rng)]
         report.depends_on = needed or held

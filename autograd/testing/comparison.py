@@ -122,13 +122,13 @@ class Comparison:
     def _is_too_fast_to_follow(self, finding: Finding) -> bool:
         """Whether a tiny step changes the result as much as a large one, as for sin at 10¹²."""
         changes = []
-        for step in (first_step(self.run.eps), 1000 * self.run.eps):
+        for step in (first_step(self.run.eps), 1000 * self.run.eps, -1000 * self.run.eps):
             x = self.point[finding.name].copy()
             x.reshape(-1)[finding.places] *= 1 + step
-            change = self.weights * (self._results_at(finding.name, x) - self.run.out)
-            changes.append(np.nansum(np.abs(change)))
-        large, tiny = changes
-        return bool(tiny > 1e-3 * large and tiny > first_step(self.run.eps) ** 2)
+            changes.append(np.abs(self._results_at(finding.name, x) - self.run.out))
+        large, tiny = changes[0], np.fmax(*changes[1:])
+        rounding = np.minimum(np.abs(self.run.out), 1) * self.run.eps**0.5
+        return bool(np.any((self.weights != 0) & (tiny > 1e-3 * large) & (tiny > rounding)))
 
     def _is_too_small_to_see(self, finding: Finding, moved: Floats) -> bool:
         """Whether the difference belongs to results whose change is lost in rounding."""

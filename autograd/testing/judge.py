@@ -34,9 +34,12 @@ class Judge:
 
     def compare(self, trial: Trial, neighbour: Trial | None = None) -> None:
         """Raise if the claim is wrong here. A trial beside a kink comes with the one before it."""
-        with self.subject.at(trial.point):
-            for name in trial.got:
+        for name in trial.got:
+            with self.subject.at(trial.point):
                 self._compare(name, trial, neighbour)
+            if neighbour and _breaks_between(name, neighbour, trial):
+                with self.subject.at(neighbour.point):
+                    self._compare(name, neighbour, trial)
 
     def _compare(self, name: str, trial: Trial, neighbour: Trial | None) -> None:
         past_kink = neighbour is not None
@@ -48,7 +51,13 @@ class Judge:
                 mistake=mistakes.from_numbers([(got, expected)]),
             )
         got = np.broadcast_to(got, x.shape)
-        for index in self._beyond_rounding(name, trial, self._excess(name, trial, neighbour)):
+        excess = self._excess(name, trial, neighbour)
+        if neighbour and not np.isfinite(got).all() and not _breaks_between(name, trial, neighbour):
+            # Far out, a right formula such as p(1 - p) / p(1 - p) is left with 0 / 0.
+            index = tuple(np.argwhere(~np.isfinite(got))[0].tolist())
+            self.report.notes.append(f"the claim overflows at {_place(name, index, trial.point)}")
+            excess = np.where(np.isfinite(got), excess, 0)
+        for index in self._beyond_rounding(name, trial, excess):
             if self._is_kink(name, index, trial, past_kink):
                 self.report.kinks.append(f"met a kink at {element(name, index)} = {x[index]:g}")
                 continue
@@ -71,7 +80,8 @@ class Judge:
             before = neighbour.expected[name]
             change = share * (np.abs(expected - before) + self.largest[name])
             allowed = np.fmin(allowed, np.abs(neighbour.got[name] - before) + change)
-        return np.asarray(np.abs(trial.got[name] - expected) - allowed - UNDERFLOW)
+        allowed += min(UNDERFLOW, share * self.largest[name])
+        return np.asarray(np.abs(trial.got[name] - expected) - allowed)
 
     def _beyond_rounding(self, name: str, trial: Trial, excess: Floats) -> Iterator[Shape]:
         """The elements at which the two differ by more than their rounding errors."""
@@ -87,11 +97,10 @@ class Judge:
         arguments = self.claim.inputs.arguments
         by_hand = self._recorded(lambda: self.claim.answer(trial.weights, arguments)[name])
         by_engine = self._recorded(lambda: Run(self.subject).graphs(trial.weights)[name])
-        overflowed = trial.overflowed or (by_hand is not None and _overflows(by_hand))
+        # A formula that cannot be seen into may well hold numbers near 1, as 1 + erf(x) does.
+        guess = guess + trial.run.eps * min(self.largest[name], 1)
         for index in map(tuple, suspects):
-            if overflowed and not np.isfinite(excess[index]):
-                place = _place(name, index, trial.point)
-                self.report.notes.append(f"the claim overflows at {place}")
+            if by_hand and not np.isfinite(excess[index]) and _overflows(by_hand):
                 return
             errors = [
                 _rounding(run, index) if run else guess[index] for run in (by_hand, by_engine)
@@ -110,11 +119,12 @@ class Judge:
         """At a kink the claim may take any side, whichever the engine takes."""
         shape = trial.point[name].shape
         comparison = Comparison(self.subject, self.rng, trial.weights)
-        comparison.gradients[name] = np.broadcast_to(trial.got[name], shape)
+        got = trial.got[name]  # it may also be undefined there, as x / |x| is
+        comparison.gradients[name] = np.where(np.isnan(got), trial.expected[name], got)
         place = np.array([np.ravel_multi_index(index, shape) if index else 0])
         finding = comparison.examine(name, place)
         is_confirmed = finding.verdict is Verdict.AGREES and finding.got and not past_kink
-        if is_confirmed and (leak := blame.leak(comparison, finding)):
+        if is_confirmed and np.isfinite(got).all() and (leak := blame.leak(comparison, finding)):
             raise NotRecordable(
                 "the claim agrees with finite differences, but the engine cannot confirm it: "
                 f"{leak.explanation}"
@@ -159,7 +169,16 @@ def _rounding(run: Run, index: Shape) -> float:
     return run.rounding(weights)
 
 
+def _breaks_between(name: str, trial: Trial, other: Trial) -> bool:
+    """Whether the claim is not finite in `trial`, but is in `other`, just across a kink."""
+    if np.isfinite(trial.got[name]).all() or not np.isfinite(other.got[name]).all():
+        return False
+    near = 100 * tolerance(trial.run.eps)
+    return all(np.allclose(x, other.point[key], near, near) for key, x in trial.point.items())
+
+
 def _overflows(run: Run) -> bool:
+    """Our own ops raise none of NumPy's flags, but their graph shows an overflow."""
     growing = (node for node in run.order if node.op in (ops.exp, ops.power, ops.sinh, ops.cosh))
     return any(np.isinf(node.raw).any() for node in growing)
 

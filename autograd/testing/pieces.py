@@ -38,7 +38,7 @@ def _of_power(x: Any, y: Any) -> list[Any]:
 
 _KINKS: list[tuple[Sequence[Op], Margins]] = [
     ((ops.less, ops.less_equal, ops.greater, ops.greater_equal), lambda x, y: [x - y]),
-    ((ops.maximum, ops.minimum), lambda x, y: [x - y]),
+    ((ops.equal, ops.not_equal, ops.maximum, ops.minimum), lambda x, y: [x - y]),
     ((ops.relu, ops.absolute, ops.sign), lambda x: [x]),
     ((elementwise.clamp,), lambda x, low, high: [x - low, x - high]),
     ((ops.floor, ops.ceil, ops.trunc), lambda x: [ops.sin(math.pi * x)]),
@@ -63,6 +63,7 @@ class Switch(NamedTuple):
 
     op: Op
     occurrence: int
+    size: int
     is_kink: bool
 
 
@@ -70,15 +71,24 @@ class Piece(NamedTuple):
     """A point, and what the function did there."""
 
     point: Point
-    margins: dict[Switch, Value]
-    signs: dict[Switch, Floats]  # flat
-    path: int  # a hash of the ops and their constants, which shows a branch taken on `.data`
+    nodes: dict[Switch, Value]  # the margins, with their graphs
+    margins: dict[Switch, Floats]  # their numbers, flattened
+    path: int  # a hash of the ops and their constants, which shows a branch taken on `.item()`
     ops: int
     elements: int
 
     @property
+    def cost(self) -> float:
+        """The work of running it, in ops, which unlike seconds are the same on every machine."""
+        return 20 + self.ops + self.elements / 200
+
+    @property
     def signature(self) -> int:
-        return hash((self.path, *(signs.tobytes() for signs in self.signs.values())))
+        return hash((self.path, *(np.sign(x).tobytes() for x in self.margins.values())))
+
+    def margin(self, switch: Switch, element: int) -> float:
+        """NaN if the function took a branch that does not have it."""
+        return float(self.margins[switch][element]) if switch in self.margins else math.nan
 
 
 class _Call(NamedTuple):
@@ -94,9 +104,9 @@ class _TooLong(BaseException):
 class _Watcher:
     """A tracer that changes nothing. It sees the comparisons, which leave no node in the graph."""
 
-    def __init__(self, max_ops: float) -> None:
+    def __init__(self, max_ops: float = math.inf, follows_data: bool = False) -> None:
         self.calls: list[_Call] = []
-        self.max_ops = max_ops
+        self.max_ops, self.follows_data = max_ops, follows_data
 
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
         if len(self.calls) > self.max_ops:
@@ -113,6 +123,8 @@ class _Watcher:
             return value.raw if field == "data" else value.raw_grad
 
     def lend(self, value: Value, field: str) -> Any:
+        if self.follows_data and field == "data" and value.requires_grad:
+            return value  # so that `x.data > 10` is a comparison that can be seen
         with self.paused():
             return getattr(value, field)
 
@@ -126,44 +138,48 @@ class _Watcher:
 
 def piece_at(subject: Subject, point: Point, max_ops: float = math.inf) -> Piece | None:
     """Run the function at `point`. None if it refuses to, or needs more than `max_ops` ops."""
-    watcher = _Watcher(max_ops)
     with subject.at(point):
+        if (watched := _watched(subject, max_ops)) is None:
+            return None
+        path = hash(tuple((call.op.name, *map(_constant, call.operands)) for call in watched))
+        calls = [inner for call in watched for inner in _opened(call)]
+        nodes = dict(_margins(calls))
+        margins = {switch: np.ravel(node.raw) for switch, node in nodes.items()}
+    elements = sum(x.size for call in calls for x in call.operands if isinstance(x, Value))
+    return Piece(point, nodes, margins, path, len(calls), elements)
+
+
+def _watched(subject: Subject, max_ops: float) -> list[_Call] | None:
+    """The ops that the function calls. It may need `.data` to be plain, so it gets two tries."""
+    for follows_data in (True, False):
+        watcher = _Watcher(max_ops, follows_data)
         try:
             with switched(trace=watcher):
                 subject.result()
-        except NotRecordable:
-            raise
-        except (Exception, _TooLong):
-            return None
-        path = hash(tuple((call.op.name, *map(_constant, call.operands)) for call in watcher.calls))
-        calls = [inner for call in watcher.calls for inner in _opened(call)]
-        margins = dict(_margins(calls))
-        signs = {switch: np.sign(np.ravel(margin.raw)) for switch, margin in margins.items()}
-    elements = sum(x.size for call in calls for x in call.operands if isinstance(x, Value))
-    return Piece(point, margins, signs, path, len(calls), elements)
+        except (Exception, _TooLong) as error:
+            if isinstance(error, NotRecordable) and not follows_data:
+                raise
+        else:
+            return watcher.calls
+    return None
 
 
 def _constant(x: object) -> bytes | None:
     return None if isinstance(x, Value) else np.asarray(x).tobytes()
 
 
-def _is_tracked(x: object) -> bool:
-    return isinstance(x, Value) and x.requires_grad
-
-
 def _opened(call: _Call) -> list[_Call]:
-    """The call, and the ops inside an activation or inside a user's op and its rules."""
+    """The call, and the ops inside it: those of its forward function, its rules, or both."""
     op, operands, settings = call
-    if not any(map(_is_tracked, operands)):
-        return []
-    if op in KINKS or op in LANDMARKS:
+    if op in KINKS or op in LANDMARKS or not any(isinstance(x, Value) for x in operands):
         return [call]
-    watcher = _Watcher(math.inf)
-    # An op need not be written in ops. One that is not stays closed.
+    watcher = _Watcher()
+    # An op that is not written in ops stays closed. The forward function of a softmax or a loss
+    # takes a maximum only to avoid overflow, so there it is the rules that show the real kinks.
     if is_users(op) or (op.composite and isinstance(op, Elementwise)):
         with suppress(Exception), switched(trace=watcher):
             op.forward(*operands, **settings)
-    if is_users(op):
+    if op.rules and (is_users(op) or (op.composite and not isinstance(op, Elementwise))):
         out = op(*operands, **settings)
         for position in range(len(operands)):
             with suppress(Exception), switched(trace=watcher):
@@ -177,5 +193,5 @@ def _margins(calls: Sequence[_Call]) -> Iterator[tuple[Switch, Value]]:
         kinks = KINKS[op](*operands, **settings) if op in KINKS else []
         for margin in kinks or (operands[:1] if op in LANDMARKS else []):
             occurrences[op] += 1
-            if _is_tracked(margin) and margin.size:
-                yield Switch(op, occurrences[op], is_kink=bool(kinks)), margin
+            if isinstance(margin, Value) and margin.size:
+                yield Switch(op, occurrences[op], margin.size, is_kink=bool(kinks)), margin

@@ -73,7 +73,7 @@ def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
 
 def far_from(x: Floats, rng: np.random.Generator) -> Iterator[Floats]:
     """Numbers of both signs and of every size, the least extreme first."""
-    for exponent, sign in itertools.product((1, 2, -2, 3, 4, -4, 6, -7, 9), (1, -1)):
+    for exponent, sign in itertools.product((1, 2, -2, 3, 4, -4, 6, -7, 9, -15, 18, -60), (1, -1)):
         yield np.where(np.isfinite(x), sign * 10.0**exponent * rng.uniform(1, 2, x.shape), x)
 
 

@@ -90,13 +90,15 @@ class Claim:
             wanted = [expected[name] for name in self._names_in(self.targets)]
             if not all(np.isfinite(x).all() for x in [run.out, *wanted]):
                 return None
-            overflows: list[object] = []
-            with np.errstate(over="call", call=lambda *error: overflows.append(error)):
+            flags: set[str] = set()
+            with np.errstate(over="call", under="call", call=lambda flag, _: flags.add(flag)):
                 try:
                     got = self.gradients(weights)
                 except OverflowError:
                     return None
-            return Trial(self.subject.point, run, weights, got, expected, bool(overflows))
+            is_finite = all(np.isfinite(g).all() for g in got.values())
+            overflowed = "overflow" in flags or ("underflow" in flags and not is_finite)
+            return Trial(self.subject.point, run, weights, got, expected, overflowed)
 
     def gradients(self, weights: Floats) -> Point:
         """What the claim gives at the subject's present point."""

@@ -220,6 +220,10 @@ def test_a_later_fault_is_not_blamed_on_such_a_rule():
         check_gradients(lambda a: square(cholesky()(a @ a.T + np.eye(2))), [[1.0, 2], [3, 4]])
 
 
-@pytest.mark.parametrize("x", [9.357e11, 2e13, 3e29])
+@pytest.mark.parametrize("x", [9.357e11, 1081129415038.8386, 2e13, 3e29])
 def test_a_wave_that_is_finer_than_any_step_is_no_fault(x):
     check_gradients(lambda x: x + np.exp(np.cos(x)), x)
+
+
+def test_nor_is_a_sawtooth_in_one_of_several_results():
+    check_gradients(np.remainder, 1.5, [1.0, 1.09074663e-128])

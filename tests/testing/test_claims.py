@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import erf, expit
 
 import autograd as ag
+import nn
 from autograd import Value
 from autograd.errors import DataError
 from autograd.testing import GradientMismatch, check_backward, check_derivative
@@ -204,6 +205,28 @@ def test_a_held_value_is_also_moved_past_its_kinks():
 def test_a_claim_s_own_cancellation_is_no_fault():
     check_derivative(lambda x: x**2, lambda x: (2 * x + 1e12) - 1e12, 1.0)
     check_derivative(lambda x: np.tanh(x) - np.tanh(x) ** 3 / 3, lambda x: np.cosh(x) ** -4, 25.0)
+
+
+def test_nor_is_cancellation_in_a_claim_that_cannot_run_on_values():
+    def slope(x):
+        return (1 + erf(x / 2**0.5)) / 2 + x * np.exp(-x * x / 2) / (2 * np.pi) ** 0.5
+
+    check_derivative(nn.functional.gelu, slope, -8.1)
+
+
+def test_a_claim_may_be_undefined_on_a_kink():
+    assert check_derivative(abs, lambda x: x / abs(x), 0.0).kinks
+
+
+def test_a_softmax_without_its_shift_is_still_right():
+    def loss(z):
+        weights = np.exp(z - z.max())
+        return -np.log(weights[1] / weights.sum())
+
+    for seed in range(3):
+        check_derivative(
+            loss, lambda z: np.exp(z) / np.exp(z).sum() - [0, 1, 0], [1, 2, 3], seed=seed
+        )
 
 
 def test_a_huge_constant_hides_no_mistake():

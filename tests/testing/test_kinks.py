@@ -69,8 +69,34 @@ ONE_NUMBER = {
         lambda x: between(x, 0, 6),
         lambda x: between(x, 0, 6.001),
     ),
+    "if on data in a narrow piece": (
+        lambda x: x * (77 < x.data < 78),
+        lambda x: between(x, 77, 78),
+        lambda x: 0,
+    ),
+    "detached": (
+        lambda x: x * between(x.detach(), 77, 78),
+        lambda x: between(x, 77, 78),
+        lambda x: 0,
+    ),
+    "equal": (lambda x: x * (np.floor(x) == 77), lambda x: between(x, 77, 78), lambda x: 0),
+    "logarithm": (
+        lambda x: np.maximum(np.log(x), -100),
+        lambda x: (np.log(x) > -100) / x,
+        lambda x: 1 / x,
+    ),
+    "loss": (
+        lambda x: nn.functional.huber_loss(x, 0.0, delta=50.0),
+        lambda x: np.clip(x, -50, 50),
+        lambda x: x,
+    ),
+    "not a number": (
+        lambda x: abs(x - 100) ** 1.5,
+        lambda x: 1.5 * np.sign(x - 100) * np.sqrt(abs(x - 100)),
+        lambda x: -1.5 * np.sqrt(100 - x),
+    ),
     "if": (branches, lambda x: 1 + 2 * between(x, 70, 70.01), lambda x: 1),
-    "if on data": (
+    "if on an item": (
         lambda x: x * (3 if x.item() > 500 else 1),
         lambda x: 1 + 2 * (x > 500),
         lambda x: 1,
@@ -126,6 +152,20 @@ def test_a_piece_that_needs_several_variables_at_once():
         check_derivative(corner, lambda x, y, z: (0, 0, 0), 1.0, 1.0, 1.0)
 
 
+def test_a_piece_that_needs_every_element_at_once():
+    def box(v):
+        return v.sum() * (abs(v - STEPS) < 0.1).all()
+
+    with pytest.raises(GradientMismatch):
+        check_derivative(box, lambda v: 0, np.ones(5))
+
+
+def test_a_search_that_runs_out_of_work_says_so(monkeypatch):
+    monkeypatch.setattr("autograd.testing.kinks.WORK_FOR_NEW_KINKS", 100)
+    report = check_derivative(lambda x: ag.relu(x - STEPS), lambda x: np.sum(x > STEPS), 1.0)
+    assert "kinks were not crossed" in str(report)
+
+
 @pytest.mark.parametrize("forgotten", range(len(STEPS)))
 def test_each_element_of_an_array_has_its_own_kink(forgotten):
     def layer(x):
@@ -161,7 +201,7 @@ def test_a_claim_that_overflows_past_a_kink_is_not_called_wrong():
     def function(x):
         return ag.softplus(x) + ag.relu(x - 2000)
 
-    for exp in (np.exp, ag.exp):
+    for exp in (np.exp, ag.exp, lambda x: expit(x) / expit(-x)):
         report = check_derivative(function, lambda x, f=exp: f(x) / (1 + f(x)) + (x > 2000), 1.0)
         assert "overflows" in str(report)
 
