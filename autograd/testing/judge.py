@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.nests import map_nest
 from autograd.op import Shape
 from autograd.testing import blame, mistakes
 from autograd.testing.comparison import Comparison
 from autograd.testing.differences import Verdict, tolerance
+from autograd.testing.plain import copied
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
 from autograd.testing.subject import Floats, NotRecordable, Point, Run, Subject
 from autograd.testing.trials import Claim, Trial
@@ -94,14 +96,14 @@ class Judge:
         if not (suspects := np.argwhere(~(excess <= negligible)).tolist()):
             return
         self.subject.result()  # the claim may read what the forward pass saves
-        arguments = self.claim.inputs.arguments
+        arguments = map_nest(copied, self.claim.inputs.arguments)
         by_hand = self._recorded(lambda: self.claim.answer(trial.weights, arguments)[name])
         by_engine = self._recorded(lambda: Run(self.subject).graphs(trial.weights)[name])
         # A formula that cannot be seen into may well hold numbers near 1, as 1 + erf(x) does.
         guess = guess + trial.run.eps * min(self.largest[name], 1)
         for index in map(tuple, suspects):
             if by_hand and not np.isfinite(excess[index]) and _overflows(by_hand):
-                return
+                continue
             errors = [
                 _rounding(run, index) if run else guess[index] for run in (by_hand, by_engine)
             ]
@@ -111,9 +113,11 @@ class Judge:
     def _recorded(self, gradient: Callable[[], Any]) -> Run | None:
         """The graph of a gradient's own formula, which shows where that loses digits."""
         try:
-            return Run(Subject(gradient, self.subject.variables))
-        except Exception:  # neither a claim nor a rule has to work on Values
+            run = Run(Subject(gradient, self.subject.variables))
+            run.gradients(np.ones(run.out.shape))
+        except Exception:  # neither a claim nor a rule has to be differentiable itself
             return None
+        return run
 
     def _is_kink(self, name: str, index: Shape, trial: Trial, past_kink: bool) -> bool:
         """At a kink the claim may take any side, whichever the engine takes."""

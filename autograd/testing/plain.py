@@ -21,13 +21,11 @@ ADVICE = (
 
 def plain(nest: Any) -> Any:
     """Copies as NumPy arrays, which the receiver is free to write into."""
+    return map_nest(lambda x: np.array(x.raw)[()] if isinstance(x, Value) else copied(x), nest)
 
-    def one(x: Any) -> Any:
-        if isinstance(x, Value):
-            return np.array(x.raw)[()]
-        return x.copy() if isinstance(x, np.ndarray) else x
 
-    return map_nest(one, nest)
+def copied(x: object) -> object:
+    return x.copy() if isinstance(x, np.ndarray) else x
 
 
 def call_on_values(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:

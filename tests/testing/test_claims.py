@@ -231,3 +231,18 @@ def test_a_softmax_without_its_shift_is_still_right():
 
 def test_a_huge_constant_hides_no_mistake():
     failure(check_derivative, lambda x: x**2 + 1e20, lambda x: x, 1.0)
+
+
+def test_a_claim_may_be_compiled():
+    check_derivative(np.sin, ag.compile(lambda x: np.cos(x)), [1.0, 2.0])
+    failure(check_derivative, np.sin, ag.compile(lambda x: np.sin(x)), [1.0, 2.0])
+
+
+def test_a_claim_that_writes_into_its_labels_leaves_the_caller_s_alone():
+    def claim(x, labels):
+        labels += 1
+        return labels
+
+    labels = np.array([1, 2])
+    failure(check_derivative, lambda x, labels: x * labels, claim, [1.0, 2.0], labels)
+    assert labels.tolist() == [1, 2]
