@@ -29,9 +29,9 @@ def _intrinsic(name: str) -> Emitter:
 
 
 def _pick(beats: Emitter, x: Vector, y: Vector) -> Vector:
-    """The one that beats the other, and y at a tie. Either NaN wins."""
-    winner = beats(x, y).choose(x, y)
-    return (x != x).choose(x, winner) if x.dtype.kind == "f" else winner
+    """y if it beats or equals x, and else x. Either NaN wins."""
+    winner = beats(y, x).choose(y, x)
+    return (y != y).choose(y, winner) if x.dtype.kind == "f" else winner
 
 
 def _pick_by_sign_too(beats: Emitter, x: Vector, y: Vector) -> Vector:
@@ -39,7 +39,7 @@ def _pick_by_sign_too(beats: Emitter, x: Vector, y: Vector) -> Vector:
     if x.dtype.kind != "f":
         return _pick(beats, x, y)
     # Equal numbers differ at most in the sign bit, so their bits can be merged.
-    merge = operator.and_ if beats is operator.gt else operator.or_
+    merge = operator.and_ if beats is operator.ge else operator.or_
     bits = np.dtype(f"i{x.dtype.itemsize}")
     tied = merge(x.reinterpret(bits), y.reinterpret(bits)).reinterpret(x.dtype)
     return (x == y).choose(tied, _pick(beats, x, y))
@@ -66,8 +66,8 @@ _ANY: dict[Op, Emitter] = {
     **COMPARISONS,
     **dict.fromkeys([copy_op, astype_op, broadcast_op, number_op, ops.positive], _same),
     ops.where: Vector.choose,
-    ops.maximum: partial(_pick_as_numpy, operator.gt),
-    ops.minimum: partial(_pick_as_numpy, operator.lt),
+    ops.maximum: partial(_pick_as_numpy, operator.ge),
+    ops.minimum: partial(_pick_as_numpy, operator.le),
     ops.multiply: operator.mul,
 }
 _BITS: dict[Op, Emitter] = {
@@ -140,8 +140,8 @@ MAPS: dict[str, dict[Op, Emitter]] = {
 REDUCTIONS: dict[Op, Emitter] = {
     sum_op: operator.add,
     prod_op: operator.mul,
-    max_op: partial(_pick_by_sign_too, operator.gt),
-    min_op: partial(_pick_by_sign_too, operator.lt),
+    max_op: partial(_pick_by_sign_too, operator.ge),
+    min_op: partial(_pick_by_sign_too, operator.le),
     any_op: operator.or_,
     all_op: operator.and_,
 }
