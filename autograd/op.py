@@ -22,7 +22,7 @@ Shape = tuple[int, ...]
 Array = TypeVar("Array", bound=Any)  # a number, a NumPy array, a Value or an expression
 Recorder = TypeVar("Recorder", bound="Operand")
 
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+BOOL, FLOAT32, FLOAT64 = np.dtype(bool), np.dtype(np.float32), np.dtype(np.float64)
 PYTHON_NUMBERS = frozenset({float, int, bool})
 _WEAK = PYTHON_NUMBERS | {np.bool_}
 
@@ -90,40 +90,48 @@ class Op:
     @overload
     def __call__(self, x: Array, /, *rest: Any, **settings: Any) -> Array: ...
     def __call__(self, *operands: Any, **settings: Any) -> Any:
-        recorder, all_floats = None, True
+        recorder, has_float, has_other = None, False, False
         for x in operands:
             if type(x) is np.ndarray:
-                if x.dtype is not FLOAT32 and x.dtype is not FLOAT64:
-                    all_floats = False
+                if x.dtype is FLOAT32 or x.dtype is FLOAT64:
+                    has_float = True
+                elif x.dtype is not BOOL:
+                    has_other = True
             elif isinstance(x, Operand):
                 if recorder is None or x.priority > recorder.priority:
                     recorder = x
-            elif type(x) is not float and type(x) is not np.float32:
-                all_floats = False
+            elif type(x) is float or type(x) is np.float32:
+                has_float = True
+            elif type(x) is not int:
+                has_other = True
         if recorder is not None:
             return recorder.apply(self, operands, settings)
-        data = operands if all_floats else self.promoted(operands, settings)
-        return self.compute(data, settings, operands)
+        if has_float and not has_other:  # the usual case, with nothing to promote
+            return self.compute(operands, settings, operands)
+        return self.compute(self.promoted(operands, settings), settings, operands)
 
     def promoted(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
         """Plain operands, or expressions of them, in dtypes that hold the op's true result."""
-        if self.selects or not self.rules:
-            return operands
+        return operands if self.selects or not self.rules else self._as_floats(operands, settings)
+
+    def _as_floats(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
         data = list(operands)
         inputs = [i for i in range(len(data)) if self.has_rule(i, settings)]
-        for i in inputs:
-            if type(data[i]) not in PYTHON_NUMBERS and not hasattr(data[i], "dtype"):
-                try:
-                    data[i] = np.asarray(data[i])
-                except ValueError as error:
-                    raise self._explained(error, operands) from error
+        try:
+            for i in inputs:
+                data[i] = _with_dtype(data[i])
+        except GradwalkError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise self._explained(error, operands) from error
         floats = [data[i] for i in inputs if _kind(data[i]) == "f"]
         sizes = [x.dtype.itemsize for x in floats if not _is_python_number(x)]
         dtype = FLOAT32 if sizes and max(sizes) <= 4 else FLOAT64
         for i in inputs:
             x, kind = data[i], _kind(data[i])
+            # Beside a float, NumPy itself converts a Python integer or a boolean.
             if _is_python_number(x):
-                data[i] = x if floats else x * 1.0  # beside a float, NumPy converts it
+                data[i] = x if floats else x * 1.0
             elif kind in "iu" or (kind == "b" and not floats) or x.dtype == np.float16:
                 data[i] = x.astype(dtype)
         return data
@@ -212,11 +220,14 @@ class Elementwise(Op):
         self.on_floats = on_floats
 
     def promoted(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
-        examples = [getattr(x, "example", x) for x in operands]
-        if not self.selects or int not in map(type, examples):
+        if not self.selects:
             return super().promoted(operands, settings)
+        inputs = [x for x, rule in zip(operands, self.rules, strict=False) if rule]
+        if any(_kind(_with_dtype(x)) == "f" for x in inputs):
+            return self._as_floats(operands, settings)
         # NumPy would force a Python integer into the dtype beside it, as 300 into a byte.
-        return [_widened(x) for x in operands]
+        has_integer = any(type(getattr(x, "example", x)) is int for x in inputs)
+        return [_widened(x) for x in operands] if has_integer else operands
 
     def local(self, position: int, out: Any, inputs: Sequence[Any], settings: Settings) -> Any:
         """The derivative of the output with respect to one input."""
@@ -269,6 +280,15 @@ def _is_python_number(x: Any) -> bool:
 def _kind(x: Any) -> str:
     """NumPy's letter for booleans, signed or unsigned integers, or floats: b, i, u or f."""
     return np.dtype(type(x)).kind if type(x) in PYTHON_NUMBERS else dtype_of(x).kind
+
+
+def _with_dtype(x: Any) -> Any:
+    """A list or the like as an array. NumPy would keep very large integers as objects."""
+    if type(x) in PYTHON_NUMBERS or hasattr(x, "dtype"):
+        return x
+    array = np.asarray(x)
+    is_numbers = array.dtype == object and PYTHON_NUMBERS.issuperset(map(type, array.flat))
+    return array.astype(FLOAT64) if is_numbers else array
 
 
 def _widened(x: Any) -> Any:

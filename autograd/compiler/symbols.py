@@ -8,7 +8,6 @@ agrees, and otherwise the call itself, for NumPy to repeat.
 from __future__ import annotations
 
 import functools
-import math
 import operator
 import sys
 import threading
@@ -19,6 +18,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.aliases import Alias, alias_among
+from autograd.compiler.fidelity import MAY_RAISE, is_like, may_tie_at_zero, needs_original
 from autograd.compiler.nodes import Traced
 from autograd.errors import CompileError
 from autograd.nests import leaves, map_nest, refill
@@ -28,10 +28,6 @@ from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import reshape_op, transpose_op
 from autograd.value import _untracked
 
-_MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers
-_MAY_GROW = (operator.mul, operator.lshift)
-_EXTREMES = ("max", "min", "amax", "amin")
-_EXACT = 2**53  # Python's integers up to this size fit a float, and their sums fit an int64
 _OWN = {"item", "tolist", "fill", "shape", "dtype", "ndim", "size", "T", "mT"}
 # What writes into its first argument, and returns None.
 _EDITS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
@@ -135,13 +131,14 @@ class Symbol(Traced):
         if type(expected) is int and abs(expected) >= 2**63:
             _rely_on(given)  # no node can hold it, so it is built in
             return expected
-        needs_python = type(expected) in PYTHON_NUMBERS and _needs_python(real, args, expected)
-        result = None if needs_python else self._agreeing(ours, args, options, expected)
-        if name in _EXTREMES and isinstance(result, Traced) and _may_tie_at_zero(result):
+        result = None
+        if not needs_original(name, real, args, options, expected):
+            result = self._agreeing(ours, args, options, expected)
+        if isinstance(result, Traced) and may_tie_at_zero(name, result):
             result = None
         if result is None:
             result = self._node._without_rule(name, real, args, options)
-        elif real in _MAY_RAISE and type(expected) in PYTHON_NUMBERS and isinstance(result, Traced):
+        elif real in MAY_RAISE and type(expected) in PYTHON_NUMBERS and isinstance(result, Traced):
             bool(ops.isfinite(result))  # where Python would raise, this check fails
         symbols = [
             _symbol_for(x, alias_among(name, real, given, example, position))
@@ -161,7 +158,7 @@ class Symbol(Traced):
             return None
         finally:
             has_peeked, graph.complaint = graph.complaint != complaint, complaint
-        if has_peeked or not all(_is_like(x, y) for x, y in pairs):
+        if has_peeked or not all(is_like(x, y) for x, y in pairs):
             return None
         examples = iter(leaves(expected))
 
@@ -277,6 +274,10 @@ class Symbol(Traced):
     __gt__, __ge__, __ne__ = map(_operator, (operator.gt, operator.ge, operator.ne))
     __neg__, __pos__, __abs__ = map(_operator, (operator.neg, operator.pos, abs))
     __invert__, __divmod__ = map(_operator, (operator.invert, divmod))
+    __rdivmod__ = _operator(divmod, reflected=True)
+
+    def __contains__(self, item: Any) -> bool:
+        return bool(self._call("contains", operator.contains, None, (self, item)))
 
     def __round__(self, decimals: int | None = None) -> Any:
         return self._call("round", round, None, (self, decimals))
@@ -286,25 +287,10 @@ class _Number(Symbol):
     """The symbol of a single number, which `isinstance(x, Iterable)` must not take for an array."""
 
     __slots__ = ()
-    __iter__ = __len__ = None  # type: ignore[assignment]
+    __iter__ = __len__ = __contains__ = None  # type: ignore[assignment]
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(self.peek())
-
-
-def _needs_python(real: Any, args: Any, expected: Any) -> bool:
-    """Whether native code could wrap around or go on, where Python would widen or raise."""
-    if type(expected) is int and real in _MAY_RAISE + _MAY_GROW:
-        return True
-    if real in _MAY_RAISE and not math.isfinite(expected):
-        return True
-    integers = [x for x in args if type(getattr(x, "example", x)) is int]
-    return not all((x >= -_EXACT) & (x <= _EXACT) for x in integers)  # checked on every call
-
-
-def _may_tie_at_zero(extreme: Traced) -> bool:
-    """Only NumPy can say which of 0 and -0 it would pick. This is checked on every call."""
-    return extreme.dtype.kind == "f" and bool((extreme == 0).any())
 
 
 def _examples(nest: Any) -> Any:
@@ -314,12 +300,6 @@ def _examples(nest: Any) -> Any:
 def _plain(nest: Any) -> Any:
     """What is written into an array. A Value gives its data, unless that would lose a gradient."""
     return map_nest(lambda x: _untracked(x, "writing into an array") if is_value(x) else x, nest)
-
-
-def _is_like(ours: Any, real: Any) -> bool:
-    if isinstance(ours, (Traced, np.ndarray)):
-        return (ours.shape, ours.dtype) == (np.shape(real), np.result_type(real))
-    return type(ours) is type(real)
 
 
 def _is_all(index: Any, x: Symbol) -> bool:

@@ -15,8 +15,10 @@ _NOT_REAL = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates", "m"
 
 def as_array(x: Array) -> Array:
     """Lists and the like as arrays. What already has a shape, or is a number, stays as it is."""
-    if isinstance(x, (np.ndarray, Operand, np.generic)) or type(x) in PYTHON_NUMBERS:
+    if isinstance(x, (np.ndarray, Operand, np.generic)):
         return x
+    if type(x) in PYTHON_NUMBERS:
+        return x if abs(x) < 2**63 else x * 1.0  # type: ignore[no-any-return]
     array: Any = real_numbers(x)
     return array  # type: ignore[no-any-return]
 

@@ -1,5 +1,6 @@
 """Inside a compiled function, plain arrays and numbers do what NumPy's and Python's do."""
 
+import itertools
 import operator
 from collections.abc import Hashable, Iterable, Sized
 
@@ -72,6 +73,29 @@ def test_numpy_s_functions_of_signed_zeros(sample):
 def test_python_s_integers(function):
     sizes = [3, 4, 257, 5, 2**53, 2**62, 2**63 - 1, -(2**63), 6, 2**63, 2**70, 7]
     agree(function, *((X, n) for n in sizes))
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "truediv", "floordiv", "mod", "lt", "rshift"])
+def test_arithmetic_on_every_pair_of_numbers(name):
+    kinds = [[1.5, 0.0, -0.0, -2.0, np.inf], [3, 4, 0, -1, 300], np.uint8([3, 0, 255])]
+    for left, right in itertools.product(kinds, repeat=2):
+        agree(lambda x, y: getattr(operator, name)(x, y), *itertools.product(left, right))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: np.argsort(np.tile(x.ravel() // 3, 20)),
+        lambda x: np.clip(x * -0.0, 0, 1),
+        lambda x: (x * 0.0).clip(min=-1, max=-0.0),
+        lambda x: np.dot(2, x * -0.0),
+        lambda x: divmod(30, x[0, 0]),
+        lambda x: 1 in x,
+        lambda x: np.clip(x.astype(np.uint8), 0, 300),
+    ],
+)
+def test_where_numpy_has_ways_of_its_own(function):
+    agree(function, [X], [X + 1])
 
 
 def test_integers_of_both_signs_compare_exactly():

@@ -103,6 +103,8 @@ def test_a_smooth_step_at_its_corner():
         (ag.reciprocal, [[2, 4]], [0.5, 0.25]),
         (ag.log, [10**30], 30 * np.log(10)),
         (ag.maximum, [10**30, 1], 1e30),
+        (ag.max, [10**30], 1e30),
+        (ag.sqrt, [[10**30, 4]], [1e15, 2]),
         (ag.negative, [np.uint8(1)], -1),
     ],
 )
@@ -111,9 +113,10 @@ def test_what_numpy_would_wrap_around(function, arguments, expected):
         assert_allclose(found, expected, rtol=1e-14, err_msg=way)
 
 
-def test_integers_do_not_widen_float32():
+@pytest.mark.parametrize("op", [ag.multiply, ag.maximum])
+def test_integers_do_not_widen_float32(op):
     x, counts = np.ones(3, np.float32), np.arange(3)
-    for function in ag.multiply, ag.compile(ag.multiply):
+    for function in op, ag.compile(op):
         assert function(x, counts).dtype == function(Value(x), counts).dtype == np.float32
 
 

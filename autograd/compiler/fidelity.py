@@ -1,0 +1,53 @@
+"""When an op of the engine may not stand in for a call of NumPy's or Python's own.
+
+The call is then repeated as it is. Where the answer depends on the data, testing a node adds a
+check, so a later call that would answer differently gets a program of its own.
+"""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.nodes import Traced
+from autograd.op import PYTHON_NUMBERS, dtype_of, shape_of
+
+MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers
+_MAY_GROW_OR_RAISE = (*MAY_RAISE, operator.mul, operator.lshift, operator.rshift)  # on integers
+_EXACT = 2**53  # Python's integers up to this size fit a float, and their sums fit an int64
+
+
+def needs_original(name: str, real: Any, args: Any, options: Any, expected: Any) -> bool:
+    """Whether the op could differ from `real(*args, **options)`, which gave `expected`."""
+    if type(expected) in PYTHON_NUMBERS:
+        return _needs_python(real, args, expected)
+    if name == "clip" and dtype_of(expected).kind == "f":  # the sign of a zero on a bound
+        bounds = [*args[1:], *options.values()]
+        return any(np.ndim(x) == 0 and x is not None and x == 0 for x in bounds)
+    if name == "dot":  # with a number, NumPy's turns -0 into 0
+        return not all(map(shape_of, args))
+    return name == "argsort"  # NumPy's does not keep equal elements in order
+
+
+def _needs_python(real: Any, args: Any, expected: Any) -> bool:
+    """Whether native code could wrap around or go on, where Python would widen or raise."""
+    if type(expected) is int and real in _MAY_GROW_OR_RAISE:
+        return True
+    if real in MAY_RAISE and not math.isfinite(expected):
+        return True
+    integers = [x for x in args if type(getattr(x, "example", x)) is int]
+    return not all((x >= -_EXACT) & (x <= _EXACT) for x in integers)
+
+
+def may_tie_at_zero(name: str, result: Traced) -> bool:
+    """Only NumPy can say which of 0 and -0 its `max` or `min` would pick."""
+    is_extreme = name in ("max", "min", "amax", "amin") and result.dtype.kind == "f"
+    return is_extreme and bool((result == 0).any())
+
+
+def is_like(ours: Any, real: Any) -> bool:
+    """Whether two results have the same shape and dtype, or else the same type."""
+    if isinstance(ours, (Traced, np.ndarray)):
+        return (ours.shape, ours.dtype) == (np.shape(real), np.result_type(real))
+    return type(ours) is type(real)
