@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import dataclass
-from types import FunctionType
+from types import FunctionType, ModuleType
 
 import numpy as np
 import scipy.special
@@ -372,13 +372,10 @@ PLAIN = [
 ]
 
 
-class _OurFunctions:
-    """Stands for the `np` of a sample, and has the engine's function wherever there is one."""
-
-    def __getattr__(self, name):
-        if name == "linalg":
-            return self
-        return inspect.unwrap(getattr(ag, name)) if name in ag.ops.__all__ else getattr(np, name)
+# Stands for the `np` of a sample, and has the engine's function wherever there is one.
+OURS = ModuleType("ours")
+vars(OURS).update({name: getattr(np, name) for name in ["array", "eye", "float64"]}, linalg=OURS)
+vars(OURS).update({name: inspect.unwrap(getattr(ag, name)) for name in ag.ops.__all__})
 
 
 def with_our_functions(function):
@@ -386,10 +383,10 @@ def with_our_functions(function):
     if isinstance(function, ag.Op):
         return function
     if not inspect.isfunction(function):
-        return getattr(_OurFunctions(), function.__name__)
+        return getattr(OURS, function.__name__)
     if function.__globals__ is not globals():
         return function
-    names = {**globals(), "np": _OurFunctions()}
+    names = {**globals(), "np": OURS}
     ours = FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
     ours.__kwdefaults__ = function.__kwdefaults__
     return ours
