@@ -48,11 +48,24 @@ def is_right_as_used(record: Record, run: Run, subject: Subject, order: int) -> 
             raise DataError("the function took another branch")
         return nodes[place]
 
-    part = Subject(up_to_op, subject.variables).derivative(order)
-    comparison = Comparison(part, np.random.default_rng(place))
-    return any(g.any() for g in comparison.gradients.values()) and all(
-        finding.verdict is Verdict.KINK for finding in comparison.findings()
-    )
+    part, rng = Subject(up_to_op, subject.variables), np.random.default_rng(place)
+    verdicts = _doubts(part.derivative(order), rng)
+    if not verdicts or Verdict.WRONG in verdicts:
+        return not verdicts
+    # The op's input hardly moves here. Elsewhere the rule should again be wrong only when alone.
+    with subject.at(points.moved(subject.point, lambda x, noise: x + noise / 2, rng)):
+        if not np.isfinite(part.numbers()).all() or _doubts(part.derivative(order), rng):
+            return False
+        there = list(records(Run(subject)))[place]
+        return Verdict.WRONG in _doubts(alone(there).derivative(order), rng)
+
+
+def _doubts(subject: Subject, rng: np.random.Generator) -> set[Verdict]:
+    """What keeps finite differences from confirming a gradient. All zeros confirm no rule."""
+    comparison = Comparison(subject, rng)
+    doubts = {finding.verdict for finding in comparison.findings()} - {Verdict.KINK}
+    is_flat = not any(g.any() for g in comparison.gradients.values())
+    return doubts | {Verdict.UNCLEAR} if is_flat else doubts
 
 
 def mistake_in(record: Record, comparison: Comparison, finding: Finding) -> Mistake | None:

@@ -227,3 +227,11 @@ def test_a_wave_that_is_finer_than_any_step_is_no_fault(x):
 
 def test_nor_is_a_sawtooth_in_one_of_several_results():
     check_gradients(np.remainder, 1.5, [1.0, 1.09074663e-128])
+
+
+@pytest.mark.parametrize("size", [0, 1e-30, 1e-9, 1e4])
+def test_such_a_rule_passes_where_its_input_hardly_moves(size):
+    a = size * np.array([[1.0, 2], [-3, 1]])
+    check_gradients(lambda a: cholesky()(a @ a.T + np.eye(2)), a)
+    with pytest.raises(AssertionError, match="at fault: cholesky"):
+        check_gradients(lambda a: cholesky(2)(a @ a.T + np.eye(2)), a)
