@@ -72,6 +72,8 @@ def method_for(op: Elementwise, reflected: bool = False) -> Callable[..., Any]:
             node.requires_grad = True
             return node
         operands = (self,) if unary else (other, self) if reflected else (self, other)
+        if scope.trace and (unary or isinstance(other, (_Value, float, int))):
+            return scope.trace.quickly(self.apply, op, operands, {})
         return self.apply(op, operands, {})
 
     return method

@@ -185,12 +185,12 @@ class Value(Operators):
         later, unless `retain_graph` is set.
         """
         seed, scope = self._seed(gradient), current_scope()
-        quietly = operator.call if scope.trace else quiet_context().run
+        quietly = scope.trace.quickly if scope.trace else quiet_context().run
         gradients: Any = None
         if self._x is not None and scope.trace is None:
             gradients = quietly(scalars.sweep, self, seed)
         if gradients is None:
-            order = backward_order(self)
+            order = quietly(backward_order, self)
             gradients = quietly(sweep, order, seed)
             if not retain_graph and scope.trace is None:
                 release_older(order)

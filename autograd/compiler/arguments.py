@@ -66,7 +66,8 @@ def stand_in(trace: Trace, x: Any, source: str, path: str, as_input: Callable[..
     if source not in ("args", "kwargs"):
         harness.require_type(source, x, path)
     if items is not None:
-        harness.require(f"len({source}) == {len(x)}", f"the length of {path} changed")
+        has_length = f"len({source}) == {len(x)}" if x else f"not {source}"
+        harness.require(has_length, f"the length of {path} changed")
         if type(x) is dict and len(x) > 1:
             harness.require(f"list({source}) == {harness.name(list(x))}", f"{path} has other keys")
         new = {

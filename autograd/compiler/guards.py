@@ -1,4 +1,9 @@
-"""The watched places as a table that native code runs through, at a few nanoseconds each."""
+"""The watched places as tables that native code runs through before each call.
+
+Most guards are one word of memory that must be as it was: a slot, a cell, a size or a class. The
+others call one of CPython's getters and compare its answer. Those about the globals of a module or
+the attributes of a class are many, so they run only when the version number in that dict changes.
+"""
 
 import ctypes
 import functools
@@ -15,30 +20,36 @@ import numpy as np
 from autograd.compiler.lower.native import own_function, python_function
 from autograd.compiler.places import ABSENT, Contents, Place, is_same, keys_of
 
-Row = tuple[int, int, int, int, bool]  # as %Guard in entry.ll
-_ANSWER = 3  # the column of what a getter should give
-_SKIP = 1  # in place of a getter: skip some rows if a dict has not been touched since they passed
-_VERSION_AT = 24  # bytes into a dict
+# Bytes into a Python object: its class, the size of a list or a dict, and so on.
+_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT = 8, 16, 16, 24
+_OLD = {3: 1, 5: 3}  # by the length of a row, the column of what should be found
 
 
 class Guards:
     def __init__(self, parts: Sequence[Contents], places: Sequence[Place]) -> None:
-        self.parts = parts
-        self.rows: dict[Place, int] = {}
-        self._kept: list[Any] = []  # what the table points to
-        # The globals of a module and the attributes of a class seldom change, and are many.
-        groups: dict[int, list[Contents | Place]] = defaultdict(list)
+        self.parts, self.places = parts, places
+        self._kept: list[Any] = []  # what the tables point to
+        self._rows: dict[Contents | Place, Any] = {}
+        words: dict[Any, tuple[int, ...]] = {}
+        groups: dict[int, dict[Any, tuple[int, ...]]] = defaultdict(dict)
         for x in (*parts, *places):
-            groups[id(_storage(x.holder)) if _has_version(x.holder) else 0].append(x)
-        rows: list[Row] = []
-        for address, group in groups.items():
-            if address:
-                rows.append((_SKIP, address + _VERSION_AT, len(group), 0, False))
-            for x in group:
-                if isinstance(x, Place):
-                    self.rows[x] = len(rows)
-                rows.append(self._place_row(x) if isinstance(x, Place) else _contents_row(x))
-        self.table = np.array([*rows, (0,) * 5], np.uint64)
+            row = self._place_row(x) if isinstance(x, Place) else self._contents_row(x)
+            if len(row) == 3:
+                words[x] = row
+            else:
+                groups[id(_storage(x.holder)) if _has_version(x.holder) else 0][x] = row
+        always = groups.pop(0, {})
+        for address, rows in groups.items():
+            words[address] = address + _VERSION_AT, 0, self._table(rows, 5).ctypes.data
+        self.table = self._table(words, 3)
+        self.table[-1, 2] = self._table(always, 5).ctypes.data  # these run on every call
+
+    def _table(self, rows: dict[Any, tuple[int, ...]], width: int) -> Any:
+        """As %Word or %Guard in entry.ll, with a last row of zeros."""
+        table = np.array([*rows.values(), (0,) * width], np.uint64)
+        self._rows.update(zip(rows, table, strict=False))
+        self._kept.append(table)
+        return table
 
     @staticmethod
     def can_check(x: Contents | Place) -> bool:
@@ -48,14 +59,22 @@ class Guards:
 
     def change(self) -> str | None:
         """What has changed, if anything. An equal number in the place of another is no change."""
-        for place, row in self.rows.items():
+        for place in self.places:
             if not is_same(now := place.get(), place.held):
                 return f"{place.path} changed"
             if now is not place.held:
-                place.held, self.table[row, _ANSWER] = now, id(now)
+                row = self._rows[place]
+                place.held, row[_OLD[len(row)]] = now, id(now)
         return next((f"{x.path} changed" for x in self.parts if not x.is_intact()), None)
 
-    def _place_row(self, place: Place) -> Row:
+    def _contents_row(self, part: Contents) -> tuple[int, ...]:
+        holder = id(_storage(part.holder))
+        if part.summary is not keys_of or not part.is_ordered or not part.held:
+            return holder + _SIZE_AT, len(part.copy), 0
+        self._kept.append(keys := np.array([len(part.held), *map(id, part.held)], np.uint64))
+        return own_function("has_keys"), holder, keys.ctypes.data, 1, False
+
+    def _place_row(self, place: Place) -> tuple[int, ...]:
         holder, key, is_new = _storage(place.holder), id(place.key), False
         answer = 0 if place.held is ABSENT else id(place.held)
         if type(holder) is ContextVar:
@@ -70,20 +89,14 @@ class Guards:
         elif place.key == "__dict__" and type(holder).__dictoffset__:
             getter, key, is_new = "PyObject_GenericGetDict", 0, True
         elif place.key == "__class__":
-            getter, is_new = "PyObject_Type", True
+            return id(holder) + _CLASS_AT, answer, 0
         elif type(holder) is types.CellType:
-            getter, is_new = "PyCell_Get", True
+            return id(holder) + _CELL_AT, answer, 0
         elif offset := _slot_offset(type(holder), place.key):
-            return own_function("word_at"), id(holder), offset, answer, False
+            return id(holder) + offset, answer, 0
         else:
             getter, is_new = "PyObject_GetAttr", True
         return python_function(getter), id(holder), key, answer, is_new
-
-
-def _contents_row(part: Contents) -> Row:
-    if part.summary is keys_of:
-        return own_function("has_keys"), id(_storage(part.holder)), id(part.held), 1, False
-    return python_function("PyList_Size"), id(part.holder), 0, part.held, False
 
 
 def _storage(holder: Any) -> Any:

@@ -85,6 +85,7 @@ class Contents:
     summary: Callable[[Any], Any]
     held: Any
     copy: Any  # which also keeps the items alive, so that no other object gets one of their ids
+    is_ordered: bool = True  # if not, it is enough that a dict has as many keys as it had
 
     @classmethod
     def of(cls, holder: Any, path: str, summary: Callable[[Any], Any] | None = None) -> Contents:

@@ -42,7 +42,9 @@ class Program:
         stacked: bool,
     ) -> None:
         harness = Harness()
-        harness.require_same("scope().recording", current_scope().recording, "no_grad")
+        harness.require(
+            f"scope().recording is {bool(current_scope().recording)}", "no_grad changed"
+        )
         self.integers = _integers_in(arguments)
         trace = Trace(harness, as_input)
         try:

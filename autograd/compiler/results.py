@@ -194,8 +194,10 @@ class Results:
             )
         if stacked:
             return source
-        self._made[id(x)] = variable = f"made{len(self.statements)}"
-        self.statements.append(f"{variable} = {source}")
+        variable = source if source.isidentifier() else f"made{len(self.statements)}"
+        if variable != source:
+            self.statements.append(f"{variable} = {source}")
+        self._made[id(x)] = variable
         return variable
 
     def _known(self, x: Any) -> str | None:
@@ -218,12 +220,13 @@ class Results:
         variable, record = f"value{len(self.statements)}", value.op and _NO_GRAPH
         data, grad = (self._output(self.trace.read(value, field)) for field in ("data", "grad"))
         blank = f"{self.name(object.__new__)}({self.name(type(value))})"
-        self.statements += [
-            f"{variable} = {blank}._start({data}, {self.name(record)})",
-            f"{variable}._grad = {grad}",
-            f"{variable}.requires_grad = {self.name(value.requires_grad)}",
-            f"{variable}.label = {self.name(value.label)}",
-        ]
+        self.statements.append(f"{variable} = {blank}._start({data}, {self.name(record)})")
+        if grad != "None":
+            self.statements.append(f"{variable}._grad = {grad}")
+        if value.requires_grad != (record is not None):
+            self.statements.append(f"{variable}.requires_grad = {self.name(value.requires_grad)}")
+        if value.label is not None:
+            self.statements.append(f"{variable}.label = {self.name(value.label)}")
         return variable
 
 

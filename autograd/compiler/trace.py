@@ -15,13 +15,14 @@ from autograd.compiler.capture.effects import Effects
 from autograd.compiler.capture.forwards import Forwards
 from autograd.compiler.capture.reader import Reader
 from autograd.compiler.capture.refusals import NeedsNumbers
+from autograd.compiler.capture.trust import is_ours
 from autograd.compiler.harness import Harness
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.places import Address, Place, is_data
 from autograd.compiler.ports import Port, Role
 from autograd.compiler.simplify import Graph
 from autograd.compiler.symbols import Symbol
-from autograd.data import as_result
+from autograd.data import Lent, as_result
 from autograd.errors import CompileError
 from autograd.op import FLOAT64, Op, Settings, describe
 from autograd.scope import switched
@@ -67,6 +68,8 @@ class Trace:
         self.inputs: set[Address] = set()  # places that are read on each call
         self.settings: dict[Address, Traced] = {}  # likewise, because `live` asked for them
         self.writable: list[tuple[Symbol, Traced, str]] = []  # plain arrays, as they were
+        self._ops: set[Op] = set()
+        self._may_run_users_rules = False
         self.output: list[tuple[Any, Any]] = []  # calls of `print` and the like, with arguments
         self._nests: list[tuple[str, Any, list[Any]]] = []  # stand-ins, and the state of each
 
@@ -155,8 +158,17 @@ class Trace:
     # What Values ask for
 
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
+        if op not in self._ops:
+            self._ops.add(op)
+            self._may_run_users_rules |= not is_ours(op.__module__)
         out = self.graph.apply(op, data, settings, named)
         return Symbol(out) if not op.rules and type(out) is Traced else out
+
+    def quickly(self, function: Any, *args: Any) -> Any:
+        """Run a part of the engine that can call no code of the user's, other than an op's rules."""
+        if self._may_run_users_rules:
+            return function(*args)
+        return self.reader.hook.suspended(function, args)
 
     def read(self, value: Value, field: str) -> Any:
         slot = self.slots[field].get(value)
@@ -251,8 +263,9 @@ class Trace:
         return self.slots[field][value]
 
     def _from_outside(self, value: Value, field: str) -> Slot:
-        with switched(trace=None):
-            x = value.raw if field == "data" else value.raw_grad
+        self._may_run_users_rules |= value.op is not None
+        x = value._data if field == "data" else value._grad
+        x = x.current() if type(x) is Lent else x
         source = f"{self.name_of(value)}.{'_data' if field == 'data' else 'raw_grad'}"
         description = f"the {field} of {self.watch.paths.get(id(value), describe(value))}"
         if type(x) is not np.ndarray:

@@ -4,6 +4,8 @@ Profilers use another hook, and are left alone. A debugger or a coverage tool th
 goes on getting every event.
 """
 
+import ctypes
+import functools
 import sys
 from collections.abc import Callable
 from types import FrameType
@@ -29,6 +31,7 @@ class Hook:
     def __init__(self, on_call: Callable[[FrameType], OnLine | None], skipped: set[int]) -> None:
         self.on_call, self.skipped = on_call, skipped
         self.muted = 0
+        self._thread: Any = None  # CPython's state of this thread, if no other tool is listening
         self._unfinished = 0  # frames whose lines are reported
 
     def during(self, call: Callable[[], Any]) -> Any:
@@ -36,6 +39,11 @@ class Hook:
         if other is not None and not callable(other):
             raise CompileError(_TAKEN_OVER)
         ours = self._tracer(other if other and _is_tracing() else None)
+
+        if other is None and sys.getprofile() is None:
+            self._thread = ctypes.c_void_p(_api("PyThreadState_Get", ctypes.c_void_p)())
+            self._suspend = _api("PyThreadState_EnterTracing")
+            self._resume = _api("PyThreadState_LeaveTracing")
 
         def traced() -> Any:
             sys.settrace(ours)
@@ -53,6 +61,16 @@ class Hook:
         if self._unfinished:
             raise CompileError(_TAKEN_OVER)
         return result
+
+    def suspended(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        """Make a call with no hook, as Python runs at a third of its speed while there is one."""
+        if self._thread is None:
+            return function(*args)
+        try:
+            self._suspend(self._thread)
+            return function(*args)
+        finally:
+            self._resume(self._thread)
 
     def _tracer(self, other: Tracer | None) -> Tracer:
         skipped, entered = self.skipped, self._entered
@@ -90,6 +108,11 @@ class Hook:
             return frame.f_trace  # this function, unless a debugger has just replaced it
 
         return local
+
+
+@functools.cache
+def _api(name: str, result: Any = None) -> Any:
+    return ctypes.PYFUNCTYPE(result)((name, ctypes.pythonapi))
 
 
 def _handles_signal(frame: FrameType) -> bool:

@@ -316,6 +316,8 @@ class Reader:
         """A module looks through its attributes for layers and parameters, and ignores the rest."""
         if (id(x), "__dict__", Use.GLANCED) not in self._done:
             self._done.add((id(x), "__dict__", Use.GLANCED))
+            if part := self.watch.contents.get(id(vars(x))):
+                part.is_ordered = True
             for name in list(vars(x)):
                 place = self.watch.place(vars(x), name, f"{self.watch.paths[id(x)]}.{name}")
                 self.watch.use(place, Use.READ if is_part(place.held) else Use.GLANCED)

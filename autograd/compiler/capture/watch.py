@@ -287,7 +287,7 @@ class Watch:
                 self.follow(getattr(x, name), "self" if name == "__self__" else path)
         if isinstance(x, functools.cached_property):
             self.cached.add(x.attrname or "")
-        if kind in _WRAPPED:
+        if kind in _WRAPPED or (hasattr(kind, "__get__") and _is_engines(x)):
             return
         if trust.is_trusted_module(kind.__module__) and hasattr(x, "__wrapped__"):
             self.follow(x.__wrapped__, path)  # such as a compiled function
@@ -299,8 +299,11 @@ class Watch:
         for name in fields:
             self.place(x, name, f"{path}.{name}", is_item=False)
         if (own := _dict_of(x)) is not None:
-            self.use(self.place(x, "__dict__", f"{path}.__dict__", is_item=False), follow=False)
             self._namespace(own, path)
+            if trust.is_ours(kind.__module__):  # ours keep their dict and their attributes
+                self.contents[id(own)].is_ordered = id(own) in self.seen
+            else:
+                self.use(self.place(x, "__dict__", f"{path}.__dict__", False), follow=False)
             fields += own
         self._offer(x, fields)
         if any(_reads_unseen(base) for base in kind.__mro__):
@@ -321,6 +324,10 @@ class Watch:
             for index, item in enumerate(x.flat if isinstance(x, np.ndarray) else x):
                 self.parents[id(item)] = id(x)
                 self.follow(item, f"{path}[{index}]")
+
+
+def _is_engines(descriptor: Any) -> bool:
+    return trust.is_trusted_module(type(descriptor).__module__) and not callable(descriptor)
 
 
 def _dict_of(x: Any) -> Any:

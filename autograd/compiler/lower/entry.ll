@@ -1,6 +1,6 @@
 ; The way from Python into a compiled program: a built-in function of one argument, `bound`, which
 ; is a tuple of floats and then arrays. In order, it
-;   tests the guards: each calls a getter of CPython's, and compares the answer with the old one;
+;   tests the guards, which `guards.py` explains;
 ;   copies the floats to the start of the arena;
 ;   checks each array against its row of the table, and notes its address;
 ;   runs the program `turns` times.
@@ -12,10 +12,12 @@
 %Descr = type { i64, ptr, ptr, i8, i8, i8 }
 ;               refs type class kind char byte order
 %Table = type { ptr, ptr, ptr, ptr, ptr, ptr, i64, i64, i64, i64, ptr, [0 x %Row] }
-;               program bases calls ndarray None False floats arrays turns done guards rows
+;               program bases calls ndarray None False floats arrays turns done words rows
 %Guard = type { ptr, ptr, ptr, ptr, i64 }
 ;               getter (null after the last) holder key answer, whether the answer is a new reference
-;               or: 1, the address of a dict's version, how many rows are about it, the last version
+%Word = type { ptr, i64, ptr }
+;              address, what should be there, the guards that decide if it is not (or null).
+;              The last has no address, and the guards that always run.
 %Row = type { i64, i64, ptr, i64, i64, i64 }
 ;             char ndim dims flags most refs, bytes to move on each turn
 
@@ -27,14 +29,7 @@ declare void @Py_IncRef(ptr)
 declare void @Py_DecRef(ptr)
 declare i32 @PyDict_Next(ptr, ptr, ptr, ptr)
 
-; Two getters that CPython lacks. The first reads a slot.
-define ptr @word_at(ptr %object, i64 %offset) nounwind {
-  %at = getelementptr i8, ptr %object, i64 %offset
-  %word = load ptr, ptr %at
-  ret ptr %word
-}
-
-; 1 if the dict's keys are the very items of the tuple, in order, and else 0.
+; 1 if the dict has these very keys, in order, and else 0. `keys` has their count, then each.
 define i64 @has_keys(ptr %dict, ptr %keys) nounwind {
 start:
   %position = alloca i64
@@ -42,8 +37,8 @@ start:
   store i64 0, ptr %position
   %size.at = getelementptr i64, ptr %dict, i64 2
   %size = load i64, ptr %size.at
-  %count.at = getelementptr i64, ptr %keys, i64 2
-  %count = load i64, ptr %count.at
+  %count = load i64, ptr %keys
+  %items = getelementptr ptr, ptr %keys, i64 1
   %same.size = icmp eq i64 %size, %count
   br i1 %same.size, label %loop, label %no
 loop:
@@ -53,7 +48,8 @@ loop:
 compare:
   call i32 @PyDict_Next(ptr %dict, ptr %position, ptr %key.at, ptr null)
   %key = load ptr, ptr %key.at
-  %wanted = call ptr @PyTuple_GetItem(ptr %keys, i64 %i)
+  %wanted.at = getelementptr ptr, ptr %items, i64 %i
+  %wanted = load ptr, ptr %wanted.at
   %same = icmp eq ptr %key, %wanted
   %i.next = add i64 %i, 1
   br i1 %same, label %loop, label %no
@@ -61,6 +57,40 @@ yes:
   ret i64 1
 no:
   ret i64 0
+}
+
+define i1 @guards_pass(ptr %guards) nounwind {
+start:
+  br label %loop
+loop:
+  %guard = phi ptr [%guards, %start], [%next, %compare]
+  %getter = load ptr, ptr %guard
+  %end = icmp eq ptr %getter, null
+  br i1 %end, label %yes, label %get
+get:
+  %holder.at = getelementptr %Guard, ptr %guard, i32 0, i32 1
+  %holder = load ptr, ptr %holder.at
+  %key.at = getelementptr %Guard, ptr %guard, i32 0, i32 2
+  %key = load ptr, ptr %key.at
+  %found = call ptr %getter(ptr %holder, ptr %key)
+  %is.new.at = getelementptr %Guard, ptr %guard, i32 0, i32 4
+  %is.new.word = load i64, ptr %is.new.at
+  %is.new = icmp ne i64 %is.new.word, 0
+  br i1 %is.new, label %release, label %compare
+release:
+  call void @Py_DecRef(ptr %found)
+  br label %compare
+compare:
+  %old.at = getelementptr %Guard, ptr %guard, i32 0, i32 3
+  %old = load ptr, ptr %old.at
+  %unchanged = icmp eq ptr %found, %old
+  %next = getelementptr %Guard, ptr %guard, i32 1
+  br i1 %unchanged, label %loop, label %no
+yes:
+  ret i1 true
+no:
+  call void @PyErr_Clear()
+  ret i1 false
 }
 
 define ptr @entry(ptr %self, ptr %bound) nounwind {
@@ -83,56 +113,42 @@ start:
   %turns.at = getelementptr %Table, ptr %table, i32 0, i32 8
   %turns = load i64, ptr %turns.at
   %done.at = getelementptr %Table, ptr %table, i32 0, i32 9
-  %guards.at = getelementptr %Table, ptr %table, i32 0, i32 10
-  %guards = load ptr, ptr %guards.at
+  %words.at = getelementptr %Table, ptr %table, i32 0, i32 10
+  %words = load ptr, ptr %words.at
   %rows = getelementptr %Table, ptr %table, i32 0, i32 11
   %arena = load ptr, ptr %bases
   %addresses = getelementptr ptr, ptr %bases, i64 1
-  %unused = alloca ptr
   store i64 -2, ptr %done.at
-  br label %guards.loop
+  br label %words.loop
 
-guards.loop:
-  %guard = phi ptr [%guards, %start], [%guard.next, %guard.compare], [%after, %guard.version]
-  %noted = phi ptr [%unused, %start], [%noted, %guard.compare], [%old.at, %guard.version]
-  %getter = load ptr, ptr %guard
-  %guards.end = icmp eq ptr %getter, null
-  br i1 %guards.end, label %guards.done, label %guard.row
-guard.row:
-  %holder.at = getelementptr %Guard, ptr %guard, i32 0, i32 1
-  %holder = load ptr, ptr %holder.at
-  %key.at = getelementptr %Guard, ptr %guard, i32 0, i32 2
-  %key = load ptr, ptr %key.at
-  %old.at = getelementptr %Guard, ptr %guard, i32 0, i32 3
-  %old = load ptr, ptr %old.at
-  %is.version = icmp eq ptr %getter, inttoptr (i64 1 to ptr)
-  br i1 %is.version, label %guard.version, label %guard.get
-guard.version:
-  %version = load ptr, ptr %holder
-  store ptr %version, ptr %old.at
-  %untouched = icmp eq ptr %version, %old
-  %about.it = ptrtoint ptr %key to i64
-  %skipped = select i1 %untouched, i64 %about.it, i64 0
-  %ahead = add i64 %skipped, 1
-  %after = getelementptr %Guard, ptr %guard, i64 %ahead
-  br label %guards.loop
-guard.get:
-  %found = call ptr %getter(ptr %holder, ptr %key)
-  %is.new.at = getelementptr %Guard, ptr %guard, i32 0, i32 4
-  %is.new.word = load i64, ptr %is.new.at
-  %is.new = icmp ne i64 %is.new.word, 0
-  br i1 %is.new, label %guard.release, label %guard.compare
-guard.release:
-  call void @Py_DecRef(ptr %found)
-  br label %guard.compare
-guard.compare:
-  %unchanged = icmp eq ptr %found, %old
-  %guard.next = getelementptr %Guard, ptr %guard, i32 1
-  br i1 %unchanged, label %guards.loop, label %guard.failed
-guard.failed:
-  store ptr null, ptr %noted ; the rows about that version have not all passed
-  call void @PyErr_Clear()
-  br label %fail
+words.loop:
+  %word = phi ptr [%words, %start], [%word.next, %word.compare], [%word.next, %word.excused]
+  %word.next = getelementptr %Word, ptr %word, i32 1
+  %word.address = load ptr, ptr %word
+  %words.end = icmp eq ptr %word.address, null
+  br i1 %words.end, label %words.done, label %word.compare
+word.compare:
+  %now = load i64, ptr %word.address
+  %old.at = getelementptr %Word, ptr %word, i32 0, i32 1
+  %old = load i64, ptr %old.at
+  %unchanged = icmp eq i64 %now, %old
+  br i1 %unchanged, label %words.loop, label %word.changed
+word.changed:
+  %guards.at = getelementptr %Word, ptr %word, i32 0, i32 2
+  %guards = load ptr, ptr %guards.at
+  %is.final = icmp eq ptr %guards, null
+  br i1 %is.final, label %fail, label %word.ask
+word.ask:
+  %pass = call i1 @guards_pass(ptr %guards)
+  br i1 %pass, label %word.excused, label %fail
+word.excused:
+  store i64 %now, ptr %old.at
+  br label %words.loop
+words.done:
+  %always.at = getelementptr %Word, ptr %word, i32 0, i32 2
+  %always = load ptr, ptr %always.at
+  %all.pass = call i1 @guards_pass(ptr %always)
+  br i1 %all.pass, label %guards.done, label %fail
 guards.done:
   store i64 -1, ptr %done.at
   br label %floats.loop
