@@ -160,6 +160,11 @@ def test_a_claim_may_hold_for_the_given_value_only(run):
     assert "only for y = [0, 1, 0]" in out
 
 
+def test_a_claim_about_an_intermediate_depends_on_no_value(run):
+    status, out, _ = run("check", CHAIN, "--claim", "dL/dz = 2(wx - t)")
+    assert (status, "only for" in out) == (0, False)
+
+
 def test_every_command_shows_what_it_understood(run):
     assert run("explain", "3x²", "x=1")[1].startswith("Read as: 3·x²\n")
     _, out, err = run("draw", "3x²", "x=1")
