@@ -15,6 +15,7 @@ from typing import Any, ClassVar, TypeVar, overload
 import numpy as np
 
 from autograd.errors import DataError, GradientError, GradwalkError, IndexingError, ShapeError
+from autograd.promotion import promote
 
 Rule = Callable[..., Any]
 Settings = dict[str, Any]
@@ -112,29 +113,15 @@ class Op:
 
     def promoted(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
         """Plain operands, or expressions of them, in dtypes that hold the op's true result."""
-        return operands if self.selects or not self.rules else self._as_floats(operands, settings)
-
-    def _as_floats(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
-        data = list(operands)
-        inputs = [i for i in range(len(data)) if self.has_rule(i, settings)]
+        if not self.rules or (self.selects and not isinstance(self, Elementwise)):
+            return operands
+        inputs = [i for i in range(len(operands)) if self.has_rule(i, settings)]
         try:
-            for i in inputs:
-                data[i] = _with_dtype(data[i])
+            return promote(operands, inputs, keep_integers=self.selects)
         except GradwalkError:
             raise
         except (TypeError, ValueError) as error:
             raise self._explained(error, operands) from error
-        floats = [data[i] for i in inputs if _kind(data[i]) == "f"]
-        sizes = [x.dtype.itemsize for x in floats if not _is_python_number(x)]
-        dtype = FLOAT32 if sizes and max(sizes) <= 4 else FLOAT64
-        for i in inputs:
-            x, kind = data[i], _kind(data[i])
-            # Beside a float, NumPy itself converts a Python integer or a boolean.
-            if _is_python_number(x):
-                data[i] = x if floats else x * 1.0
-            elif kind in "iu" or (kind == "b" and not floats) or x.dtype == np.float16:
-                data[i] = x.astype(dtype)
-        return data
 
     def compute(self, data: Sequence[Any], settings: Settings, operands: Sequence[Any]) -> Any:
         """Run `forward` on plain data. An error names `operands`, which that data came from."""
@@ -219,16 +206,6 @@ class Elementwise(Op):
         self.gate = gate
         self.on_floats = on_floats
 
-    def promoted(self, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
-        if not self.selects:
-            return super().promoted(operands, settings)
-        inputs = [x for x, rule in zip(operands, self.rules, strict=False) if rule]
-        if any(_kind(_with_dtype(x)) == "f" for x in inputs):
-            return self._as_floats(operands, settings)
-        # NumPy would force a Python integer into the dtype beside it, as 300 into a byte.
-        has_integer = any(type(getattr(x, "example", x)) is int for x in inputs)
-        return [_widened(x) for x in operands] if has_integer else operands
-
     def local(self, position: int, out: Any, inputs: Sequence[Any], settings: Settings) -> Any:
         """The derivative of the output with respect to one input."""
         derivative: Any = self.rules[position]
@@ -271,33 +248,6 @@ def shape_of(x: Any) -> Shape:
 
 def dtype_of(x: Any) -> np.dtype[Any]:
     return getattr(x, "dtype", FLOAT64)
-
-
-def _is_python_number(x: Any) -> bool:
-    return type(getattr(x, "example", x)) in PYTHON_NUMBERS
-
-
-def _kind(x: Any) -> str:
-    """NumPy's letter for booleans, signed or unsigned integers, or floats: b, i, u or f."""
-    return np.dtype(type(x)).kind if type(x) in PYTHON_NUMBERS else dtype_of(x).kind
-
-
-def _with_dtype(x: Any) -> Any:
-    """A list or the like as an array. NumPy would keep very large integers as objects."""
-    if type(x) in PYTHON_NUMBERS or hasattr(x, "dtype"):
-        return x
-    array = np.asarray(x)
-    is_numbers = array.dtype == object and PYTHON_NUMBERS.issuperset(map(type, array.flat))
-    return array.astype(FLOAT64) if is_numbers else array
-
-
-def _widened(x: Any) -> Any:
-    """Integers as int64, or as floats if that cannot hold them."""
-    if type(x) is int:
-        return x if -(2**63) <= x < 2**63 else float(x)
-    if _kind(x) not in "iu" or x.dtype == np.int64:
-        return x
-    return x.astype(np.promote_types(x.dtype, np.int64))
 
 
 def describe(*operands: Any) -> str:

@@ -38,11 +38,14 @@ def _pick_by_sign_too(beats: Emitter, x: Vector, y: Vector) -> Vector:
     """As `_pick`, but 0 counts as greater than -0."""
     if x.dtype.kind != "f":
         return _pick(beats, x, y)
-    # Equal numbers differ at most in the sign bit, so their bits can be merged.
-    merge = operator.and_ if beats is operator.ge else operator.or_
+    # Picked both ways round, the two differ only at a tie or a NaN. Merging their bits keeps a NaN.
     bits = np.dtype(f"i{x.dtype.itemsize}")
-    tied = merge(x.reinterpret(bits), y.reinterpret(bits)).reinterpret(x.dtype)
-    return (x == y).choose(tied, _pick(beats, x, y))
+    strictly = operator.gt if beats is operator.ge else operator.lt
+    a, b = (strictly(u, v).choose(u, v).reinterpret(bits) for u, v in ((x, y), (y, x)))
+    merged = a | b
+    if beats is operator.ge:  # the larger is negative only if both are
+        merged = merged & ((a & b) | np.iinfo(bits).max)
+    return merged.reinterpret(x.dtype)
 
 
 # Between 0 and -0, NumPy does what the processor does: x86 takes the second, ARM goes by sign.
