@@ -133,7 +133,9 @@ def _claim(
         and sum(key(x.name) == key(by) for x in formula.statements) > 1
     ):
         raise FormulaError(f"{by:.40} is defined more than once: give each its own name")
-    claim = Claim(formula, _subject(formula, of, by, given), by, Formula(right, given, (), formula))
+    claim = Claim(
+        formula, _subject(formula, of or "", by, given), by, Formula(right, given, (), formula)
+    )
     for part in filter(None, [claim.of, claim.right]):
         if stray := [
             x for k, x in part.inputs.items() if k not in {*variables, *given, *CONSTANTS}

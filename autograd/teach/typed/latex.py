@@ -88,7 +88,7 @@ class _Reader:
 
     def until(self, closer: str, depth: int) -> str:
         check_nesting(depth)
-        written = []
+        written: list[str] = []
         while self.pieces:
             piece = self.pieces.pop()
             if closer and piece.startswith(closer):

@@ -82,11 +82,11 @@ class Parser(Cursor):
                 self.factor()
                 self.emit("operator", "⊙" if self.index and sign in "·×" else sign, 2)
             elif self.starts_factor():
-                is_entrywise = self.starts_function() or re.match(r"[(\[{] 1 - ", self.ahead(3))
+                is_complement = re.match(r"[(\[{] 1 - ", self.ahead(3))
+                is_entrywise = is_complement or self.starts_function() or self.index is not None
                 self.factor()
                 self.check_implied(start, slash, middle)
                 slash = None
-                is_entrywise = is_entrywise or self.index is not None
                 self.emit("operator", IMPLIED_ENTRYWISE if is_entrywise else IMPLIED, 2)
             else:
                 return

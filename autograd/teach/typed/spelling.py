@@ -116,7 +116,7 @@ def _replaced(text: str, *tables: dict[str, str]) -> str:
 
 def _scripts(text: str) -> str:
     """With raised and lowered letters as LaTeX writes them."""
-    written = []
+    written: list[str] = []
     for position, letters in groupby(text, _position):
         run = "".join(letters)
         if position == "<super>":

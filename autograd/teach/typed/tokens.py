@@ -91,7 +91,7 @@ def _continues(above: str, line: str) -> bool:
 def symbols(text: str) -> set[str]:
     """The one-letter names that stand alone in `text`, and so are variables wherever they occur."""
     text = re.sub(rf"\^[-({{ {BREAK}]*T", "", text)  # most likely a transpose
-    found = set()
+    found: set[str] = set()
     for word in (m[0] for m in _TOKEN.finditer(text) if m.lastgroup == "name"):
         parts = re.findall(SYMBOL, word)
         is_numbered = all(part[-1].isdigit() for part in parts)  # as in w1x1
