@@ -40,10 +40,16 @@ def _needs_python(real: Any, args: Any, expected: Any) -> bool:
     return not all((x >= -_EXACT) & (x <= _EXACT) for x in integers)
 
 
-def may_tie_at_zero(name: str, result: Traced) -> bool:
-    """Only NumPy can say which of 0 and -0 its `max` or `min` would pick."""
-    is_extreme = name in ("max", "min", "amax", "amin") and result.dtype.kind == "f"
-    return is_extreme and bool((result == 0).any())
+def is_borderline(name: str, result: Traced) -> bool:
+    """Whether the op's result is one at which NumPy's function of this name could differ."""
+    if result.dtype.kind != "f":
+        return False
+    if name in ("max", "min", "amax", "amin"):  # only NumPy can say whether it picks 0 or -0
+        return bool((result == 0).any())
+    if name in ("norm", "std"):  # NumPy's squares overflow and underflow, and the op's do not
+        limit = float(np.finfo(result.dtype).max) ** (1 / 3)
+        return bool(((result > limit) | ((result > 0) & (result < 1 / limit))).any())
+    return False
 
 
 def is_like(ours: Any, real: Any) -> bool:

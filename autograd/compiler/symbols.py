@@ -18,7 +18,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.aliases import Alias, alias_among
-from autograd.compiler.fidelity import MAY_RAISE, is_like, may_tie_at_zero, needs_original
+from autograd.compiler.fidelity import MAY_RAISE, is_borderline, is_like, needs_original
 from autograd.compiler.nodes import Traced
 from autograd.errors import CompileError
 from autograd.nests import leaves, map_nest, refill
@@ -134,7 +134,7 @@ class Symbol(Traced):
         result = None
         if not needs_original(name, real, args, options, expected):
             result = self._agreeing(ours, args, options, expected)
-        if isinstance(result, Traced) and may_tie_at_zero(name, result):
+        if isinstance(result, Traced) and is_borderline(name, result):
             result = None
         if result is None:
             result = self._node._without_rule(name, real, args, options)

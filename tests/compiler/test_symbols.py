@@ -98,6 +98,11 @@ def test_where_numpy_has_ways_of_its_own(function):
     agree(function, [X], [X + 1])
 
 
+@pytest.mark.parametrize("function", [np.std, np.linalg.norm])
+def test_numpy_s_squares_overflow_as_they_do_eagerly(function):
+    agree(function, [X], [X * 1e200], [X * 1e-200])
+
+
 def test_integers_of_both_signs_compare_exactly():
     agree(operator.lt, *((np.array([2**62]), np.uint64([2**62 + k])) for k in (0, 1)))
 

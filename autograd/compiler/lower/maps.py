@@ -42,7 +42,7 @@ def _pick_by_sign_too(beats: Emitter, x: Vector, y: Vector) -> Vector:
     bits = np.dtype(f"i{x.dtype.itemsize}")
     strictly = operator.gt if beats is operator.ge else operator.lt
     a, b = (strictly(u, v).choose(u, v).reinterpret(bits) for u, v in ((x, y), (y, x)))
-    merged = a | b
+    merged: Vector = a | b
     if beats is operator.ge:  # the larger is negative only if both are
         merged = merged & ((a & b) | np.iinfo(bits).max)
     return merged.reinterpret(x.dtype)
