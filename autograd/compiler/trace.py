@@ -165,7 +165,7 @@ class Trace:
         return Symbol(out) if not op.rules and type(out) is Traced else out
 
     def quickly(self, function: Any, *args: Any) -> Any:
-        """Run a part of the engine that can call no code of the user's, other than an op's rules."""
+        """Run a part of the engine that calls no code of the user's, but for an op's rules."""
         if self._may_run_users_rules:
             return function(*args)
         return self.reader.hook.suspended(function, args)

@@ -66,8 +66,6 @@ class Effects:
                 part.refill()
                 changes = {p: x for p, x in changes.items() if p.holder is not part.holder}
         for place, now in changes.items():
-            if now is place.held and place in self.assignments:
-                continue  # put back already
             if self._is_own(place):
                 self.assignments.setdefault(place, now)
                 if place.held is not ABSENT or place.key is not None:  # a context is a copy anyway

@@ -118,13 +118,15 @@ class Reader:
             _trusted_globals.add(id(frame.f_globals))
             return None
         self._frame = frame
-        if not watch.functions[code] and code not in self._inner:  # trusted code has called it
-            if (module or "").partition(".")[0] in sys.stdlib_module_names:
-                return None  # for purposes of its own
-            is_ours = trust.is_ours(module)
-            for function in gc.get_referrers(code) if not (is_ours or self.is_rerun) else ():
-                if type(function) is types.FunctionType:
-                    watch.follow(function, code.co_name)
+        if not watch.functions[code] and code not in self._inner:
+            is_standard = (module or "").partition(".")[0] in sys.stdlib_module_names
+            caller: Any = frame.f_back
+            if is_standard and (caller.f_code, id(caller.f_globals)) not in self._on_line:
+                return None  # trusted code has called it, for purposes of its own
+            if not (trust.is_ours(module) or is_standard or self.is_rerun):
+                for function in gc.get_referrers(code):  # slow, but the only way to its closure
+                    if type(function) is types.FunctionType:
+                        watch.follow(function, code.co_name)
         self._inner.update(x for x in code.co_consts if type(x) is types.CodeType)
         watch.running(code)
         waiting, runs = dict(lines_of(code)), Counter[int]()

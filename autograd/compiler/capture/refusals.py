@@ -37,6 +37,8 @@ def reason_against(x: Any, path: str, is_rerun: bool) -> str | None:
         )
     if is_rerun:
         return None
+    if hasattr(x, "cache_info"):
+        return f"calls {path}, a cache that it was handed: keep it in a variable or an attribute"
     if callable(x):
         return (
             f"calls {path}, native code that may read or change anything, but compiled, it would "

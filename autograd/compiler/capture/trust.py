@@ -76,6 +76,12 @@ def is_trusted_module(name: object) -> bool:
     )
 
 
+def is_trusted_class(kind: type) -> bool:
+    """A class made by calling `type` can name any module, so the module must have this very one."""
+    module = sys.modules.get(kind.__module__) if is_trusted_module(kind.__module__) else None
+    return getattr(module, "__dict__", {}).get(kind.__name__) is kind
+
+
 def is_ours(module: str | None) -> bool:
     """Whether this module is part of gradwalk."""
     return (module or "").partition(".")[0] in ("autograd", "nn")

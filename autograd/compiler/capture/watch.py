@@ -89,9 +89,10 @@ class Watch:
                     f"the function can read over {MAX_PLACES:,} Python objects, such as {path}, "
                     "and each would be checked on every call: pass the data as array arguments"
                 )
-            place = self.at[id(holder), key] = Place(holder, key, is_item, path)
+            place = Place(holder, key, is_item, path)
             namespace = self.namespaces.get(id(holder))
             place.held = namespace.before.get(key, ABSENT) if namespace else place.get()
+            self.at[place.address] = place  # last, so that Ctrl-C cannot leave it half made
         return place
 
     def use(self, place: Place, use: Use = Use.READ, follow: bool = True) -> None:
@@ -130,6 +131,9 @@ class Watch:
     def attribute_of_any(self, name: str, use: Use = Use.READ) -> None:
         if self.names.get(name, Use.NONE) < use:
             self.names[name] = use
+            for holder, path, before in list(self.namespaces.values()):
+                if type(holder) is dict and name in holder and name not in before:
+                    self.use(self.place(holder, name, f"{path}.{name}"), use)  # it is new
             for owner in [*self._owners[name], *self._modules]:
                 self.attribute(owner, name, use)
 
@@ -245,7 +249,7 @@ class Watch:
             if not trust.is_pure(kind):
                 self.meet(kind, path)
             return
-        if trust.is_trusted_module(kind.__module__) and not issubclass(Value, kind):
+        if trust.is_trusted_class(kind) and not issubclass(Value, kind):
             return
         self._namespace(kind, kind.__name__)
         for base in *kind.__bases__, type(kind):
@@ -289,7 +293,7 @@ class Watch:
             self.cached.add(x.attrname or "")
         if kind in _WRAPPED or (hasattr(kind, "__get__") and _is_engines(x)):
             return
-        if trust.is_trusted_module(kind.__module__) and hasattr(x, "__wrapped__"):
+        if trust.is_trusted_class(kind) and hasattr(x, "__wrapped__"):
             self.follow(x.__wrapped__, path)  # such as a compiled function
             return
         if not trust.is_native(kind):
@@ -327,7 +331,7 @@ class Watch:
 
 
 def _is_engines(descriptor: Any) -> bool:
-    return trust.is_trusted_module(type(descriptor).__module__) and not callable(descriptor)
+    return trust.is_trusted_class(type(descriptor)) and not callable(descriptor)
 
 
 def _dict_of(x: Any) -> Any:
@@ -360,4 +364,4 @@ def _is_field(x: Any, name: str, descriptor: Any) -> bool:
 def _reads_unseen(kind: type) -> bool:
     """Whether the class has trusted methods, whose lines are not watched."""
     has_methods = any(type(x) is types.FunctionType for x in vars(kind).values())
-    return has_methods and kind is not typing.Generic and trust.is_trusted_module(kind.__module__)
+    return has_methods and kind is not typing.Generic and trust.is_trusted_class(kind)
