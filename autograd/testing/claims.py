@@ -116,6 +116,8 @@ def _judged(
             more, last = more + 1, found
     if more:
         report.summary += f", and at {more} more around its kinks"
+    if not search.known:
+        report.notes.append("the function's ops could not be watched, so no kinks were looked for")
     if untried := search.untried():
         report.notes.append(f"the function is large, and {untried} of its kinks were not crossed")
     return report

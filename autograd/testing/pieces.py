@@ -15,7 +15,7 @@ import numpy as np
 from autograd import ops
 from autograd.op import Elementwise, Op, Settings
 from autograd.ops import elementwise, reductions
-from autograd.scope import switched
+from autograd.scope import Tracer, switched
 from autograd.testing.subject import Floats, NotRecordable, Point, Subject, is_users
 from autograd.value import Value
 
@@ -101,7 +101,7 @@ class _TooLong(BaseException):
     """Stops a loop that a huge input would keep going, whatever the function catches."""
 
 
-class _Watcher:
+class _Watcher(Tracer):
     """A tracer that changes nothing. It sees the comparisons, which leave no node in the graph."""
 
     def __init__(self, max_ops: float = math.inf, follows_data: bool = False) -> None:
@@ -114,6 +114,9 @@ class _Watcher:
         self.calls.append(_Call(op, named, settings))
         with self.paused():
             return op.compute(data, settings, named)
+
+    def quickly(self, function: Callable[..., Any], *args: Any) -> Any:
+        return function(*args)
 
     def paused(self) -> AbstractContextManager[None]:
         return switched(trace=None)
