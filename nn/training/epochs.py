@@ -47,7 +47,8 @@ class Epochs:
     def advance(self, at_most: int) -> None:
         """Train for an epoch or more, and add them to the history."""
         run, history = self.run, self.run.history
-        undo, count = run.undoer(), min(self.at_once, at_most)
+        # A step that has yet to be compiled may be refused, and many eager epochs would be slow.
+        undo, count = run.undoer(), min(self.at_once, at_most) if self.step.is_compiled else 1
         try:
             measures = self.interrupts.forcibly(self._measured, count)
             for name, values in measures.items():
@@ -56,16 +57,10 @@ class Epochs:
             if self.is_paused and not run.not_finite():
                 raise
             undo()
-            if self._can_fall_back(error):
-                history.compiled = False
-            elif count == 1 or not isinstance(error, Exception):
+            if count == 1 or not isinstance(error, Exception):
                 raise
-            self.at_once = 1  # again, eagerly, or singly so as to keep the epochs that were good
+            self.at_once = 1  # again, singly, so as to keep the epochs that were good
             self.advance(1)
-
-    def _can_fall_back(self, error: BaseException) -> bool:
-        is_optional = self.run.history.compiled and not self.must_compile
-        return is_optional and isinstance(error, autograd.CompileError)
 
     def _pause(self) -> None:
         """Between two steps of an epoch: let a waiting Ctrl-C stop the run here."""
@@ -100,18 +95,34 @@ class Epochs:
                 self._pause()
         return np.array(measures, float).sum(0)[:, None]  # type: ignore[no-any-return]
 
+    def _fall_back(self, refusal: autograd.CompileError) -> None:
+        """Go on eagerly. No step is done twice: it may have changed more than the model."""
+        self.step.forget_compiled()
+        if self.must_compile:
+            raise refusal
+        self.run.history.compiled = False
+
     def _one_step(self, batch: tuple[Any, ...]) -> Any:
         if self.run.history.compiled:
             try:
                 return self.step.compiled()(*batch)
-            except autograd.CompileError as error:
-                if not self._can_fall_back(error):
-                    raise
-                self.run.history.compiled = False  # the same batch, since loading it may be random
+            except autograd.CompileError as refusal:
+                self._fall_back(refusal)
         return self.step.function(*batch)
 
+    def _some_steps(self, rows: Array, arrays: tuple[Array, ...]) -> Any:
+        """Train on the first batch of `rows` or more, and give a column of measures for each."""
+        if self.run.history.compiled:
+            try:
+                return self.step.compiled().over_batches(rows, *arrays)
+            except autograd.CompileError as refusal:
+                self._fall_back(refusal)
+                if finished := getattr(refusal, "finished", None):
+                    return np.concatenate(finished, axis=1)
+        return [[x] for x in self.step.function(*(array[rows[0]] for array in arrays))]
+
     def _natively(self, epochs: int, arrays: tuple[Array, ...]) -> Array:
-        step, order = self.step.compiled(), self.run.loader.order(epochs)
+        order = self.run.loader.order(epochs)
         size = min(self.run.loader.batch_size, order.shape[1])
         if rest := order.shape[1] % size:  # each short last batch needs a call of its own
             runs = [x for row in order for x in (row[:-rest].reshape(-1, size), row[None, -rest:])]
@@ -119,10 +130,12 @@ class Epochs:
             runs = [order.reshape(-1, size)]
         measures: list[Any] = []
         most = max(1, self.examples_at_once // size)
-        for rows in (run[i : i + most] for run in runs for i in range(0, len(run), most)):
-            if measures and epochs == 1:  # several epochs are finished: they are already shuffled
-                self._pause()
-            measures.append(step.over_batches(rows, *arrays))
+        for rows in runs:
+            while len(rows):
+                if measures and epochs == 1:  # several are finished, being shuffled already
+                    self._pause()
+                measures.append(self._some_steps(rows[:most], arrays))
+                rows = rows[len(measures[-1][0]) :]
         joined = np.concatenate(measures, axis=1, dtype=float)
         sums: Array = joined.reshape(len(joined), epochs, -1).sum(2)
         return sums

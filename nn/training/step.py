@@ -47,13 +47,20 @@ class TrainingStep:
         self.model, self.criterion, self.optimizer = model, criterion, optimizer
         self.accuracy, self.function = accuracy, step
         self.key = id(model), id(criterion), accuracy, max_grad_norm
+        # The optimizer keeps its latest compiled step, so that `fit` can be called in a loop.
+        self._kept = vars(optimizer).setdefault("_kept_by_fit", _Kept())
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self._kept.key == self.key)
 
     def compiled(self) -> Any:
-        """The optimizer keeps its latest compiled step, so that `fit` can be called in a loop."""
-        kept = vars(self.optimizer).setdefault("_kept_by_fit", _Kept())
-        if kept.key != self.key:
-            kept.function, kept.key = autograd.compile(self.function), self.key
-        return kept.function
+        if not self.is_compiled:
+            self._kept.function, self._kept.key = autograd.compile(self.function), self.key
+        return self._kept.function
+
+    def forget_compiled(self) -> None:
+        self._kept.function = self._kept.key = None
 
 
 def _plain(outputs: Any) -> Any:

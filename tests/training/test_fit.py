@@ -384,3 +384,19 @@ def test_frames_are_matched_by_column_name():
     )
     with pytest.raises(DataError, match=r"validation.*missing \['b'\], extra \['c'\]"):
         nn.fit(*parts, (frame, Y), validation=(frame.rename(columns={"b": "c"}), Y))
+
+
+@pytest.mark.parametrize("is_late", [lambda x, n: len(x) < 16, lambda x, n: n > 6])
+def test_a_late_refusal_repeats_no_step(is_late):
+    def run(**options):
+        counts = {"steps": 0}
+
+        def layer(x):
+            counts["steps"] += 1
+            return x / x.max().item() if is_late(x, counts["steps"]) else x
+
+        history = nn.fit(*classifier(layer), (X, Y), epochs=3, batch_size=16, **options)
+        assert (counts["steps"], history.compiled) == (12, False)
+        return history.loss
+
+    assert run() == pytest.approx(run(compile=False), rel=1e-4)

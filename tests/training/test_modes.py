@@ -124,3 +124,13 @@ def test_batch_norm_obeys_settings_that_change():
 def test_a_setting_that_cannot_be_obeyed_is_refused(layer, name, setting):
     with pytest.raises(DataError, match=name):
         setattr(layer, name, setting)
+
+
+def test_a_function_around_a_model_and_a_compiled_model_predict_in_eval_mode():
+    net = Shifted()
+    compiled = autograd.compile(lambda x: net(x))
+    with autograd.no_grad():
+        np.testing.assert_allclose(compiled(X), X + 100)
+        np.testing.assert_array_equal(nn.predict(lambda x: net(x), X), X)
+        np.testing.assert_array_equal(nn.predict(compiled, X), X)
+        np.testing.assert_allclose(compiled(X), X + 100)
