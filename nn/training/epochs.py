@@ -117,7 +117,7 @@ class Epochs:
                 return self.step.compiled().over_batches(rows, *arrays)
             except autograd.CompileError as refusal:
                 self._fall_back(refusal)
-                if finished := getattr(refusal, "finished", None):
+                if finished := getattr(refusal, "finished", None):  # the batches before it
                     return np.concatenate(finished, axis=1)
         return [[x] for x in self.step.function(*(array[rows[0]] for array in arrays))]
 

@@ -33,9 +33,10 @@ class Interrupts:
             self.deliver()
 
     def _note(self, number: int, frame: FrameType | None) -> None:
-        if self.pending and self._may_force:
+        if self.pending and self._may_force and self._handler:
             self._may_force = False  # a third one must not cut the clearing up short
-            self.deliver()
+            # The first stays pending, since what this raises is lost inside a finalizer.
+            self._handler(number, frame)
         else:
             self.pending = True
 

@@ -1,5 +1,6 @@
 import signal
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -120,3 +121,16 @@ def test_a_handler_of_ones_own_is_called_between_steps_and_need_not_stop_the_run
     signal.signal(signal.SIGINT, lambda *_: seen.append(steps_of(net, optimizer)))
     nn.fit(net, pressing, optimizer, (X, Y), epochs=2, batch_size=10, compile=False)
     assert seen == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_a_second_ctrl_c_that_is_swallowed_still_stops_the_run():
+    def deaf(scores, labels):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
+        return criterion(scores, labels)
+
+    net, criterion, optimizer = trainee()
+    with pytest.raises(KeyboardInterrupt):
+        nn.fit(net, deaf, optimizer, (X, Y), batch_size=10, compile=False)
+    assert steps_of(net, optimizer) == 1
