@@ -29,7 +29,7 @@ class Interrupts:
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         if signal.getsignal(signal.SIGINT) == self._note:  # a callback may have set its own
             signal.signal(signal.SIGINT, self._handler)
-        if kind is None:
+        if kind is None or issubclass(kind, Exception):  # which a forced Ctrl-C may have caused
             self.deliver()
 
     def _note(self, number: int, frame: FrameType | None) -> None:

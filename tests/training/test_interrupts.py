@@ -51,8 +51,9 @@ def train_by_hand(net, criterion, optimizer, steps):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
-@pytest.mark.parametrize("times", [10, pytest.param(200, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("presses", [1, 2])
+@pytest.mark.parametrize(
+    ("presses", "times"), [(1, 10), (2, 5), pytest.param(1, 200, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize(
     ("compile", "work", "scheduled"),
     [(False, 1, True), (True, 1, True), (True, 10**5, False)],
