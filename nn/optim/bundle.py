@@ -83,10 +83,13 @@ class Bundle:
 
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""
+        flat = {
+            name: x.raw if name == "step" else np.ravel(x.raw) for name, x in self.state.items()
+        }
         return {
             p: {
-                name: x.raw if name == "step" else np.ravel(x.raw)[place].reshape(shape).copy()
-                for name, x in self.state.items()
+                name: x if name == "step" else x[place].reshape(shape).copy()
+                for name, x in flat.items()
             }
             for p, place, shape in self.places
         }
