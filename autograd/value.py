@@ -407,7 +407,7 @@ class Value(Operators):
         return np.array2string(self.peek(), formatter={"float_kind": lambda x: format(x, spec)})
 
     def __repr__(self) -> str:
-        parts = [f"data={self._data!r}" if self.shape else f"data={self._data}"]
+        parts = [f"data={self.raw!r}" if self.shape else f"data={self.raw}"]
         if self.requires_grad and not self.shape:
             parts.append(f"grad={self.grad}")
         if self.label is not None:

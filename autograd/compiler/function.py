@@ -172,7 +172,7 @@ class Compiled(Generic[Parameters, Result]):
             if self._over_batches is None:
                 self._over_batches = Compiled(_on_rows(self.__wrapped__), stacked=True)
                 self._over_batches.retraces = self.retraces
-            chunks = []
+            chunks: list[list[Any]] = []
             while len(rows):
                 try:
                     result, done = self._over_batches._turns(rows, data)

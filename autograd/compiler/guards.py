@@ -32,7 +32,8 @@ class Guards:
         self._rows: dict[Contents | Place, Any] = {}
         words: dict[Any, tuple[int, ...]] = {}
         groups: dict[int, dict[Any, tuple[int, ...]]] = defaultdict(dict)
-        for x in (*parts, *places):
+        guarded: list[Contents | Place] = [*parts, *places]
+        for x in guarded:
             row = self._place_row(x) if isinstance(x, Place) else self._contents_row(x)
             if len(row) == 3:
                 words[x] = row
@@ -110,7 +111,6 @@ def _has_version(holder: Any) -> bool:
     return sys.version_info < (3, 14) and (is_module or isinstance(holder, type))
 
 
-@functools.lru_cache(maxsize=256)
 def _slot_offset(kind: type, name: str) -> int | None:
     """Where an instance keeps one of its `__slots__`: the third word of the slot's PyMemberDef."""
     slot = getattr(kind, name, None)

@@ -63,8 +63,9 @@ class Results:
 
     def _assign(self, place: Place, new: Any) -> None:
         line = self.trace.reader.assigned.get(place.key, "the function")
-        results = [x for x in leaves(new) if isinstance(x, Value) and x.op is not None]
-        if place.use is Use.READ and any(x.scope.trace is self.trace for x in results):
+        # If it held a result already, this trace has shown that no gradient goes back into it.
+        is_first = _holds_result(new) and not _holds_result(place.held)
+        if is_first and place.use is Use.READ:
             raise Refusal(
                 f"{line} keeps a result in {place.path} for the next call to read, but compiled, "
                 "it would lose its graph: keep its .detach(), or compute it under no_grad"
@@ -228,6 +229,10 @@ class Results:
         if value.label is not None:
             self.statements.append(f"{variable}.label = {self.name(value.label)}")
         return variable
+
+
+def _holds_result(nest: Any) -> bool:
+    return any(isinstance(x, Value) and x.op is not None for x in leaves(nest))
 
 
 def _is_own_array(array: Any, *others: Any) -> bool:

@@ -128,7 +128,8 @@ class Graph:
                     "compile the body of the loop, not the loop"
                 )
         nodes = [x for x in operands if type(x) is Traced]
-        if all(x.kind is Kind.CONSTANT for x in nodes):
+        is_rerun = not (op.composite or is_ours(op.__module__))  # so what it reads has no guard
+        if all(x.kind is Kind.CONSTANT for x in nodes) and not is_rerun:
             return self.node(example)
         if np.size(example) and all(x.size and is_native(x.dtype) for x in nodes):
             call = self.add(Kind.CALL, example, op, operands, settings)

@@ -95,6 +95,10 @@ class Trace:
             self.effects.undo()  # again, if it was the undoing that Ctrl-C cut short
             raise
         self._check()
+        if "dtype" in self.reader.users_names:  # reading a Value's data is what guards its dtype
+            for x in self.watch.seen.values():
+                if isinstance(x, Value):
+                    self.read(x, "data")
         return returned
 
     def _check(self) -> None:
@@ -108,6 +112,11 @@ class Trace:
                     f"the function changes a list, a dict or a flag among {path}, and that would "
                     "not repeat: return the new contents instead"
                 )
+        if self.reader.callback and (self.effects.assignments or self.output):
+            raise CompileError(
+                f"{self.reader.callback} is called by a NumPy function, which the program would "
+                "repeat before it makes the function's assignments: call it in a loop instead"
+            )
         self.forwards.check(self.effects.assignments)
         if self.reader.identity and self.graph.settable - set(self.settings.values()):
             raise NeedsNumbers(f"{self.reader.identity} asks which object a changing number is")

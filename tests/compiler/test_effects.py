@@ -114,6 +114,43 @@ def test_what_is_kept_and_returned_is_one_object():
         assert keep(X) is box.a is box.b
 
 
+def test_activations_that_are_kept_in_a_dict():
+    w, kept = Value(2.0), {}
+
+    @ag.compile
+    def forward(x):
+        kept["hidden"] = w * x
+        return kept["hidden"].sum()
+
+    for n in range(5):
+        assert forward(X * n).item() == kept["hidden"].data.sum() == 12 * n
+    assert forward.traces <= 3
+
+
+def test_a_numpy_function_that_calls_back_a_counter():
+    calls = [0]
+
+    def count(row):
+        calls[0] += 1
+        return row
+
+    with pytest.raises(CompileError, match="called by a NumPy function"):
+        ag.compile(lambda x: np.apply_along_axis(count, 0, x))(X)
+    assert calls == [0]
+
+
+def test_what_is_read_without_naming_it():
+    a, b, layer = types.SimpleNamespace(k=1), types.SimpleNamespace(k=1), nn.Linear(1, 1)
+    compiled = ag.compile(lambda: (a == b, layer.weight.dtype.itemsize))
+    assert compiled() == (True, 4)
+    a.k = 2
+    assert compiled() == (False, 4)
+    layer.double()
+    assert compiled() == (False, 8)
+    with pytest.raises(CompileError, match="plain numbers"):
+        ag.compile(lambda: repr(layer.weight))()
+
+
 def test_a_count_on_the_function_itself():
     def f(x):
         f.calls = getattr(f, "calls", 0) + 1
@@ -317,12 +354,14 @@ def test_a_forward_function_that_leaves_something_for_its_rule():
 
 def test_another_threads_draws_and_writes_are_left_alone():
     box, draws = types.SimpleNamespace(scale=2.0, ticks=0), []
+    log = {"shift": 0.0, "seen": False, "items": []}
     asked, answered = threading.Event(), threading.Event()
 
     def other():
         asked.wait()
         draws.append(np.random.rand())
-        box.ticks, box.scale = 1, 3.0
+        box.ticks, box.scale, log["seen"] = 1, 3.0, True
+        log["items"].append(1)
         answered.set()
 
     def tracer(frame, event, argument):  # lets the other thread run in mid-trace
@@ -334,7 +373,7 @@ def test_another_threads_draws_and_writes_are_left_alone():
         pass
 
     def function(x):
-        y = x * box.scale
+        y = x * box.scale + log["shift"]
         halfway()
         return y
 
@@ -347,6 +386,7 @@ def test_another_threads_draws_and_writes_are_left_alone():
         sys.settrace(before)
     thread.join()
     assert np.random.rand() != draws[0] and (box.ticks, box.scale) == (1, 3.0)
+    assert log == {"shift": 0.0, "seen": True, "items": [1]}
     box.ticks = 2
     np.testing.assert_array_equal(compiled(X), 3 * X)
     assert box.ticks == 2

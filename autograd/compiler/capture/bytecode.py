@@ -37,7 +37,9 @@ class Line:
     imports: list[tuple[str, Any, int]] = field(default_factory=list)  # module, names, level
     compared: list[Chain] = field(default_factory=list)  # the right side of each `is`
     strings: set[str] = field(default_factory=set)
+    edits_items: bool = False  # by syntax, as in `a[i] = b` and `a += b`
     matches_class: bool = False
+    compares_or_formats: bool = False
 
 
 class _Instruction(NamedTuple):
@@ -57,6 +59,7 @@ _STORES = {f"{do}_{kind}": root for kind, root in _VARIABLES.items() for do in (
 _GETS = {"LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM"}
 _SETS = {"STORE_ATTR", "DELETE_ATTR"}
 _ITEMS = {"BINARY_SUBSCR": "LOAD_ATTR", "STORE_SUBSCR": "STORE_ATTR"}
+_FIRST_IN_PLACE = 13  # among the arguments of BINARY_OP: +=
 _FORMAT_FIELD = re.compile(r"\{\w*((?:\.\w+)+)")  # "{0.scale}".format(x) reads an attribute
 
 
@@ -67,7 +70,10 @@ def lines_of(code: types.CodeType) -> dict[int, Line]:
     while at < len(steps):
         step, end = steps[at], at + 1
         line = lines[step.line]
-        if step.action in _LOADS:
+        line.edits_items |= _may_edit(step)
+        if step.action == "LOAD_ASSERTION_ERROR":  # its message plays no part in a call that works
+            end = next(i for i in range(at, len(steps)) if steps[i].action == "RAISE_VARARGS")
+        elif step.action in _LOADS:
             chain, end = _chain(steps, at)
             if chain.root is Root.GLOBAL and step.pushes == 2:
                 chain = chain._replace(arguments=_arguments(steps, end))
@@ -90,11 +96,18 @@ def lines_of(code: types.CodeType) -> dict[int, Line]:
             line.imports.append((step.argument, steps[at - 1].argument, steps[at - 2].argument))
         elif step.action == "IS_OP":
             line.compared.append(COMPUTED)
+        elif step.action.startswith(("COMPARE_OP", "CONTAINS_OP", "FORMAT_")):
+            line.compares_or_formats = True
         elif step.action == "MATCH_CLASS":
             line.chains.append(Chain(Root.COMPUTED, None, steps[at - 1].argument))
             line.matches_class |= step.argument > 0
         at = end
     return dict(lines)
+
+
+def _may_edit(step: _Instruction) -> bool:
+    is_in_place = step.action == "BINARY_OP" and step.argument >= _FIRST_IN_PLACE
+    return is_in_place or step.action in ("STORE_SUBSCR", "DELETE_SUBSCR", "STORE_SLICE")
 
 
 def _instructions(code: types.CodeType) -> list[_Instruction]:

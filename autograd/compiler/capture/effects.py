@@ -5,14 +5,25 @@ assigned to a variable, an attribute or an item is assigned again after each cal
 such as an append, is an error.
 """
 
+import re
 import threading
+import types
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from autograd.compiler.capture.reader import Reader
 from autograd.compiler.places import ABSENT, Contents, Place, Use, is_same
 
+# How the names of the methods and functions that change a container begin.
+_EDITING = re.compile(
+    r"_*(add|append|clear|delitem|difference_|discard|extend|heap|iadd|iconcat|imul|ins|inters"
+    r"|ior|move|pop|remove|reverse|rotate|set|sort|symmetric_|update)"
+)
+_NATIVE = (types.BuiltinMethodType, types.MethodWrapperType, types.MethodDescriptorType)
 Snapshot = tuple[dict[Place, Any], list[Contents]]
 
 
@@ -40,6 +51,7 @@ class Effects:
                 for key in part.new_keys():
                     place = self._new_place(part.holder, key, f"{part.path}[{key!r:.30}]")
                     place.held = ABSENT
+                    place.use = Use.READ if "get" in self.reader.users_names else Use.ASSIGNED
         return {
             place: now
             for place in self.watch.at.values()
@@ -55,9 +67,10 @@ class Effects:
 
     def undo(self) -> None:
         """Put everything back. If this is interrupted, it can be called again."""
-        changes = self.changes()
+        changes, may_edit = self.changes(), self._may_have_edited()
         for part in self.watch.contents.values():
-            if id(part.holder) not in self.watch.namespaces and part.is_rearranged():
+            is_own = may_edit or isinstance(part.holder, np.ndarray)
+            if is_own and id(part.holder) not in self.watch.namespaces and part.is_rearranged():
                 self.complaint = (
                     f"{self.reader.line_that_changed(part)} changes {part.path}, but a compiled "
                     "function runs its Python only once, so the change would not repeat. Return "
@@ -66,7 +79,7 @@ class Effects:
                 part.refill()
                 changes = {p: x for p, x in changes.items() if p.holder is not part.holder}
         for place, now in changes.items():
-            if self._is_own(place):
+            if self._is_own(place, may_edit):
                 self.assignments.setdefault(place, now)
                 if place.held is not ABSENT or place.key is not None:  # a context is a copy anyway
                     place.set(place.held)
@@ -76,13 +89,22 @@ class Effects:
             if place.get() is stand_in:
                 place.set(place.held)
 
-    def _is_own(self, place: Place) -> bool:
+    def _may_have_edited(self) -> bool:
+        """False if a change to a list, a dict or a set must be the work of another thread."""
+        reader = self.reader
+        if threading.active_count() == 1 or reader.edits_items or reader.assigns_any:
+            return True
+        reached = self.watch.seen.values()
+        names = {x.__name__ for x in reached if isinstance(x, _NATIVE)} | reader.users_names
+        return any(map(_EDITING.match, names)) or any(isinstance(x, defaultdict) for x in reached)
+
+    def _is_own(self, place: Place, may_edit: bool) -> bool:
         """Whether this thread can have made the change. Another's must be left as it is."""
         if threading.active_count() == 1 or self.reader.assigns_any:
             return True
         if place.key == "cell_contents":
             return place.use is not Use.NONE and place.path in self.reader.assigned
-        is_item = id(place.holder) in self.watch.seen and place.is_item
+        is_item = may_edit and id(place.holder) in self.watch.seen and place.is_item
         return (
             is_item
             or place.key is None

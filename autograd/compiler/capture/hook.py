@@ -14,7 +14,7 @@ from typing import Any
 from autograd.errors import CompileError
 
 OnLine = Callable[[FrameType], None]
-Tracer = Callable[[FrameType, str, Any], Any]
+Tracer = Callable[..., Any]
 _IMPORTING = vars(sys.modules["_frozen_importlib"])
 _TAKEN_OVER = (
     "a debugger took over while the function was being compiled, so what it read is not known: "

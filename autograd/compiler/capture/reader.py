@@ -11,6 +11,7 @@ import gc
 import inspect
 import itertools
 import sys
+import traceback
 import types
 from collections import Counter
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from autograd.compiler.capture.hook import Hook, OnLine
 from autograd.compiler.capture.refusals import NeedsNumbers, Refusal, reason_against, users_line
 from autograd.compiler.capture.watch import Watch
 from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_part
+from autograd.compiler.symbols import Symbol
 from autograd.errors import CompileError
 from autograd.expr import Expr
 from autograd.nests import MAX_DEPTH
@@ -37,6 +39,7 @@ _UNKNOWN = object()
 _INSPECTORS = {"type", "id", "getattr", "hasattr", "setattr", "delattr", "vars", "globals"}
 _REFLECTION = {"__getattribute__", "__setattr__", "__delattr__", "__getstate__", "__reduce_ex__"}
 _NEVER = {"__subclasses__", "__closure__", "tofile"}
+_CALLING_BACK = ("numpy", Symbol.__module__)
 _trusted_globals: set[int] = set()
 _kept: list[dict[str, Any]] = []  # so that nothing else gets one of those ids
 
@@ -49,11 +52,12 @@ class Reader:
         self.hook = Hook(self.entered, _trusted_globals)
         self.is_rerun = is_rerun
         self.assigned: dict[str, str] = {}  # names, each with the first line that assigns to it
-        self.assigns_any = False
+        self.assigns_any = self.edits_items = False
         self.glanced: set[Place] = set()
         self.users_names: set[str] = set()  # the attributes and strings in code that is not ours
         self.users_objects: set[int] = set()  # the attributes that such code has read
         self.identity: str | None = None  # a line that asks which object something is
+        self.callback: str | None = None  # a line that NumPy calls, as in np.apply_along_axis
         self.refusal: CompileError | None = None
         self._frame: FrameType | None = None
         self._line, self._is_ours = Line(), False
@@ -109,7 +113,9 @@ class Reader:
     # Frames and lines
 
     def entered(self, frame: FrameType) -> OnLine | None:
-        code, watch = frame.f_code, self.watch
+        code, watch, caller = frame.f_code, self.watch, frame.f_back or frame
+        if caller.f_globals.get("__name__", "").startswith(_CALLING_BACK):
+            self._note_callback(frame)
         if on_line := self._on_line.get((code, id(frame.f_globals))):
             return on_line
         module = trust.module_of(frame.f_globals)
@@ -120,7 +126,6 @@ class Reader:
         self._frame = frame
         if not watch.functions[code] and code not in self._inner:
             is_standard = (module or "").partition(".")[0] in sys.stdlib_module_names
-            caller: Any = frame.f_back
             if is_standard and (caller.f_code, id(caller.f_globals)) not in self._on_line:
                 return None  # trusted code has called it, for purposes of its own
             if not (trust.is_ours(module) or is_standard or self.is_rerun):
@@ -141,6 +146,13 @@ class Reader:
 
         self._on_line[code, id(frame.f_globals)] = before
         return before
+
+    def _note_callback(self, frame: FrameType) -> None:
+        """A NumPy function of symbols is called by the program, and so is what that calls."""
+        if not trust.is_trusted_module(frame.f_globals.get("__name__")):
+            callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
+            if Symbol._call.__code__ in callers:
+                self.callback = users_line(frame)
 
     def _read(self, frame: FrameType, line: Line, runs: int) -> bool:
         """Note what the line uses. Gives whether it needs another look when it next runs."""
@@ -196,6 +208,17 @@ class Reader:
                 self._attributes(_UNKNOWN, chain.attributes, chain.assigned)
         if not self._is_ours:
             self.users_names |= line.strings
+            self.edits_items |= line.edits_items or any(x.assigned for x in line.chains)
+            for chain in line.chains:
+                owner = chain._replace(attributes=chain.attributes[:-1])
+                is_private = chain.attributes[-1:] in (("_data",), ("_grad",))
+                if is_private and isinstance(self._value(frame, owner), Value):
+                    self._refuse("reads a private attribute of a Value: use .data or .grad")
+        shows = any(chain.name in ("repr", "str") for chain in line.chains)
+        if not self._is_ours and (shows or line.compares_or_formats):
+            for chain in line.chains:  # its native == and repr read every attribute
+                if type(x := self._value(frame, chain)) is types.SimpleNamespace:
+                    self._all_attributes(x)
 
     def _global(self, frame: FrameType, name: str) -> Place:
         place = self.watch.place(frame.f_globals, name, name)
@@ -305,7 +328,7 @@ class Reader:
         self.assigns_any |= not self._is_ours
         if x is _UNKNOWN:
             watch.read_everything()
-        elif self._is_ours and id(x) in watch.seen:
+        elif self._is_ours and id(x) in watch.seen and not isinstance(x, type):
             self._parts(x)
         elif not isinstance(x, (Value, Expr)):
             if id(x) in watch.seen and type(getattr(x, "__dict__", None)) is dict:

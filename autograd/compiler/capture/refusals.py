@@ -5,6 +5,7 @@ from types import FrameType
 from typing import Any
 
 from autograd.compiler.capture import trust
+from autograd.compiler.capture.hook import Hook
 from autograd.errors import CompileError
 
 
@@ -17,13 +18,20 @@ class NeedsNumbers(CompileError):
 
 
 def users_line(frame: FrameType | None) -> str:
-    """The innermost line on the stack that is not gradwalk's, NumPy's or the standard library's."""
-    while frame:
+    """Where the traced function is, leaving out gradwalk, NumPy and the standard library."""
+    frames = []
+    while frame and frame.f_code is not Hook.during.__code__:
         package = (trust.module_of(frame.f_globals) or "").partition(".")[0]
         if not (trust.is_ours(package) or package == "numpy" or package in sys.stdlib_module_names):
-            return f"{frame.f_code.co_filename}, line {frame.f_lineno},"
+            frames.append((frame.f_code.co_filename, frame.f_lineno))
         frame = frame.f_back
-    return "the function"
+    if not frames:
+        return "the function"
+    # The last line in the function's own file, and the innermost one if that is elsewhere.
+    own = next(x for x in frames if x[0] == frames[-1][0])
+    return " through ".join(
+        f"{file}, line {line}," for file, line in dict.fromkeys([own, frames[0]])
+    )
 
 
 def reason_against(x: Any, path: str, is_rerun: bool) -> str | None:

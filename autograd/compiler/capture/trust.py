@@ -31,8 +31,10 @@ _MODULES = {"autograd", "numpy", "math", "cmath", "itertools", "_operator", "_fu
 _MODULES |= {"functools", "_heapq", "_bisect", "abc", "typing", "_typing", "re", "_weakrefset"}
 _MODULES |= {"copy", "copyreg", "dataclasses"}
 # The parts of those that have state, or that reach outside the process.
-_BUT_FOR = ("numpy.random", "numpy.testing", "numpy.ctypeslib", "autograd.random")
-_BUT_FOR += ("autograd.view", "autograd.teach", "autograd.testing", "autograd.atomic")
+_BUT_FOR = (
+    *("numpy.random", "numpy.testing", "numpy.ctypeslib", "autograd.random"),
+    *("autograd.view", "autograd.teach", "autograd.testing", "autograd.atomic"),
+)
 _IMPURE = """load loadtxt genfromtxt fromfile fromregex save savez savez_compressed savetxt memmap
     datetime64 seterr geterr seterrcall set_printoptions get_printoptions"""
 _BUILTINS = """abs all any ascii bin callable chr divmod format hash hex isinstance issubclass iter

@@ -30,7 +30,12 @@ from autograd.value import Value
 MAX_PLACES = 200_000
 PLAIN = frozenset({bool, int, float, complex, str, bytes, type(None)})
 _CONTAINERS = (dict, list, tuple, set, frozenset, deque, bytearray, np.ndarray)
-_VIEWS = (types.MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (
+    types.MappingProxyType,
+    type({}.keys()),
+    type({}.values()),
+    type({}.items()),
+)
 _WRAPPED = {
     types.MethodType: ("__func__", "__self__"),
     functools.partial: ("func", "args", "keywords"),
@@ -343,7 +348,6 @@ def _is_built_in(x: Any) -> bool:
     return callable(x) and _is_opaque(type(x)) and type(x) is not functools._lru_cache_wrapper
 
 
-@functools.lru_cache(maxsize=1024)
 def _is_opaque(kind: type) -> bool:
     if issubclass(kind, (*trust.IMMUTABLE, BaseException, Expr, *_VIEWS)):
         return False
