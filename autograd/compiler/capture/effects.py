@@ -33,6 +33,7 @@ class Effects:
         self.stand_ins: dict[Place, Any] = {}
         self.assignments: dict[Place, Any] = {}
         self.complaint: str | None = None
+        self._is_alone = threading.active_count() == 1
 
     def put(self, place: Place, stand_in: Any) -> None:
         """Have a place hold something else while the function runs."""
@@ -92,7 +93,7 @@ class Effects:
     def _may_have_edited(self) -> bool:
         """False if a change to a list, a dict or a set must be the work of another thread."""
         reader = self.reader
-        if threading.active_count() == 1 or reader.edits_items or reader.assigns_any:
+        if self._is_alone or reader.edits_items or reader.assigns_any:
             return True
         reached = self.watch.seen.values()
         names = {x.__name__ for x in reached if isinstance(x, _NATIVE)} | reader.users_names
@@ -100,7 +101,7 @@ class Effects:
 
     def _is_own(self, place: Place, may_edit: bool) -> bool:
         """Whether this thread can have made the change. Another's must be left as it is."""
-        if threading.active_count() == 1 or self.reader.assigns_any:
+        if self._is_alone or self.reader.assigns_any:
             return True
         if place.key == "cell_contents":
             return place.use is not Use.NONE and place.path in self.reader.assigned

@@ -7,6 +7,7 @@ goes on getting every event.
 import ctypes
 import functools
 import sys
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -32,6 +33,7 @@ class Hook:
         self.on_call, self.skipped = on_call, skipped
         self.muted = 0
         self._thread: Any = None  # CPython's state of this thread, if no other tool is listening
+        self._raised: BaseException | None = None
         self._unfinished = 0  # frames whose lines are reported
 
     def during(self, call: Callable[[], Any]) -> Any:
@@ -55,6 +57,10 @@ class Hook:
             if sys.gettrace() in (ours, None):  # Python drops a hook that raises
                 sys.settrace(other)
             raise
+        if sys.gettrace() is None and (self._raised or other is None):
+            # The hook raised, and that was swallowed, as it is when a generator is being closed.
+            sys.settrace(other)
+            raise self._raised or KeyboardInterrupt  # nothing else can get in before its `try`
         if sys.gettrace() is not ours:
             raise CompileError(_TAKEN_OVER)
         sys.settrace(other)
@@ -90,7 +96,7 @@ class Hook:
         if self.muted:
             return theirs
         mutes = frame.f_globals is _IMPORTING or _handles_signal(frame)
-        on_line = None if mutes else self.on_call(frame)
+        on_line = None if mutes else self._carefully(self.on_call, frame)
         if not (mutes or on_line):
             return theirs
         self.muted += mutes
@@ -99,7 +105,7 @@ class Hook:
         def local(frame: FrameType, event: str, argument: Any) -> Any:
             nonlocal theirs
             if event == "line" and on_line:
-                on_line(frame)
+                self._carefully(on_line, frame)
             elif event == "return":
                 self.muted -= mutes
                 self._unfinished -= 1
@@ -108,6 +114,21 @@ class Hook:
             return frame.f_trace  # this function, unless a debugger has just replaced it
 
         return local
+
+    def _carefully(self, listener: Callable[[FrameType], Any], frame: FrameType) -> Any:
+        try:
+            return listener(frame)
+        except BaseException as error:
+            self._raised = error
+            if isinstance(error, Exception) and not isinstance(error, CompileError):
+                self._raised = CompileError(f"what the function reads cannot be told: {error!r}")
+            # Python now drops the hook, so another tool would never see these frames end.
+            for caller, _ in traceback.walk_stack(frame):
+                if caller.f_code is Hook.during.__code__:
+                    break
+                if caller.f_trace:
+                    caller.f_trace(caller, "return", None)
+            raise self._raised from None
 
 
 @functools.cache
