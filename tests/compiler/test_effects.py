@@ -268,6 +268,8 @@ noise = ag.Elementwise("noise", lambda x: x + rng.normal(), lambda out, x: 1)
         lambda x: x if type(x) is np.ndarray else -x,
         lambda x: x * (type(x + 1) is np.ndarray),
         lambda x: x * (np.ndarray in map(type, [x])),
+        lambda x, kind=type: x * (kind(x) is np.ndarray),
+        lambda x: isinstance(x, np.ndarray) and np.datetime64("now").astype(float),
         lambda x: x + eval("1"),
     ],
 )
@@ -296,7 +298,7 @@ def test_what_is_not_used_is_no_obstacle():
     box = types.SimpleNamespace(rng=rng, debug=False, stream=iter([]))
 
     def function(x, generator):
-        if box.debug:
+        if box.debug or isinstance(generator, (type, np.random.RandomState)):
             print(time.time(), box.rng.normal(), next(box.stream))
         return x + np.finfo(float).eps + 0 * ag.random.uniform(x.shape)
 
@@ -358,7 +360,7 @@ def test_another_threads_draws_and_writes_are_left_alone():
     asked, answered = threading.Event(), threading.Event()
 
     def other():
-        asked.wait()
+        asked.wait(10)
         draws.append(np.random.rand())
         box.ticks, box.scale, log["seen"] = 1, 3.0, True
         log["items"].append(1)

@@ -3,6 +3,8 @@
 import dis
 import enum
 import functools
+import inspect
+import itertools
 import re
 import types
 from collections import defaultdict
@@ -28,6 +30,7 @@ class Chain(NamedTuple):
     attributes: tuple[str, ...] = ()
     assigned: str | None = None
     arguments: "tuple[Chain, ...] | None" = None  # if it is a global that is called
+    is_tested: bool = False  # if it is a class given to `isinstance`, and so is not called
 
 
 @dataclass
@@ -41,6 +44,24 @@ class Line:
     matches_class: bool = False
     compares_or_formats: bool = False
 
+    def value_of(self, chain: Chain, frame: types.FrameType) -> Any:
+        """What a chain will give when the line runs. UNKNOWN if only running code would tell."""
+        if chain.root is Root.CONSTANT:
+            x = chain.name
+        elif chain.root is Root.COMPUTED or (chain.root, chain.name) in self.assigned:
+            return UNKNOWN
+        elif chain.root is Root.GLOBAL:
+            x = frame.f_globals.get(chain.name, frame.f_builtins.get(chain.name, UNKNOWN))
+        else:
+            x = frame.f_locals.get(chain.name, UNKNOWN)
+        for name in chain.attributes:
+            owner, x = x, inspect.getattr_static(x, name, UNKNOWN)
+            if type(x) is types.MemberDescriptorType:
+                x = getattr(owner, name, UNKNOWN)
+            elif hasattr(type(x), "__get__"):
+                return UNKNOWN
+        return x
+
 
 class _Instruction(NamedTuple):
     action: str
@@ -50,6 +71,7 @@ class _Instruction(NamedTuple):
     pushes: int
 
 
+UNKNOWN = object()
 COMPUTED = Chain(Root.COMPUTED)
 _VARIABLES = {"FAST": Root.LOCAL, "DEREF": Root.CELL, "GLOBAL": Root.GLOBAL, "NAME": Root.GLOBAL}
 _LOADS = {f"LOAD_{kind}": root for kind, root in _VARIABLES.items()}
@@ -67,6 +89,7 @@ _FORMAT_FIELD = re.compile(r"\{\w*((?:\.\w+)+)")  # "{0.scale}".format(x) reads 
 def lines_of(code: types.CodeType) -> dict[int, Line]:
     steps, at = _instructions(code), 0
     lines: dict[int, Line] = defaultdict(Line)
+    tested: set[int] = set()
     while at < len(steps):
         step, end = steps[at], at + 1
         line = lines[step.line]
@@ -76,7 +99,13 @@ def lines_of(code: types.CodeType) -> dict[int, Line]:
         elif step.action in _LOADS:
             chain, end = _chain(steps, at)
             if chain.root is Root.GLOBAL and step.pushes == 2:
-                chain = chain._replace(arguments=_arguments(steps, end))
+                starts = _argument_starts(steps, end)
+                chain = chain._replace(arguments=_arguments(steps, starts) if starts else None)
+                if chain.name in ("isinstance", "issubclass") and starts and len(starts) == 3:
+                    classes = range(starts[1], starts[2])
+                    if not any("CALL" in steps[i].action for i in classes):
+                        tested.update(classes)
+            chain = chain._replace(is_tested=at in tested)
             if chain.root is not Root.CONSTANT:
                 line.chains.append(chain)
             elif type(chain.name) is str:
@@ -162,8 +191,8 @@ def _chain(steps: list[_Instruction], start: int) -> tuple[Chain, int]:
     return chain, end
 
 
-def _arguments(steps: list[_Instruction], start: int) -> tuple[Chain, ...] | None:
-    """The arguments of the call whose first one begins at `start`. None if they cannot be told."""
+def _argument_starts(steps: list[_Instruction], start: int) -> tuple[int, ...] | None:
+    """Where each argument of a call begins, and then the call. None if that cannot be told."""
     depth, starts = 0, {}
     for at in range(start, len(steps)):
         step = steps[at]
@@ -171,12 +200,14 @@ def _arguments(steps: list[_Instruction], start: int) -> tuple[Chain, ...] | Non
             break
         starts[depth] = at  # an argument begins where the stack was last as deep as its position
         if step.action in ("PRECALL", "CALL") and step.argument == depth:
-            arguments = []
-            for position in range(depth):
-                first = starts.get(position, at)
-                is_chain = steps[first].action in _LOADS
-                chain, end = _chain(steps, first) if is_chain else (COMPUTED, None)
-                arguments.append(chain if end == starts.get(position + 1) else COMPUTED)
-            return tuple(arguments)
+            return tuple(starts.get(position, at) for position in range(depth + 1))
         depth += step.pushes
     return None
+
+
+def _arguments(steps: list[_Instruction], starts: tuple[int, ...]) -> tuple[Chain, ...]:
+    arguments = []
+    for first, after in itertools.pairwise(starts):
+        chain, end = _chain(steps, first) if steps[first].action in _LOADS else (COMPUTED, None)
+        arguments.append(chain if end == after else COMPUTED)
+    return tuple(arguments)

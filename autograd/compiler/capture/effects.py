@@ -5,6 +5,7 @@ assigned to a variable, an attribute or an item is assigned again after each cal
 such as an append, is an error.
 """
 
+import operator
 import re
 import threading
 import types
@@ -95,7 +96,7 @@ class Effects:
         reader = self.reader
         if self._is_alone or reader.edits_items or reader.assigns_any:
             return True
-        reached = self.watch.seen.values()
+        reached = [x for x in self.watch.seen.values() if x is not operator.add]  # unlike set.add
         names = {x.__name__ for x in reached if isinstance(x, _NATIVE)} | reader.users_names
         return any(map(_EDITING.match, names)) or any(isinstance(x, defaultdict) for x in reached)
 

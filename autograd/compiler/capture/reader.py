@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import inspect
 import itertools
 import sys
 import traceback
@@ -20,8 +19,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograd.compiler.capture import trust
-from autograd.compiler.capture.bytecode import Chain, Line, Root, lines_of
+from autograd.compiler.capture import kinds, trust
+from autograd.compiler.capture.bytecode import UNKNOWN, Chain, Line, Root, lines_of
 from autograd.compiler.capture.hook import Hook, OnLine
 from autograd.compiler.capture.refusals import NeedsNumbers, Refusal, reason_against, users_line
 from autograd.compiler.capture.watch import Watch
@@ -35,7 +34,6 @@ from autograd.value import Value
 
 # A line that has run this often stops being looked at, and its attributes count on every object.
 OFTEN = 400
-_UNKNOWN = object()
 _INSPECTORS = {"type", "id", "getattr", "hasattr", "setattr", "delattr", "vars", "globals"}
 _REFLECTION = {"__getattribute__", "__setattr__", "__delattr__", "__getstate__", "__reduce_ex__"}
 _NEVER = {"__subclasses__", "__closure__", "tofile"}
@@ -97,13 +95,8 @@ class Reader:
         raise self.refusal
 
     def _meet(self, x: Any, path: str) -> None:
-        is_class_test = isinstance(x, type) and any(
-            chain.name in ("isinstance", "issubclass") for chain in self._line.chains
-        )
-        if is_class_test:
-            del self.watch.seen[id(x)]  # so it is met again if another line calls it
-        elif any(x is y for y in (type, id)):
-            self._inspected(x, [_UNKNOWN], None) if path.endswith(x.__name__) else None
+        if x is type or x is id:  # under another name, or handed on, as in `map(type, items)`
+            self._inspected(x, [UNKNOWN], None)
         elif any(x is y for y in trust.REFLECTIVE) or type(x) in trust.REFLECTIVE:
             self.assigns_any = True
             self.watch.read_everything()
@@ -125,7 +118,7 @@ class Reader:
             return None
         self._frame = frame
         if not watch.functions[code] and code not in self._inner:
-            is_standard = (module or "").partition(".")[0] in sys.stdlib_module_names
+            is_standard = trust.is_standard(module)
             if is_standard and (caller.f_code, id(caller.f_globals)) not in self._on_line:
                 return None  # trusted code has called it, for purposes of its own
             if not (trust.is_ours(module) or is_standard or self.is_rerun):
@@ -149,7 +142,8 @@ class Reader:
 
     def _note_callback(self, frame: FrameType) -> None:
         """A NumPy function of symbols is called by the program, and so is what that calls."""
-        if not trust.is_trusted_module(frame.f_globals.get("__name__")):
+        module = trust.module_of(frame.f_globals)
+        if not (trust.is_trusted_module(module) or trust.is_standard(module)):
             callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
             if Symbol._call.__code__ in callers:
                 self.callback = users_line(frame)
@@ -163,13 +157,17 @@ class Reader:
             if chain.root is Root.GLOBAL and chain.name in _INSPECTORS:
                 again |= self._call(frame, chain)
             elif chain.root is Root.LOCAL and (chain.attributes or chain.assigned):
-                x = self._value(frame, Chain(Root.LOCAL, chain.name)) if runs < OFTEN else _UNKNOWN
+                x = (
+                    self._line.value_of(Chain(Root.LOCAL, chain.name), frame)
+                    if runs < OFTEN
+                    else UNKNOWN
+                )
                 self._attributes(x, chain.attributes, chain.assigned)
-                again |= x is not _UNKNOWN
+                again |= x is not UNKNOWN
         if not (self._is_ours or self.identity):
             for chain in line.compared:
-                x = self._value(frame, chain)
-                if x is _UNKNOWN or isinstance(x, (Expr, np.ndarray, int, float)):
+                x = self._line.value_of(chain, frame)
+                if x is UNKNOWN or isinstance(x, (Expr, np.ndarray, int, float)):
                     self.identity = users_line(frame)
                 again |= chain.root is not Root.CONSTANT and runs < OFTEN
         if added := len(self.watch.contents) - known:
@@ -196,29 +194,30 @@ class Reader:
         for chain in line.chains:
             if chain.assigned:
                 self.assigned.setdefault(chain.assigned, users_line(frame))
-            if not self._is_ours:
-                self.users_names.update(chain.attributes, [chain.assigned or ""])
             if chain.root is Root.GLOBAL:
                 self._variable(self._global(frame, chain.name), chain)
             elif chain.root is Root.CELL:
                 if chain.name in frame.f_code.co_freevars:
                     watch.variable(chain.name, Use.READ)
-                self._attributes(_UNKNOWN, chain.attributes, chain.assigned)
+                self._attributes(UNKNOWN, chain.attributes, chain.assigned)
             elif chain.root is Root.COMPUTED:
-                self._attributes(_UNKNOWN, chain.attributes, chain.assigned)
+                self._attributes(UNKNOWN, chain.attributes, chain.assigned)
         if not self._is_ours:
-            self.users_names |= line.strings
-            self.edits_items |= line.edits_items or any(x.assigned for x in line.chains)
-            for chain in line.chains:
+            self._read_users_line(frame, line)
+
+    def _read_users_line(self, frame: FrameType, line: Line) -> None:
+        self.users_names |= line.strings
+        self.edits_items |= line.edits_items or any(chain.assigned for chain in line.chains)
+        looks_inside = line.compares_or_formats
+        looks_inside |= any(chain.name in ("repr", "str") for chain in line.chains)
+        for chain in line.chains:
+            self.users_names.update(chain.attributes, [chain.assigned or ""])
+            if chain.attributes[-1:] in (("_data",), ("_grad",)):
                 owner = chain._replace(attributes=chain.attributes[:-1])
-                is_private = chain.attributes[-1:] in (("_data",), ("_grad",))
-                if is_private and isinstance(self._value(frame, owner), Value):
+                if isinstance(line.value_of(owner, frame), Value):
                     self._refuse("reads a private attribute of a Value: use .data or .grad")
-        shows = any(chain.name in ("repr", "str") for chain in line.chains)
-        if not self._is_ours and (shows or line.compares_or_formats):
-            for chain in line.chains:  # its native == and repr read every attribute
-                if type(x := self._value(frame, chain)) is types.SimpleNamespace:
-                    self._all_attributes(x)
+            if looks_inside and type(x := line.value_of(chain, frame)) is types.SimpleNamespace:
+                self._all_attributes(x)  # its == and repr are native, and read them all
 
     def _global(self, frame: FrameType, name: str) -> Place:
         place = self.watch.place(frame.f_globals, name, name)
@@ -240,21 +239,22 @@ class Reader:
             place = watch.place(vars(module), names[0], f"{place.path}.{names[0]}")
             names = names[1:]
         is_inspector = chain.name in _INSPECTORS and place.holder is vars(sys.modules["builtins"])
-        watch.use(place, follow=not is_inspector)
+        is_tested = chain.is_tested and not names and isinstance(place.held, type)
+        watch.use(place, follow=not (is_inspector or (is_tested and kinds.is_opaque(place.held))))
         if not self._is_ours:
             self.users_objects.add(id(place.held))
-        self._attributes(_UNKNOWN, names, chain.assigned)
+        self._attributes(UNKNOWN, names, chain.assigned)
 
     def _attributes(self, x: Any, names: tuple[str, ...], assigned: str | None = None) -> None:
         for name in names:
             self._attribute(x, name, Use.READ)
-            x = _UNKNOWN
+            x = UNKNOWN
         if assigned:
             self._attribute(x, assigned, Use.ASSIGNED)
 
     def _attribute(self, x: Any, name: str, use: Use) -> None:
         watch = self.watch
-        key = id(x) if id(x) in watch.seen or x is _UNKNOWN else id(type(x)) + 1, name, use
+        key = id(x) if id(x) in watch.seen or x is UNKNOWN else id(type(x)) + 1, name, use
         if key in self._done and not isinstance(x, type):
             return
         self._done.add(key)
@@ -263,43 +263,24 @@ class Reader:
         if name == "__dict__":
             self._all_attributes(x)
         elif name in _REFLECTION and not self._is_ours:
-            self._all_attributes(_UNKNOWN)
-        elif x is _UNKNOWN or type(x) is super:
+            self._all_attributes(UNKNOWN)
+        elif x is UNKNOWN or type(x) is super:
             watch.attribute_of_any(name, use)
         else:
             watch.attribute(x, name, use)
 
     # Built-ins that look at objects
 
-    def _value(self, frame: FrameType, chain: Chain) -> Any:
-        """What the chain will give, if that is known without running any code."""
-        if chain.root is Root.CONSTANT:
-            x = chain.name
-        elif chain.root is Root.COMPUTED or (chain.root, chain.name) in self._line.assigned:
-            return _UNKNOWN
-        elif chain.root is Root.GLOBAL:
-            x = frame.f_globals.get(chain.name, frame.f_builtins.get(chain.name, _UNKNOWN))
-        else:
-            x = frame.f_locals.get(chain.name, _UNKNOWN)
-        for name in chain.attributes:
-            owner, x = x, inspect.getattr_static(x, name, _UNKNOWN)
-            if type(x) is types.MemberDescriptorType:
-                x = getattr(owner, name, _UNKNOWN)
-            elif hasattr(type(x), "__get__"):
-                return _UNKNOWN
-        return x
-
     def _call(self, frame: FrameType, chain: Chain) -> bool:
-        function = self._value(frame, Chain(Root.GLOBAL, chain.name))
+        function = self._line.value_of(Chain(Root.GLOBAL, chain.name), frame)
         if function is not frame.f_builtins[chain.name] or chain.attributes:
             return False
         if function in (type, id) and self._is_ours:
             return False
-        if chain.arguments is None and function is type:
-            self._meet(type, "type")
+        if chain.is_tested:
             return False
-        arguments = [self._value(frame, x) for x in chain.arguments or ()]
-        self._inspected(function, [*arguments, _UNKNOWN, _UNKNOWN], frame)
+        arguments = [self._line.value_of(x, frame) for x in chain.arguments or ()]
+        self._inspected(function, [*arguments, UNKNOWN, UNKNOWN], frame)
         return True
 
     def _inspected(self, function: Any, arguments: list[Any], frame: FrameType | None) -> None:
@@ -307,7 +288,7 @@ class Reader:
         if function is globals and frame:
             self.watch.follow(frame.f_globals, "globals()")
         elif function in (type, id):
-            if issubclass(type(x), Expr) or (x is _UNKNOWN and function is type):
+            if issubclass(type(x), Expr) or (x is UNKNOWN and function is type):
                 self._refuse(
                     f"calls {function.__name__}() on what may be an array or a number that changes "
                     "between calls, and would see its stand-in: use isinstance",
@@ -326,7 +307,7 @@ class Reader:
     def _all_attributes(self, x: Any) -> None:
         watch = self.watch
         self.assigns_any |= not self._is_ours
-        if x is _UNKNOWN:
+        if x is UNKNOWN:
             watch.read_everything()
         elif self._is_ours and id(x) in watch.seen and not isinstance(x, type):
             self._parts(x)

@@ -1,6 +1,5 @@
 """Why something cannot be compiled, and which of the user's lines to name for it."""
 
-import sys
 from types import FrameType
 from typing import Any
 
@@ -22,7 +21,7 @@ def users_line(frame: FrameType | None) -> str:
     frames = []
     while frame and frame.f_code is not Hook.during.__code__:
         package = (trust.module_of(frame.f_globals) or "").partition(".")[0]
-        if not (trust.is_ours(package) or package == "numpy" or package in sys.stdlib_module_names):
+        if not (trust.is_ours(package) or package == "numpy" or trust.is_standard(package)):
             frames.append((frame.f_code.co_filename, frame.f_lineno))
         frame = frame.f_back
     if not frames:

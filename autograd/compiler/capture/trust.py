@@ -89,6 +89,10 @@ def is_ours(module: str | None) -> bool:
     return (module or "").partition(".")[0] in ("autograd", "nn")
 
 
+def is_standard(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in sys.stdlib_module_names
+
+
 def module_of(namespace: dict[str, Any]) -> str | None:
     """The module whose very globals these are: a copy, or a namesake, is not that module."""
     name = namespace.get("__name__")

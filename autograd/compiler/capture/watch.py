@@ -11,16 +11,14 @@ import contextvars
 import functools
 import gc
 import sys
-import threading
 import types
-import typing
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.compiler.capture import trust
+from autograd.compiler.capture import kinds, trust
 from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, typed_items
 from autograd.errors import CompileError
 from autograd.expr import Expr
@@ -29,26 +27,6 @@ from autograd.value import Value
 
 MAX_PLACES = 200_000
 PLAIN = frozenset({bool, int, float, complex, str, bytes, type(None)})
-_CONTAINERS = (dict, list, tuple, set, frozenset, deque, bytearray, np.ndarray)
-_VIEWS: tuple[type, ...] = (
-    types.MappingProxyType,
-    type({}.keys()),
-    type({}.values()),
-    type({}.items()),
-)
-_WRAPPED = {
-    types.MethodType: ("__func__", "__self__"),
-    functools.partial: ("func", "args", "keywords"),
-    functools.cached_property: ("func",),
-    property: ("fget", "fset", "fdel"),
-    staticmethod: ("__func__",),
-    classmethod: ("__func__",),
-    defaultdict: ("default_factory",),
-}
-_NOT_CALLED = {"__class__", "__subclasshook__", "__init_subclass__", "__class_getitem__"}
-# An object with none of these can only be used by naming one of its attributes.
-_PROTOCOLS = {"__call__", "__iter__", "__next__", "__getitem__", "__len__", "__contains__"}
-_PROTOCOLS |= {"__bool__", "__float__", "__index__", "__add__", "__array__", "__enter__", "__get__"}
 
 
 class Namespace(NamedTuple):
@@ -113,23 +91,23 @@ class Watch:
     def attribute(self, x: Any, name: str, use: Use = Use.READ) -> None:
         """Note a use of `x.name`. If `x` was made by the function, only its class matters."""
         is_class = isinstance(x, type)
-        kinds = (*x.__mro__, *type(x).__mro__) if is_class else type(x).__mro__
+        classes = (*x.__mro__, *type(x).__mro__) if is_class else type(x).__mro__
         is_known = id(x) in self.seen
         path = self.paths.get(id(x), type(x).__name__)
-        if is_known and _is_opaque(type(x)) and hasattr(x, name):
+        if is_known and kinds.is_opaque(type(x)) and hasattr(x, name):
             self.meet(x, f"{path}.{name}")
-        for kind in kinds:
+        for kind in classes:
             if (found := vars(kind).get(name, ABSENT)) is ABSENT:
                 continue
             if not trust.is_native(kind):
                 self.follow(kind, kind.__name__)
                 self.use(self.place(kind, name, f"{kind.__name__}.{name}", False), use)
-            if is_known and not is_class and _is_field(x, name, found):
+            if is_known and not is_class and kinds.is_field(x, name, found):
                 self.use(self.place(x, name, f"{path}.{name}", is_item=False), use)
             break
         if is_known and is_class and not trust.is_native(x):
             self.use(self.place(x, name, f"{path}.{name}", is_item=False), use)
-        own = _dict_of(x) if is_known and not is_class else None
+        own = kinds.dict_of(x) if is_known and not is_class else None
         if own is not None and (name in own or found is ABSENT or id(own) not in self.contents):
             self.use(self.place(own, name, f"{path}.{name}"), use)
 
@@ -191,13 +169,13 @@ class Watch:
             for part in *x.rules, x.forward, getattr(x, "on_floats", None):
                 if not trust.is_trusted_module(x.__module__):
                     # NumPy runs a native `forward` afresh on each call.
-                    is_rerun = part is x.forward and not x.composite and _is_built_in(part)
+                    is_rerun = part is x.forward and not x.composite and kinds.is_built_in(part)
                     self.follow(getattr(part, "__self__", None) if is_rerun else part, path)
-        elif kind in _VIEWS:
+        elif kind in kinds.VIEWS:
             self.follow(gc.get_referents(x)[0], path)
         elif kind is contextvars.ContextVar:
             self.use(self.place(x, None, path))
-        elif _is_built_in(x):
+        elif kinds.is_built_in(x):
             self._built_in(x, path)
         elif not issubclass(kind, Expr):
             self._instance(x, path)
@@ -258,10 +236,11 @@ class Watch:
             return
         self._namespace(kind, kind.__name__)
         for base in *kind.__bases__, type(kind):
-            self.follow(base, path)
+            if base is not type:
+                self.follow(base, path)
         for name, held in list(vars(kind).items()):  # Python calls these without naming them
             is_code = callable(held) or isinstance(held, (property, classmethod))
-            if name.startswith("__") and is_code and name not in _NOT_CALLED:
+            if name.startswith("__") and is_code and name not in kinds.NOT_CALLED:
                 self.use(self.place(kind, name, f"{kind.__name__}.{name}", is_item=False))
         self._offer(kind, vars(kind))
 
@@ -276,27 +255,27 @@ class Watch:
         owner = getattr(x, "__self__", getattr(x, "__objclass__", None))
         if trust.is_pure(x):
             return
-        if owner is None or isinstance(owner, types.ModuleType) or _is_opaque(type(owner)):
+        if owner is None or isinstance(owner, types.ModuleType) or kinds.is_opaque(type(owner)):
             self.meet(x, path)
         else:  # a method, which is as good as its object
             self.follow(owner, path)
 
     def _instance(self, x: Any, path: str) -> None:
         kind = type(x)
-        if _is_opaque(kind):
+        if kinds.is_opaque(kind):
             is_output = x is sys.stdout or x is sys.stderr
-            if not (is_output or _PROTOCOLS.isdisjoint(dir(kind))):
+            if not (is_output or kinds.PROTOCOLS.isdisjoint(dir(kind))):
                 self.meet(x, path)
             self._offer(x, [name for name in dir(x) if not name.startswith("__")])
             return
-        if issubclass(kind, _CONTAINERS):
+        if issubclass(kind, kinds.CONTAINERS):
             self.container(x, path)
-        for base in _WRAPPED.keys() & kind.__mro__:
-            for name in _WRAPPED[base]:
+        for base in kinds.WRAPPED.keys() & kind.__mro__:
+            for name in kinds.WRAPPED[base]:
                 self.follow(getattr(x, name), "self" if name == "__self__" else path)
         if isinstance(x, functools.cached_property):
             self.cached.add(x.attrname or "")
-        if kind in _WRAPPED or (hasattr(kind, "__get__") and _is_engines(x)):
+        if kind in kinds.WRAPPED or (hasattr(kind, "__get__") and kinds.is_engines(x)):
             return
         if trust.is_trusted_class(kind) and hasattr(x, "__wrapped__"):
             self.follow(x.__wrapped__, path)  # such as a compiled function
@@ -304,10 +283,10 @@ class Watch:
         if not trust.is_native(kind):
             self.follow(kind, kind.__name__)
             self.use(self.place(x, "__class__", f"the class of {path}", is_item=False))
-        fields = [n for k in kind.__mro__ for n, y in vars(k).items() if _is_field(x, n, y)]
+        fields = [n for k in kind.__mro__ for n, y in vars(k).items() if kinds.is_field(x, n, y)]
         for name in fields:
             self.place(x, name, f"{path}.{name}", is_item=False)
-        if (own := _dict_of(x)) is not None:
+        if (own := kinds.dict_of(x)) is not None:
             self._namespace(own, path)
             if trust.is_ours(kind.__module__):  # ours keep their dict and their attributes
                 self.contents[id(own)].is_ordered = id(own) in self.seen
@@ -315,7 +294,7 @@ class Watch:
                 self.use(self.place(x, "__dict__", f"{path}.__dict__", False), follow=False)
             fields += own
         self._offer(x, fields)
-        if any(_reads_unseen(base) for base in kind.__mro__):
+        if any(kinds.reads_unseen(base) for base in kind.__mro__):
             for name in fields:
                 self.attribute(x, name)
 
@@ -333,39 +312,3 @@ class Watch:
             for index, item in enumerate(x.flat if isinstance(x, np.ndarray) else x):
                 self.parents[id(item)] = id(x)
                 self.follow(item, f"{path}[{index}]")
-
-
-def _is_engines(descriptor: Any) -> bool:
-    return trust.is_trusted_class(type(descriptor)) and not callable(descriptor)
-
-
-def _dict_of(x: Any) -> Any:
-    return vars(x) if type(x).__dictoffset__ or isinstance(x, threading.local) else None
-
-
-def _is_built_in(x: Any) -> bool:
-    """Whether it is a native function or method."""
-    return callable(x) and _is_opaque(type(x)) and type(x) is not functools._lru_cache_wrapper
-
-
-def _is_opaque(kind: type) -> bool:
-    if issubclass(kind, (*trust.IMMUTABLE, BaseException, Expr, *_VIEWS)):
-        return False
-    return any(trust.is_native(x) and x not in trust.TRANSPARENT for x in kind.__mro__)
-
-
-def _is_field(x: Any, name: str, descriptor: Any) -> bool:
-    """Whether the attribute is stored in the object itself, as a slot is."""
-    if type(x) is types.FunctionType:
-        return name in ("__name__", "__globals__", "__defaults__")
-    is_slot = type(descriptor) is types.MemberDescriptorType
-    is_slot = is_slot and not trust.is_native(descriptor.__objclass__)
-    return is_slot and (
-        name in ("label", "requires_grad") or not hasattr(Value, name) or not isinstance(x, Value)
-    )
-
-
-def _reads_unseen(kind: type) -> bool:
-    """Whether the class has trusted methods, whose lines are not watched."""
-    has_methods = any(type(x) is types.FunctionType for x in vars(kind).values())
-    return has_methods and kind is not typing.Generic and trust.is_trusted_class(kind)
