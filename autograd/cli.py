@@ -12,6 +12,8 @@ import numpy as np
 
 from autograd import __version__
 from autograd.errors import GradwalkError
+from autograd.notation import printable
+from autograd.notation.names import name_for_result
 from autograd.teach.typed import (
     Claim,
     Formula,
@@ -23,10 +25,9 @@ from autograd.teach.typed import (
     read_values,
     starting_point,
 )
-from autograd.teach.walkthrough import KINDS, explain, name_for_result
+from autograd.teach.walkthrough import KINDS, explain
 from autograd.value import Value
 from autograd.view import FORMATS, draw
-from autograd.view.notation import printable
 
 WRONG, BAD_INPUT = 1, 2
 EXAMPLES = """examples:

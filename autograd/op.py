@@ -62,6 +62,7 @@ class Op:
     """
 
     registry: ClassVar[weakref.WeakSet[Op]] = weakref.WeakSet()
+    stands_for: Rule | None = None
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """Backprop explained: a pass as steps, the outputs that show them, and a diagnosis."""
 
 from autograd.teach.diagnosis import Diagnosis, Finding, diagnose
-from autograd.teach.steps import Step
+from autograd.teach.steps.step import Step
 from autograd.teach.walkthrough import Walkthrough, explain
 
 __all__ = ["Diagnosis", "Finding", "Step", "Walkthrough", "diagnose", "explain"]

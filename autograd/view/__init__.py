@@ -1,17 +1,15 @@
-"""Pictures of graphs and of networks: one description, which every format reads."""
-
-from typing import Any
+"""Pictures of graphs and of networks: one model, `Picture`, which every format reads."""
 
 from autograd.errors import DataError
+from autograd.notation.variables import Module, is_module
 from autograd.value import Value
-from autograd.view.description import describe
-from autograd.view.figure import FORMATS, Figure
-from autograd.view.graph import Card, Edge, Graph
-from autograd.view.layout import LayoutError
+from autograd.view.builder import picture_of
+from autograd.view.formats.figure import FORMATS, Figure
+from autograd.view.formats.layout import LayoutError
 from autograd.view.levels import LEVELS
-from autograd.view.names import is_module
 from autograd.view.network import diagram
 from autograd.view.options import Chosen, check_choice
+from autograd.view.picture import Card, Edge, Picture
 from autograd.view.style import DIRECTIONS
 
 __all__ = [
@@ -22,13 +20,17 @@ __all__ = [
     "Figure",
     "Graph",
     "LayoutError",
+    "Picture",
     "describe",
     "draw",
+    "picture_of",
 ]
+
+Graph, describe = Picture, picture_of  # their names in the reference of 0.1
 
 
 def draw(
-    subject: Any,
+    subject: Value | Module,
     *,
     level: str | None = None,
     open: Chosen = None,
@@ -55,7 +57,7 @@ def draw(
     if isinstance(subject, Value):
         if color is not None or neurons is not None:
             raise DataError("color and neurons are for the diagram of a model, as in draw(model)")
-        graph = describe(subject, level=level, open=open, focus=focus, parameters=parameters)
+        graph = picture_of(subject, level=level, open=open, focus=focus, parameters=parameters)
     elif is_module(subject):
         if any(option is not None for option in (level, open, focus, parameters)):
             raise DataError("level, open, focus and parameters are for a result: draw(model(x))")

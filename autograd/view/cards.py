@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from autograd.op import shape_of
+from autograd.notation.names import Names
+from autograd.notation.numbers import Data
 from autograd.value import Value
 from autograd.view import wording
-from autograd.view.derivatives import local_derivative, through
 from autograd.view.folding import UNFOLDED, Grouping
-from autograd.view.graph import Card, Edge
-from autograd.view.names import Names
+from autograd.view.picture import Card, Edge
+from autograd.view.uses import Use, derivatives_through
 
 MOST_PARALLEL_EDGES = 4
 MOST_LABELLED_EDGES = 6  # into one folded card
+MOST_OPERATIONS = 5000  # a label on an edge is not worth a longer sweep
 
 
 @dataclass(eq=False)
@@ -27,7 +27,7 @@ class CardMaker:
     grouping: Grouping
     names: Names
     kind: Callable[[Value], str]
-    gradient: Callable[[Value], Any]
+    gradient: Callable[[Value], Data | None]
 
     @cached_property
     def _members(self) -> dict[int, list[int]]:
@@ -85,39 +85,43 @@ class CardMaker:
         found = (edge for group in self.cards for edge in self._edges_into(group))
         return [Edge(f"e{n}", *edge) for n, edge in enumerate(found)]
 
-    def _edges_into(self, group: int) -> Iterator[tuple[str, str, Any, float | None]]:
+    def _edges_into(self, group: int) -> Iterator[tuple[str, str, tuple[Use, ...], float | None]]:
         recording, group_of = self.grouping.recording, self.grouping.group_of
         target = self.cards[group]
         uses = [
-            (self.cards[group_of[source]], recording.values[i], position)
+            (self.cards[group_of[source]], Use(recording.values[i], position))
             for source, i, position in self._crossings[group]
         ]
-        bundles: dict[Card, list[tuple[Value, int]]] = defaultdict(list)
-        for source, result, position in uses:
-            bundles[source].append((result, position))
+        bundles: dict[Card, list[Use]] = defaultdict(list)
+        for source, use in uses:
+            bundles[source].append(use)
         if target.kind == "folded":
-            slopes = through(target) if len(bundles) <= MOST_LABELLED_EDGES else {}
+            slopes = _slopes(target, bundles)
             for source, bundle in bundles.items():
                 local = slopes.get(source.outputs[0]) if len(source.outputs) == 1 else None
                 yield source.id, target.id, tuple(bundle), local
             return
-        for source, result, position in uses:
+        for source, use in uses:
             bundle = bundles[source]
             if len(bundle) <= MOST_PARALLEL_EDGES and len(source.outputs) == 1:
-                yield (
-                    source.id,
-                    target.id,
-                    ((result, position),),
-                    local_derivative(result, position),
-                )
-            elif bundle[0][0] is result and bundle[0][1] == position:
+                yield source.id, target.id, (use,), use.local_derivative()
+            elif use is bundle[0]:
                 yield source.id, target.id, tuple(bundle), None
 
 
-def _join(parts: Sequence[Any]) -> Any:
+def _slopes(card: Card, sources: Collection[Card]) -> dict[Value, float]:
+    """The labels for the edges into a folded card, if it puts out one number."""
+    output, *others = card.outputs
+    is_large = len(sources) > MOST_LABELLED_EDGES or len(card.values) > MOST_OPERATIONS
+    if others or output.shape or is_large:
+        return {}
+    return derivatives_through(output, {x for source in sources for x in source.outputs})
+
+
+def _join(parts: Sequence[Data]) -> Data:
     """A copy, so that the picture stays as it is when training goes on."""
     if len(parts) == 1:
-        return np.array(parts[0]) if shape_of(parts[0]) else float(parts[0])
+        return np.array(parts[0]) if np.ndim(parts[0]) else float(parts[0])
     if all(type(part) is float for part in parts):
         return np.array(parts)
     return np.concatenate([np.ravel(part) for part in parts])

@@ -6,13 +6,14 @@ import textwrap
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from autograd.view import notation
-from autograd.view.graph import Card, Edge, Graph
-from autograd.view.notation import clipped, number
+from autograd.notation.numbers import Array, dimensions, integer_range, norm, number
+from autograd.notation.words import clipped, printable
+from autograd.view.picture import Card, Edge, Picture
+from autograd.view.recording import INLINE_ENTRIES
 from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
 
 SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
@@ -50,7 +51,7 @@ def face(card: Card, flat: bool = False) -> list[Block]:
 
     if np.ndim(card.data):
         if len(card.outputs) == 1:
-            heading.append([Span("note", notation.shape(card.data.shape))])
+            heading.append([Span("note", dimensions(card.data.shape))])
         return [[row] for row in heading] + _tensor(card)
     value = Span("value", _known(card.data))
     grad = [_gradient(card.grad)] if card.tracked else []
@@ -77,11 +78,11 @@ def _heading(card: Card, name: str, operation: str, flat: bool) -> list[str]:
     return [name, operation if is_word else f"= {operation}"]
 
 
-def _gradient(grad: Any) -> Span:
+def _gradient(grad: float | None) -> Span:
     return Span("grad", f"∂ {_known(grad)}")
 
 
-def _known(x: Any) -> str:
+def _known(x: float | None) -> str:
     return NOT_COMPUTED if x is None else number(x)
 
 
@@ -91,11 +92,11 @@ def _tensor(card: Card) -> list[Block]:
     if not data.size:
         return []
     columns = data.shape[-1] if data.ndim > 1 else 1
-    most = MOST_ENTRIES if len(card.outputs) == 1 else notation.INLINE_ENTRIES
+    most = MOST_ENTRIES if len(card.outputs) == 1 else INLINE_ENTRIES
     if data.size > most or columns > MOST_COLUMNS or data.size // columns > MOST_ROWS:
-        lines = [Span("value", text) for text in notation.statistics(data)]
+        lines = [Span("value", text) for text in _statistics(data)]
         if grad is not None:
-            lines.append(Span("grad", f"‖∂‖ {number(notation.norm(grad))}"))
+            lines.append(Span("grad", f"‖∂‖ {number(norm(grad))}"))
         return [[[span]] for span in lines] + pending
     rows = [[Span("value", number(x)) for x in row] for row in data.reshape(-1, columns)]
     if grad is None:
@@ -105,6 +106,16 @@ def _tensor(card: Card) -> list[Block]:
     grads = [[Span("grad", number(x)) for x in row] for row in grad.reshape(-1, columns)]
     marks = [Span("grad", "∂" if i == len(rows) else "") for i in range(2 * len(rows))]
     return [[[mark, *row] for mark, row in zip(marks, rows + grads, strict=True)]]
+
+
+def _statistics(x: Array) -> list[str]:
+    """The mean and the standard deviation, a range, or how many entries are not finite."""
+    if ends := integer_range(x):
+        return [" … ".join(ends)]
+    if unusual := np.size(x) - np.count_nonzero(np.isfinite(x)):
+        return [f"{unusual:,} {'NaN' if np.isnan(x).any() else '∞'}"]
+    with np.errstate(all="ignore"):
+        return [f"μ {number(np.mean(x, dtype=float))}", f"σ {number(np.std(x, dtype=float))}"]
 
 
 def is_marked(span: Span) -> bool:
@@ -126,9 +137,9 @@ def is_dashed(edge: Edge) -> bool:
     return edge.local == 0 or edge.weight == 0
 
 
-def note_lines(graph: Graph, width: float) -> list[str]:
+def note_lines(graph: Picture, width: float) -> list[str]:
     characters = max(int(width / (0.54 * FONT_SIZE)), 50)
-    note = notation.printable(graph.note)
+    note = printable(graph.note)
     sentences = [note] if len(note) <= characters else re.split(r"(?<=\.) ", note)
     wrapper = textwrap.TextWrapper(characters, break_long_words=False, break_on_hyphens=False)
     return [row for sentence in sentences for row in wrapper.wrap(sentence)]
@@ -163,7 +174,7 @@ class Fit(NamedTuple):
     width: float
 
 
-def best_fit(graph: Graph, direction: str) -> Fit:
+def best_fit(graph: Picture, direction: str) -> Fit:
     """A guess at the layout, quick enough to choose a level by."""
     if graph.is_diagram:
         extent = [card.position[direction == "TB"] for card in graph.cards if card.position]
@@ -172,7 +183,7 @@ def best_fit(graph: Graph, direction: str) -> Fit:
     return flat if flat.points > stacked.points else stacked
 
 
-def _fit(graph: Graph, direction: str, flat: bool) -> Fit:
+def _fit(graph: Picture, direction: str, flat: bool) -> Fit:
     along, across = (0, 1) if direction == "LR" else (1, 0)
     rank = graph.ranks
 

@@ -9,18 +9,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
+from autograd.notation.variables import Module
 from autograd.op import Elementwise
 from autograd.scope import Scope
 from autograd.value import Value
-from autograd.view.recording import Recording
+from autograd.view.recording import Recording, module_of, record_of
 
 DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand
 FEWEST_LEAVES = 3
 
 
-def has_parameters(module: Any) -> bool:
+def has_parameters(module: Module) -> bool:
     return bool(list(module.named_parameters()))
 
 
@@ -28,7 +28,7 @@ def has_parameters(module: Any) -> bool:
 class Fold:
     """Why some operations share a card."""
 
-    modules: tuple[Any, ...] = ()  # the module called, or several that stand side by side
+    modules: tuple[Module, ...] = ()  # the module called, or several that stand side by side
     copies: int = 1
     expression: int = 1  # how deep it is
     is_stage: bool = False
@@ -39,18 +39,18 @@ UNFOLDED = Fold()
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """A group is known by the number of its last Value."""
+    """Which group each Value is in. A group's number is that of its last Value."""
 
     recording: Recording
     group_of: list[int]
     folds: Mapping[int, Fold] = field(default_factory=dict)
-    finer: Grouping | None = None  # what this was joined from, which is quicker to walk
+    finer: Grouping | None = None  # what this was joined from: it has fewer links to read
 
     @classmethod
-    def by_calls(cls, recording: Recording, closes: Callable[[Any], bool]) -> Grouping:
+    def by_calls(cls, recording: Recording, closes: Callable[[Module], bool]) -> Grouping:
         """One group for each outermost call of a module that `closes`."""
         closed = {
-            scope: next((call for call in calls if closes(call.module)), None)
+            scope: next((call for call in calls if closes(module_of(call))), None)
             for scope, calls in recording.calls.items()
         }
         last: dict[Scope, int] = {}
@@ -61,9 +61,9 @@ class Grouping:
                 group_of[i] = last.setdefault(call, i)
         sizes = Counter(group_of)
         folds = {
-            group: Fold((call.module,))
+            group: Fold((module_of(call),))
             for call, group in last.items()
-            if sizes[group] > 1 or has_parameters(call.module)  # a ReLU has nothing to fold
+            if sizes[group] > 1 or has_parameters(module_of(call))  # a ReLU has nothing to fold
         }
         return cls(recording, group_of, folds)
 
@@ -130,7 +130,7 @@ class Grouping:
             return self
         return Grouping(self.recording, [moves.get(g, g) for g in self.group_of], folds, self)
 
-    def with_sums(self, stays: Callable[[Value], Any]) -> Grouping:
+    def with_sums(self, stays: Callable[[Value], bool]) -> Grouping:
         """A sum that only feeds another sum of the same shape joins it."""
         values, group_of = self.recording.values, list(self.group_of)
         for i, user in self.recording.partial_sums:
@@ -139,7 +139,7 @@ class Grouping:
         return replace(self, group_of=group_of)
 
     def with_repeats(
-        self, family: Callable[[Any], Hashable], is_weight: Callable[[Value], bool]
+        self, family: Callable[[Module], Hashable], is_weight: Callable[[Value], bool]
     ) -> Grouping:
         """The same step, taken side by side on different data, becomes one group."""
         values = self.recording.values
@@ -167,7 +167,7 @@ class Grouping:
 
         return self._joined(keys, why)
 
-    def with_expressions(self, stays: Callable[[Value], Any]) -> Grouping:
+    def with_expressions(self, stays: Callable[[Value], bool]) -> Grouping:
         """A step with one user joins that user, as does a layer its activation."""
         keys = {group: group for group, depth in self.depths.items() if depth}
         heights = dict.fromkeys(keys, 1)
@@ -196,7 +196,7 @@ class Grouping:
 
     def _is_activation(self, group: int) -> bool:
         """Whether this is a function of each entry that a module puts out."""
-        record: Any = self.recording.values[group].record
+        record = record_of(self.recording.values[group])
         is_unary = isinstance(record.op, Elementwise) and len(record.operands) == 1
         follows = any(self.fold(source).modules for source in self.sources[group])
         return is_unary and follows and not self.fold(group).modules

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
+from autograd.notation.names import Names
+from autograd.notation.variables import Module
 from autograd.value import Value
 from autograd.view.folding import Grouping
-from autograd.view.names import Names
-from autograd.view.recording import Recording
+from autograd.view.recording import Recording, module_of
 
 LEVELS = ("op", "neuron", "layer", "model")
 MOST_CARDS = 60  # no more fit on a slide
@@ -20,7 +20,7 @@ MOST_STAGES = 4
 MANY = 5  # from this many on, the closed neurons of a layer share a card
 
 
-def module_level(module: Any) -> str:
+def module_level(module: Module) -> str:
     """A neuron has only scalar parameters; a layer has no modules inside but neurons."""
     parts = [part for _, part in module.named_modules() if part is not module]
     if parts:
@@ -28,16 +28,18 @@ def module_level(module: Any) -> str:
     return "neuron" if is_neuron(module) else "layer"
 
 
-def is_neuron(module: Any) -> bool:
+def is_neuron(module: Module) -> bool:
     shapes = {parameter.shape for _, parameter in module.named_parameters()}
     return shapes == {()} and len(list(module.named_modules())) == 1
 
 
 @dataclass(eq=False)
-class Ladder:
+class Groupings:
+    """The ways to fold one recording, given what the user opened and focused on."""
+
     recording: Recording
     names: Names
-    opened: Collection[Any]
+    opened: Collection[Module]
     focus: Collection[Value]
     kind: Callable[[Value], str]
 
@@ -46,9 +48,9 @@ class Ladder:
         return {key: module_level(module) for key, module in self.recording.modules.items()}
 
     @cached_property
-    def _parents(self) -> dict[int, Any]:
+    def _parents(self) -> dict[int, Module]:
         return {
-            id(inner.module): outer.module
+            id(inner.module): module_of(outer)
             for calls in self.recording.calls.values()
             for outer, inner in pairwise(calls)
         }
@@ -109,7 +111,7 @@ class Ladder:
         return self._by_calls("op").with_sums(self.focus.__contains__)
 
     def _by_calls(self, level: str) -> Grouping:
-        def closes(module: Any) -> bool:
+        def closes(module: Module) -> bool:
             is_fine_enough = LEVELS.index(self._module_levels[id(module)]) <= LEVELS.index(level)
             return is_fine_enough and id(module) not in self._open
 
@@ -124,7 +126,7 @@ class Ladder:
     def _with_leaves(self, grouping: Grouping) -> Grouping:
         return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x))
 
-    def _family(self, module: Any) -> int:
+    def _family(self, module: Module) -> int:
         """Beside one opened neuron, its many closed neighbours count as repeats of each other."""
         parent = id(self._parents.get(id(module)))
         is_beside = parent in self._open and parent not in map(id, self.opened)

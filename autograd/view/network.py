@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError
+from autograd.notation.names import Names
+from autograd.notation.numbers import Array, number
+from autograd.notation.variables import Module, is_module
+from autograd.notation.words import count
 from autograd.view.faces import LINE_HEIGHT
-from autograd.view.graph import Card, Edge, Graph
 from autograd.view.levels import is_neuron
-from autograd.view.names import Names, is_module
-from autograd.view.notation import count, number
 from autograd.view.options import check_choice
-from autograd.view.recording import Recording
+from autograd.view.picture import Card, Edge, Picture
 
 COLOURINGS = ("weight", "gradient")
 LAYER_GAP, NEURON_GAP = 170, 31  # points
@@ -25,12 +26,12 @@ CAPTION_GAP = {"LR": 44, "TB": 66}
 
 @dataclass
 class _Layer:
-    weights: Any  # one row for each neuron
-    grads: Any  # None until they are computed
+    weights: Array  # one row for each neuron
+    grads: Array | None  # None until they are computed
     then: list[str] = field(default_factory=list)  # the activation, and whatever else follows
 
 
-def diagram(model: Any, color: str, neurons: int, direction: str) -> Graph:
+def diagram(model: Module, color: str, neurons: int, direction: str) -> Picture:
     check_choice("color", color, COLOURINGS)
     if type(neurons) is not int or neurons < 2:
         raise DataError(f"neurons is how many to show in a layer, 2 or more; got {neurons!r}")
@@ -63,11 +64,11 @@ def diagram(model: Any, color: str, neurons: int, direction: str) -> Graph:
                 weight = None if numbers is None else float(numbers[j, i])
                 edges.append(Edge(f"e{len(edges)}", f"n{n}_{i}", f"n{n + 1}_{j}", weight=weight))
     edges.sort(key=lambda edge: abs(edge.weight or 0))  # so that the strongest lie on top
-    graph = Graph(tuple(cards), tuple(edges), "neuron", "", Names({}, Recording()))
+    graph = Picture(tuple(cards), tuple(edges), "neuron", "", Names({}))
     return replace(graph, note=_legend(graph, color, neurons, max(widths)))
 
 
-def _legend(graph: Graph, color: str, neurons: int, widest: int) -> str:
+def _legend(graph: Picture, color: str, neurons: int, widest: int) -> str:
     if all(edge.weight is None for edge in graph.edges):
         legend = "No gradients yet: call backward()."
     else:
@@ -82,7 +83,7 @@ def _shown(width: int, most: int) -> list[int | None]:
     return [*range(most - most // 2), None, *range(width - most // 2, width)]
 
 
-def _layers(model: Any) -> list[_Layer]:
+def _layers(model: Module) -> list[_Layer]:
     layers: list[_Layer] = []
     for part, is_in_sequence in _parts(model):
         if is_module(part) and (layer := _dense(part)):

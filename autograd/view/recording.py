@@ -3,18 +3,48 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import cast
 
 import numpy as np
 
+from autograd.backprop import Record
+from autograd.notation.names import Names
+from autograd.notation.numbers import Data
+from autograd.notation.variables import Module, Variables
 from autograd.ops import add
 from autograd.scope import Scope
 from autograd.value import Value
-from autograd.view.notation import INLINE_ENTRIES
+
+INLINE_ENTRIES = 4  # a plain array up to this size is written inside its operation
+
+
+def forward_order(root: Value, inputs: Callable[[Value], Iterable[Value]]) -> list[Value]:
+    """A topological order: each Value after its inputs, and those from left to right."""
+    order, seen, stack = [], {root}, [(root, iter(inputs(root)))]
+    while stack:
+        for x in stack[-1][1]:
+            if x not in seen:
+                seen.add(x)
+                stack.append((x, iter(inputs(x))))
+                break
+        else:
+            order.append(stack.pop()[0])
+    return order
+
+
+def module_of(call: Scope) -> Module:
+    return cast(Module, call.module)
+
+
+def record_of(result: Value) -> Record:
+    """The record of a Value that is known not to be a leaf."""
+    record = result.record
+    assert record is not None
+    return record
 
 
 @dataclass(eq=False)
@@ -25,30 +55,26 @@ class Recording:
     operands: list[tuple[int, ...]] = field(default_factory=list)
     positions: list[tuple[int, ...]] = field(default_factory=list)
     # Each leaf's data when the forward pass read it.
-    as_read: dict[Value, Any] = field(default_factory=dict)
+    as_read: dict[Value, Data] = field(default_factory=dict)
     # For each plain array that is too large to write inline, by its id.
     stand_ins: dict[int, Value] = field(default_factory=dict)
 
     @classmethod
     def of(cls, root: Value) -> Recording:
         recording = cls()
-        numbers: dict[Value, int] = {}
-        stack: list[Any] = [root]  # Values to visit, and visited ones that wait for their operands
-        while stack:
-            top = stack.pop()
-            if type(top) is tuple:
-                value, operands = top
-                numbers[value] = len(numbers)
-                recording.operands.append(tuple([numbers[x] for x in operands.values()]))
-                recording.positions.append(tuple(operands))
-            elif top not in numbers:
-                operands = recording._read(top)
-                stack.append((top, operands))
-                stack.extend(reversed(operands.values()))
-        recording.values.extend(numbers)
+        reads: dict[Value, dict[int, Value]] = {}
+        order = forward_order(root, lambda x: reads.setdefault(x, recording._read(x)).values())
+        numbers = {value: i for i, value in enumerate(order)}
+        recording.values = order
+        recording.operands = [tuple([numbers[x] for x in reads[v].values()]) for v in order]
+        recording.positions = [tuple(reads[value]) for value in order]
         return recording
 
+    def names(self, variables: Variables) -> Names:
+        return Names(variables, self.values, self.models, self.stand_ins)
+
     def _read(self, value: Value) -> dict[int, Value]:
+        """The operands that get a card, by position."""
         record = value.record
         if record is None:
             return {}
@@ -67,10 +93,11 @@ class Recording:
                 operands[position] = self.stand_ins[id(x)]
         return operands
 
-    def data(self, value: Value) -> Any:
+    def data(self, value: Value) -> Data:
         """What the forward pass saw, which is what the gradients belong to."""
         record = value.record
-        return record.out if record else self.as_read.get(value, value.raw)
+        data: Data = record.out if record else self.as_read.get(value, value.raw)
+        return data
 
     @cached_property
     def partial_sums(self) -> list[tuple[int, int]]:
@@ -93,14 +120,14 @@ class Recording:
         return {scope: scope.calls() for scope in scopes}
 
     @cached_property
-    def modules(self) -> dict[int, Any]:
+    def modules(self) -> dict[int, Module]:
         """Every module that was called, by its id."""
-        return {id(call.module): call.module for calls in self.calls.values() for call in calls}
+        return {id(call.module): module_of(call) for calls in self.calls.values() for call in calls}
 
     @cached_property
-    def models(self) -> list[Any]:
+    def models(self) -> list[Module]:
         """The modules that no other module called."""
-        outermost = (calls[0].module for calls in self.calls.values() if calls)
+        outermost = (module_of(calls[0]) for calls in self.calls.values() if calls)
         return list({id(module): module for module in outermost}.values())
 
     def downstream_of(self, starts: Collection[Value]) -> Recording:

@@ -2,22 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from autograd import ops
 from autograd.backprop import Record
+from autograd.notation.dialects import brief
+from autograd.notation.names import LONGEST_EXPRESSION, Names, last_step
+from autograd.notation.numbers import Data, dimensions
+from autograd.notation.operations import recorded
+from autograd.notation.tree import DOTS, Math, constant, make
+from autograd.notation.variables import Module
+from autograd.notation.words import count
+from autograd.op import Op
 from autograd.value import Value
-from autograd.view import notation
 from autograd.view.folding import Fold
-from autograd.view.names import Names, last_step
-from autograd.view.notation import Term, count
+from autograd.view.recording import INLINE_ENTRIES, record_of
+from autograd.view.uses import Use, uses_in
 
 LONGEST = 14  # characters; past it, the edges say what a function's operands are
-HOLE, VARYING, TOTAL = Term("…"), Term("c"), Term("Σ")
+VARYING, TOTAL = make("name", "c"), make("name", "Σ")
 
 
 class Words(NamedTuple):
@@ -30,7 +37,7 @@ def for_leaves(leaves: Sequence[Value], kind: str, names: Names) -> Words:
     if len(leaves) == 1:
         return Words(names[leaves[0]])
     given = [names.paths.get(leaf) or names.given(leaf) or "" for leaf in leaves]
-    shapes = [notation.shape(leaf.shape) for leaf in leaves if leaf.shape]
+    shapes = [dimensions(leaf.shape) for leaf in leaves if leaf.shape]
     tails = ", ".join(map(last_step, given))
     if all(given) and len(tails) <= LONGEST and not shapes:
         return Words(tails)  # in the order of the entries
@@ -51,7 +58,7 @@ def for_result(values: Sequence[Value], names: Names) -> Words:
 def for_fold(fold: Fold, values: Sequence[Value], outputs: Sequence[Value], names: Names) -> Words:
     size = count(len(values), "op")
     name = names[outputs[0]] if len(outputs) == 1 else _stem(outputs, names)
-    if fold.is_stage and len(outputs) <= notation.INLINE_ENTRIES:
+    if fold.is_stage and len(outputs) <= INLINE_ENTRIES:
         return Words(name or ", ".join(names[value] for value in outputs), detail=size)
     if fold.is_stage:
         what, detail = size, ""
@@ -67,40 +74,51 @@ def for_fold(fold: Fold, values: Sequence[Value], outputs: Sequence[Value], name
 
 
 def _operation(value: Value, names: Names) -> str:
-    record: Any = value.record
+    """One op in full if that is short and says more than the edges do; else only its name."""
+    record = record_of(value)
     if len(value.inputs) > LONGEST:  # naming each operand would use up the short symbols
-        return str(record.op.name)
-    term = names.operation(record, brief=True)
+        return record.op.name
+    text = brief(recorded(record, [_operand(use, names) for use in uses_in(value)]))
     says_more = len(value.inputs) > 1 or any(map(names.given, value.inputs))
-    if not _is_call(record, term) or (says_more and len(term.text) <= LONGEST):
-        return term.text
+    if not _is_call(record, text) or (says_more and len(text) <= LONGEST):
+        return text
     if not any(map(np.isscalar, record.operands)):
-        return str(record.op.name)
-    terms = [notation.constant(x) if np.isscalar(x) else HOLE for x in record.operands]
-    return notation.recorded(record, terms).text
+        return record.op.name
+    scalars = zip(record.operands, record.saved, strict=True)
+    return brief(recorded(record, [constant(y) if np.isscalar(x) else DOTS for x, y in scalars]))
 
 
-def _is_call(record: Record, term: Term) -> bool:
-    return term.text.startswith(f"{record.op.name}(")
+def _operand(use: Use, names: Names) -> Math:
+    """An operand's name, with a long path cut to its last step."""
+    x = use.operand
+    if isinstance(x, Value) and x in names.paths and len(names[x]) > LONGEST_EXPRESSION:
+        return make("name", last_step(names[x]))
+    return names.operand(use.record, use.position, inline=True)
 
 
-def _constants(value: Value) -> dict[int, Any]:
-    record: Any = value.record
-    return {i: record.saved[i] for i, x in enumerate(record.operands) if not isinstance(x, Value)}
+def _is_call(record: Record, text: str) -> bool:
+    return text.startswith(f"{record.op.name}(")
+
+
+def _constants(values: Sequence[Value]) -> Iterator[tuple[Op, int, Data]]:
+    """Each constant that is written inline, after its op and its position."""
+    for record in map(record_of, values):
+        for i, x in enumerate(record.operands):
+            if not isinstance(x, Value) and getattr(record.saved[i], "size", 1) <= INLINE_ENTRIES:
+                yield record.op, i, record.saved[i]
 
 
 def _sum(chain: Sequence[Value]) -> str:
     """Σ, and the constants that were added along the way, but for the 0 that `sum` starts from."""
-    constants = [x for value in chain for x in _constants(value).values()]
-    terms = [
-        notation.array(x) for x in constants if np.size(x) <= notation.INLINE_ENTRIES and np.any(x)
-    ]
-    return " + ".join([TOTAL.text, *(terms if len(terms) <= 3 else ["constants"])]).replace(
-        "+ −", "− "
-    )
+    terms = [constant(x) for _, _, x in _constants(chain) if np.any(x)]
+    total = TOTAL
+    for term in terms if len(terms) <= 3 else [make("words", "constants")]:
+        is_negative = term.form == "negative"
+        total = make("subtract", total, *term.parts) if is_negative else make("add", total, term)
+    return brief(total)
 
 
-def _modules(modules: Sequence[Any], names: Names) -> str:
+def _modules(modules: Sequence[Module], names: Names) -> str:
     sort, path = type(modules[0]).__name__, names.module(modules[0])
     if len(modules) > 1:
         return count(len(modules), sort)
@@ -112,31 +130,34 @@ def _modules(modules: Sequence[Any], names: Names) -> str:
 def _expression(output: Value, values: Sequence[Value], is_repeated: bool, names: Names) -> str:
     """The formula of a folded card, with … and c for what differs between its repeats."""
     inside = set(values)
-    seen: dict[Any, set[Term]] = defaultdict(set)
-    for value in values:
-        for position, constant in _constants(value).items():
-            seen[value.op, position].add(notation.constant(constant))
+    constants: dict[tuple[Op, int], set[Math]] = defaultdict(set)
+    for op, position, x in _constants(values) if is_repeated else ():
+        constants[op, position].add(constant(x))
 
-    def operand(record: Record, position: int) -> Term:
-        x = record.operands[position]
-        if not isinstance(x, Value):
-            varies = is_repeated and len(seen[record.op, position]) > 1
-            return VARYING if varies else notation.constant(record.saved[position])
-        return term(x) if x in inside else HOLE if is_repeated else names.term(x)
+    def operand(use: Use) -> Math:
+        x = use.operand
+        if isinstance(x, Value) and x in inside:
+            return formula(x)
+        if not is_repeated:
+            return names.operand(use.record, use.position, inline=True)
+        seen = constants[use.record.op, use.position]
+        if isinstance(x, Value) or not seen:
+            return DOTS
+        return VARYING if len(seen) > 1 else next(iter(seen))
 
-    def term(value: Value) -> Term:
-        record: Any = value.record
+    def formula(value: Value) -> Math:
+        record = record_of(value)
         if record.op is ops.add and any(x in inside and x.op is ops.add for x in value.inputs):
             return TOTAL
-        terms = [operand(record, position) for position in range(len(record.operands))]
-        written = notation.recorded(record, terms)
-        is_needed = value is output and (len(terms) == 1 or not _is_call(record, written))
-        is_empty = value is output and set(terms) == {HOLE}
-        if (len(written.text) <= LONGEST or is_needed) and not is_empty:
+        parts = list(map(operand, uses_in(value)))
+        text = brief(written := recorded(record, parts))
+        is_needed = value is output and (len(parts) == 1 or not _is_call(record, text))
+        is_empty = value is output and set(parts) == {DOTS}
+        if (len(text) <= LONGEST or is_needed) and not is_empty:
             return written
-        return TOTAL if record.op is ops.add else Term(record.op.name)
+        return TOTAL if record.op is ops.add else make("function", record.op.name)
 
-    return term(output).text
+    return brief(formula(output))
 
 
 def _stem(values: Sequence[Value], names: Names) -> str:

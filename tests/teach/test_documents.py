@@ -9,7 +9,7 @@ import pytest
 import autograd as ag
 import nn
 from autograd import Value, explain
-from autograd.teach import tex
+from autograd.teach.formats import tex
 
 needs_tex = pytest.mark.skipif(
     not all(map(shutil.which, ["pdflatex", "xelatex", "pdftotext"])),

@@ -8,13 +8,13 @@ import pytest
 import autograd
 import nn
 from autograd import Value, draw
-from autograd.view import describe
+from autograd.notation import number
+from autograd.view import picture_of
 from autograd.view.faces import face
-from autograd.view.notation import number
 
 
 def cards(root, **options):
-    return {card.name: card for card in describe(root, **options).cards}
+    return {card.name: card for card in picture_of(root, **options).cards}
 
 
 def texts(card):
@@ -22,7 +22,7 @@ def texts(card):
 
 
 def test_the_neuron_has_the_textbook_numbers(neuron):
-    graph = describe(neuron)
+    graph = picture_of(neuron)
     name = {card.id: card.name for card in graph.cards}
     grads = {card.name: card.grad for card in graph.cards}
     assert grads == pytest.approx(
@@ -72,7 +72,7 @@ def test_two_models_do_not_share_paths():
 
 def test_made_up_names_are_unique():
     v1 = Value(1.0)
-    names = [card.name for card in describe((v1 * 2) * (v1 * 2) * Value(3.0)).cards]
+    names = [card.name for card in picture_of((v1 * 2) * (v1 * 2) * Value(3.0)).cards]
     assert len(set(names)) == len(names) == 6
 
 
@@ -80,7 +80,7 @@ def test_made_up_names_are_unique():
     ("function", "operation"),
     [
         (lambda a, b: a - b, "a − b"),
-        (lambda a, b: b / a, "b / a"),
+        (lambda a, b: b / a, "b/a"),
         (lambda a, b: 2 - a, "2 − a"),
         (lambda a, b: a * -3, "a·(−3)"),
         (lambda a, b: a**2, "a²"),
@@ -94,20 +94,20 @@ def test_made_up_names_are_unique():
 )
 def test_one_card_for_each_operation(function, operation):
     a, b = Value(1.0), Value(2.0)
-    (card,) = (card for card in describe(function(a, b)).cards if card.kind == "result")
+    (card,) = (card for card in picture_of(function(a, b)).cards if card.kind == "result")
     assert card.operation == operation
 
 
 def test_a_value_used_twice_has_two_edges():
     a = Value(3.0)
-    assert [(edge.uses[0][1], edge.local) for edge in describe(a + a).edges] == [(0, 1), (1, 1)]
+    assert [(edge.uses[0][1], edge.local) for edge in picture_of(a + a).edges] == [(0, 1), (1, 1)]
 
 
 def test_a_partial_sum_keeps_its_card_if_it_is_named_or_shared():
     a, b = Value(1.0), Value(2.0)
     part = a + b
     assert "part" in cards(part + a)
-    assert len(describe(part + part, variables={}).cards) == 4
+    assert len(picture_of(part + part, variables={}).cards) == 4
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_gradients_can_come_from_elsewhere():
 def test_a_users_own_op_is_drawn_from_its_rule():
     cube = autograd.Elementwise("cube", lambda x: x**3, lambda out, x: 3 * x**2)
     x = Value(2.0)
-    graph = describe(cube(x))
+    graph = picture_of(cube(x))
     assert (graph.cards[-1].operation, graph.edges[0].local) == ("cube(x)", 12)
 
 
@@ -191,4 +191,4 @@ def test_the_result_of_a_compiled_function_has_no_graph_to_draw():
     pytest.importorskip("llvmlite")
     result = autograd.compile(lambda x: x * x)(Value(2.0))
     with pytest.raises(autograd.GradientError, match="run it uncompiled"):
-        describe(result)
+        picture_of(result)

@@ -12,7 +12,7 @@ import autograd
 import nn
 from autograd import DataError, Value, draw
 from autograd.backprop import backward_order
-from autograd.view import LEVELS, describe
+from autograd.view import LEVELS, picture_of
 
 
 def points_on_a_slide(figure):
@@ -62,7 +62,7 @@ def test_the_default_fits_a_slide(example, level, points, request):
 @pytest.mark.parametrize("example", ["xor", "wide"])
 def test_each_level_is_coarser_than_the_last(example, request):
     root = request.getfixturevalue(example)
-    graphs = [describe(root, level=level) for level in LEVELS]
+    graphs = [picture_of(root, level=level) for level in LEVELS]
     for graph in graphs:
         check_complete(graph, root)
     sizes = [len(graph.cards) for graph in graphs]
@@ -73,7 +73,7 @@ def test_folded_cards_keep_gradients_and_local_derivatives():
     neuron, x = nn.scalar.Neuron(2, activation="tanh"), Value(0.5)
     y = neuron([x, 2.0])
     (3 * y).backward()
-    graph = describe(y, level="neuron")
+    graph = picture_of(y, level="neuron")
     slope = 1 - y.item() ** 2
     (edge,) = (edge for edge in graph.edges if edge.source == graph.card_of[x].id)
     assert edge.local == pytest.approx(slope * neuron.w[0].item())
@@ -82,7 +82,7 @@ def test_folded_cards_keep_gradients_and_local_derivatives():
 
 
 def test_opening_a_layer_shows_its_neurons(wide):
-    graph = describe(wide, open="layers.0")
+    graph = picture_of(wide, open="layers.0")
     operations = [card.operation or card.name for card in graph.cards if card.kind == "folded"]
     assert operations == [*(f"Neuron 0.{n}" for n in range(16)), "Layer 1", "Layer 2"]
     check_complete(graph, wide)
@@ -91,7 +91,7 @@ def test_opening_a_layer_shows_its_neurons(wide):
 def test_opening_a_neuron_shows_its_operations_and_folds_its_neighbours():
     model = nn.scalar.MLP(2, [16, 1])
     y = model([1.0, 2.0])
-    graph = describe(y, open=model.layers[0].neurons[3])
+    graph = picture_of(y, open=model.layers[0].neurons[3])
     results = [str(card.values[-1].op) for card in graph.cards if card.kind == "result"]
     assert results == ["multiply", "multiply", "add", "relu"]
     assert "15 Neurons" in [card.name for card in graph.cards]
@@ -99,7 +99,7 @@ def test_opening_a_neuron_shows_its_operations_and_folds_its_neighbours():
 
 
 def test_focus_keeps_only_the_paths_to_the_result(neuron):
-    graph = describe(neuron, focus="w1")
+    graph = picture_of(neuron, focus="w1")
     assert [card.name for card in graph.cards] == ["w1", "w1·x1", "n", "o"]
     assert np.prod([edge.local for edge in graph.edges]) == pytest.approx(graph.cards[0].grad)
     assert "paths from w1" in graph.note
@@ -109,12 +109,12 @@ def test_a_layer_used_twice_in_a_row_makes_no_cycle():
     layer = nn.scalar.Layer(2, 2)
     y = sum(sum(layer(layer([float(n), 1.0]))) for n in range(3))
     for level in LEVELS:
-        check_complete(describe(y, level=level), y)
+        check_complete(picture_of(y, level=level), y)
 
 
 def test_a_deep_network_joins_each_layer_and_its_activation():
     loss = nn.MLP(784, [256, 128, 100, 10])(np.ones((8, 784))).sum()
-    graph = describe(loss)
+    graph = picture_of(loss)
     assert [card.detail for card in graph.cards if card.kind == "folded"] == [*["→ relu"] * 3, ""]
 
 
@@ -136,14 +136,14 @@ def test_a_network_written_by_hand_folds_by_repetition():
     hidden = [[Value(0.1 * i), Value(0.2)] for i in range(8)]
     output = [Value(0.1 * i) for i in range(8)]
     loss = sum(unit(output, [unit(w, (n, 1)) for w in hidden]) ** 2 for n in range(10))
-    graph = describe(loss)
+    graph = picture_of(loss)
     assert ("tanh(Σ)", "80 times") in [(card.name, card.detail) for card in graph.cards]
     check_complete(graph, loss)
 
 
 def test_a_long_label_hides_nothing():
     y = (Value(1.0, label="long " * 30) * Value(2.0) + 1).tanh()
-    assert len(describe(y).cards) == 5
+    assert len(picture_of(y).cards) == 5
 
 
 STEPS = [operator.add, operator.sub, operator.mul, lambda a, b: autograd.tanh(a)]
@@ -160,7 +160,7 @@ def test_random_graphs_obey_the_chain_rule(program):
     root = values[-1]
     root.backward()
     for level in (None, "op"):
-        graph = describe(root, level=level, variables={})
+        graph = picture_of(root, level=level, variables={})
         check_complete(graph, root)
         grad = {card.id: card.grad for card in graph.cards}
         for card in graph.cards[:-1]:
@@ -191,7 +191,7 @@ def test_bad_options(xor, options, message):
 def test_thousands_of_stacked_leaves_share_a_card():
     leaves = [Value(1.0) for _ in range(3000)]
     root = autograd.stack(leaves).sum() + sum(leaves)
-    graph = describe(root)
+    graph = picture_of(root)
     assert len(graph.cards) <= 5
     check_complete(graph, root)
 
@@ -204,4 +204,4 @@ def test_class_labels_are_summed_up_by_their_range():
 
 def test_hidden_operands_do_not_use_up_the_short_symbols():
     total = autograd.stack([Value(1.0) for _ in range(3000)]).sum().tanh()
-    assert [card.name for card in describe(total).cards[1:]] == ["v1", "v2", "total"]
+    assert [card.name for card in picture_of(total).cards[1:]] == ["v1", "v2", "total"]

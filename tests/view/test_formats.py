@@ -16,7 +16,8 @@ import pytest
 
 import nn
 from autograd import DataError, Value, draw
-from autograd.view import FORMATS, LayoutError, layout
+from autograd.view import FORMATS, LayoutError
+from autograd.view.formats import layout
 from autograd.view.style import THEMES
 
 LATIN = ["w_{1}", "x<0", "a|b", 'a\\"b', "a&amp;b", "</script>", "[red]", "50%", "θ", "a]", "#1;"]

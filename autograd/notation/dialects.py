@@ -1,0 +1,234 @@
+"""Write formulas and sentences in each markup, so that whatever a user named stays text."""
+
+import html
+import re
+
+from autograd.notation import latex
+from autograd.notation.numbers import DIGITS, number
+from autograd.notation.tree import ATOM, FACTOR, FORMS, LIST, POWER, PRODUCT, SUM, Line, Math, make
+from autograd.notation.words import SUBSCRIPTS, clipped, printable
+
+_SIMPLE_NAME = re.compile(r"[\w.\[\]\u0300-\u036f]+")
+_NUMBERED = re.compile("([A-Za-zα-ω])([0-9]+|[₀-₉]+)")  # w1 is set as a book would set it
+_PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}
+
+
+class Dialect:
+    """Prints formulas in one markup.
+
+    `asked` says what becomes of the parts that a worksheet asks for: plain, blank or marked.
+    `most_digits` shortens numbers where there is little room.
+    """
+
+    templates = "text"  # which of a Form's templates to fill
+    stacks = True  # whether fractions and exponents are set above the line, needing no brackets
+
+    def __init__(self, asked: str = "plain", most_digits: int = 17) -> None:
+        self.asked = asked
+        self.most_digits = most_digits
+
+    def line(self, line: Line) -> str:
+        return "".join(self.prose(x) if isinstance(x, str) else self.inline(x) for x in line)
+
+    def formula(self, formula: Math, needs: int = LIST) -> str:
+        """`formula`, in brackets if it binds less tightly than `needs`."""
+        if formula.asked and self.asked == "blank":
+            return self.blank()
+        if formula.form in ("number", "constant"):
+            x, digits = formula.parts
+            spelt = _spelt(number(x, min(digits, self.most_digits)))
+            formula = Math(spelt.form, spelt.parts, formula.ink, formula.asked)
+        if self._binding(formula) < needs:
+            written = self._filled(make("brackets", Math(formula.form, formula.parts)))
+        elif formula.form in FORMS:
+            written = self._filled(formula)
+        else:
+            written = self.atom(formula.form, self.shown(formula.parts[0]))
+        return self.styled(written, formula)
+
+    def _binding(self, formula: Math) -> int:
+        if formula.form == "name" and not _SIMPLE_NAME.fullmatch(formula.parts[0]):
+            return SUM
+        if self.stacks and formula.form in ("divide", "partial"):
+            return POWER
+        return FORMS[formula.form].binds if formula.form in FORMS else ATOM
+
+    def _filled(self, formula: Math) -> str:
+        opening, *between, closing = getattr(FORMS[formula.form], self.templates).split("#")
+        parts = [self.formula(x, self._needs(formula, i)) for i, x in enumerate(formula.parts)]
+        return f"{opening}{''.join(between).join(parts)}{closing}"
+
+    def _needs(self, formula: Math, position: int) -> int:
+        form, part = FORMS[formula.form], formula.parts[position]
+        if self.stacks and (formula.form == "divide" or (formula.form == "power" and position)):
+            return LIST
+        needs = form.rest if position else form.first
+        follows_a_sign = needs >= PRODUCT and (position or formula.form == "negative")
+        if follows_a_sign and _starts_with_minus(part):
+            return ATOM
+        if form.binds in (PRODUCT, POWER) and part.form == "name" and "." in part.parts[0]:
+            is_beside_number = any(x.form in ("number", "constant") for x in formula.parts)
+            if part.parts[0][0].isdigit() or is_beside_number or form.binds == POWER:
+                return ATOM + 1  # or δ·2.weight and w.1·3 would read as products of numbers
+        is_mixed = {formula.form, part.form} == {"dot", "entrywise"} or part.form == "divide"
+        if is_mixed and form.binds == PRODUCT and formula.form != "negative":
+            return FACTOR
+        return needs
+
+    def shown(self, text: str) -> str:
+        return printable(text)
+
+    def atom(self, form: str, text: str) -> str:
+        return text
+
+    def styled(self, written: str, formula: Math) -> str:
+        return written
+
+    def blank(self) -> str:
+        return "______"
+
+    def prose(self, text: str) -> str:
+        return self.shown(text)
+
+    def inline(self, formula: Math) -> str:
+        return self.formula(formula)
+
+
+def _spelt(printed: str) -> Math:
+    """A printed number in its pieces, since each markup has its own minus sign and exponent."""
+    if printed.startswith("−"):
+        return make("negative", _spelt(printed[1:]))
+    if "e" in printed:
+        return make("scientific", *map(_spelt, printed.split("e")))
+    return make("digits", printed)
+
+
+def _starts_with_minus(formula: Math) -> bool:
+    while formula.form in ("dot", "chain", "times", "entrywise", "divide"):
+        formula = formula.parts[0]
+    return formula.form == "negative" or (formula.form == "number" and formula.parts[0] < 0)
+
+
+class Text(Dialect):
+    stacks = False
+
+
+text = Text().formula
+brief = Text(most_digits=DIGITS).formula  # for a card in a picture, or a message
+
+
+class Terminal(Text):
+    """Text in the picture's colours, as near as a terminal's own palette has them."""
+
+    def styled(self, written: str, formula: Math) -> str:
+        colour = {"upstream": 33, "local": 35, "target": 36}.get(formula.ink)
+        return f"\x1b[{colour}m{written}\x1b[39m" if colour else written
+
+
+class Latex(Dialect):
+    templates = "latex"
+    lowers_digits = True
+
+    def shown(self, text: str) -> str:
+        return clipped(text)  # TeX cannot measure a line of any length
+
+    def atom(self, form: str, text: str) -> str:
+        if form == "digits" and text[0].isdigit():
+            return text
+        if form == "name" and self.lowers_digits and (parts := _NUMBERED.fullmatch(text)):
+            return f"{{{self.atom(form, parts[1])}}}_{{{parts[2].translate(_PLAIN_DIGITS)}}}"
+        if form == "function" and text.isascii() and text.isalnum():
+            return rf"\operatorname{{{text}}}"
+        if form == "name" and text.isascii() and text.isalnum():
+            return text if len(text) == 1 else rf"\mathit{{{text}}}"
+        return self.verbatim(text)
+
+    def _filled(self, formula: Math) -> str:
+        written = super()._filled(formula)
+        if r"\frac" in written or r"\begin" in written:
+            return written
+        return re.sub(r"\\mathopen\{\}\\left|\\right(?=[])])", "", written)
+
+    def verbatim(self, text: str) -> str:
+        return rf"\textrm{{{latex.escape(text)}}}"
+
+    def styled(self, written: str, formula: Math) -> str:
+        if formula.asked and self.asked == "marked":
+            written = rf"\boxed{{{written}}}"
+        return rf"{{\color{{{formula.ink}}}{written}}}" if formula.ink else written
+
+    def blank(self) -> str:
+        return r"\underline{\vphantom{\Big(}\hspace{4.5em}}"
+
+    def prose(self, text: str) -> str:
+        return latex.escape(self.shown(text))
+
+    def inline(self, formula: Math) -> str:
+        return f"${self.formula(formula)}$"
+
+
+class Markdown(Latex):
+    r"""KaTeX and MathJax disagree on escapes inside \text, so signs are written outside it."""
+
+    lowers_digits = False  # Markdown is read as source too
+    SIGNS = {  # noqa: RUF012
+        **{sign: f"\\{sign}" for sign in "#$%&_"},
+        "{": r"\lbrace",
+        "}": r"\rbrace",
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        "|": r"\vert",
+        "<": r"\lt",
+        ">": r"\gt",
+        "\\": r"\backslash",
+        "*": r"\ast",
+        "~": r"\sim",
+        "^": r"\hat{}",
+        "`": r"\grave{}",
+        "∞": r"\infty",
+    }
+
+    def shown(self, text: str) -> str:
+        return printable(text)
+
+    def verbatim(self, text: str) -> str:
+        pieces = re.split(f"([{re.escape(''.join(self.SIGNS))}])", text)
+        written = (self.SIGNS.get(x) or rf"\text{{{x}}}" for x in pieces if x)
+        return "{" + "".join(f"{{{x}}}" if not x.startswith(r"\text") else x for x in written) + "}"
+
+    def styled(self, written: str, formula: Math) -> str:
+        return super().styled(written, formula.inked(""))
+
+    def prose(self, text: str) -> str:
+        escaped = re.sub(r"[\\`*_{}\[\]|$~#!]", r"\\\g<0>", printable(text))
+        return html.escape(escaped, quote=False)
+
+
+class MathML(Dialect):
+    templates = "mathml"
+
+    def atom(self, form: str, text: str) -> str:
+        if form == "name" and (parts := _NUMBERED.fullmatch(text)):
+            return f"<msub><mi>{parts[1]}</mi><mn>{parts[2].translate(_PLAIN_DIGITS)}</mn></msub>"
+        tag = "mn" if form == "digits" else "mi"
+        kind = f' class="{form}"' if form in ("name", "words") and len(text) > 1 else ""
+        return f"<{tag}{kind}>{html.escape(text)}</{tag}>"
+
+    def _filled(self, formula: Math) -> str:
+        written = super()._filled(formula)
+        if "<mfrac>" in written or "<mtable>" in written:
+            return written
+        # Browsers pad a bracket that may stretch, so only those round something tall do.
+        return re.sub(r"<mo>(?=[][()|‖])", '<mo stretchy="false">', written)
+
+    def styled(self, written: str, formula: Math) -> str:
+        if classes := f"{formula.ink} {'asked' if formula.asked else ''}".strip():
+            return f'<mrow class="{classes}"><mrow>{written}</mrow></mrow>'
+        is_one_element = formula.form == "row" or written.count("<") == 2
+        return written if is_one_element else f"<mrow>{written}</mrow>"
+
+    def prose(self, text: str) -> str:
+        return html.escape(printable(text))
+
+    def inline(self, formula: Math) -> str:
+        return f"<math>{self.formula(formula)}</math>"

@@ -1,0 +1,218 @@
+"""Run an op's own rule on symbols, and simplify what comes out into the textbook's formula.
+
+Nothing here knows a derivative. A rule's numerical guards declare what they stand for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from autograd import ops
+from autograd.backprop import Record
+from autograd.expr import Expr
+from autograd.notation.dialects import text
+from autograd.notation.numbers import Data, dimensions
+from autograd.notation.operations import PRODUCTS, TESTS, operation, product_form
+from autograd.notation.tree import Math, call, constant, is_constant, make, numbers
+from autograd.op import Elementwise, Op, shape_of
+from autograd.ops import composites, elementwise, shapes
+
+MOST_OPERATIONS = 40  # in one formula
+LONGEST_EXPANSION = 24  # characters
+ZERO, ONE = constant(0), constant(1)
+
+_LOGARITHMS = {elementwise.LN2: 2, elementwise.LN10: 10}
+# Where these keep the shape, they keep the maths.
+_CONVERSIONS = (shapes.astype_op, shapes.number_op, shapes.reshape_op, shapes.broadcast_op)
+_ALONG_LAST = (composites.softmax_op, composites.log_softmax_op)
+_INNER_SETTINGS = {"upstream", "edges", "dtype", "classes", "terms", "result"}
+
+
+class Symbol(Expr):
+    """An input of a rule: its data, and what it is called."""
+
+    __slots__ = ("math",)
+
+    def __init__(self, example: Data, math: Math) -> None:
+        super().__init__(example)
+        self.math = math
+
+
+class Unwritable(Exception):
+    """A rule needs real numbers, or is too long to read."""
+
+
+class SymbolicOp:
+    """One op as it ran, with symbols for its operands and its result."""
+
+    def __init__(self, record: Record, operands: Sequence[Math], out: Math) -> None:
+        self.op, self.settings = record.op, record.settings
+        self.inputs = tuple(map(Symbol, record.saved, operands))
+        self.out = Symbol(record.out, out)
+        is_scalar = not any(map(shape_of, (record.out, *record.saved)))
+        # Whether the chain rule is a plain product here: upstream times local.
+        self.has_local = is_scalar or isinstance(self.op, Elementwise)
+
+    def forward(self, numeric: bool = False) -> Math:
+        """The op as the user wrote it, with nothing simplified."""
+        applied = Expr(self.out.example, None, self.op, self.inputs, self.settings)
+        return _applied(self.op, applied, [_symbol(x, numeric) for x in self.inputs], numeric)
+
+    def expansion(self) -> Math | None:
+        """What a fused op is made of, if that is short."""
+        if not self.op.composite:
+            return None
+        try:
+            formula = written(_run(lambda: self.op.forward(*self.inputs, **self.settings)))
+        except Unwritable:
+            return None
+        return formula if len(text(formula)) <= LONGEST_EXPANSION else None
+
+    def local(self, position: int) -> Expr | Data:
+        """The derivative of the result with respect to one operand."""
+        if isinstance(op := self.op, Elementwise):
+            return _run(lambda: op.local(position, self.out, self.inputs, self.settings))
+        return self.vjp(position, Symbol(1.0, ONE))
+
+    def vjp(self, position: int, upstream: Symbol) -> Expr | Data:
+        """What the upstream gradient contributes to one operand's."""
+        return _run(lambda: self.op.pull(position, upstream, self.out, self.inputs, self.settings))
+
+
+def _run(rule: Callable[[], Expr | Data]) -> Expr | Data:
+    try:
+        return rule()
+    except Exception as error:  # a user's rule may do anything that works on numbers
+        raise Unwritable from error
+
+
+def written(expression: Expr | Data, numeric: bool = False) -> Math:
+    """What a rule gave on symbols, in their names or, if `numeric`, in their numbers."""
+    budget = iter(range(MOST_OPERATIONS))
+
+    def write(x: Expr | Data) -> Math:
+        if isinstance(x, Symbol):
+            return _symbol(x, numeric)
+        if not isinstance(x, Expr):
+            is_logarithm = type(x) is float and x in _LOGARITHMS
+            return call("log", constant(_LOGARITHMS[float(x)])) if is_logarithm else constant(x)
+        if x.op is None or next(budget, None) is None:
+            raise Unwritable
+        if (plain := _textbook_form(x.op, x)) is not None:
+            return write(plain)
+        if vectors := _outer_product(x.op, x):
+            return make("dot", write(vectors[0]), make("transpose", write(vectors[1])))
+        if x.op in (ops.add, ops.subtract, *TESTS) and all(map(_is_constant, x.operands)):
+            return constant(x.example)
+        return simplified(_applied(x.op, x, list(map(write, x.operands)), numeric))
+
+    return write(expression)
+
+
+def _symbol(x: Symbol, numeric: bool) -> Math:
+    return numbers(x.example) if numeric and not is_constant(x.math) else x.math
+
+
+def _is_constant(x: object) -> bool:
+    return is_constant(x.math) if isinstance(x, Symbol) else not isinstance(x, Expr)
+
+
+def _applied(op: Op, x: Expr, parts: list[Math], numeric: bool) -> Math:
+    if op.name == "einsum":
+        parts = [make("words", f"{','.join(x.settings['terms'])}→{x.settings['result']}"), *parts]
+    product = product_form(x.operands, "times" if numeric else "dot")
+    return operation(op, parts, x.settings, product, list(_keywords(x)))
+
+
+def simplified(x: Math) -> Math:
+    """Drop a 0 or a 1 that does nothing at the top of `x`, and bring a minus sign to the front."""
+    if x.form == "negative":
+        return _negated(*x.parts)
+    if x.form in ("dot", "times", "entrywise"):
+        return _product(x.form, *x.parts)
+    if x.form == "divide":
+        return _fraction(*x.parts)
+    if x.form not in ("add", "subtract", "power"):
+        return x
+    sides: tuple[Math, ...] = x.parts
+    left, right = sides
+    if x.form == "power":
+        return {ZERO: ONE, ONE: left}.get(right, x)
+    if left == ZERO != right:
+        return right if x.form == "add" else _negated(right)
+    return left if right == ZERO else x
+
+
+def _negated(x: Math) -> Math:
+    return x.parts[0] if x.form == "negative" else make("negative", x)
+
+
+def _product(form: str, left: Math, right: Math) -> Math:
+    if ONE in (left, right):
+        return right if left == ONE else left
+    if right.form == "negative":
+        return _negated(_product(form, left, *right.parts))
+    if left.form == "negative":
+        return _negated(_product(form, left.parts[0], right))
+    return make(form, left, *(right.parts if right.form == form == "entrywise" else [right]))
+
+
+def _fraction(top: Math, bottom: Math) -> Math:
+    if bottom == ONE or top == ZERO:
+        return top
+    if top.form == "negative":
+        return _negated(_fraction(top.parts[0], bottom))
+    if top.form == "partial":  # not a fraction on top of a fraction
+        return make("dot", top, make("divide", ONE, bottom))
+    return make("divide", top, bottom)
+
+
+def _textbook_form(op: Op, x: Expr) -> Expr | Data | None:
+    """What `x` is in plain maths, if it is a conversion or a numerical guard."""
+    first: Expr | Data = x.operands[0]
+    if op in (*_CONVERSIONS, ops.positive) and shape_of(first) == x.shape:
+        return first
+    if op.stands_for is None:
+        return None
+    plain: Expr | Data = op.stands_for(*x.operands, **x.settings)
+    data = plain.example if isinstance(plain, Expr) else plain
+    # A guard that stands for one of its own operands must be shown where it does change it.
+    is_operand = any(plain is operand for operand in x.operands)
+    return None if is_operand and not np.all(data == x.example) else plain
+
+
+def _outer_product(op: Op, x: Expr) -> tuple[Expr | Data, Expr | Data] | None:
+    """The vectors a and b, if `x` is a·bᵀ spelt with reshapes."""
+    if len(x.shape) != 2 or not (op in PRODUCTS or op.name == "matmul"):
+        return None
+    for column, row in (x.operands, x.operands[::-1])[: 1 if op.name == "matmul" else 2]:
+        a, b = _before_reshaping(column), _before_reshaping(row)
+        is_outer = shape_of(column) == (x.shape[0], 1) and shape_of(row)[-1:] == x.shape[1:]
+        if is_outer and len(shape_of(a)) == len(shape_of(b)) == 1:
+            return a, b
+    return None
+
+
+def _before_reshaping(x: Expr | Data) -> Expr | Data:
+    """The vector that a row or a column was made from."""
+    moves = (shapes.reshape_op, shapes.transpose_op)
+    while isinstance(x, Expr) and x.op in moves and max(x.shape, default=0) == x.size:
+        x = x.operands[0]
+    return x
+
+
+def _keywords(x: Expr) -> Iterator[Math]:
+    """The settings that a reader could not guess."""
+    last_axis = len(shape_of(x.operands[0])) - 1
+    for name, setting in x.settings.items():
+        if name == "axis" and isinstance(setting, tuple):
+            is_usual = setting == (last_axis,) if x.op in _ALONG_LAST else not x.shape
+            setting = None if is_usual else setting[0] if len(setting) == 1 else setting
+        if name == "shape":
+            yield make("words", dimensions(x.shape))
+        elif isinstance(setting, np.ndarray) and name not in _INNER_SETTINGS:
+            yield make("apply", make("words", f"{name}="), numbers(setting))
+        elif name not in _INNER_SETTINGS and str(setting) not in ("None", "mean", "False"):
+            yield make("words", f"{name}={setting!s:.30}")

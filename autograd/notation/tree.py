@@ -1,0 +1,171 @@
+"""Formulas as trees, and how each shape of tree is written as text, LaTeX and MathML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.notation.numbers import CONSTANT_DIGITS, DIGITS, Data, dimensions, integer_range, norm
+
+LIST, SUM, PRODUCT, FACTOR, POWER, ATOM = range(6)  # how tightly a formula binds
+MOST_TERMS = 8
+MOST_ENTRIES, LONGEST_AXIS = 16, 6
+
+
+class Math(NamedTuple):
+    """A formula: one of `FORMS` applied to smaller formulas, or a leaf.
+
+    The leaves "name", "function" and "words" hold a string. "number" and "constant" hold a float
+    at full precision, and how many significant digits to print. A number is data, on which the
+    shape of the tree never depends, so another can be printed in its place. A constant is part of
+    the formula itself, like the 2 in 2·x, and may be simplified away.
+    """
+
+    form: str
+    parts: tuple[Any, ...] = ()
+    ink: str = ""  # upstream, local or target: the colour that it shares with the picture
+    asked: bool = False  # a worksheet leaves it blank
+
+    def inked(self, ink: str) -> Math:
+        return self._replace(ink=ink)
+
+    def ask(self) -> Math:
+        return self._replace(asked=True)
+
+
+Line = tuple[str | Math, ...]  # a sentence with maths in it
+
+
+class Form(NamedTuple):
+    """One shape of formula: its precedence, and a template for each markup.
+
+    In a template, `#` stands for a part. The text between two `#`s goes between any two parts.
+    """
+
+    binds: int
+    first: int  # how tightly the first part must bind, to go without brackets
+    rest: int  # and the other parts
+    text: str
+    latex: str
+    mathml: str
+
+
+def _infix(binds: int, rest: int, text: str, latex: str) -> Form:
+    sign = text.strip().replace("<", "&lt;").replace(">", "&gt;").replace("·", "⋅")
+    return Form(binds, binds, rest, f"#{text}#", f"# {latex} #", f"#<mo>{sign}</mo>#")
+
+
+def _relation(text: str, latex: str) -> Form:
+    sign = f'<mo form="infix" lspace="0.28em" rspace="0.28em">{text}</mo>'
+    return Form(LIST, LIST, LIST, f"{text} #", f"{latex} #", f"{sign}#")
+
+
+def _enclosed(text: str, latex: str, mathml: str) -> Form:
+    return Form(ATOM, LIST, LIST, text, latex, mathml)
+
+
+def _fenced(left: str, right: str, latex: str) -> Form:
+    return _enclosed(f"{left}#{right}", latex, f"<mo>{left}</mo>#<mo>{right}</mo>")
+
+
+FORMS = {
+    "=": _relation("=", "="),
+    "+=": _relation("+=", r"\mathrel{{+}{=}}"),
+    "←": _relation("←", r"\leftarrow"),
+    "equals": _infix(LIST, LIST, " = ", "="),
+    "commas": _infix(LIST, LIST, ", ", ","),
+    "arrows": _infix(LIST, LIST, " → ", r"\to"),
+    "less": _infix(LIST, SUM, " < ", "<"),
+    "less_equal": _infix(LIST, SUM, " ≤ ", r"\le"),
+    "greater": _infix(LIST, SUM, " > ", ">"),
+    "greater_equal": _infix(LIST, SUM, " ≥ ", r"\ge"),
+    "not_equal": _infix(LIST, SUM, " ≠ ", r"\ne"),
+    "add": _infix(SUM, PRODUCT, " + ", "+"),
+    "subtract": _infix(SUM, PRODUCT, " − ", "-"),
+    "dot": _infix(PRODUCT, FACTOR, "·", r"\cdot"),
+    "chain": _infix(PRODUCT, PRODUCT, " · ", r"\cdot"),
+    "times": _infix(PRODUCT, FACTOR, " × ", r"\times"),
+    "entrywise": _infix(PRODUCT, FACTOR, " ⊙ ", r"\odot"),
+    # Readers disagree on how tightly these two bind, so they get brackets both inside and out.
+    "floor_divide": _infix(SUM, POWER, " // ", r"\mathbin{//}")._replace(first=POWER),
+    "remainder": _infix(SUM, POWER, " % ", r"\bmod")._replace(first=POWER),
+    "negative": Form(PRODUCT, PRODUCT, PRODUCT, "−#", "-#", '<mo form="prefix">−</mo>#'),
+    "divide": Form(PRODUCT, PRODUCT, FACTOR, "#/#", r"\frac{#}{#}", "<mfrac>##</mfrac>"),
+    "partial": Form(
+        *(FACTOR, ATOM, ATOM, "∂#/∂#", r"\frac{\partial #}{\partial #}"),
+        "<mfrac><mrow><mi>∂</mi>#</mrow><mrow><mi>∂</mi>#</mrow></mfrac>",
+    ),
+    "power": Form(POWER, ATOM, ATOM, "#^#", "#^{#}", "<msup>##</msup>"),
+    "square": Form(POWER, ATOM, ATOM, "#²", "#^2", "<msup>#<mn>2</mn></msup>"),
+    "cube": Form(POWER, ATOM, ATOM, "#³", "#^3", "<msup>#<mn>3</mn></msup>"),
+    "transpose": Form(POWER, ATOM, ATOM, "#ᵀ", r"#^\top", "<msup>#<mtext>T</mtext></msup>"),
+    "scientific": Form(
+        *(POWER, LIST, LIST, "#e#", r"#{\times}10^{#}"),
+        '#<mo lspace="0" rspace="0">×</mo><msup><mn>10</mn>#</msup>',
+    ),
+    "apply": Form(ATOM, ATOM, ATOM, "##", "##", "##"),
+    "sqrt": _enclosed("sqrt(#)", r"\sqrt{#}", "<msqrt>#</msqrt>"),
+    "brackets": _fenced("(", ")", r"\mathopen{}\left(#\right)"),
+    "square brackets": _fenced("[", "]", r"\mathopen{}\left[#\right]"),
+    "test": _fenced("[", "]", r"\mathopen{}\left[#\right]"),  # 1 where it holds, and otherwise 0
+    "abs": _fenced("|", "|", r"\left\vert #\right\vert "),
+    "matrix": _enclosed(
+        *("[#, #]", r"\begin{bmatrix}# \cr #\end{bmatrix}"),
+        "<mo>[</mo><mtable>##</mtable><mo>]</mo>",
+    ),
+    "row": _enclosed("[#, #]", "# & #", "<mtr><mtd>#</mtd><mtd>#</mtd></mtr>"),
+    "summary": _enclosed("# #", r"#\ #", '#<mspace width="0.3em"></mspace>#'),
+    "dots": _enclosed("…#", r"\cdots #", "<mi>⋯</mi>#"),
+}
+DOTS = Math("dots")
+
+
+def make(form: str, *parts: Math | str) -> Math:
+    return Math(form, parts)
+
+
+def several(form: str, parts: Sequence[Math]) -> Math:
+    """Parts joined by one sign, with the middle left out if they are many."""
+    if len(parts) > MOST_TERMS:
+        parts = [*parts[:3], DOTS, parts[-1]]
+    return parts[0] if len(parts) == 1 else make(form, *parts)
+
+
+def call(function: str, *arguments: Math) -> Math:
+    inside = make("brackets", several("commas", arguments))
+    return make("apply", make("function", function), inside)
+
+
+def numbers(x: Data, digits: int = DIGITS) -> Math:
+    """A number, a small vector or matrix in full, or a summary of a larger array."""
+    if isinstance(x, float) or not np.ndim(x):
+        return Math("number", (float(x), digits))
+    x = np.asarray(x)
+    if x.ndim > 2 or not 0 < x.size <= MOST_ENTRIES or max(x.shape) > LONGEST_AXIS:
+        size = f"{dimensions(x.shape)} array" if x.ndim > 1 else f"{x.size} values"
+        if ends := integer_range(x):
+            return make("words", f"{size} from {' to '.join(ends)}")
+        return make("summary", make("words", f"{size} of norm"), numbers(norm(x), digits))
+    if x.ndim == 1:
+        return make("square brackets", make("commas", *(numbers(entry, digits) for entry in x)))
+    return make("matrix", *(make("row", *(numbers(entry, digits) for entry in row)) for row in x))
+
+
+def constant(x: Data) -> Math:
+    """A number that is written into a formula, with its sign apart so that it can be moved."""
+    if not isinstance(x, float) and np.ndim(x):
+        return numbers(x, CONSTANT_DIGITS)
+    size = Math("constant", (abs(float(x)), CONSTANT_DIGITS))
+    return make("negative", size) if x < 0 else size
+
+
+def is_constant(x: Math) -> bool:
+    return (x.parts[0] if x.form == "negative" else x).form == "constant"
+
+
+def subformulas(x: Math) -> Iterator[Math]:
+    yield x
+    for part in x.parts if x.form in FORMS else ():
+        yield from subformulas(part)

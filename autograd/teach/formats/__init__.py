@@ -1,0 +1,1 @@
+"""Steps as documents to read or print: text, Markdown and LaTeX."""

@@ -1,0 +1,1 @@
+"""Interactive pages, each with its HTML, CSS and JavaScript."""

@@ -1,0 +1,40 @@
+"""One backward pass, run on the side: no Value's gradient is read or changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from autograd.backprop import backward_order, sweep
+from autograd.errors import DataError, GradientError
+from autograd.op import describe
+from autograd.value import Value
+from autograd.view.builder import check_uncompiled
+from autograd.view.uses import Use, tracked_uses
+
+
+class Pass:
+    """The gradient of `result` by each Value behind it. Errors name the function `caller`."""
+
+    def __init__(self, caller: str, result: Value) -> None:
+        if not isinstance(result, Value):
+            raise DataError(f"{caller} takes a Value, such as a loss, not {type(result).__name__}")
+        check_uncompiled(caller, result)
+        if result.size != 1:
+            raise GradientError(
+                f"{caller} of {describe(result)} needs a single number: "
+                "call .sum() or .mean() first"
+            )
+        self.result = result
+        self.order = backward_order(result)
+        seed = 1.0 if type(result.raw) is float else np.ones(result.shape, result.dtype)[()]
+        with np.errstate(all="ignore"):
+            self.gradients = sweep(self.order, seed) if result.requires_grad else {}
+
+
+def users_in(values: Iterable[Value]) -> dict[Value, list[Use]]:
+    """For each Value, its uses by `values` that pass a gradient back."""
+    users = defaultdict(list)
+    for use, operand in tracked_uses(values).items():
+        users[operand].append(use)
+    return users

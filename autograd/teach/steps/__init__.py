@@ -1,0 +1,1 @@
+"""A pass as steps, which are data. `step` defines them, and the other modules make them."""

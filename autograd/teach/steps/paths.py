@@ -1,0 +1,92 @@
+"""A gradient as a sum over paths, which is what backprop adds up without listing them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from autograd.notation.numbers import Data, number
+from autograd.notation.tree import Line, Math, make, numbers, several
+from autograd.teach.passes import Pass, users_in
+from autograd.teach.steps.step import Step
+from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
+from autograd.value import Value
+from autograd.view.uses import Use
+
+MOST_PATHS = 16
+
+
+def path_steps(words: Vocabulary, backward: Pass, leaf: Value) -> Iterator[Step]:
+    users, gradients = users_in(backward.order), backward.gradients
+    counts: dict[Value, float] = {}
+    for value in backward.order:
+        counts[value] = sum(counts[user] for user, _ in users[value]) or 1.0
+
+    count = counts[leaf]
+    total = f"{count:,.0f}" if count < 1e9 else number(count)
+    steps = [
+        _path_step(words, path, gradients[words.root], n, total)
+        for n, path in enumerate(islice(_paths(leaf, users), MOST_PATHS), 1)
+    ]
+    yield from steps
+    terms = [numbers(step.result) for step in steps]
+    notes: tuple[Line, ...] = ()
+    if count > len(steps):
+        rest = numbers(gradients[leaf] - sum(step.result for step in steps))
+        terms.append(rest)
+        notes = (("The paths that are not listed add ", rest, "."),)
+    sides = [several("add", terms).ask()] if terms and not leaf.shape else []
+    gradient = words.gradient(words.name(leaf)).inked("target")
+    yield Step(
+        "paths",
+        "sum",
+        ("The gradient is the sum over the paths",),
+        equals(gradient, *sides, answer(gradients[leaf])),
+        notes,
+        gradients[leaf],
+        leaf,
+        cards=(words.graph.card_of[leaf].id,),
+        edges=tuple(dict.fromkeys(edge for step in steps for edge in step.edges)),
+    )
+
+
+def _paths(leaf: Value, users: Mapping[Value, list[Use]]) -> Iterator[list[Use]]:
+    """Each way from `leaf` to the result, found one at a time: there may be 2²⁰⁰."""
+    path: list[Use] = []
+    stack = [(0, use) for use in reversed(users[leaf])]
+    while stack:
+        depth, use = stack.pop()
+        path[depth:] = [use]
+        stack += [(depth + 1, onward) for onward in reversed(users[use.result])]
+        if not users[use.result]:
+            yield list(path)
+
+
+def _path_step(words: Vocabulary, path: list[Use], seed: Data, n: int, total: str) -> Step:
+    result = seed
+    for use in reversed(path):
+        result = use.contribution(result)
+
+    # One factor for each card, so the operations inside a Σ or a fold are multiplied out.
+    card_of, leaf = words.graph.card_of, path[0].operand
+    stops, slopes, slope = [leaf], [], 1.0
+    is_scalar = not leaf.shape and not any(value.shape for value, _ in path)
+    for use, onward in zip(path, [*path[1:], None], strict=True):
+        slope *= use.local_derivative() or 0.0 if is_scalar else 1.0
+        if onward is None or card_of[onward.result] is not card_of[use.result]:
+            stops.append(use.result)
+            slopes.append(slope)
+            slope = 1.0
+    names = [words.name(value) for value in stops]
+    partials = [make("partial", *pair) for pair in zip(names[:0:-1], names[-2::-1], strict=True)]
+    sides: list[Math] = [several("chain", partials).inked("local")]
+    if is_scalar:
+        sides.append(several("times", [*map(numbers, slopes[::-1])]).inked("local").ask())
+    return Step(
+        "paths",
+        "path",
+        (f"Path {n} of {total}: ", several("arrows", names)),
+        equals(make("words", f"path {n}"), *sides, answer(result)),
+        result=result,
+        target=leaf,
+        cards=(card_of[leaf].id,),
+        edges=tuple(words.edge_of[use].id for use in path if use in words.edge_of),
+    )

@@ -1,0 +1,118 @@
+"""The chain rule along one edge, as it is shown: for numbers, for arrays, and through a fold."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.expr import Expr
+from autograd.notation.dialects import text
+from autograd.notation.numbers import Data
+from autograd.notation.symbolic import Symbol, Unwritable, simplified, written
+from autograd.notation.tree import Line, Math, make, numbers, subformulas
+from autograd.op import shape_of
+from autograd.teach.steps.forward import folded_note
+from autograd.teach.steps.vocabulary import Vocabulary
+from autograd.view.picture import Card
+from autograd.view.uses import Use
+
+DELTA = make("name", "δ")
+GLOSSARY = {
+    "test": "A test in [ ] is 1 where it holds, and 0 where it does not.",
+    "step": "step(a, b) is 1 where a > b, 0 where a < b, and 0.5 at a tie.",
+    "broadcast": "broadcast hands each entry to every element that went into it.",
+    "scatter": "scatter adds the gradient into zeros, at the places that were read.",
+}
+
+
+class Rule(NamedTuple):
+    sides: list[Math]  # equal to each other, and to the contribution
+    notes: list[Line]
+    local: float | None = None
+    wide: Any = None  # the contribution before the sum over a broadcast
+
+
+def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> Rule:
+    """`is_repeated` says that the operand goes in twice, so no one use is ∂result/∂operand."""
+    slope = use.local_derivative()
+    assert slope is not None  # between two numbers there is always one
+    partial = make("partial", words.card_name(card), words.name(use.operand))
+    try:
+        expression = words.symbolic(use.result).local(use.position)
+        local, worked = written(expression), [written(expression, numeric=True)]
+    except Unwritable:
+        local, worked = partial, []
+    sides = [local, *worked, numbers(slope)]
+    distinct = {text(x): x for x in (sides if is_repeated else [partial, *sides])}
+    label = "Local derivative of this use: " if is_repeated else "Local derivative: "
+    notes = [(label, make("equals", *distinct.values()).inked("local")), *_glossary(local)]
+    if 0 in (slope, card.grad) and not np.isfinite([slope, card.grad]).all():
+        notes.append(("A zero upstream, or a closed gate, wins over ∞ and NaN.",))
+    return Rule(_chain(words, card, local, slope), notes, slope)
+
+
+def _chain(words: Vocabulary, card: Card, local: Math, slope: float) -> list[Math]:
+    factors = numbers(card.grad).inked("upstream"), numbers(slope).inked("local")
+    return [
+        make("chain", _upstream(words, card), local.inked("local").ask()),
+        make("times", *(factor.ask() for factor in factors)),
+    ]
+
+
+def _upstream(words: Vocabulary, card: Card) -> Math:
+    return words.gradient(words.card_name(card)).inked("upstream")
+
+
+def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
+    symbolic, g = words.symbolic(use.result), card.grad
+    upstream = _upstream(words, card)
+    meaning: Line = ()
+    if shape_of(g) and "δ" not in words.captions:
+        meaning = ("Upstream: ", make("equals", DELTA.inked("upstream"), upstream), ". ")
+        upstream = DELTA.inked("upstream")
+    try:
+        expression = symbolic.vjp(use.position, Symbol(g, upstream))
+        wide = getattr(expression, "example", expression)
+        if symbolic.has_local:  # upstream first, whichever way round the engine multiplies
+            local = symbolic.local(use.position)
+            form = "entrywise" if shape_of(g) and shape_of(local) else "dot"
+            rule = simplified(make(form, upstream, written(local)))
+        else:
+            rule = written(expression)
+        remark = _shapes(expression)
+    except Unwritable:
+        rule = _jacobian_product(words.card_name(card), words.name(use.operand), upstream)
+        wide, remark = None, f"The rule of {use.result.op} has no short formula."
+    notes = [(*meaning, remark)] if meaning or remark else []
+    return Rule([rule.inked(rule.ink or "local").ask()], [*notes, *_glossary(rule)], wide=wide)
+
+
+def _shapes(expression: Expr | Data) -> str:
+    def lengths(x: object) -> str:
+        return "×".join(map(str, shape_of(x)))
+
+    if not shape_of(expression):
+        return ""
+    if not isinstance(expression, Expr) or str(expression.op) != "matmul":
+        return f"Shape: {lengths(expression)}"
+    left, right = map(lengths, expression.operands)
+    return f"Shapes: ({left})·({right}) → {lengths(expression)}"
+
+
+def folded_rule(words: Vocabulary, card: Card, operand: Math, slope: float | None) -> Rule:
+    out = words.card_name(card)
+    if slope is None:
+        sides = [_jacobian_product(out, operand, _upstream(words, card)).ask()]
+    else:
+        sides = _chain(words, card, make("partial", out, operand), slope)
+    return Rule(sides, [folded_note(card)], slope)
+
+
+def _jacobian_product(out: Math, operand: Math, upstream: Math) -> Math:
+    jacobian = make("transpose", make("partial", out, operand)).inked("local")
+    return make("chain", jacobian, upstream)
+
+
+def _glossary(formula: Math) -> list[Line]:
+    """What the less usual signs in a rule mean."""
+    signs = (x.parts[0] if x.form == "function" else x.form for x in subformulas(formula))
+    return [(GLOSSARY[sign],) for sign in dict.fromkeys(signs) if sign in GLOSSARY]

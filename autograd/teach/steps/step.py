@@ -1,0 +1,77 @@
+"""One step of a walkthrough, as data. Every output is written from these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from autograd.notation.dialects import Text
+from autograd.notation.tree import Line, Math
+from autograd.value import Value
+from autograd.view.picture import Picture
+
+PHASES = {
+    "forward": "Forward pass",
+    "backward": "Backward pass",
+    "paths": "Path by path",
+    "update": "Update",
+}
+# The colours of a formula, by the role that each has in a picture's theme.
+INKS = {"upstream": "grad", "local": "local", "target": "positive", "note": "note"}
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Step:
+    phase: str  # a key of PHASES
+    kind: str  # given, operation, fold, seed, rule, broadcast, gradients, path, sum or update
+    title: Line
+    formula: tuple[Math, ...]  # in the pieces between which a line may break
+    notes: tuple[Line, ...] = ()
+    result: Any = None  # the number or array that the formula ends in
+
+    target: Value | None = None  # whose value or gradient this is, if it is one Value's
+    through: Value | None = None  # the result that a gradient comes back through
+    upstream: Any = None  # the gradient of `through`
+    local: float | None = None  # the local derivative, where the rule is upstream times local
+    total: Any = None  # the target's gradient so far
+    received: int = 0  # how many contributions `total` holds...
+    expected: int = 0  # ...out of how many
+
+    # Where the step is in the picture, by id.
+    cards: tuple[str, ...] = ()  # those that it is about
+    via: str | None = None  # the card of `through`
+    edges: tuple[str, ...] = ()
+
+    @property
+    def is_list(self) -> bool:
+        """Whether the pieces are separate equations."""
+        return self.kind in ("given", "gradients")
+
+    @property
+    def text(self) -> str:
+        """The formula, on one line."""
+        return (", " if self.is_list else " ").join(map(Text().formula, self.formula))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.text, *(f"  {Text().line(note)}" for note in self.notes)])
+
+
+@dataclass(frozen=True, eq=False)
+class Story:
+    """The steps that go with one picture."""
+
+    title: Line
+    graph: Picture
+    steps: tuple[Step, ...]
+
+    def gradients_shown(self) -> Iterator[dict[str, Any]]:
+        """For each step, what it writes on a card: a running sum or, at last, `card.grad`."""
+        cards = {card.id: card for card in self.graph.cards}
+        last = {step.cards[0]: step for step in self.steps if step.received}
+        for step in self.steps:
+            card = cards[step.cards[0]] if step.received else None
+            if card and last[card.id] is step:
+                yield {card.id: card.grad}
+            else:
+                yield {card.id: step.total} if card and len(card.outputs) == 1 else {}

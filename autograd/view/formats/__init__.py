@@ -1,0 +1,1 @@
+"""A picture as DOT, SVG, Mermaid, TikZ or JSON. `figure` gathers the formats."""

@@ -1,0 +1,129 @@
+"""A graph in Graphviz's language, from which SVG, PNG and PDF are drawn."""
+
+import html
+from collections import Counter
+from typing import Any
+
+from autograd.view import faces, style
+from autograd.view.faces import Block, Span
+from autograd.view.picture import Card, Edge, Picture
+from autograd.view.style import Theme
+
+INCH = 72
+
+
+def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
+    import graphviz
+
+    fit = faces.best_fit(graph, direction)
+    font = {"fontname": style.FONTS, "fontsize": str(style.FONT_SIZE)}
+    dot = graphviz.Digraph(
+        "gradwalk",
+        graph_attr={
+            "rankdir": direction,
+            "ranksep": f"{style.RANK_GAP / INCH:.3f}",
+            "nodesep": f"{style.CARD_GAP / INCH:.3f}",
+            "bgcolor": theme.background,
+            "pad": "0.07",
+            **font,
+        },
+        node_attr={"shape": "box", "margin": "0.09,0.05", "width": "0", "height": "0", **font},
+        edge_attr={"color": theme.edge, "arrowsize": "0.65", "penwidth": "1.2", **font},
+    )
+    if graph.is_diagram:
+        dot.graph_attr.update(layout="neato", inputscale=str(INCH), outputorder="edgesfirst")
+    if graph.note:
+        lines = [[[Span("note", text)]] for text in faces.note_lines(graph, fit.width)]
+        dot.graph_attr["label"] = _label(lines, theme, margin=2)
+    # Operands arrive in their order, except shared ones, whose edges would have to make detours.
+    fans = Counter(edge.source for edge in graph.edges)
+    unordered = {edge.target for edge in graph.edges if fans[edge.source] > 1}
+    for card in graph.cards:
+        ordering = "in" if card.kind in ("result", "folded") and card.id not in unordered else None
+        label = _label(faces.face(card, fit.flat), theme)
+        dot.node(
+            card.id, label, id=card.id, ordering=ordering, **_card_style(card, theme, direction)
+        )
+    spine = _spine(graph)
+    for edge in graph.edges:
+        span, margin = Span("local", faces.edge_label(edge)), 3 if direction == "TB" else 0
+        mark = _label([[[span]]], theme, margin) if span.text else None
+        dot.edge(
+            edge.source,
+            edge.target,
+            mark,
+            id=edge.id,
+            weight="8" if edge in spine else None,
+            **_edge_style(edge, graph, theme),
+        )
+    return dot
+
+
+def _spine(graph: Picture) -> set[Edge]:
+    """The longest way through tensors and folds. Unless kept straight, it forms a staircase."""
+    depths: Counter[str] = Counter()
+    longest: dict[str, Edge] = {}
+    for edge in graph.edges:
+        if depths[edge.source] >= depths[edge.target]:
+            depths[edge.target], longest[edge.target] = depths[edge.source] + 1, edge
+    large = {
+        card.id
+        for card in graph.cards
+        if card.kind == "folded" or (len(card.outputs) == 1 and card.outputs[0].shape)
+    }
+    return {edge for edge in longest.values() if edge.source in large}
+
+
+def _card_style(card: Card, theme: Theme, direction: str) -> dict[str, str]:
+    attributes = {"class": card.kind}
+    if card.position:
+        along, across = card.position
+        x, y = (along, -across) if direction == "LR" else (across, -along)
+        attributes["pos"] = f"{x + 0.0:g},{y + 0.0:g}!"
+    if card.kind == "caption":
+        return {**attributes, "shape": "plain"}
+    if card.kind == "neuron":
+        attributes.update(shape="circle", width=f"{style.NEURON_SIZE / INCH:.3f}", fixedsize="true")
+    return {
+        **attributes,
+        "style": "filled" if card.kind in style.SQUARE_CORNERS else "filled,rounded",
+        "fillcolor": theme.fills[card.kind],
+        "color": theme.borders[card.kind],
+        "penwidth": f"{style.BORDER_WIDTHS[card.kind]:g}",
+    }
+
+
+def _edge_style(edge: Edge, graph: Picture, theme: Theme) -> dict[str, str]:
+    attributes = {"style": "dashed", "class": "zero"} if faces.is_dashed(edge) else {}
+    if graph.is_diagram:
+        colour, width = theme.connection(graph.strength(edge))
+        attributes.update(color=colour, penwidth=f"{width:g}", arrowhead="none")
+    elif (span := graph.ranks[edge.source] - graph.ranks[edge.target]) > 1:
+        attributes["minlen"] = str(span)  # the ranks by which the picture's size was judged
+    return attributes
+
+
+def _label(blocks: list[Block], theme: Theme, margin: int = 0) -> str:
+    """An HTML-like label: unlike a record's, its text can be made to hold any character."""
+
+    def text(span: Span) -> str:
+        if not span.text:
+            return ""
+        escaped = html.escape(span.text, quote=False).replace("\\", "\\\\").replace('"', "&quot;")
+        escaped = escaped.replace("]", "&#93;")  # Graphviz loses one at the end of a text
+        bold = f"<B>{escaped}</B>" if span.role == "name" else escaped
+        return f'<FONT COLOR="{theme.inks[span.role]}">{bold}</FONT>'
+
+    def table(rows: list[str]) -> str:
+        body = "".join(f"<TR>{row}</TR>" for row in rows)
+        return f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{margin}">{body}</TABLE>'
+
+    def cell(span: Span) -> str:
+        return f'<TD ALIGN="{"LEFT" if faces.is_marked(span) else "RIGHT"}">{text(span)}</TD>'
+
+    def block(rows: Block) -> str:
+        if len(rows) == 1:
+            return faces.line(rows[0], text, " ")
+        return table([f'<TD WIDTH="{faces.COLUMN_GAP}"></TD>'.join(map(cell, row)) for row in rows])
+
+    return f"<{table([f'<TD>{block(rows)}</TD>' for rows in blocks])}>" if blocks else ""

@@ -1,0 +1,87 @@
+"""The model of a picture: its cards and edges. Every format reads this, and no Value."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from autograd.notation.names import Names
+from autograd.value import Value
+from autograd.view.uses import Use
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Card:
+    """One Value, a chain of additions, or everything that was folded together."""
+
+    id: str
+    kind: str  # parameter, input, result or folded; in a diagram, neuron or caption
+    name: str
+    operation: str = ""
+    detail: str = ""  # how much a folded card holds
+    values: tuple[Value, ...] = ()  # in forward order
+    outputs: tuple[Value, ...] = ()  # those of `values` that other cards use
+    data: Any = None  # of the outputs, joined into one vector if there are several
+    grad: Any = None  # likewise; None until it is computed
+    tracked: bool = False  # whether it can have a gradient at all
+    position: tuple[float, float] | None = None  # in a diagram: along the layers, and across
+
+    @property
+    def value(self) -> Value | None:
+        """The Value that the card shows, if it shows only one."""
+        return self.outputs[0] if len(self.outputs) == 1 else None
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.values[0].op is None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edge:
+    id: str
+    source: str
+    target: str
+    uses: tuple[Use, ...] = ()
+    local: float | None = None  # the derivative of target by source, where one number gives it
+    weight: float | None = None  # in a diagram: the number that colours this connection
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    cards: tuple[Card, ...]  # in forward order
+    edges: tuple[Edge, ...]
+    level: str
+    note: str  # what was folded or left out
+    names: Names
+    levels: Sequence[str] = ()  # those at which this graph looks different
+
+    @property
+    def is_diagram(self) -> bool:
+        """Whether this is a model's diagram, whose cards come with their positions."""
+        return self.cards[0].position is not None
+
+    @cached_property
+    def card_of(self) -> dict[Value, Card]:
+        return {value: card for card in self.cards for value in card.values}
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """How many steps before the result each card stands."""
+        ranks = dict.fromkeys((card.id for card in self.cards), 0)
+        for edge in reversed(self.edges):
+            ranks[edge.source] = max(ranks[edge.source], ranks[edge.target] + 1)
+        return ranks
+
+    @cached_property
+    def largest_weight(self) -> float:
+        weights = [abs(edge.weight) for edge in self.edges if edge.weight is not None]
+        return max(filter(math.isfinite, weights), default=0.0)
+
+    def strength(self, edge: Edge) -> float:
+        """A connection's weight on a scale from −1 to 1."""
+        if edge.weight is None or math.isnan(edge.weight):
+            return 0.0
+        return max(-1.0, min(1.0, edge.weight / (self.largest_weight or 1)))

@@ -1,0 +1,74 @@
+"""One use of a Value as an operand, and the derivatives along it, from backprop's own rules."""
+
+from collections.abc import Container, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.backprop import Record, backward_order, fitted, pull, sweep
+from autograd.notation.numbers import Data
+from autograd.op import Elementwise
+from autograd.value import Value
+from autograd.view.recording import record_of
+
+
+class Use(NamedTuple):
+    result: Value
+    position: int  # among the operands of the op that made `result`
+
+    @property
+    def record(self) -> Record:
+        return record_of(self.result)
+
+    @property
+    def operand(self) -> Any:
+        """A Value, or whatever constant the user wrote."""
+        return self.record.operands[self.position]
+
+    @property
+    def data(self) -> Any:
+        """The operand's data as the op read it."""
+        return self.record.saved[self.position]
+
+    def _vjp(self, record: Record, upstream: Data) -> Any:
+        return pull(record.op, self.position, upstream, record.out, record.saved, record.settings)
+
+    def contribution(self, upstream: Data) -> Any:
+        """What the result's gradient adds to the operand's."""
+        record = self.record
+        return fitted(self._vjp(record, upstream), record, self.position)
+
+    @np.errstate(all="ignore")
+    def local_derivative(self) -> float | None:
+        """The derivative of the result by the operand, if one number holds for every entry."""
+        record = self.record
+        out, data = record.out, record.saved[self.position]
+        if self.position not in dict(record.tracked):
+            return None
+        if type(out) is float is type(data):  # the usual case, and quicker
+            return float(self._vjp(record, 1.0))
+        if not isinstance(record.op, Elementwise) and (np.size(out), np.size(data)) != (1, 1):
+            return None
+        local = np.ravel(self._vjp(record, np.ones_like(out) if np.ndim(out) else 1.0))
+        return float(local[0]) if local.size and (local[1:] == local[0]).all() else None
+
+
+def uses_in(result: Value) -> list[Use]:
+    return [Use(result, position) for position in range(len(record_of(result).operands))]
+
+
+def tracked_uses(values: Iterable[Value]) -> dict[Use, Value]:
+    """The uses by `values` that pass a gradient back, each with the Value that gets it."""
+    return {
+        Use(value, position): operand
+        for value in values
+        if (record := value.record)
+        for position, operand in record.tracked
+    }
+
+
+@np.errstate(all="ignore")
+def derivatives_through(output: Value, inputs: Container[Value]) -> dict[Value, float]:
+    """The derivative of one number by each number behind it, back as far as `inputs`."""
+    slopes = sweep(backward_order(output, stop=inputs), output.dtype.type(1))
+    return {value: float(slope) for value, slope in slopes.items() if not value.shape}
