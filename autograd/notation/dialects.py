@@ -4,7 +4,7 @@ import html
 import re
 
 from autograd.notation import latex
-from autograd.notation.numbers import DIGITS, number
+from autograd.notation.numerals import DIGITS, number
 from autograd.notation.tree import ATOM, FACTOR, FORMS, LIST, POWER, PRODUCT, SUM, Line, Math, make
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
 

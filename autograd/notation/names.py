@@ -4,7 +4,7 @@ import copy
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Self, TypeGuard
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from autograd import ops
 from autograd.backprop import Record
 from autograd.notation.dialects import brief
-from autograd.notation.numbers import Array
+from autograd.notation.numerals import Array
 from autograd.notation.operations import SIGNED, recorded
 from autograd.notation.tree import Math, constant, make
 from autograd.notation.variables import Module, Variables, holds, is_module, values_in
@@ -132,6 +132,12 @@ class Names:
         """Any name that the user would recognise."""
         name = self.chosen(value) or self.paths.get(value) or self._items.get(value)
         return name or (None if value.requires_grad else self.array(value.raw))
+
+    def find(self, choice: object, values: Collection[Value]) -> list[Value]:
+        """Those of `values` that the user means by a Value or by its name."""
+        if isinstance(choice, str):
+            return [x for x in values if choice in (self.given(x), self.paths.get(x))]
+        return [choice] if isinstance(choice, Value) and choice in values else []
 
     def array(self, x: object) -> str | None:
         """The variable that is this plain array, else the only one with the same entries.

@@ -13,7 +13,7 @@ from autograd import ops
 from autograd.backprop import Record
 from autograd.expr import Expr
 from autograd.notation.dialects import text
-from autograd.notation.numbers import Data, dimensions
+from autograd.notation.numerals import Data, dimensions
 from autograd.notation.operations import PRODUCTS, TESTS, operation, product_form
 from autograd.notation.tree import Math, call, constant, is_constant, make, numbers
 from autograd.op import Elementwise, Op, shape_of
@@ -178,9 +178,10 @@ def _textbook_form(op: Op, x: Expr) -> Expr | Data | None:
         return None
     plain: Expr | Data = op.stands_for(*x.operands, **x.settings)
     data = plain.example if isinstance(plain, Expr) else plain
-    # A guard that stands for one of its own operands must be shown where it does change it.
-    is_operand = any(plain is operand for operand in x.operands)
-    return None if is_operand and not np.all(data == x.example) else plain
+    if plain is not first or np.allclose(data, x.example, atol=0, equal_nan=True):
+        return plain
+    # A guard that mostly hands on its operand has changed it here, so show what it did.
+    return _run(lambda: op.forward(*x.operands, **x.settings)) if op.composite else None
 
 
 def _outer_product(op: Op, x: Expr) -> tuple[Expr | Data, Expr | Data] | None:

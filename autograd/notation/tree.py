@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.notation.numbers import CONSTANT_DIGITS, DIGITS, Data, dimensions, integer_range, norm
+from autograd.notation.numerals import (
+    CONSTANT_DIGITS,
+    DIGITS,
+    Data,
+    dimensions,
+    integer_range,
+    norm,
+)
 
 LIST, SUM, PRODUCT, FACTOR, POWER, ATOM = range(6)  # how tightly a formula binds
 MOST_TERMS = 8

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 
-from autograd.notation.numbers import Array
+from autograd.notation.numerals import Array
 from autograd.ops.arguments import real_numbers
 from autograd.value import Value
 

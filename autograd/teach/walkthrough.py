@@ -99,9 +99,8 @@ def _tell(
 
 
 def _start_of_paths(chosen: Value | str, graph: Picture, backward: Pass) -> Value:
-    for value in graph.card_of:
-        is_named = isinstance(chosen, str) and graph.names.given(value) == chosen
-        if (value is chosen or is_named) and value in backward.order:
+    for value in graph.names.find(chosen, graph.card_of):
+        if value in backward.order:
             return value
     raise DataError(
         "paths takes one Value that gets a gradient in this walkthrough, or its name; "

@@ -26,7 +26,7 @@ __all__ = [
     "picture_of",
 ]
 
-Graph, describe = Picture, picture_of  # their names in the reference of 0.1
+Graph, describe = Picture, picture_of  # also public under these names
 
 
 def draw(

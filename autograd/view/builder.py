@@ -8,9 +8,8 @@ from operator import attrgetter
 
 from autograd.errors import DataError, GradientError
 from autograd.expr import Expr
-from autograd.notation.numbers import Data
+from autograd.notation import Data, count, first_few
 from autograd.notation.variables import Module, Variables, caller_variables
-from autograd.notation.words import count, first_few
 from autograd.scope import collector_paused
 from autograd.value import UNKNOWN, Value
 from autograd.view.cards import CardMaker
@@ -78,18 +77,11 @@ class _Builder:
         self.groupings = Groupings(self.recording, self.names, self.opened, self.focus, self.kind)
 
     def _values(self, chosen: Chosen) -> Iterator[Value]:
-        present = set(self.whole.values) if (choices := listed(chosen)) else set()
+        present = dict.fromkeys(self.whole.values if (choices := listed(chosen)) else ())
         for choice in choices:
-            if isinstance(choice, str):
-                found = [
-                    value
-                    for value in self.whole.values
-                    if choice in (self.names.given(value), self.names.paths.get(value))
-                ]
-            elif isinstance(choice, Value):
-                found = [choice] if choice in present else []
-            else:
+            if not isinstance(choice, (str, Value)):
                 raise DataError(f"the option takes Values or their names, not {choice!r:.40}")
+            found = self.names.find(choice, present)
             if not found:
                 name = choice if isinstance(choice, str) else self.names.given(choice)
                 what = repr(name) if name else "this Value"

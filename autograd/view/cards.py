@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
+from autograd.notation import Data
 from autograd.notation.names import Names
-from autograd.notation.numbers import Data
 from autograd.value import Value
 from autograd.view import wording
 from autograd.view.folding import UNFOLDED, Grouping
@@ -37,19 +37,19 @@ class CardMaker:
         return members
 
     @cached_property
-    def _crossings(self) -> dict[int, list[tuple[int, int, int]]]:
-        """For each group, the uses that enter it: the operand, the result and the position."""
+    def _crossings(self) -> dict[int, list[tuple[int, Use]]]:
+        """For each group, the uses that enter it, each after the number of its operand."""
         recording, group_of = self.grouping.recording, self.grouping.group_of
-        crossings: dict[int, list[tuple[int, int, int]]] = {group: [] for group in self._members}
+        crossings: dict[int, list[tuple[int, Use]]] = {group: [] for group in self._members}
         for i, operands in enumerate(recording.operands):
-            for n, operand in enumerate(operands):
+            for position, operand in operands.items():
                 if group_of[operand] != group_of[i]:
-                    crossings[group_of[i]].append((operand, i, recording.positions[i][n]))
+                    crossings[group_of[i]].append((operand, Use(recording.values[i], position)))
         return crossings
 
     @cached_property
     def _used_outside(self) -> set[int]:
-        return {operand for uses in self._crossings.values() for operand, _, _ in uses}
+        return {operand for uses in self._crossings.values() for operand, _ in uses}
 
     @cached_property
     def cards(self) -> dict[int, Card]:
@@ -86,12 +86,8 @@ class CardMaker:
         return [Edge(f"e{n}", *edge) for n, edge in enumerate(found)]
 
     def _edges_into(self, group: int) -> Iterator[tuple[str, str, tuple[Use, ...], float | None]]:
-        recording, group_of = self.grouping.recording, self.grouping.group_of
-        target = self.cards[group]
-        uses = [
-            (self.cards[group_of[source]], Use(recording.values[i], position))
-            for source, i, position in self._crossings[group]
-        ]
+        target, group_of = self.cards[group], self.grouping.group_of
+        uses = [(self.cards[group_of[operand]], use) for operand, use in self._crossings[group]]
         bundles: dict[Card, list[Use]] = defaultdict(list)
         for source, use in uses:
             bundles[source].append(use)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.notation.numbers import Array, dimensions, integer_range, norm, number
-from autograd.notation.words import clipped, printable
+from autograd.notation import dimensions, norm, number, printable
+from autograd.notation.numerals import Array, integer_range
+from autograd.notation.words import clipped
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.recording import INLINE_ENTRIES
 from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP

@@ -76,9 +76,8 @@ class Grouping:
         """The groups that each group reads."""
         sources: dict[int, set[int]] = defaultdict(set)
         group_of = self.group_of
-        for part, operands in (
-            self.finer.sources.items() if self.finer else enumerate(self.recording.operands)
-        ):
+        links = enumerate(map(dict.values, self.recording.operands))
+        for part, operands in self.finer.sources.items() if self.finer else links:
             found = sources[group_of[part]]
             for operand in operands:
                 found.add(group_of[operand])

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError
+from autograd.notation import count, number
 from autograd.notation.names import Names
-from autograd.notation.numbers import Array, number
+from autograd.notation.numerals import Array
 from autograd.notation.variables import Module, is_module
-from autograd.notation.words import count
 from autograd.view.faces import LINE_HEIGHT
 from autograd.view.levels import is_neuron
 from autograd.view.options import check_choice

@@ -6,19 +6,22 @@ from typing import Any, TypeVar
 
 from autograd import atomic
 from autograd.errors import DataError
+from autograd.notation.variables import Module
+from autograd.value import Value
 
-Chosen = Any  # one thing or its name, or a list of them
+Chosen = Value | Module | str | Iterable[Value | Module | str] | None  # things or their names
 Writer = TypeVar("Writer")
 
 
 def listed(chosen: Chosen) -> list[Any]:
     if chosen is None:
         return []
-    is_several = isinstance(chosen, (list, tuple, set, Iterator, ValuesView))
-    return list(chosen) if is_several else [chosen]
+    return (
+        list(chosen) if isinstance(chosen, (list, tuple, set, Iterator, ValuesView)) else [chosen]
+    )
 
 
-def check_choice(option: str, given: Any, choices: Iterable[Any]) -> None:
+def check_choice(option: str, given: object, choices: Iterable[object]) -> None:
     if given not in (choices := list(choices)):
         raise DataError(f"{option} is one of {', '.join(map(repr, choices))}; got {given!r}")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import cast
@@ -12,8 +12,8 @@ from typing import cast
 import numpy as np
 
 from autograd.backprop import Record
+from autograd.notation import Data
 from autograd.notation.names import Names
-from autograd.notation.numbers import Data
 from autograd.notation.variables import Module, Variables
 from autograd.ops import add
 from autograd.scope import Scope
@@ -49,26 +49,21 @@ def record_of(result: Value) -> Record:
 
 @dataclass(eq=False)
 class Recording:
-    # Each after its operands, so the result is last.
-    values: list[Value] = field(default_factory=list)
-    # For each Value, the numbers of those that it reads, and their places among the op's operands.
-    operands: list[tuple[int, ...]] = field(default_factory=list)
-    positions: list[tuple[int, ...]] = field(default_factory=list)
-    # Each leaf's data when the forward pass read it.
-    as_read: dict[Value, Data] = field(default_factory=dict)
-    # For each plain array that is too large to write inline, by its id.
-    stand_ins: dict[int, Value] = field(default_factory=dict)
+    """A graph with its Values numbered, so that it can be grouped without touching them."""
+
+    values: list[Value]  # each after its operands, so the result is last
+    operands: list[dict[int, int]]  # for each Value, the numbers of those it reads, by position
+    as_read: dict[Value, Data]  # each leaf's data when the forward pass read it
+    stand_ins: dict[int, Value]  # for each plain array that is too large to write inline, by its id
 
     @classmethod
     def of(cls, root: Value) -> Recording:
-        recording = cls()
+        recording = cls([], [], {}, {})
         reads: dict[Value, dict[int, Value]] = {}
         order = forward_order(root, lambda x: reads.setdefault(x, recording._read(x)).values())
         numbers = {value: i for i, value in enumerate(order)}
-        recording.values = order
-        recording.operands = [tuple([numbers[x] for x in reads[v].values()]) for v in order]
-        recording.positions = [tuple(reads[value]) for value in order]
-        return recording
+        operands = [{at: numbers[x] for at, x in reads[value].items()} for value in order]
+        return replace(recording, values=order, operands=operands)
 
     def names(self, variables: Variables) -> Names:
         return Names(variables, self.values, self.models, self.stand_ins)
@@ -102,13 +97,13 @@ class Recording:
     @cached_property
     def partial_sums(self) -> list[tuple[int, int]]:
         """Each sum that only feeds another of the same shape, with that other, from the last."""
-        uses = Counter(chain.from_iterable(self.operands))
+        uses = Counter(chain.from_iterable(map(dict.values, self.operands)))
         values = self.values
         return [
             (i, user)
             for user in reversed(range(len(values)))
             if (total := values[user]).op is add
-            for i in self.operands[user]
+            for i in self.operands[user].values()
             if (part := values[i]).op is add and uses[i] == 1
             if part.scope is total.scope and part.shape == total.shape
         ]
@@ -132,14 +127,12 @@ class Recording:
 
     def downstream_of(self, starts: Collection[Value]) -> Recording:
         """Only the Values on a path from one of `starts` to the result."""
-        kept = Recording(as_read=self.as_read, stand_ins=self.stand_ins)
+        kept = replace(self, values=[], operands=[])
         numbers: dict[int, int] = {}
         for old, value in enumerate(self.values):
-            links = zip(self.positions[old], self.operands[old], strict=True)
-            operands = {position: numbers[i] for position, i in links if i in numbers}
+            operands = {at: numbers[i] for at, i in self.operands[old].items() if i in numbers}
             if operands or value in starts:
                 numbers[old] = len(numbers)
                 kept.values.append(value)
-                kept.operands.append(tuple(operands.values()))
-                kept.positions.append(tuple(operands))
+                kept.operands.append(operands)
         return kept

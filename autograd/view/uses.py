@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.backprop import Record, backward_order, fitted, pull, sweep
-from autograd.notation.numbers import Data
+from autograd.notation import Data
 from autograd.op import Elementwise
 from autograd.value import Value
 from autograd.view.recording import record_of

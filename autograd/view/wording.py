@@ -10,13 +10,12 @@ import numpy as np
 
 from autograd import ops
 from autograd.backprop import Record
+from autograd.notation import Data, count, dimensions
 from autograd.notation.dialects import brief
 from autograd.notation.names import LONGEST_EXPRESSION, Names, last_step
-from autograd.notation.numbers import Data, dimensions
 from autograd.notation.operations import recorded
 from autograd.notation.tree import DOTS, Math, constant, make
 from autograd.notation.variables import Module
-from autograd.notation.words import count
 from autograd.op import Op
 from autograd.value import Value
 from autograd.view.folding import Fold

@@ -2,16 +2,15 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from autograd.errors import DataError
-from autograd.notation.numbers import number
-from autograd.notation.variables import caller_variables, is_module
-from autograd.notation.words import clipped, printable
+from autograd.notation import number, printable
+from autograd.notation.variables import Module, caller_variables, is_module
+from autograd.notation.words import clipped
 from autograd.teach.diagnosis import findings
 from autograd.teach.diagnosis.evidence import Evidence, Finding, Layer
 from autograd.teach.passes import Pass
@@ -20,6 +19,7 @@ from autograd.value import Value
 __all__ = ["Diagnosis", "Finding", "diagnose"]
 
 MOST_ROWS, BAR_WIDTH, TEXT_WIDTH = 40, 30, 96
+Parameters = Module | Mapping[str, Value] | Iterable[Value] | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +53,7 @@ class Diagnosis:
             yield f"  {clipped(name):<{width}}  {number(norm):>9}  {bar}".rstrip()
 
 
-def diagnose(loss: Value, model: Any = None) -> Diagnosis:
+def diagnose(loss: Value, model: Parameters = None) -> Diagnosis:
     """Find what makes the gradients of `loss` tiny, huge or NaN. No gradient is read or changed.
 
     `model` is a module, or a list or dict of Values, that the loss should reach. The modules that
@@ -70,7 +70,7 @@ def diagnose(loss: Value, model: Any = None) -> Diagnosis:
         return Diagnosis(found, evidence.layers)
 
 
-def _parameters(evidence: Evidence, model: Any) -> dict[Value, str]:
+def _parameters(evidence: Evidence, model: Parameters) -> dict[Value, str]:
     """The parameters that ought to get a gradient, with their names."""
     named = [pair for module in evidence.recording.models for pair in module.named_parameters()]
     if is_module(model):

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from autograd.notation import norm
 from autograd.notation.dialects import brief
-from autograd.notation.numbers import norm
 from autograd.notation.variables import Module, Variables
 from autograd.scope import Scope
 from autograd.teach.passes import Pass, users_in

@@ -2,17 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from autograd.backprop import Record
+from autograd.notation import Data, count, first_few, norm, number
 from autograd.notation.dialects import brief
-from autograd.notation.numbers import Array, Data, norm, number
+from autograd.notation.numerals import Array
 from autograd.notation.operations import operation
 from autograd.notation.tree import numbers
-from autograd.notation.words import count, first_few
 from autograd.op import Elementwise
 from autograd.teach.diagnosis.evidence import Evidence, Finding, Layer
 from autograd.value import Value
@@ -91,10 +90,10 @@ def _is_finite(x: Data) -> bool:
     return bool(np.isfinite(x).all())
 
 
-def _is_harmless(x: Any, out: Any) -> bool:
+def _is_harmless(x: Data, out: Data) -> bool:
     """Whether an operand is finite, at least in the places where its result is not."""
     return _is_finite(x) or (
-        np.shape(x) == np.shape(out) != () and _is_finite(x[~np.isfinite(out)])
+        np.shape(x) == np.shape(out) != () and _is_finite(np.asarray(x)[~np.isfinite(out)])
     )
 
 
@@ -270,7 +269,7 @@ def scaled(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _gains(evidence: Evidence, layer: Layer, pick: Any) -> tuple[float, int, str]:
+def _gains(evidence: Evidence, layer: Layer, pick: Callable[..., str]) -> tuple[float, int, str]:
     """How much the way back to `layer` scales the gradient, and which op does most of that."""
     leaf = max(layer.leaves, key=lambda leaf: norm(evidence.gradients[leaf]))
     logs: dict[str, list[tuple[float, Value]]] = defaultdict(list)

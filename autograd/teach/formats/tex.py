@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from autograd.errors import GradwalkError
-from autograd.notation import latex
+from autograd.notation import Data, latex
 from autograd.notation.dialects import Latex, text
-from autograd.notation.numbers import Data
 from autograd.teach.formats.documents import ASKED, SUBTITLES, outline
 from autograd.teach.steps.step import INKS, PHASES, Step, Story
 from autograd.view.formats import tikz

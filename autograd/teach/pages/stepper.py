@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from autograd.notation import number
 from autograd.notation.dialects import MathML, Text
-from autograd.notation.numbers import number
 from autograd.teach.steps.step import INKS, PHASES, Step, Story
 from autograd.view.formats.figure import Figure
 from autograd.view.formats.nodelink import script_safe

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.backprop import broadcast_axes
-from autograd.notation.numbers import Array, Data, dimensions
+from autograd.notation import Data, dimensions
+from autograd.notation.numerals import Array
 from autograd.notation.tree import Line, Math, call, make, numbers
 from autograd.op import shape_of
 from autograd.teach.steps.rules import Rule, array_rule, folded_rule, scalar_rule

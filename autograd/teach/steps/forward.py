@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from autograd.notation.numbers import CONSTANT_DIGITS, DIGITS, Data
+from autograd.notation import Data, count
+from autograd.notation.numerals import CONSTANT_DIGITS, DIGITS
 from autograd.notation.tree import Line, Math, make, numbers
-from autograd.notation.words import count
 from autograd.op import shape_of
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed

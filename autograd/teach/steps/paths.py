@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from autograd.notation.numbers import Data, number
+from autograd.notation import Data, number
 from autograd.notation.tree import Line, Math, make, numbers, several
 from autograd.teach.passes import Pass, users_in
 from autograd.teach.steps.step import Step

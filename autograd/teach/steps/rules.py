@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.expr import Expr
+from autograd.notation import Data
 from autograd.notation.dialects import text
-from autograd.notation.numbers import Data
 from autograd.notation.symbolic import Symbol, Unwritable, simplified, written
 from autograd.notation.tree import Line, Math, make, numbers, subformulas
 from autograd.op import shape_of

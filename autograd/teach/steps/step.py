@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from autograd.notation import Data
 from autograd.notation.dialects import Text
 from autograd.notation.tree import Line, Math
 from autograd.value import Value
@@ -65,7 +66,7 @@ class Story:
     graph: Picture
     steps: tuple[Step, ...]
 
-    def gradients_shown(self) -> Iterator[dict[str, Any]]:
+    def gradients_shown(self) -> Iterator[dict[str, Data]]:
         """For each step, what it writes on a card: a running sum or, at last, `card.grad`."""
         cards = {card.id: card for card in self.graph.cards}
         last = {step.cards[0]: step for step in self.steps if step.received}

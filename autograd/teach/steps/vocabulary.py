@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from autograd.notation.dialects import text
-from autograd.notation.numbers import DIGITS, Data
+from autograd.notation.numerals import DIGITS, Data
 from autograd.notation.symbolic import SymbolicOp
 from autograd.notation.tree import DOTS, Math, call, make, numbers, several
 from autograd.value import Value

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograd import atomic
-from autograd.notation.words import count, printable
+from autograd.notation import count, printable
 from autograd.view.formats import dot, layout, mermaid, nodelink, svg, tikz
 from autograd.view.options import check_choice, writer_for
 from autograd.view.picture import Picture

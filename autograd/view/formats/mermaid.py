@@ -2,7 +2,7 @@
 
 import re
 
-from autograd.notation.words import printable
+from autograd.notation import printable
 from autograd.view import style
 from autograd.view.faces import Span, edge_label, face, is_dashed, line
 from autograd.view.picture import Card, Picture

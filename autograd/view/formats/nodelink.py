@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.notation.numbers import norm
+from autograd.notation import norm
 from autograd.view.picture import Card, Edge, Picture
 
 VERSION = 1

@@ -16,12 +16,8 @@ DIGITS = 3  # of a computed number
 CONSTANT_DIGITS = 6  # of a number that the user wrote
 
 
-def number(x: SupportsFloat, digits: int = DIGITS) -> str:
-    """To so many significant digits. Only an exact zero is written as 0.
-
-    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.0)]
-    ['0.707', '−6.1e−6', '0', '1.23e4']
-    """
+def literal(x: SupportsFloat, digits: int = DIGITS) -> str:
+    """To so many significant digits, in ASCII that `float` reads. Only an exact zero is 0."""
     x = float(x)
     if math.isnan(x):
         return "NaN"
@@ -29,7 +25,16 @@ def number(x: SupportsFloat, digits: int = DIGITS) -> str:
     mantissa, _, exponent = text.partition("e")
     if exponent:
         text = f"{float(mantissa):.{digits}g}e{int(exponent)}"
-    return text.replace("inf", "∞").replace("-", "−")
+    return text
+
+
+def number(x: SupportsFloat, digits: int = DIGITS) -> str:
+    """`literal`, with the signs that a book uses.
+
+    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.0)]
+    ['0.707', '−6.1e−6', '0', '1.23e4']
+    """
+    return literal(x, digits).replace("inf", "∞").replace("-", "−")
 
 
 def dimensions(shape: Shape) -> str:
