@@ -9,6 +9,7 @@ from autograd.notation.tree import ATOM, FACTOR, FORMS, LIST, POWER, PRODUCT, SU
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
 
 _SIMPLE_NAME = re.compile(r"[\w.\[\]\u0300-\u036f]+")
+_SHORT_PATH = re.compile(r"[A-Za-z]\w*\.\w+")
 _NUMBERED = re.compile("([A-Za-zα-ω])([0-9]+|[₀-₉]+)")  # w1 is set as a book would set it
 _PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}
 
@@ -38,7 +39,7 @@ class Dialect:
             x, digits = formula.parts
             spelt = _spelt(number(x, min(digits, self.most_digits)))
             formula = Math(spelt.form, spelt.parts, formula.ink, formula.asked)
-        if self._binding(formula) < needs:
+        if needs > LIST and self._binding(formula) < needs:
             written = self._filled(make("brackets", Math(formula.form, formula.parts)))
         elif formula.form in FORMS:
             written = self._filled(formula)
@@ -67,9 +68,10 @@ class Dialect:
         if follows_a_sign and _starts_with_minus(part):
             return ATOM
         if form.binds in (PRODUCT, POWER) and part.form == "name" and "." in part.parts[0]:
-            is_beside_number = any(x.form in ("number", "constant") for x in formula.parts)
-            if part.parts[0][0].isdigit() or is_beside_number or form.binds == POWER:
-                return ATOM + 1  # or δ·2.weight and w.1·3 would read as products of numbers
+            # Bare, δ·2.weight and w.1·3 would read as products of numbers. w.1·x is clear.
+            beside_names = all(x.form == "name" for x in formula.parts) and form.binds == PRODUCT
+            if not (beside_names and _SHORT_PATH.fullmatch(part.parts[0])):
+                return ATOM + 1
         is_mixed = {formula.form, part.form} == {"dot", "entrywise"} or part.form == "divide"
         if is_mixed and form.binds == PRODUCT and formula.form != "negative":
             return FACTOR

@@ -75,10 +75,13 @@ def for_fold(fold: Fold, values: Sequence[Value], outputs: Sequence[Value], name
 def _operation(value: Value, names: Names) -> str:
     """One op in full if that is short and says more than the edges do; else only its name."""
     record = record_of(value)
-    if len(value.inputs) > LONGEST:  # naming each operand would use up the short symbols
+    inputs = value.inputs
+    if len(inputs) > LONGEST:  # naming each operand would use up the short symbols
         return record.op.name
-    text = brief(recorded(record, [_operand(use, names) for use in uses_in(value)]))
-    says_more = len(value.inputs) > 1 or any(map(names.given, value.inputs))
+    text = brief(
+        recorded(record, [_operand(record, i, names) for i in range(len(record.operands))])
+    )
+    says_more = len(inputs) > 1 or any(map(names.given, inputs))
     if not _is_call(record, text) or (says_more and len(text) <= LONGEST):
         return text
     if not any(map(np.isscalar, record.operands)):
@@ -87,12 +90,12 @@ def _operation(value: Value, names: Names) -> str:
     return brief(recorded(record, [constant(y) if np.isscalar(x) else DOTS for x, y in scalars]))
 
 
-def _operand(use: Use, names: Names) -> Math:
+def _operand(record: Record, position: int, names: Names) -> Math:
     """An operand's name, with a long path cut to its last step."""
-    x = use.operand
+    x = record.operands[position]
     if isinstance(x, Value) and x in names.paths and len(names[x]) > LONGEST_EXPRESSION:
         return make("name", last_step(names[x]))
-    return names.operand(use.record, use.position, inline=True)
+    return names.operand(record, position, inline=True)
 
 
 def _is_call(record: Record, text: str) -> bool:

@@ -115,7 +115,7 @@ def test_a_nan_is_traced_to_the_overflow_behind_it():
     e = x.exp()
     (finding,) = diagnose(e / (1 + e)).findings
     assert finding[:2] == ("nan", "e = exp(x)")
-    assert "∞ / ∞" in finding.message
+    assert "∞/∞" in finding.message
 
 
 def test_an_infinite_derivative_is_found_in_the_backward_pass():

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ def _parameters(evidence: Evidence, model: Parameters) -> dict[Value, str]:
     elif isinstance(model, Mapping):
         named += model.items()
     elif model is not None:
-        listed = [model] if isinstance(model, Value) or not np.iterable(model) else model
+        listed: Any = [model] if isinstance(model, Value) or not np.iterable(model) else model
         named += [(f"parameter {i}", x) for i, x in enumerate(listed)]
     if not all(isinstance(x, Value) for _, x in named):
         raise DataError("the model to diagnose is a module, or a list or dict of Values")

@@ -6,12 +6,11 @@ import numpy as np
 
 from autograd.expr import Expr
 from autograd.notation import Data
-from autograd.notation.dialects import text
 from autograd.notation.symbolic import Symbol, Unwritable, simplified, written
 from autograd.notation.tree import Line, Math, make, numbers, subformulas
 from autograd.op import shape_of
 from autograd.teach.steps.forward import folded_note
-from autograd.teach.steps.vocabulary import Vocabulary
+from autograd.teach.steps.vocabulary import Vocabulary, appearance
 from autograd.view.picture import Card
 from autograd.view.uses import Use
 
@@ -42,7 +41,7 @@ def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> R
     except Unwritable:
         local, worked = partial, []
     sides = [local, *worked, numbers(slope)]
-    distinct = {text(x): x for x in (sides if is_repeated else [partial, *sides])}
+    distinct = {appearance(x): x for x in (sides if is_repeated else [partial, *sides])}
     label = "Local derivative of this use: " if is_repeated else "Local derivative: "
     notes = [(label, make("equals", *distinct.values()).inked("local")), *_glossary(local)]
     if 0 in (slope, card.grad) and not np.isfinite([slope, card.grad]).all():

@@ -77,8 +77,8 @@ class Vocabulary:
         return self._symbolic[value]
 
     def operand(self, use: Use) -> Math:
-        if isinstance(use.operand, Value):
-            return self.name(use.operand)
+        if isinstance(x := use.operand, Value):
+            return self.name(x)
         if edge := self.edge_of.get(use):  # a plain array with a card of its own
             return self.card_name(self.cards[edge.source])
         return self.graph.names.operand(use.record, use.position)
@@ -110,9 +110,15 @@ class Vocabulary:
         return name if name == definition else make("equals", name, definition)
 
 
+def appearance(x: Math) -> object:
+    """A key that is equal for formulas that read alike. Numbers do if they round alike."""
+    is_numbers = x.form in ("number", "constant", "negative", "square brackets", "matrix")
+    return text(x) if is_numbers else (x.form, x.parts)
+
+
 def equals(*sides: Math) -> tuple[Math, ...]:
-    """`a`, `= b`, `= c`, leaving out each side that prints just as the one before it does."""
-    first, *rest = (next(same) for _, same in groupby(sides, text))
+    """`a`, `= b`, `= c`, leaving out each side that only repeats the one before."""
+    first, *rest = (next(same) for _, same in groupby(sides, appearance))
     if rest and sides[-1].asked:
         rest[-1] = rest[-1].ask()
     return first, *(make("=", side) for side in rest)
