@@ -8,7 +8,8 @@ from autograd.notation.numerals import DIGITS, number
 from autograd.notation.tree import ATOM, FACTOR, FORMS, LIST, POWER, PRODUCT, SUM, Line, Math, make
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
 
-_SIMPLE_NAME = re.compile(r"[\w.\[\]\u0300-\u036f]+")
+# Any other name, such as the label x+y, needs brackets. W^[1] is how courses number layers.
+_SIMPLE_NAME = re.compile(r"[\w.\[\]{}'′\u0300-\u036f]+(\^\[\w+\])?")
 _SHORT_PATH = re.compile(r"[A-Za-z]\w*\.\w+")
 _NUMBERED = re.compile("([A-Za-zα-ω])([0-9]+|[₀-₉]+)")  # w1 is set as a book would set it
 _PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}

@@ -51,7 +51,7 @@ class Names:
     ) -> None:
         direct = {id(x): (name, x) for name, x in reversed(list(variables.items()))}
         self._variables = {key: name for key, (name, x) in direct.items() if _is_nameable(x)}
-        self._alive = [direct[key] for key in self._variables]  # so that no id is used again
+        self._alive = [direct[key] for key in self._variables]  # so that their ids stay theirs
         self._arrays = {name: x for name, x in variables.items() if _is_array(x)}
         self._items: dict[Value, str] = {}
         for name, x in variables.items():
@@ -68,10 +68,10 @@ class Names:
         labels = [str(value.label) for value in values if value.label]
         self._taken = {*labels, *self._variables.values()}
         self._numbered: dict[Value, str] = {}
-        self._forget()
+        self._reset()
 
     def tell_apart(self, values: Iterable[Value]) -> None:
-        """Write Values that share a name as h, h₂, h₃. A formula has no edges to say which."""
+        """Number namesakes as h, h₂, h₃. In a formula, no edge says which is meant."""
         last: Counter[str] = Counter()
         taken = {name.translate(SUBSCRIPTS) for name in self._taken}  # h2 is set just as h₂ is
         for value in values:
@@ -85,10 +85,10 @@ class Names:
     def afresh(self) -> Self:
         """A copy with no made-up names yet, so that each picture starts at v1."""
         names = copy.copy(self)
-        names._forget()
+        names._reset()
         return names
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._made_up: dict[Value, Math] = {}
         self._used = {*self._taken, *self._numbered.values(), *self.paths.values()}
         self._counters: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
@@ -102,7 +102,7 @@ class Names:
                 return lowered if subscript else plain
 
     def _note_paths(self, called: Sequence[Module], in_sight: Sequence[Module]) -> None:
-        # Largest first, so that a part is known by its path in the whole.
+        # Largest first, so that a submodule gets its path in the whole model.
         models = sorted([*called, *in_sight], key=lambda model: -len(list(model.named_modules())))
         owners: dict[Value, Module] = {}
         for model in models:

@@ -120,7 +120,7 @@ def _statistics(x: Array) -> list[str]:
 
 
 def is_marked(span: Span) -> bool:
-    """Whether this is a gradient with its ∂, which stands a little apart and lines up left."""
+    """Whether the text starts with ∂. Such a gradient gets more space, and is aligned left."""
     return span.text.startswith("∂")
 
 

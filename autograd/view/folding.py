@@ -48,7 +48,7 @@ class Grouping:
 
     @classmethod
     def by_calls(cls, recording: Recording, closes: Callable[[Module], bool]) -> Grouping:
-        """One group for each outermost call of a module that `closes`."""
+        """One group for each outermost call of a module for which `closes` is true."""
         closed = {
             scope: next((call for call in calls if closes(module_of(call))), None)
             for scope, calls in recording.calls.items()
@@ -167,7 +167,7 @@ class Grouping:
         return self._joined(keys, why)
 
     def with_expressions(self, stays: Callable[[Value], bool]) -> Grouping:
-        """A step with one user joins that user, as does a layer its activation."""
+        """An operation that is used once joins its user, and a layer joins its activation."""
         keys = {group: group for group, depth in self.depths.items() if depth}
         heights = dict.fromkeys(keys, 1)
         joins = {}
@@ -194,14 +194,14 @@ class Grouping:
         return not self._is_activation(group) and (first.copies == 1 or second.copies > 1)
 
     def _is_activation(self, group: int) -> bool:
-        """Whether this is a function of each entry that a module puts out."""
+        """Whether this is an elementwise function of a module's output."""
         record = record_of(self.recording.values[group])
         is_unary = isinstance(record.op, Elementwise) and len(record.operands) == 1
         follows = any(self.fold(source).modules for source in self.sources[group])
         return is_unary and follows and not self.fold(group).modules
 
     def between_modules(self) -> Grouping:
-        """All the operations that follow the same number of modules, but for the result."""
+        """One group for the operations between each module and the next. The result stays apart."""
         passed: dict[int, int] = {}
         for group in self.depths:
             before = max([passed[source] for source in self.sources[group]], default=0)

@@ -127,7 +127,7 @@ class Groupings:
         return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x))
 
     def _family(self, module: Module) -> int:
-        """Beside one opened neuron, its many closed neighbours count as repeats of each other."""
+        """A key shared by modules that count as repeats: the many siblings of an opened one."""
         parent = id(self._parents.get(id(module)))
         is_beside = parent in self._open and parent not in map(id, self.opened)
         return parent if is_beside and self._children[parent] >= MANY else id(module)

@@ -54,7 +54,7 @@ class TexError(GradwalkError, RuntimeError):
 
 def handout(story: Story, kind: str) -> str:
     dialect, figure = Latex(ASKED[kind]), Figure(story.graph)
-    graph = _partly(story.graph, set(), {}, set()) if kind == "worksheet" else story.graph
+    graph = _known_so_far(story.graph, set(), {}, set()) if kind == "worksheet" else story.graph
     body = [
         rf"{{\sffamily\LARGE {dialect.line(story.title)}{SUBTITLES[kind]}\par}}\bigskip",
         r"\begin{center}\begin{adjustbox}{max totalsize={0.9\linewidth}{0.3\textheight}}",
@@ -89,7 +89,7 @@ def _frames(story: Story) -> Iterator[str]:
         computed.update(step.cards)
         gradients.update(shown)
         crossed.update(step.edges if step.phase == "backward" else ())
-        graph = _partly(story.graph, computed, gradients, crossed)
+        graph = _known_so_far(story.graph, computed, gradients, crossed)
         place = rf"{PHASES[step.phase]}, step {number + 1} of {len(story.steps)}"
         notes = r" \\[2pt] ".join(map(dialect.line, step.notes))
         picture = _picture(figure, graph, _lighting(graph, step))
@@ -116,7 +116,7 @@ def _stacked(step: Step, dialect: Latex) -> str:
     return r"\begin{gathered}{}" + r" \\ {}".join(rows) + r"\end{gathered}"
 
 
-def _partly(
+def _known_so_far(
     graph: Picture, computed: set[str], gradients: dict[str, Data], edges: set[str]
 ) -> Picture:
     """`graph` with only the numbers that are known so far."""

@@ -66,7 +66,7 @@ def _level(story: Story, name: str) -> dict[str, object]:
     final = {card.id: card.grad for card in graph.cards}
     steps = []
     for step, shown in zip(story.steps, story.gradients_shown(), strict=True):
-        # True stands for the picture's own text. A running sum is written only for a number.
+        # True reveals the final gradient, which the SVG holds. Only numbers show a sum so far.
         gradients = {
             card: grad is final[card] or f"∂ {number(grad)}…"
             for card, grad in shown.items()

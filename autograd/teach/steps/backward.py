@@ -101,14 +101,14 @@ class Backward:
         result = _joined(parts, source)
 
         kind, rule = "fold" if flow.card.kind == "folded" else "rule", self._rule(flow, name)
-        if rule.wide is not None and np.size(rule.wide) > np.size(result):
+        if rule.unreduced is not None and np.size(rule.unreduced) > np.size(result):
             copies = words.gradient(call("copies", name))
-            yield self._step(flow, kind, copies, "=", rule, rule.wide)
-            kind, rule = "broadcast", _sum_over_copies(name, copies, rule.wide, result)
+            yield self._step(flow, kind, copies, "=", rule, rule.unreduced)
+            kind, rule = "broadcast", _sum_over_copies(name, copies, rule.unreduced, result)
         # Books write a matrix rule with =, which is right if nothing else adds to it.
         is_whole = np.ndim(result) and all(self.expected[x] == 1 for x in parts)
         step = self._step(flow, kind, words.gradient(name), "=" if is_whole else "+=", rule, result)
-        yield self._tallied(step, name, parts)
+        yield self._accumulated(step, name, parts)
 
     def _rule(self, flow: Flow, name: Math) -> Rule:
         card, use = flow.card, flow.uses[0]
@@ -137,7 +137,7 @@ class Backward:
             edges=(flow.edge.id,),
         )
 
-    def _tallied(self, step: Step, name: Math, parts: Mapping[Value, Data]) -> Step:
+    def _accumulated(self, step: Step, name: Math, parts: Mapping[Value, Data]) -> Step:
         """`step`, with the running sum that it adds to."""
         before = self.totals.get(next(iter(parts)))
         for x, part in parts.items():

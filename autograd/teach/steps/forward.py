@@ -18,7 +18,7 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
     leaves = [card for card in words.graph.cards if card.is_leaf]
     known = [
         *((words.card_name(card), card.data) for card in leaves),
-        *_off_the_paths(words).items(),
+        *_hidden_operands(words).items(),
     ]
     if known:
         given = [make("equals", name, numbers(data)) for name, data in known]
@@ -32,8 +32,8 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
             yield _computed(words, card)
 
 
-def _off_the_paths(words: Vocabulary) -> dict[Math, Data]:
-    """The operands that a narrowed picture hides. Its steps take them as given."""
+def _hidden_operands(words: Vocabulary) -> dict[Math, Data]:
+    """The operands that `wrt` leaves out of the picture. The steps take them as given."""
     uses = (use for card in words.graph.cards if card.kind == "result" for use in words.uses(card))
     return {
         words.operand(use): use.data
@@ -43,6 +43,7 @@ def _off_the_paths(words: Vocabulary) -> dict[Math, Data]:
 
 
 def _meaning(words: Vocabulary, card: Card) -> Line:
+    """What a symbol such as θ₁ stands for."""
     edges = (edge for edge in words.graph.edges if edge.source == card.id)
     user = words.cards[max(edges, key=lambda edge: len(edge.uses)).target]
     return words.card_name(card), f" holds the {card.kind}s of {user.operation or user.name}."

@@ -27,11 +27,11 @@ class Rule(NamedTuple):
     sides: list[Math]  # equal to each other, and to the contribution
     notes: list[Line]
     local: float | None = None
-    wide: Any = None  # the contribution before the sum over a broadcast
+    unreduced: Any = None  # the contribution before unbroadcasting
 
 
 def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> Rule:
-    """`is_repeated` says that the operand goes in twice, so no one use is ∂result/∂operand."""
+    """Upstream times local. If the operand `is_repeated`, as in x·x, no one use is ∂result/∂x."""
     slope = use.local_derivative()
     assert slope is not None  # between two numbers there is always one
     partial = make("partial", words.card_name(card), words.name(use.operand))
@@ -70,7 +70,7 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
         upstream = DELTA.inked("upstream")
     try:
         expression = symbolic.vjp(use.position, Symbol(g, upstream))
-        wide = getattr(expression, "example", expression)
+        unreduced = getattr(expression, "example", expression)
         if symbolic.has_local:  # upstream first, whichever way round the engine multiplies
             local = symbolic.local(use.position)
             form = "entrywise" if shape_of(g) and shape_of(local) else "dot"
@@ -80,9 +80,11 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
         remark = _shapes(expression)
     except Unwritable:
         rule = _jacobian_product(words.card_name(card), words.name(use.operand), upstream)
-        wide, remark = None, f"The rule of {use.result.op} has no short formula."
+        unreduced, remark = None, f"The rule of {use.result.op} has no short formula."
     notes = [(*meaning, remark)] if meaning or remark else []
-    return Rule([rule.inked(rule.ink or "local").ask()], [*notes, *_glossary(rule)], wide=wide)
+    return Rule(
+        [rule.inked(rule.ink or "local").ask()], [*notes, *_glossary(rule)], unreduced=unreduced
+    )
 
 
 def _shapes(expression: Expr | Data) -> str:

@@ -27,7 +27,7 @@ class Step:
     phase: str  # a key of PHASES
     kind: str  # given, operation, fold, seed, rule, broadcast, gradients, path, sum or update
     title: Line
-    formula: tuple[Math, ...]  # in the pieces between which a line may break
+    formula: tuple[Math, ...]  # in pieces; a line may break between two
     notes: tuple[Line, ...] = ()
     result: Any = None  # the number or array that the formula ends in
 
@@ -67,7 +67,7 @@ class Story:
     steps: tuple[Step, ...]
 
     def gradients_shown(self) -> Iterator[dict[str, Data]]:
-        """For each step, what it writes on a card: a running sum or, at last, `card.grad`."""
+        """The gradient that each step writes on a card: the sum so far, or finally `card.grad`."""
         cards = {card.id: card for card in self.graph.cards}
         last = {step.cards[0]: step for step in self.steps if step.received}
         for step in self.steps:

@@ -60,7 +60,7 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
 
 
 def _spine(graph: Picture) -> set[Edge]:
-    """The longest way through tensors and folds. Unless kept straight, it forms a staircase."""
+    """The edges of the longest path between large cards, which Graphviz should keep straight."""
     depths: Counter[str] = Counter()
     longest: dict[str, Edge] = {}
     for edge in graph.edges:
