@@ -118,6 +118,7 @@ FORMS = {
     "square brackets": _fenced("[", "]", r"\mathopen{}\left[#\right]"),
     "test": _fenced("[", "]", r"\mathopen{}\left[#\right]"),  # 1 where it holds, and otherwise 0
     "abs": _fenced("|", "|", r"\left\vert #\right\vert "),
+    "norm": _fenced("‖", "‖", r"\left\Vert #\right\Vert "),
     "matrix": _enclosed(
         *("[#, #]", r"\begin{bmatrix}# \cr #\end{bmatrix}"),
         "<mo>[</mo><mtable>##</mtable><mo>]</mo>",

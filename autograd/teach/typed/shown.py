@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from autograd.teach.dialects import Text
-from autograd.teach.maths import DOTS, Math, call, make, number
+from autograd.notation.dialects import Text
+from autograd.notation.tree import DOTS, Math, call, make, numbers
 from autograd.teach.typed.operators import COMPARISONS
 from autograd.teach.typed.syntax import MAX_NESTING, Instruction, Statement
 
@@ -58,7 +58,7 @@ def _right_side(statement: Statement, operations: Mapping[int, str]) -> Math:
 def _tree(step: Instruction, parts: list[Math], operation: str) -> Math:
     action, what, _ = step
     if action == "number":
-        return number(what, DIGITS)
+        return numbers(what, DIGITS)
     if action == "load":
         return make("name", what)
     if action == "entries":
@@ -81,6 +81,6 @@ def _operation(operation: str, parts: list[Math]) -> Math:
     if operation == "power of entries":
         return call("power", *parts)
     form = _FORMS.get(operation, "dot")
-    if form == "power" and parts[1] in (number(2), number(3)):
-        return make("square" if parts[1] == number(2) else "cube", parts[0])
+    if form == "power" and parts[1] in (numbers(2, DIGITS), numbers(3, DIGITS)):
+        return make("square" if parts[1] == numbers(2, DIGITS) else "cube", parts[0])
     return make(form, *parts)
