@@ -56,13 +56,15 @@ class Op:
     that: `affine` says that the rules read only shapes, and `reads` lists the inputs whose values
     each rule reads.
 
+    An op that a rule uses only to keep its digits, or to stay clear of 0 / 0, declares the plain
+    maths that it `stands_for(*inputs)`. Walkthroughs show that in its place.
+
     An input that has a rule is a real number, so `forward` gets integers and booleans as floats,
     which cannot wrap around. `selects` marks an op that only moves or picks elements, and so can
     leave labels and indices as they are.
     """
 
     registry: ClassVar[weakref.WeakSet[Op]] = weakref.WeakSet()
-    stands_for: Rule | None = None
 
     def __init__(
         self,
@@ -73,6 +75,7 @@ class Op:
         composite: bool = False,
         affine: bool = False,
         reads: Sequence[Sequence[int]] | None = None,
+        stands_for: Rule | None = None,
         selects: bool = False,
     ) -> None:
         self.name = name
@@ -81,6 +84,7 @@ class Op:
         self.composite = composite
         self.affine = affine
         self.reads = reads
+        self.stands_for = stands_for
         self.selects = selects
         self.__module__ = _declaring_module()
         Op.registry.add(self)
@@ -200,9 +204,16 @@ class Elementwise(Op):
         gate: bool = False,
         selects: bool = False,
         on_floats: Callable[..., float] | None = None,
+        stands_for: Rule | None = None,
     ) -> None:
         super().__init__(
-            name, forward, derivative, composite=composite, affine=affine, selects=selects
+            name,
+            forward,
+            derivative,
+            composite=composite,
+            affine=affine,
+            selects=selects,
+            stands_for=stands_for,
         )
         self.gate = gate
         self.on_floats = on_floats

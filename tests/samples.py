@@ -213,6 +213,10 @@ expit, xlogy = scipy.special.expit, scipy.special.xlogy
 HELPERS = [
     Sample("chain", ag.chain, [(2, 1), (3,)], reference=np.multiply),
     Sample("power_log", elementwise.power_log, [(3,)] * 2, POSITIVE, lambda x, y: xlogy(x**y, x)),
+    Sample("nonzero", elementwise.nonzero, [(3,)], reference=np.positive),
+    Sample(
+        "nan_to_zero", lambda x: elementwise.nan_to_zero(x, x > 0), [(3,)], reference=np.positive
+    ),
     Sample("gap", elementwise.gap, [(2, 1), (3,)], reference=np.subtract),
     Sample(
         "complement",
@@ -359,6 +363,7 @@ PLAIN = [
         for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "right_shift"]
     ),
     Sample("invert", lambda x: ag.invert(x > 0), [(6,)], reference=lambda x: x <= 0),
+    Sample("or_nan", lambda x: elementwise.or_nan(x > 0, x), [(6,)], reference=lambda x: x > 0),
     Sample(
         "step", elementwise.step, [(2, 1), (3,)], reference=lambda x, y: np.heaviside(x - y, 0.5)
     ),

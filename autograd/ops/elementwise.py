@@ -183,11 +183,19 @@ softplus = Elementwise(
 # Pieces of the rules above.
 # 1 - out, where out = sigmoid(x): taken from x, because out rounds to 1 long before this is 0.
 complement: Elementwise = Elementwise(
-    "complement", lambda out, x: sigmoid.forward(-x), (lambda _, out, x: -1, None), composite=True
+    "complement",
+    lambda out, x: sigmoid.forward(-x),
+    (lambda _, out, x: -1, None),
+    composite=True,
+    stands_for=lambda out, x: 1 - out,
 )
 # x - y, except that equal infinities are no distance apart.
 gap: Elementwise = Elementwise(
-    "gap", lambda x, y: np.where(x == y, 0, x - y), subtract.rules, composite=True
+    "gap",
+    lambda x, y: np.where(x == y, 0, x - y),
+    subtract.rules,
+    composite=True,
+    stands_for=subtract,
 )
 # xʸ ln x. The product rule would make 0 × ∞ of its derivative at x = 0.
 power_log: Elementwise = Elementwise(
@@ -201,12 +209,23 @@ power_log: Elementwise = Elementwise(
 )
 # 1 where x > y, 0 where x < y, and a half at a tie.
 step: Elementwise = Elementwise("step", lambda x, y: (np.sign(gap(x, y)) + 1) / 2, composite=True)
-
-
-def nonzero(x: Array) -> Array:
-    """x with its zeros made ones: dividing by it turns 0 / 0 into 0."""
-    is_zero: object = x == 0
-    return add(x, is_zero)
+# x with its zeros made ones: dividing by it turns 0 / 0 into 0.
+nonzero: Elementwise = Elementwise(
+    "nonzero", lambda x: add(x, x == 0), positive.rules, composite=True, stands_for=lambda x: x
+)
+# A test, which a NaN in x passes too.
+or_nan = Elementwise(
+    "or_nan", lambda test, x: test | (x != x), composite=True, stands_for=lambda test, x: test
+)
+# x, with 0 for each NaN where the test holds.
+nan_to_zero = Elementwise(
+    "nan_to_zero",
+    lambda x, test: where(isnan(x) & test, 0.0, x),
+    (lambda out, x, test: (isnan(x) & test) == 0, None),
+    composite=True,
+    gate=True,
+    stands_for=lambda x, test: x,
+)
 
 
 def _by_exponent(out: Any, x: Any, y: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from autograd.errors import ShapeError
 from autograd.op import Array, Op, Recorder, chain, describe, may_hold_nan, shape_of
 from autograd.ops.arguments import Axis, as_array, axes_of
-from autograd.ops.elementwise import isnan, multiply, where
+from autograd.ops.elementwise import multiply, nan_to_zero, where
 from autograd.ops.habits import check_solve, unambiguous
 from autograd.ops.indexing import diagonal
 from autograd.ops.reductions import all, sum
@@ -155,7 +155,7 @@ def _solved_back(g: Any, out: Any, a: Any, b: Any) -> Any:
 
 def _spared(gradient: Any, g: Any, axis: Axis) -> Any:
     """Where g is zero all along `axis`, so is the gradient, whatever is in the matrix."""
-    return where(isnan(gradient) & all(g == 0, axis, keepdims=True), 0.0, gradient)
+    return nan_to_zero(gradient, all(g == 0, axis, keepdims=True))
 
 
 def _solve_rule(g: Any, out: Any, a: Any, b: Any) -> Any:

@@ -18,6 +18,7 @@ from autograd.ops.elementwise import (
     divide,
     multiply,
     nonzero,
+    or_nan,
     power,
     sign,
     square,
@@ -65,7 +66,7 @@ def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any
 
 
 def _extreme_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
-    winners = (x == kept(out, x, axis)) | (x != x)  # a NaN wins, as it does in NumPy
+    winners = or_nan(x == kept(out, x, axis), x)  # a NaN wins, as it does in NumPy
     ties = sum(astype_op(winners, dtype=dtype_of(g)), axis, keepdims=True)
     return where(winners, kept(g, x, axis) / ties, 0.0)
 

@@ -31,7 +31,9 @@ def _off_zero(p: Any) -> Any:
     return p + smallest_divisor(dtype) + stand_in * cast(np.equal(p, 0), dtype)
 
 
-off_zero = Elementwise("off_zero", _off_zero, lambda out, p: 1, composite=True)
+off_zero = Elementwise(
+    "off_zero", _off_zero, lambda out, p: 1, composite=True, stands_for=lambda p: p
+)
 
 
 def _weighted(weight: Any, x: Any) -> Any:
