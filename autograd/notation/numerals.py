@@ -1,6 +1,5 @@
 """How a number is printed, and what is said of an array that is too large to print."""
 
-import math
 from typing import Any, SupportsFloat, TypeAlias
 
 import numpy as np
@@ -19,8 +18,6 @@ CONSTANT_DIGITS = 6  # of a number that the user wrote
 def literal(x: SupportsFloat, digits: int = DIGITS) -> str:
     """To so many significant digits, in ASCII that `float` reads. Only an exact zero is 0."""
     x = float(x)
-    if math.isnan(x):
-        return "NaN"
     text = f"{x:.{digits - 1}e}" if 0 < abs(x) < 1e-3 else f"{x + 0.0:.{digits}g}"
     mantissa, _, exponent = text.partition("e")
     if exponent:
@@ -34,7 +31,7 @@ def number(x: SupportsFloat, digits: int = DIGITS) -> str:
     >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.0)]
     ['0.707', '−6.1e−6', '0', '1.23e4']
     """
-    return literal(x, digits).replace("inf", "∞").replace("-", "−")
+    return literal(x, digits).replace("nan", "NaN").replace("inf", "∞").replace("-", "−")
 
 
 def dimensions(shape: Shape) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import DataError
+from autograd.notation import literal
 from autograd.testing.inputs import prepared
 from autograd.testing.judge import Judge
 from autograd.testing.kinks import STARTS, KinkSearch
@@ -144,5 +145,5 @@ def _holds_for_any(
 def _with_value(name: str, point: Point) -> str:
     if point[name].size > 12:
         return f"the given {name}"
-    shown = np.array2string(point[name], separator=", ", formatter={"all": "{:g}".format})
+    shown = np.array2string(point[name], separator=", ", formatter={"all": lambda x: literal(x, 6)})
     return f"{name} = {' '.join(shown.split())}"

@@ -12,6 +12,7 @@ import numpy as np
 
 from autograd.backprop import Record
 from autograd.errors import DataError
+from autograd.notation import literal
 from autograd.testing import blame, mistakes
 from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
@@ -183,8 +184,9 @@ class _Check:
         index, expected = comparison.index(finding), finding.measured.slope
         return GradientMismatch(
             f"{what} is wrong at {element(finding.name, index)}{owner} = "
-            f"{comparison.point[finding.name][index]:.8g}: backward gives {finding.got:.8g}, "
-            f"finite differences give {expected:.8g}{weighting}",
+            f"{literal(comparison.point[finding.name][index], 8)}: "
+            f"backward gives {literal(finding.got, 8)}, "
+            f"finite differences give {literal(expected, 8)}{weighting}",
             finding.name,
             index,
             finding.got,
@@ -199,15 +201,16 @@ class _Check:
         if len(finding.places) > 1 or verdict is Verdict.UNCLEAR:
             return f"{met} within {finding.name}"
         index = self.whole.index(finding)
-        met += f" at {element(finding.name, index)} = {self.whole.point[finding.name][index]:g}"
+        at = literal(self.whole.point[finding.name][index], 6)
+        met += f" at {element(finding.name, index)} = {at}"
         weights = self.whole.weights[finding.measured.moved > 0]
         if verdict is not Verdict.KINK or len(weights) != 1 or self.order > 1:
             return met
         slopes = np.array([finding.measured.left, finding.measured.right, finding.got]) / weights
         left, right, got = slopes + 0.0  # no minus before a zero
         return (
-            f"{met}: the slope is {left:.4g} on the left and {right:.4g} on the right; "
-            f"backward gives {got:.4g}"
+            f"{met}: the slope is {literal(left, 4)} on the left and {literal(right, 4)} "
+            f"on the right; backward gives {literal(got, 4)}"
         )
 
 

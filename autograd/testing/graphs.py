@@ -53,7 +53,7 @@ STEPS = {**BINARY, **UNARY, **ON_ARRAYS}
 
 
 @dataclass(repr=False)
-class Graph:
+class RandomGraph:
     """A function of `inputs`. Each step reads earlier nodes, by number, and adds one more."""
 
     inputs: list[Any]

@@ -8,6 +8,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.nests import map_nest
+from autograd.notation import literal
 from autograd.op import Shape
 from autograd.testing import blame, mistakes
 from autograd.testing.comparison import Comparison
@@ -61,12 +62,14 @@ class Judge:
             excess = np.where(np.isfinite(got), excess, 0)
         for index in self._beyond_rounding(name, trial, excess):
             if self._is_kink(name, index, trial, past_kink):
-                self.report.kinks.append(f"met a kink at {element(name, index)} = {x[index]:g}")
+                self.report.kinks.append(
+                    f"met a kink at {element(name, index)} = {literal(x[index], 6)}"
+                )
                 continue
             raise GradientMismatch(
                 f"the claimed derivative with respect to {element(name, index)} is wrong at "
-                f"{_place(name, index, trial.point)}: the claim gives {got[index]:.8g}, "
-                f"the engine gives {expected[index]:.8g}",
+                f"{_place(name, index, trial.point)}: the claim gives {literal(got[index], 8)}, "
+                f"the engine gives {literal(expected[index], 8)}",
                 name,
                 index,
                 float(got[index]),
@@ -188,5 +191,5 @@ def _overflows(run: Run) -> bool:
 
 
 def _place(name: str, index: Shape, point: Point) -> str:
-    others = [f"{key} = {x:.8g}" for key, x in point.items() if key != name and not x.shape]
-    return ", ".join([f"{element(name, index)} = {point[name][index]:.8g}", *others[:5]])
+    others = [f"{key} = {literal(x, 8)}" for key, x in point.items() if key != name and not x.shape]
+    return ", ".join([f"{element(name, index)} = {literal(point[name][index], 8)}", *others[:5]])

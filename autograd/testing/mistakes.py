@@ -9,6 +9,7 @@ import numpy as np
 
 from autograd.backprop import Record
 from autograd.errors import GradwalkError
+from autograd.notation import literal
 from autograd.op import Elementwise, Variadic, shape_of
 from autograd.ops.linalg import matmul_op
 from autograd.testing.report import Mistake
@@ -53,15 +54,16 @@ def from_numbers(pairs: Sequence[tuple[Floats, Floats]]) -> Mistake | None:
     if not any(a.any() for a, _ in pairs):
         return Mistake(PATH, "no gradient reaches this input at all")
     ratios = np.concatenate([(a / b)[b != 0] for a, b in pairs])
-    factor = float(f"{np.median(ratios):.6g}") if ratios.size else 0.0
+    factor = float(literal(np.median(ratios), 6)) if ratios.size else 0.0
     if factor in (0, 1) or not all(close(a, factor * b) for a, b in pairs):
         return None
     if factor == -1:
         return Mistake(SIGN, "the two differ only by a factor of -1", factor=-1.0)
-    inverse = f" (1/{1 / factor:.5g})" if 0 < factor < 1 and _is_whole(1 / factor) else ""
+    inverse = f" (1/{literal(1 / factor, 5)})" if 0 < factor < 1 and _is_whole(1 / factor) else ""
     return Mistake(
         FACTOR,
-        f"the two differ by a factor of {factor:g}: the gradient given is {factor:g}{inverse} "
+        f"the two differ by a factor of {literal(factor, 6)}: "
+        f"the gradient given is {literal(factor, 6)}{inverse} "
         "times the right one",
         factor=factor,
     )

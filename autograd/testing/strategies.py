@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from autograd.extras import require
 from autograd.op import Shape
-from autograd.testing.graphs import BINARY, STEPS, Graph
+from autograd.testing.graphs import BINARY, STEPS, RandomGraph
 from autograd.testing.points import Domain, intervals
 from autograd.value import Value
 
@@ -74,7 +74,7 @@ def values(
 @st.composite
 def graphs(
     draw: st.DrawFn, max_inputs: int = 3, max_steps: int = 8, domain: Domain = (-2.0, 2.0)
-) -> Graph:
+) -> RandomGraph:
     """Random computations, in which nodes are shared and scalars mix with arrays."""
     input_shapes = draw(broadcastable_shapes(draw(st.integers(1, max_inputs)), max_dims=2))
     inputs = [draw(arrays(shape, domain)) for shape in input_shapes]
@@ -84,4 +84,4 @@ def graphs(
     for formula, *picks in draw(st.lists(step, min_size=1, max_size=max_steps)):
         reads = tuple(pick % (len(inputs) + len(steps)) for pick in picks)
         steps.append((formula, reads if formula in BINARY else reads[:1]))
-    return Graph(inputs, steps)
+    return RandomGraph(inputs, steps)

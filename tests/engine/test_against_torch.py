@@ -5,7 +5,7 @@ import pytest
 
 import autograd as ag
 from autograd import Value
-from autograd.testing.graphs import BINARY, STEPS, Graph
+from autograd.testing.graphs import BINARY, STEPS, RandomGraph
 
 pytestmark = pytest.mark.peer
 BATCHES, GRAPHS_PER_BATCH = 10, 500
@@ -19,7 +19,7 @@ def random_graph(rng):
     for formula in rng.choice(list(STEPS), rng.integers(1, 16)).tolist():
         reads = rng.integers(len(inputs) + len(steps), size=2 if formula in BINARY else 1)
         steps.append((formula, tuple(reads.tolist())))
-    return Graph(inputs, steps)
+    return RandomGraph(inputs, steps)
 
 
 def by_gradwalk(graph):
