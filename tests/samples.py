@@ -213,7 +213,7 @@ expit, xlogy = scipy.special.expit, scipy.special.xlogy
 HELPERS = [
     Sample("chain", ag.chain, [(2, 1), (3,)], reference=np.multiply),
     Sample("power_log", elementwise.power_log, [(3,)] * 2, POSITIVE, lambda x, y: xlogy(x**y, x)),
-    Sample("nonzero", elementwise.nonzero, [(3,)], reference=np.positive),
+    Sample("nonzero", elementwise.nonzero, [(3,)], reference=lambda x: np.where(x == 0, 1, x)),
     Sample(
         "nan_to_zero", lambda x: elementwise.nan_to_zero(x, x > 0), [(3,)], reference=np.positive
     ),
