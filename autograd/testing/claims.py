@@ -145,5 +145,7 @@ def _holds_for_any(
 def _with_value(name: str, point: Point) -> str:
     if point[name].size > 12:
         return f"the given {name}"
-    shown = np.array2string(point[name], separator=", ", formatter={"all": lambda x: literal(x, 6)})
+    shown = np.array2string(
+        point[name], separator=", ", formatter={"float_kind": lambda x: literal(x, 6)}
+    )
     return f"{name} = {' '.join(shown.split())}"
