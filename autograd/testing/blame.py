@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,16 +13,16 @@ from autograd.testing import mistakes, points
 from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.report import Mistake
-from autograd.testing.subject import Floats, Point, Run, Subject
+from autograd.testing.subject import Floats, Function, Point, Run, Subject
 from autograd.value import Value
 
 
 def records(run: Run) -> Iterator[Record]:
-    """In the order of the forward pass."""
+    """The ops of a run, in the order of the forward pass."""
     return filter(None, reversed(run.order.values()))
 
 
-def alone(record: Record, function: Any = None) -> Subject:
+def alone(record: Record, function: Function | None = None) -> Subject:
     """The record's op, or `function` in its place, on fresh float64 copies of its inputs."""
     operands = list(record.saved)
     variables = {}
@@ -76,16 +75,16 @@ def mistake_in(record: Record, comparison: Comparison, finding: Finding) -> Mist
         return mistakes.IGNORES_UPSTREAM
     # One number is some multiple of any other, so a pattern must also hold at other points.
     others = itertools.islice(_elsewhere(comparison, name, index), 2)
-    evidence = [(comparison.point, *_both(comparison, name, index)), *others]
+    evidence = [(comparison.point, *_gradient_and_slopes(comparison, name, index)), *others]
     return (
         mistakes.from_numbers([(a, b) for _, a, b in evidence])
-        or _runs_forward(comparison, name, index)
+        or _missing_transpose(comparison, name, index)
         or _slip_inside(record, comparison, name, [point for point, _, _ in evidence])
     )
 
 
-def _both(comparison: Comparison, name: str, index: Shape) -> tuple[Floats, Floats]:
-    """The gradient and the measured slopes, on a few rows and the same columns around `index`."""
+def _gradient_and_slopes(comparison: Comparison, name: str, index: Shape) -> tuple[Floats, Floats]:
+    """The gradient and its finite differences, on a small square block that holds `index`."""
     shape = comparison.point[name].shape
     near = sorted({0, 1, 2, *index[-2:]})
     block = np.ix_(*([i for i in near if i < n] for n in shape[-2:]))
@@ -99,17 +98,18 @@ def _both(comparison: Comparison, name: str, index: Shape) -> tuple[Floats, Floa
 def _elsewhere(
     comparison: Comparison, name: str, index: Shape
 ) -> Iterator[tuple[Point, Floats, Floats]]:
+    """Other points nearby, each with the gradient and the finite differences there."""
     subject, rng = comparison.subject, comparison.rng
     for _ in range(6):
         point = points.moved(comparison.point, points.near, rng)
         with subject.at(point):
             if not np.isfinite(subject.numbers()).all():
                 continue
-            both = _both(Comparison(subject, rng, comparison.weights), name, index)
+            both = _gradient_and_slopes(Comparison(subject, rng, comparison.weights), name, index)
         yield point, *both
 
 
-def _runs_forward(comparison: Comparison, name: str, index: Shape) -> Mistake | None:
+def _missing_transpose(comparison: Comparison, name: str, index: Shape) -> Mistake | None:
     """Whether the rule multiplies by the Jacobian, where it should by the Jacobian's transpose."""
     x, weights, step = comparison.point[name], comparison.weights, 1e-6
     if x.shape != weights.shape:
@@ -131,7 +131,7 @@ def _runs_forward(comparison: Comparison, name: str, index: Shape) -> Mistake | 
 def _slip_inside(
     record: Record, comparison: Comparison, name: str, tried: list[Point]
 ) -> Mistake | None:
-    """Where the op's forward function also runs on Values, its graph shows what the rule lacks."""
+    """Run the op's forward function on Values, and find the step in it that the rule gets wrong."""
     opened, trials = alone(record, record.op.forward), []
     for point in tried:
         with comparison.subject.at(point), opened.at(point):
@@ -144,7 +144,7 @@ def _slip_inside(
 
 
 def leak(comparison: Comparison, finding: Finding) -> Mistake | None:
-    """A constant in the graph that changes with the variable: a path that backward cannot see."""
+    """Find a path that left the graph, as by `.data`: a constant that moves with the variable."""
     x = comparison.point[finding.name].copy()
     x.reshape(-1)[finding.places] += 1e-6 * np.maximum(np.abs(x.ravel()[finding.places]), 1)
     with comparison.subject.at({finding.name: x}):

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from autograd.testing.judge import Judge
 from autograd.testing.kinks import STARTS, KinkSearch
 from autograd.testing.points import Domain, points_around, points_in
 from autograd.testing.report import Report
-from autograd.testing.subject import OUTSIDE_DOMAIN, Point
-from autograd.testing.trials import Claim, Function, Positions, Trial
+from autograd.testing.subject import OUTSIDE_DOMAIN, Function, Point
+from autograd.testing.trials import Claim, Positions, Trial
 
 DRAWS_PER_POINT = 20  # most draws may fall outside the function's domain
 
@@ -23,7 +22,7 @@ DRAWS_PER_POINT = 20  # most draws may fall outside the function's domain
 def check_derivative(
     function: Function,
     claim: Function,
-    *inputs: Any,
+    *inputs: object,
     wrt: Positions = None,
     vary: Positions = None,
     domain: Domain | None = None,
@@ -47,7 +46,7 @@ def check_derivative(
 def check_backward(
     function: Function,
     backward: Function,
-    *inputs: Any,
+    *inputs: object,
     wrt: Positions = None,
     vary: Positions = None,
     domain: Domain | None = None,

@@ -1,9 +1,10 @@
 """Comparing a subject's gradient with finite differences, element by element or many at once."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd.op import Shape
 from autograd.testing.differences import SAFETY, Measurement, Verdict, first_step, measure
@@ -12,7 +13,7 @@ from autograd.testing.subject import Floats, Run, Subject, signed
 ONE_BY_ONE = 48  # a larger variable is checked along random directions...
 SPOT_CHECKS = 4  # ...and at this many of its elements
 
-Places = np.ndarray[Any, np.dtype[np.intp]]  # flat indices
+Places = NDArray[np.intp]  # flat indices
 
 
 class Finding(NamedTuple):
@@ -30,7 +31,7 @@ class Finding(NamedTuple):
 
 
 class Comparison:
-    """The gradient of `sum(weights * result)` at the subject's present point."""
+    """The gradient of `sum(weights * result)` against finite differences, at the present point."""
 
     def __init__(
         self, subject: Subject, rng: np.random.Generator, weights: Floats | None = None
@@ -44,7 +45,7 @@ class Comparison:
         self.gradients = self.run.gradients(self.weights)
 
     def findings(self) -> Iterator[Finding]:
-        """Every place where the two do not plainly agree."""
+        """Every place where the gradient and finite differences do not plainly agree."""
         for name, x in self.point.items():
             for places in self._groups(name, np.flatnonzero(np.isfinite(x))):
                 finding = self.examine(name, places)
@@ -52,6 +53,7 @@ class Comparison:
                     yield self._narrowed(finding)
 
     def _groups(self, name: str, places: Places) -> list[Places]:
+        """The sets of elements to move together: each alone, unless there are too many."""
         if len(places) <= ONE_BY_ONE:
             return list(places[:, None])
         is_finite = np.isfinite(self.gradients[name].flat[places])
@@ -72,7 +74,7 @@ class Comparison:
         return finding
 
     def examine(self, name: str, places: Places) -> Finding:
-        """Judge one direction. Before a gradient is called wrong, rounding gets its chance."""
+        """Judge one direction. A gradient is wrong only if rounding cannot explain the gap."""
         finding = self._at_both_scales(name, places, rounding=0)
         if finding.verdict is not Verdict.WRONG:
             return finding
@@ -87,13 +89,13 @@ class Comparison:
         return finding
 
     def _at_both_scales(self, name: str, places: Places, rounding: float) -> Finding:
-        """With steps of ordinary size and then, for small elements, in proportion to them."""
+        """Measure with ordinary steps and, if that fails for small elements, with small ones."""
         sizes = np.abs(self.point[name].ravel()[places])
         ordinary = np.full(sizes.shape, max(float(np.median(sizes)), 1))
         finding = self._along(name, places, ordinary, rounding)
         if finding.verdict is not Verdict.AGREES and np.any((sizes > 0) & (sizes < 1e-2)):
             closer = self._along(name, places, np.where(sizes > 0, sizes, 1), rounding)
-            # Smaller steps only add to the rounding, so they cannot convict where it was too much.
+            # Smaller steps have more rounding error, so they cannot prove an unclear slope wrong.
             is_clear = Verdict.UNCLEAR not in (finding.verdict, closer.verdict)
             if closer.measured.moved.any() and (is_clear or closer.verdict is Verdict.AGREES):
                 return closer

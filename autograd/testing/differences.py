@@ -115,6 +115,7 @@ def _best(estimates: Floats, noises: list[float]) -> Side:
 
 
 def _judge(left: Side, right: Side, claimed: float, tolerance: float, alone: bool) -> Verdict:
+    """Compare a claim with the slopes on its two sides. `alone` says that one result moved."""
     sides = [side for side in (left, right) if not math.isnan(side.slope)]
     if not sides:
         return Verdict.EDGE

@@ -5,8 +5,7 @@ wrong rule from a kink and names the op. Users' own ops are checked alone in any
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.inputs import prepared
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
-from autograd.testing.subject import Run, Subject, is_users, signed
+from autograd.testing.subject import Function, Run, Subject, is_users, signed
 
 NOT_KINKS = (Verdict.EDGE, Verdict.TOO_FAST, Verdict.UNCLEAR)
 RULE_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
@@ -30,7 +29,7 @@ class NothingFinite(DataError):
 
 
 def check_gradients(
-    function: Callable[..., Any], *inputs: Any, order: int = 1, parameters: Any = (), seed: int = 0
+    function: Function, *inputs: object, order: int = 1, parameters: object = (), seed: int = 0
 ) -> Report:
     """Check the derivatives of `function(*inputs)` up to `order`, or raise `GradientMismatch`.
 
@@ -45,13 +44,14 @@ def check_gradients(
 
 
 def check_at(
-    function: Callable[..., Any],
-    inputs: Sequence[Any],
+    function: Function,
+    inputs: Sequence[object],
     order: int,
-    parameters: Any,
+    parameters: object,
     seed: int,
     nearby: bool,
 ) -> Report:
+    """`check_gradients`, which also tries a neighbouring point only if `nearby` is set."""
     if not isinstance(order, int) or order < 1:
         raise DataError(f"order must be a whole number from 1 up, not {order!r}")
     with prepared(function, inputs, parameters) as (subject, given):
@@ -88,7 +88,7 @@ def _require_checkable(subject: Subject, report: Report) -> None:
 def _check_nearby(
     subject: Subject, order: int, rng: np.random.Generator, sides: Iterable[int]
 ) -> None:
-    """A wrong rule can hide in the range that a kink allows, or be right at one point by luck."""
+    """Check a point nearby too: a wrong rule can pass at one point by luck, or on a kink."""
     point, finite = subject.point, _finite_results(subject)
     nudges = {
         name: NUDGE * signed(rng, x.shape) * np.nan_to_num(np.maximum(np.abs(x), 1), posinf=1)
@@ -144,6 +144,7 @@ class _Check:
             raise self._mismatch(self.whole, finding, None, None)
 
     def _check_alone(self, records: Iterable[Record], symptom: Finding | None) -> None:
+        """Check each op by itself. `symptom` is what was wrong with the whole function, if any."""
         for record in records:
             if record in self.checked:
                 continue
@@ -179,7 +180,7 @@ class _Check:
         mistake: Mistake | None,
         owner: str = "",
     ) -> GradientMismatch:
-        finding, weighting = _for_a_reader(comparison, finding)
+        finding, weighting = _unweighted(comparison, finding)
         what = "the gradient" if self.order == 1 else f"the derivative of order {self.order}"
         index, expected = comparison.index(finding), finding.measured.slope
         return GradientMismatch(
@@ -218,8 +219,8 @@ def _of_users(records: list[Record]) -> list[Record]:
     return [record for record in records if is_users(record.op)]
 
 
-def _for_a_reader(comparison: Comparison, finding: Finding) -> tuple[Finding, str]:
-    """The finding for the plain sum of the results, if the fault shows there too."""
+def _unweighted(comparison: Comparison, finding: Finding) -> tuple[Finding, str]:
+    """Prefer to report the fault for the plain sum of the results, which a reader can recompute."""
     summed = Comparison(comparison.subject, comparison.rng, np.ones(comparison.weights.shape))
     plain = summed.examine(finding.name, finding.places)
     if plain.verdict is Verdict.WRONG:

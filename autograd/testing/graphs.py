@@ -54,7 +54,7 @@ STEPS = {**BINARY, **UNARY, **ON_ARRAYS}
 
 @dataclass(repr=False)
 class RandomGraph:
-    """A function of `inputs`. Each step reads earlier nodes, by number, and adds one more."""
+    """A function of `inputs`. Each step is a formula and the numbers of the nodes that it reads."""
 
     inputs: list[Any]
     steps: list[tuple[str, tuple[int, ...]]]

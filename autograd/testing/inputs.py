@@ -1,7 +1,7 @@
 """Turning a check's inputs into float64 variables, and leaving the caller's own as they were."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -14,7 +14,7 @@ from autograd.nests import leaves, rebuilt
 from autograd.op import FLOAT64, Op
 from autograd.scope import enable_grad
 from autograd.testing.plain import call_on_values
-from autograd.testing.subject import Subject, unused
+from autograd.testing.subject import Function, Subject, unused
 from autograd.value import Value
 
 
@@ -30,6 +30,7 @@ class Inputs:
         self.borrowed: set[Value] = set()
 
     def adopt(self, name: str, x: Any) -> Any:
+        """`x` as the function will get it, with a variable for each of its arrays of floats."""
         if is_module(x):
             for key, parameter in x.named_parameters():
                 self._borrow(key, parameter)
@@ -68,7 +69,7 @@ class Inputs:
         return x
 
 
-def _put_back(x: Value, data: Any, grad: Any) -> None:
+def _put_back(x: Value, data: object, grad: object) -> None:
     x.reset(data)
     if x.raw_grad is not grad:
         x.grad = grad
@@ -86,7 +87,7 @@ def is_module(x: object) -> bool:
     return hasattr(x, "named_parameters")
 
 
-def _names(function: Callable[..., Any], count: int) -> list[str]:
+def _names(function: Function, count: int) -> list[str]:
     names = ["x"] if count == 1 else [f"input{i}" for i in range(count)]
     if isinstance(function, Op) and inspect.isfunction(function.forward):
         function = function.forward
@@ -97,14 +98,15 @@ def _names(function: Callable[..., Any], count: int) -> list[str]:
     return names
 
 
-def _takes_nothing(function: Callable[..., Any]) -> bool:
+def _takes_nothing(function: Function) -> bool:
     return inspect.isfunction(function) and not inspect.signature(function).parameters
 
 
 @contextmanager
 def prepared(
-    function: Callable[..., Any], given: Sequence[Any], parameters: Any = ()
+    function: Function, given: Sequence[object], parameters: object = ()
 ) -> Iterator[tuple[Subject, Inputs]]:
+    """The function and its inputs, ready to check. On exit, all that was borrowed is put back."""
     if not callable(function):
         raise DataError(f"a check takes a function and then its inputs, not {function!r:.60}")
     if isinstance(parameters, Iterator):

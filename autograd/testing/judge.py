@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -19,11 +18,11 @@ from autograd.testing.subject import Floats, NotRecordable, Point, Run, Subject
 from autograd.testing.trials import Claim, Trial
 
 ROUNDINGS = 100  # a difference of this many times the estimated rounding error is still no fault
-UNDERFLOW = 1e-150  # a smaller number has no square, so a formula may well lose it
+UNDERFLOW = 1e-150  # the square of a smaller number underflows, so a formula may lose it
 
 
 class Judge:
-    """Compares trials. The `ordinary` ones show how large gradients are, and what the slip is."""
+    """Judges trials. Those at random points, `ordinary`, give the scale and help name a mistake."""
 
     def __init__(
         self, claim: Claim, ordinary: Sequence[Trial], report: Report, rng: np.random.Generator
@@ -113,7 +112,7 @@ class Judge:
             if not excess[index] <= ROUNDINGS * sum(errors):
                 yield index
 
-    def _recorded(self, gradient: Callable[[], Any]) -> Run | None:
+    def _recorded(self, gradient: Callable[[], object]) -> Run | None:
         """The graph of a gradient's own formula, which shows where that loses digits."""
         try:
             run = Run(Subject(gradient, self.subject.variables))
@@ -128,8 +127,7 @@ class Judge:
         comparison = Comparison(self.subject, self.rng, trial.weights)
         got = trial.got[name]  # it may also be undefined there, as x / |x| is
         comparison.gradients[name] = np.where(np.isnan(got), trial.expected[name], got)
-        place = np.array([np.ravel_multi_index(index, shape) if index else 0])
-        finding = comparison.examine(name, place)
+        finding = comparison.examine(name, np.array([_flat(index, shape)]))
         is_confirmed = finding.verdict is Verdict.AGREES and finding.got and not past_kink
         if is_confirmed and np.isfinite(got).all() and (leak := blame.leak(comparison, finding)):
             raise NotRecordable(
@@ -142,6 +140,7 @@ class Judge:
         return not past_kink or self._engine_jumps(name, index, trial)
 
     def _engine_jumps(self, name: str, index: Shape, trial: Trial) -> bool:
+        """Whether the engine's gradient changes within rounding distance of this point."""
         slopes = []
         for side in (1, -1):
             x = trial.point[name].copy()
@@ -171,9 +170,12 @@ class Judge:
 
 
 def _rounding(run: Run, index: Shape) -> float:
-    weights = np.zeros(run.out.shape)
-    weights[index if weights.shape else ()] = 1
-    return run.rounding(weights)
+    """The rounding error of one element of a gradient, which may be one number for all."""
+    return run.rounding(run.only(_flat(index, run.out.shape)))
+
+
+def _flat(index: Shape, shape: Shape) -> int:
+    return int(np.ravel_multi_index(index, shape)) if shape else 0
 
 
 def _breaks_between(name: str, trial: Trial, other: Trial) -> bool:

@@ -10,10 +10,10 @@ import numpy as np
 from autograd.backprop import Record
 from autograd.errors import GradwalkError
 from autograd.notation import literal
-from autograd.op import Elementwise, Variadic, shape_of
+from autograd.op import Elementwise, Rule, Variadic, shape_of
 from autograd.ops.linalg import matmul_op
 from autograd.testing.report import Mistake
-from autograd.testing.subject import Floats, Run
+from autograd.testing.subject import Floats, Order, Run
 
 SIGN, FACTOR, TRANSPOSE = "wrong sign", "constant factor", "transpose"
 PATH, UPSTREAM, LOCAL = "missed path", "upstream gradient left out", "local derivative left out"
@@ -37,13 +37,13 @@ def close(got: Floats, expected: Floats, slack: float = 1e-4) -> bool:
 
 
 def ignores_upstream(gradient: Floats, for_twice_the_upstream: Floats) -> bool:
-    """Zero and infinity are their own doubles, so they are no evidence."""
+    """Whether doubling g changed nothing. Zeros and infinities never change, so prove nothing."""
     is_telling = np.isfinite(gradient) & (gradient != 0)
     return bool(is_telling.any() and np.all(gradient == for_twice_the_upstream))
 
 
 def from_numbers(pairs: Sequence[tuple[Floats, Floats]]) -> Mistake | None:
-    """A pattern that holds between what was got and what was expected, at every point."""
+    """Look for a transpose, a sign or a factor that relates every pair of (got, expected)."""
     got, expected = pairs[0]
     if got.ndim > 1 and all(close(a.mT, b) and not close(a, b) for a, b in pairs):
         return Mistake(TRANSPOSE, "the gradient is the transpose of the right one")
@@ -74,7 +74,7 @@ def _is_whole(x: float) -> bool:
 
 
 def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mistake | None:
-    """A slip at one edge of the graph that gives what was got, in each (run, weights, got)."""
+    """Find one wrong step in the backward pass that gives `got` in each (run, weights, got)."""
     if len(trials[0][0].order) > MAX_NODES:
         return None
     for attempts in zip(*(_slips(run) for run, _, _ in trials), strict=False):
@@ -90,7 +90,7 @@ def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mista
     return None
 
 
-def _slips(run: Run) -> Iterator[tuple[Mistake, Any]]:
+def _slips(run: Run) -> Iterator[tuple[Mistake, Order]]:
     """Each way to get one step of the backward pass wrong, with the graph that does so."""
     edges = [
         (node, record, position)
@@ -119,7 +119,9 @@ _EXPLANATIONS = {
 }
 
 
-def _slipped(kind: str, record: Record, position: int) -> Any:
+def _slipped(kind: str, record: Record, position: int) -> Rule | None:
+    """The rule for one input of this op, with that kind of slip. None if it cannot have it."""
+
     def pull(g: Any, inputs: Sequence[Any] = record.saved) -> Any:
         return record.op.pull(position, g, record.out, inputs, record.settings)
 
@@ -139,7 +141,7 @@ def _slipped(kind: str, record: Record, position: int) -> Any:
 class _Slip(Variadic):
     """A record's op with `rule(g)` in place of one of its rules. It stays out of the registry."""
 
-    def __init__(self, record: Record, position: int, rule: Any) -> None:
+    def __init__(self, record: Record, position: int, rule: Rule) -> None:
         self.name, self.op, self.position, self.rule = record.op.name, record.op, position, rule
 
     def pull(self, position: int, g: Any, *rest: Any) -> Any:

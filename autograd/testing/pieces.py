@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.op import Elementwise, Op, Settings
+from autograd.op import Elementwise, Op, Settings, shape_of
 from autograd.ops import elementwise, reductions
 from autograd.scope import Tracer, switched
 from autograd.testing.subject import Floats, NotRecordable, Point, Subject, is_users
@@ -93,7 +93,7 @@ class Piece(NamedTuple):
 
 class _Call(NamedTuple):
     op: Op
-    operands: Sequence[Any]
+    operands: Sequence[object]
     settings: Settings
 
 
@@ -131,7 +131,7 @@ class _Watcher(Tracer):
         with self.paused():
             return getattr(value, field)
 
-    def write(self, value: Value, field: str, data: Any) -> None:
+    def write(self, value: Value, field: str, data: object) -> None:
         with self.paused():
             setattr(value, field, data)
 
@@ -186,7 +186,7 @@ def _opened(call: _Call) -> list[_Call]:
         out = op(*operands, **settings)
         for position in range(len(operands)):
             with suppress(Exception), switched(trace=watcher):
-                op.pull(position, np.ones(out.shape), out, operands, settings)
+                op.pull(position, np.ones(shape_of(out)), out, operands, settings)
     return [call, *watcher.calls]
 
 

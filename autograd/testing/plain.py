@@ -1,7 +1,7 @@
 """Functions that were written for NumPy arrays, and mean something else or nothing on Values."""
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd.errors import GradwalkError
 from autograd.nests import map_nest
-from autograd.testing.subject import Floats, NotRecordable, Run, Subject
+from autograd.testing.subject import Floats, Function, NotRecordable, Run, Subject
 from autograd.value import Value
 
 ADVICE = (
@@ -19,7 +19,7 @@ ADVICE = (
 )
 
 
-def plain(nest: Any) -> Any:
+def plain(nest: object) -> Any:
     """Copies as NumPy arrays, which the receiver is free to write into."""
     return map_nest(lambda x: np.array(x.raw)[()] if isinstance(x, Value) else copied(x), nest)
 
@@ -28,7 +28,7 @@ def copied(x: object) -> object:
     return x.copy() if isinstance(x, np.ndarray) else x
 
 
-def call_on_values(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+def call_on_values(function: Function, arguments: Sequence[object]) -> object:
     """Call the function. If it fails only because its arguments are Values, say so."""
     try:
         return function(*arguments)

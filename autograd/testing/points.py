@@ -44,6 +44,7 @@ def points_in(domain: Domain, like: Point, rng: np.random.Generator) -> Iterator
 
 
 def near(x: Floats, noise: Floats) -> Floats:
+    """Numbers with the same signs and about the same sizes, so likely in the same domain."""
     return np.where(x == 0, noise / 2, x * np.exp(noise / 2))
 
 
@@ -55,7 +56,7 @@ def moved(point: Point, draw: Draw, rng: np.random.Generator) -> Point:
 
 
 def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
-    """Endless other points: near this one with its signs, of its size, ordinary, and far out."""
+    """Endless random points. By turns they are near this one, of its size, near 0, and near ±8."""
 
     def size(x: Floats) -> float:
         return float(np.abs(x[np.isfinite(x)]).sum() / max(x.size, 1)) or 1.0
@@ -64,7 +65,7 @@ def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
         near,
         lambda x, noise: size(x) * noise,
         lambda x, noise: 2 * noise,
-        # Far enough to pass a kink such as ReLU6's. Products of arrays that large would saturate.
+        # Only single numbers go this far: products of such arrays would saturate a network.
         lambda x, noise: 2 * noise if x.shape else 6 + 4 * np.abs(noise),
         lambda x, noise: 2 * noise if x.shape else -6 - 4 * np.abs(noise),
     ]

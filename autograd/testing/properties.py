@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,14 @@ from autograd.testing.inputs import prepared
 from autograd.testing.kinks import STARTS, KinkSearch
 from autograd.testing.points import Domain, points_in
 from autograd.testing.report import GradientMismatch, Report
+from autograd.testing.subject import Function
+
+Drawn = tuple[Any, ...]  # one value for each of the function's inputs
 
 
 def check_property(
-    function: Callable[..., Any],
-    *inputs: Any,
+    function: Function,
+    *inputs: object,
     domain: Domain = "real",
     order: int = 1,
     examples: int = 50,
@@ -31,9 +33,9 @@ def check_property(
     Give a shape or a strategy for each input, or nothing for shapes that broadcast together.
     """
     hypothesis = require("hypothesis", "testing")
-    passed: list[tuple[Any, ...]] = []
+    passed: list[Drawn] = []
 
-    def gradients_are_right(inputs: tuple[Any, ...]) -> None:
+    def gradients_are_right(inputs: Drawn) -> None:
         try:
             # A point nearby could lie outside the domain, and is not the input to report.
             check_at(function, inputs, order, (), seed, nearby=False)
@@ -65,13 +67,12 @@ def check_property(
 
 
 def _around_kinks(
-    function: Callable[..., Any], like: tuple[Any, ...], free: list[int], domain: Domain, seed: int
-) -> list[tuple[Any, ...]]:
+    function: Function, like: Drawn, free: list[int], domain: Domain, seed: int
+) -> list[Drawn]:
     """Inputs on both sides of the kinks, which differ from `like` at the positions `free`."""
     rng = np.random.default_rng(seed)
     with prepared(function, like) as (subject, given):
-        named = {x: name for name, x in subject.variables.items()}
-        names = {i: named[given.arguments[i]] for i in free}
+        names = {i: subject.names[given.arguments[i]] for i in free}
         draws = points_in(domain, {name: subject.point[name] for name in names.values()}, rng)
         starts = [subject.point | point for point in itertools.islice(draws, STARTS)]
         search = KinkSearch(subject, list(names.values()), starts, domain, rng)
@@ -81,7 +82,7 @@ def _around_kinks(
         ]
 
 
-def _arguments(function: Callable[..., Any], inputs: tuple[Any, ...], domain: Domain) -> Any:
+def _arguments(function: Function, inputs: Drawn, domain: Domain) -> Any:
     from autograd.testing.strategies import arrays, broadcastable_shapes
 
     st = require("hypothesis.strategies", "testing")
@@ -99,7 +100,7 @@ def _arguments(function: Callable[..., Any], inputs: tuple[Any, ...], domain: Do
     return together(inputs) if inputs else broadcastable_shapes(_arity(function)).flatmap(together)
 
 
-def _arity(function: Callable[..., Any]) -> int:
+def _arity(function: Function) -> int:
     if isinstance(function, Op):
         return len(function.rules)
     if hasattr(function, "nin"):  # a NumPy ufunc

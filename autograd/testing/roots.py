@@ -141,8 +141,7 @@ class Solver:
         self.work += piece.cost
         with self.subject.at(piece.point):
             run = Run(Subject(lambda: piece.nodes[switch], self.subject.variables))
-            weights = np.zeros(run.out.shape)
-            weights.flat[element] = 1
+            weights = run.only(element)
             return self.vector(run.gradients(weights)), run.rounding(weights), run.eps
 
 

@@ -9,17 +9,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd import ops, random
 from autograd.backprop import Record, backward_order, sweep
 from autograd.data import FLOAT32, as_result
 from autograd.errors import DataError, GradientError
 from autograd.nests import leaves
-from autograd.op import FLOAT64, Op
+from autograd.op import FLOAT64, Op, Shape
 from autograd.transforms import as_values, leading_to
 from autograd.value import Value, constant
 
-Floats = np.ndarray[Any, np.dtype[Any]]
+Function = Callable[..., object]  # one that a user wrote
+Floats = NDArray[Any]
 Point = dict[str, Floats]  # one array for each variable
 Order = dict[Value, Record | None]
 # A function may refuse an input, instead of giving NaN.
@@ -34,7 +36,7 @@ class NotRecordable(GradientError):
 class Subject:
     """A function of no arguments that reads `variables`, which are float64 leaves."""
 
-    function: Callable[[], Any]
+    function: Callable[[], object]
     variables: dict[str, Value]
 
     def __post_init__(self) -> None:
@@ -43,6 +45,10 @@ class Subject:
     @property
     def point(self) -> Point:
         return {name: np.array(x.raw) for name, x in self.variables.items()}
+
+    @functools.cached_property
+    def names(self) -> dict[Value, str]:
+        return {x: name for name, x in self.variables.items()}
 
     def result(self) -> Value:
         """What the function returns. Several results are joined into one vector."""
@@ -61,6 +67,7 @@ class Subject:
 
     @contextmanager
     def at(self, point: Point) -> Iterator[None]:
+        """Give these variables other values, within a `with` block."""
         before = {name: self.variables[name].raw for name in point}
         try:
             for name, data in point.items():
@@ -92,27 +99,33 @@ class Run:
 
     @functools.cached_property
     def eps(self) -> float:
-        """The precision of the coarsest step, for a function that insists on float32."""
+        """Machine epsilon: float32's if any op worked in float32, and else float64's."""
         is_coarse = any(node.dtype == FLOAT32 for node in [self.result, *self.order])
         return float(np.finfo(FLOAT32 if is_coarse else FLOAT64).eps)
 
     def gradients(self, weights: Floats, order: Order | None = None) -> Point:
-        """Of `sum(weights * result)`, by the rules in the graph or those in another `order`."""
+        """The gradients of `sum(weights * result)`. Pass an `order` to try altered rules."""
         found = self._sweep(weights, order or self.order)
         return {
             name: np.array(found[x], FLOAT64) if x in found else np.zeros(x.shape)
             for name, x in self.variables.items()
         }
 
-    def graphs(self, weights: Floats | Value) -> dict[str, Any]:
+    def graphs(self, weights: Floats | Value) -> dict[str, Value | Floats]:
         """The same gradients as Values, whose graphs hold the arithmetic of the backward pass."""
         found = sweep(self.order, constant(weights), as_values) if self.order else {}
         return {name: found.get(x, np.zeros(x.shape)) for name, x in self.variables.items()}
 
     def rounding(self, weights: Floats) -> float:
-        """How far rounding can move `sum(weights * result)`: each node's size times its pull."""
+        """The rounding error of `sum(weights * result)`: eps × Σ |node × its gradient|."""
         terms = (np.abs(g * node.raw) for node, g in self._sweep(weights, self.order).items())
         return self.eps * float(sum(np.sum(term, where=np.isfinite(term)) for term in terms))
+
+    def only(self, place: int) -> Floats:
+        """Weights that pick out one result, by its flat index."""
+        weights = np.zeros(self.out.shape)
+        weights.flat[place] = 1
+        return weights
 
     def _sweep(self, weights: Floats, order: Order) -> dict[Value, Any]:
         return sweep(order, as_result(np.array(weights, self.result.dtype))) if order else {}
@@ -123,13 +136,14 @@ def is_users(op: Op) -> bool:
 
 
 def unused(name: str, taken: dict[str, Value]) -> str:
+    """`name`, with as many primes as make it new."""
     while name in taken:
         name += "'"
     return name
 
 
-def signed(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-    """Random numbers near ±1. The first is negative, so that even a lone one has a sign to lose."""
+def signed(rng: np.random.Generator, shape: Shape) -> Floats:
+    """Random numbers near ±1. The first is negative, which exposes a rule that drops g's sign."""
     numbers = rng.uniform(-1, 1, shape or 1)
     numbers += np.copysign(0.5, numbers)
     numbers.flat[:1] = -np.abs(numbers.flat[:1])

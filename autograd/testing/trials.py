@@ -1,7 +1,7 @@
 """Running a hand-written derivative and the engine at the same point."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from autograd.testing.plain import agrees_on_arrays, plain
 from autograd.testing.subject import (
     OUTSIDE_DOMAIN,
     Floats,
+    Function,
     NotRecordable,
     Point,
     Run,
@@ -21,7 +22,6 @@ from autograd.testing.subject import (
 )
 from autograd.value import Value
 
-Function = Callable[..., Any]
 Positions = int | Sequence[int] | None
 
 
@@ -48,7 +48,7 @@ class Claim:
     ) -> None:
         self.backward, self.subject, self.inputs = backward, subject, inputs
         self.has_upstream = has_upstream
-        self.names = {x: name for name, x in subject.variables.items()}
+        self.names = subject.names
         self.targets = self._arguments(wrt)
         self.on_arrays = Subject(lambda: function(*plain(inputs.arguments)), {})
         self.runs_on_arrays = agrees_on_arrays(subject, self.on_arrays)
@@ -57,7 +57,7 @@ class Claim:
         """The variables in the arguments at `positions`, or in all of them."""
         return list(dict.fromkeys(self._names_in(self._arguments(positions))))
 
-    def _arguments(self, positions: Positions) -> list[Any]:
+    def _arguments(self, positions: Positions) -> list[object]:
         """The arguments at `positions`. A module stands for the dict of its parameters."""
         nests = [dict(x.named_parameters()) if is_module(x) else x for x in self.inputs.arguments]
         varying = [i for i, nest in enumerate(nests) if self._names_in(nest)]
@@ -69,7 +69,7 @@ class Claim:
             )
         return [nests[i] for i in chosen]
 
-    def _names_in(self, nest: Any) -> list[str]:
+    def _names_in(self, nest: object) -> list[str]:
         return [self.names[x] for x in leaves(nest) if isinstance(x, Value) and x in self.names]
 
     def trial(
@@ -112,7 +112,7 @@ class Claim:
             answer = self.answer(weights, plain(self.inputs.arguments))
         return {name: real_numbers(plain(g)).astype(np.float64) for name, g in answer.items()}
 
-    def answer(self, weights: Floats, arguments: Sequence[Any]) -> dict[str, Any]:
+    def answer(self, weights: Floats, arguments: Sequence[object]) -> dict[str, object]:
         """Call the claim, and sort what it returns by variable."""
         answer = self.backward(weights.copy()[()], *arguments)
         if answer is None:
@@ -128,6 +128,6 @@ class Claim:
         return {self.names[x]: gradient for x, gradient in pairs if self._names_in(x)}
 
 
-def _is_wrapped(answer: Any, target: Any) -> bool:
+def _is_wrapped(answer: object, target: object) -> bool:
     """Whether one gradient came in a tuple of one."""
     return isinstance(target, Value) and isinstance(answer, tuple) and len(answer) == 1
