@@ -1,9 +1,14 @@
 """gradwalk's engine: record a computation, differentiate it, draw it, explain it, compile it."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from autograd import ops, random
+from autograd.engine.op import Elementwise, Op, chain
+from autograd.engine.support import floats
+from autograd.engine.support.scope import enable_grad, no_grad
+from autograd.engine.value import Value
 from autograd.errors import (
     AxisError,
     CompileError,
@@ -13,12 +18,9 @@ from autograd.errors import (
     IndexingError,
     ShapeError,
 )
-from autograd.op import Elementwise, Op, chain
 from autograd.ops import *  # noqa: F403
 from autograd.random import manual_seed
-from autograd.scope import enable_grad, no_grad
 from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vjp
-from autograd.value import Value
 
 if TYPE_CHECKING:
     from autograd import testing
@@ -28,6 +30,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 DISTRIBUTION = "gradwalk"  # how `nn` and the command tell this package from PyPI's `autograd`
+
+if os.environ.get("GRADWALK_FLOAT_PATH") != "0":
+    floats.install()
 
 # These load on first use, so that importing the engine costs little more than importing NumPy.
 _LAZY = {

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograd import __version__
+from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.notation import printable
 from autograd.notation.names import name_for_result
@@ -26,7 +27,6 @@ from autograd.teach.typed import (
     starting_point,
 )
 from autograd.teach.walkthrough import KINDS, explain
-from autograd.value import Value
 from autograd.view import FORMATS, draw
 
 WRONG, BAD_INPUT = 1, 2

@@ -1,5 +1,7 @@
 """The exception types. Each is also the built-in one that Python or NumPy would have raised."""
 
+from collections.abc import Sequence
+
 
 class GradwalkError(Exception):
     """The base of every error that gradwalk raises on purpose."""
@@ -27,3 +29,29 @@ class GradientError(GradwalkError, TypeError, ValueError, RuntimeError):
 
 class CompileError(GradwalkError, RuntimeError):
     """A function does something that its compiled form could not repeat."""
+
+
+def describe(*operands: object) -> str:
+    """Operands as an error names them: `'w' of shape (2, 3) and the number 2`."""
+
+    def one(x: object) -> str:
+        if type(x) in (bool, int, float):
+            return f"the number {x:g}"
+        if not hasattr(x, "shape"):
+            return f"a {type(x).__name__}"
+        if label := getattr(x, "label", None):
+            return f"{label!r} of shape {x.shape}"
+        return f"{'a Value' if hasattr(type(x), 'grad') else 'an array'} of shape {x.shape}"
+
+    more = f" and {len(operands) - 6} more" if len(operands) > 6 else ""
+    return " and ".join(map(one, operands[:6])) + more
+
+
+def explained(name: str, error: Exception, operands: Sequence[object]) -> GradwalkError:
+    """NumPy's error as one of ours, which names the op and its operands."""
+    if isinstance(error, GradwalkError):
+        raise error
+    message = f"{name} of {describe(*operands)}: {str(error).strip()}"
+    if isinstance(error, IndexError):
+        return IndexingError(message)
+    return ShapeError(message) if isinstance(error, ValueError) else DataError(message)

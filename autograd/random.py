@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Shape
+from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.op import Op, Shape
-from autograd.value import Value
 
 # How many draws `uniform` has made, counted from a start that the seed picks. It is a Value so
 # that a compiled function finds it and advances it, as it does any other state.

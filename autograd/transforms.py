@@ -7,22 +7,24 @@ one that the function closes over. Then it is a Value too, so that no gradient i
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import numpy as np
 
 from autograd import ops
-from autograd.backprop import Record, backward_order, sweep
-from autograd.data import as_result, owned
-from autograd.errors import DataError, GradientError, ShapeError
-from autograd.expr import Expr
+from autograd.engine.backprop import Record, Tape, backpropagate, topological_order
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.dtypes import as_result, owned
+from autograd.engine.support.expr import Expr
+from autograd.engine.support.scope import current_scope, enable_grad
+from autograd.engine.support.storage import blank
+from autograd.engine.value import Value, constant, tracked_inputs
+from autograd.errors import DataError, GradientError, ShapeError, describe
 from autograd.nests import leaves, leaves_like, map_nest, refill
-from autograd.op import describe, shape_of
 from autograd.ops.shapes import cast
-from autograd.scope import current_scope, enable_grad
-from autograd.value import UNKNOWN, Value, constant
 
 Function = Callable[..., Any]
 ArgNums = int | Sequence[int]
@@ -41,25 +43,25 @@ class _Recording:
             self.result = map_nest(_as_output, function(self.arguments))
         self.outputs: list[Value] = leaves(self.result)
         stops = set(self.sources)
-        orders = [backward_order(y, stops) if y.requires_grad else {} for y in self.outputs]
-        reached = {node for order in orders for node, record in order.items() if record is None}
+        tapes = [tape_back_to(stops, y) if y.requires_grad else {} for y in self.outputs]
+        reached = {node for tape in tapes for node, record in tape.items() if record is None}
         # Open: the derivative may be differentiated in turn, so it needs a graph of its own.
         self.open = self.recording and (self.given_values or bool(reached - stops))
-        self.orders = [leading_to(stops, order) for order in orders]
+        self.tapes = [leading_to(stops, tape) for tape in tapes]
 
     def _stand_in(self, x: Any) -> Value:
         if isinstance(x, Value) and x.requires_grad and self.recording:
             return ops.positive(x)  # a node of its own, so f(x, x) can tell its arguments apart
         return Value(x.raw, label=x.label) if isinstance(x, Value) else Value(x)
 
-    def pull(self, seeds: Sequence[Any]) -> list[Any]:
+    def vjp(self, seeds: Sequence[Any]) -> list[Any]:
         """The gradient of each source, given that of each output. None stands for zeros."""
         recorded = self.open or any(isinstance(seed, Value) for seed in seeds)
         totals: list[Any] = [None] * len(self.sources)
-        for order, seed in zip(self.orders, seeds, strict=True):
-            if order and seed is not None:
+        for tape, seed in zip(self.tapes, seeds, strict=True):
+            if tape and seed is not None:
                 with np.errstate(all="ignore"):
-                    gradients = sweep(order, seed, as_values if recorded else None)
+                    gradients = backpropagate(on_values(tape) if recorded else tape, seed)
                 for i, source in enumerate(self.sources):
                     if (g := gradients.get(source)) is not None:
                         totals[i] = g if totals[i] is None else ops.add(totals[i], g)
@@ -68,7 +70,7 @@ class _Recording:
 
     def transposed(self) -> _Recording:
         """The pullback is linear in its seeds, so pulling back through it pushes forward."""
-        reverse = _Recording(self.pull, [_filled(y, 1) for y in self.outputs])
+        reverse = _Recording(self.vjp, [_filled(y, 1) for y in self.outputs])
         reverse.open = self.open
         return reverse
 
@@ -92,21 +94,34 @@ def _filled(like: Value, number: float) -> Any:
     return as_result(np.full(like.shape, number, like.dtype))
 
 
-def leading_to(sources: set[Value], order: dict[Any, Record | None]) -> dict[Any, Record | None]:
-    """`order` without the nodes that depend on no source."""
-    needed = {*sources, UNKNOWN}
-    for node, record in reversed(order.items()):
-        if record and any(source in needed for _, source in record.tracked):
-            needed.add(node)
-    return {node: record for node, record in order.items() if node in needed}
+def tape_back_to(stop: Container[Value], root: Value) -> Tape[Value]:
+    """The tape of `root`, with the Values in `stop` taken to be leaves."""
+    order = topological_order(root, lambda node: () if node in stop else tracked_inputs(node))
+    return {node: None if node in stop else node.record for node in order}
 
 
-def as_values(node: Value, record: Record) -> tuple[Any, list[Any]]:
-    """The arguments of a rule as Values, so that the sweep records a graph of its own."""
-    inputs = list(record.saved)
-    for position, source in record.tracked:
-        inputs[position] = _as_it_ran(source, inputs[position])
-    return _as_it_ran(node, record.out), inputs
+def leading_to(sources: set[Value], tape: Tape[Value]) -> Tape[Value]:
+    """`tape` without the nodes and edges that depend on no source."""
+    kept: Tape[Value] = {}
+    for node, record in tape.items():
+        if node in sources:
+            kept[node] = None
+        elif record and (tracked := {i: x for i, x in record.tracked.items() if x in kept}):
+            is_whole = len(tracked) == len(record.tracked)
+            kept[node] = record if is_whole else dataclasses.replace(record, tracked=tracked)
+    return kept
+
+
+def on_values(tape: Tape[Value]) -> Tape[Value]:
+    """`tape` with Values for the saved data, so that backprop records a graph of its own."""
+
+    def lifted(node: Value, record: Record[Value]) -> Record[Value]:
+        saved = list(record.saved)
+        for position, source in (node.record or record).tracked.items():  # pruned edges too
+            saved[position] = _as_it_ran(source, saved[position])
+        return dataclasses.replace(record, saved=saved, out=_as_it_ran(node, record.out))
+
+    return {node: record and lifted(node, record) for node, record in tape.items()}
 
 
 def _as_it_ran(value: Value, saved: Any) -> Value:
@@ -114,8 +129,9 @@ def _as_it_ran(value: Value, saved: Any) -> Value:
     now = value.raw
     if now is saved or (not isinstance(now, Expr) and np.array_equal(now, saved, equal_nan=True)):
         return value
-    record = Record(ops.positive, (value,), (saved,), {}, saved, [(0, value)])
-    return object.__new__(Value)._start(saved, record)
+    return blank(Value)._start(
+        saved, Record(ops.positive, (value,), (saved,), {}, saved, {0: value})
+    )
 
 
 def _record(function: Function, argnums: ArgNums, args: Any, kwargs: Any) -> _Recording:
@@ -169,7 +185,7 @@ def value_and_grad(function: Function, argnums: ArgNums = 0) -> Function:
                 f"grad needs a function that returns one number, but it returned "
                 f"{describe(call.result)}: sum the result, or use jacobian or vjp"
             )
-        gradients = call.pull([_filled(call.result, 1)])
+        gradients = call.vjp([_filled(call.result, 1)])
         return call.value(), call.returned(refill(call.arguments, gradients))
 
     return with_gradient
@@ -195,7 +211,7 @@ def vjp(function: Function, *primals: Any) -> tuple[Any, Function]:
     call = _Recording(lambda arguments: function(*arguments), primals)
 
     def pullback(cotangent: Any) -> Any:
-        gradients = call.pull(_matching("vjp", call.result, cotangent))
+        gradients = call.vjp(_matching("vjp", call.result, cotangent))
         return call.returned(refill(call.arguments, gradients))
 
     return call.value(), pullback
@@ -207,7 +223,7 @@ def jvp(function: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> 
         raise DataError("jvp takes one tuple of arguments and one of tangents: jvp(f, (x,), (v,))")
     call = _Recording(lambda arguments: function(*arguments), tuple(primals))
     directions = _matching("jvp", call.arguments, tangents)
-    return call.value(), call.returned(refill(call.result, call.transposed().pull(directions)))
+    return call.value(), call.returned(refill(call.result, call.transposed().vjp(directions)))
 
 
 def jacobian(function: Function, argnums: ArgNums = 0) -> Function:
@@ -246,7 +262,7 @@ def _rows(call: _Recording, output: int) -> list[Any]:
         seed = np.zeros(y.shape, y.dtype)
         seed.flat[index] = 1
         seeds[output] = as_result(seed)
-        rows.append(call.pull(seeds))
+        rows.append(call.vjp(seeds))
     return [
         ops.stack(row[i] for row in rows).reshape(y.shape + x.shape)
         if rows

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from autograd.value import Value
+from autograd.engine.value import Value
 from nn import functional as F
 from nn.checks import one_of
 from nn.module import Module

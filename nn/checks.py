@@ -4,8 +4,8 @@ import math
 from numbers import Integral, Real
 from typing import Any, cast
 
+from autograd.engine.support.expr import Expr
 from autograd.errors import DataError
-from autograd.expr import Expr
 
 
 def number(name: str, x: Any, low: float = 0.0, high: float = math.inf, ends: str = "[]") -> float:

@@ -5,10 +5,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from autograd.errors import DataError, ShapeError
-from autograd.op import describe
+from autograd.engine.value import Value
+from autograd.errors import DataError, ShapeError, describe
 from autograd.random import generator
-from autograd.value import Value
 from nn.checks import number, one_of
 
 Weights = TypeVar("Weights", Value, np.ndarray[Any, Any])

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.errors import DataError, ShapeError
-from autograd.op import describe
+from autograd.engine.value import Value
+from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
-from autograd.value import Value
 from nn import functional as F
 from nn import init
 from nn.checks import number, whole

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from autograd.value import Value
+from autograd.engine.value import Value
 from nn import functional as F
 from nn.checks import number, one_of
 from nn.functional.inputs import plain

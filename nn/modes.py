@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
-from autograd.modes import ALL_EVAL, imposed_modes
+from autograd.engine.support.modes import ALL_EVAL, imposed_modes
 
 if TYPE_CHECKING:
     from nn.module import Module

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.data import owned
-from autograd.errors import DataError, GradientError, ShapeError
-from autograd.modes import imposed_modes
-from autograd.op import describe, shape_of
-from autograd.scope import call_inside
-from autograd.value import Value
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.dtypes import owned
+from autograd.engine.support.modes import imposed_modes
+from autograd.engine.support.scope import call_inside
+from autograd.engine.value import Value
+from autograd.errors import DataError, GradientError, ShapeError, describe
 from nn.modes import lent, modes_of, put_back
 from nn.parameter import Buffer, Parameter
 from nn.state import KeyMismatch, match_keys

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from autograd.value import Value
+from autograd.engine.value import Value
 
 
 class Parameter(Value):

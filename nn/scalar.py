@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.scope import WEIGHTS
+from autograd.engine.value import Value
 from autograd.errors import ShapeError
-from autograd.op import shape_of
 from autograd.random import generator
-from autograd.scope import WEIGHTS
-from autograd.value import Value
 from nn.activations import activation_named
 from nn.checks import whole
 from nn.containers import layer_sizes

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.value import Value
 
 # Only `momentum=None` reads this count, and files from older or other programs lack it.
 OPTIONAL = "num_batches_tracked"

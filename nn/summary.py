@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from autograd.op import Shape
-from autograd.scope import no_grad
+from autograd.engine.support.arrays import Shape
+from autograd.engine.support.scope import no_grad
 from nn.containers import ModuleList
 from nn.module import Module
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.data import float_dtype
+from autograd.engine.support.dtypes import float_dtype
+from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError
 from autograd.ops.arguments import real_numbers
-from autograd.value import Value
 
 Array = np.ndarray[Any, Any]
 

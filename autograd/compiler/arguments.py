@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.errors import CompileError
 from autograd.nests import MAX_DEPTH
-from autograd.value import Value
 
 if TYPE_CHECKING:
     from autograd.compiler.trace import Trace

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.nodes import Traced
-from autograd.op import PYTHON_NUMBERS, dtype_of, shape_of
+from autograd.engine.support.arrays import PYTHON_NUMBERS, dtype_of, shape_of
 
 MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers
 _MAY_GROW_OR_RAISE = (*MAY_RAISE, operator.mul, operator.lshift, operator.rshift)  # on integers

@@ -22,10 +22,10 @@ from autograd.compiler.places import Address
 from autograd.compiler.program import Program
 from autograd.compiler.run import DONE, MISS, TURNS
 from autograd.compiler.trace import ReadsLiveSetting
+from autograd.engine.support.scope import collector_paused, current_scope
+from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError
 from autograd.nests import leaves, map_nest, refill
-from autograd.scope import collector_paused, current_scope
-from autograd.value import Value
 
 MAX_PROGRAMS = 16
 # After that many traces, a call that no program fits runs eagerly, but for the 256th, the 512th,

@@ -17,7 +17,7 @@ import numpy as np
 
 from autograd.compiler.places import Contents, Place, is_same
 from autograd.compiler.run import NOT_STARTED, Executable
-from autograd.scope import current_scope
+from autograd.engine.support.scope import current_scope
 
 _CALL = """
 def call(args, kwargs, turns):

@@ -10,9 +10,11 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.steps import row_major
-from autograd.expr import Expr
+from autograd.engine.op import Op, Operand
+from autograd.engine.support.arrays import Settings, Shape
+from autograd.engine.support.expr import Expr
+from autograd.engine.support.promotion import promoted
 from autograd.nests import leaves, refill
-from autograd.op import Op, Operand, Settings, Shape
 from autograd.ops.arguments import Axis, axes_of
 from autograd.ops.reductions import sum_op
 
@@ -62,9 +64,9 @@ class Traced(Expr):
         """The strides, in elements."""
         return self.layout[2] if self.layout else row_major(self.shape)
 
-    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+    def _recorded(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         nodes = [x.frozen() if isinstance(x, Traced) else x for x in operands]
-        return self.graph.apply(op, op.promoted(nodes, settings), settings, operands)
+        return self.graph.apply(op, promoted(op, nodes, settings), settings, operands)
 
     def _unpromoted(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         for x in operands:

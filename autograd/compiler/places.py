@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.errors import CompileError
-from autograd.value import Value
 
 ABSENT = object()
 Address = tuple[int, Any]

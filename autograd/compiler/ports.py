@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autograd.compiler.nodes import Traced
 from autograd.compiler.steps import Buffer, DType
-from autograd.op import Shape
+from autograd.engine.support.arrays import Shape
 
 
 class Role(enum.Enum):

@@ -20,8 +20,8 @@ from autograd.compiler.results import Results
 from autograd.compiler.run import Executable
 from autograd.compiler.steps import Call
 from autograd.compiler.trace import Trace
-from autograd.scope import current_scope
-from autograd.value import Value
+from autograd.engine.support.scope import current_scope
+from autograd.engine.value import Value
 
 NANOSECONDS_IN_ONE_GO = 20_000_000  # then Python gets to see a Ctrl-C
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.backprop import Record
 from autograd.compiler.capture.refusals import Refusal
 from autograd.compiler.capture.watch import PLAIN
 from autograd.compiler.nodes import Kind, Traced
@@ -17,11 +16,12 @@ from autograd.compiler.places import ABSENT, Place, Use
 from autograd.compiler.ports import Port, Role
 from autograd.compiler.symbols import Symbol
 from autograd.compiler.trace import Slot, Trace
-from autograd.data import Lent
-from autograd.errors import CompileError, GradientError
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import FLOAT64
+from autograd.engine.support.storage import ExposedGradient, NoGraph
+from autograd.engine.value import Value
+from autograd.errors import CompileError, describe
 from autograd.nests import MAX_DEPTH, leaves
-from autograd.op import FLOAT64, Op, describe
-from autograd.value import UNKNOWN, Value
 
 
 class Results:
@@ -125,7 +125,7 @@ class Results:
     def _store_lent_grad(self, value: Value, slot: Slot) -> None:
         """The function wrote into `.grad`, an array that someone outside may hold."""
         name, self.repeatable = self.trace.name_of(value), False
-        if type(value._grad) is Lent:
+        if type(value._grad) is ExposedGradient:
             self._check_unshared(value, value._grad.array)
         written = self._output(slot.lent)
         write = f"{self.name(_write_lent_gradient)}({name}, {written})"
@@ -241,18 +241,13 @@ def _is_own_array(array: Any, *others: Any) -> bool:
 
 def _write_lent_gradient(value: Value, new: Any) -> bool:
     """Write into the array of `value.grad` if someone has been given it, and say whether so."""
-    if type(value._grad) is Lent:
+    if type(value._grad) is ExposedGradient:
         value._grad.array[...] = new
-    return type(value._grad) is Lent
+    return type(value._grad) is ExposedGradient
 
 
-def _no_way_back(g: Any, out: Any, x: Any) -> Any:
-    raise GradientError(
-        "this came out of a compiled function, which keeps no graph: call backward() or draw() "
-        "on a result of the function itself, `step.__wrapped__(...)`, or use .detach()"
-    )
-
-
-# What a tracked result records, so that a gradient which needs to pass through it is an error.
-compiled_op = Op("compiled function", float, _no_way_back)
-_NO_GRAPH = Record(compiled_op, (0.0,), (0.0,), {}, 0.0, [(0, UNKNOWN)])
+_NO_GRAPH = NoGraph(
+    "it came out of a compiled function, which keeps no graph. Call backward() or draw() on a "
+    "result of the function itself, `step.__wrapped__(...)`, or use .detach()",
+    Op("compiled function", float),
+)

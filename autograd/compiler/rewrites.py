@@ -17,7 +17,8 @@ from autograd.compiler.lower import maps, native
 from autograd.compiler.lower.matrices import tile
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.steps import row_major
-from autograd.op import Op, Shape, chain, shape_of
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Shape, shape_of
 from autograd.ops.indexing import ARRAY, getitem_op, most_terms, scatter_op
 from autograd.ops.linalg import matmul_op
 from autograd.ops.reductions import argmax_op, argmin_op, sum_op

@@ -12,7 +12,7 @@ from autograd.compiler.lower.module import Module
 from autograd.compiler.plan import ALIGNMENT, Plan
 from autograd.compiler.ports import Port, Ports, Role
 from autograd.compiler.steps import ARENA, Call, View
-from autograd.op import quiet_context
+from autograd.engine.support.arrays import quiet_context
 from autograd.ops.linalg import matmul_op, may_be_spoiled
 
 Bound = tuple[Any, ...]

@@ -11,7 +11,7 @@ from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.rewrites import is_contiguous
 from autograd.compiler.simplify import reachable
 from autograd.compiler.steps import squeezed
-from autograd.op import Shape
+from autograd.engine.support.arrays import Shape
 
 MAP, REDUCE = Kind.MAP, Kind.REDUCE
 _FREE = (Kind.INPUT, Kind.CONSTANT, Kind.VIEW)

@@ -15,9 +15,10 @@ from autograd.compiler.lower import maps
 from autograd.compiler.nodes import Kind, Traced
 from autograd.compiler.rewrites import REWRITES, rows_first
 from autograd.compiler.steps import DType
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import FLOAT64, PYTHON_NUMBERS, Settings
+from autograd.engine.support.expr import Expr
 from autograd.errors import CompileError
-from autograd.expr import Expr
-from autograd.op import FLOAT64, PYTHON_NUMBERS, Op, Settings, chain
 from autograd.ops.indexing import getitem_op
 from autograd.ops.linalg import solve_op
 

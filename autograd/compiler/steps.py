@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.op import Op, Settings, Shape
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Settings, Shape
 
 DType = np.dtype[Any]
 ARENA = 0  # the base of all the buffers that a program owns; each array it is handed has its own

@@ -20,13 +20,14 @@ from autograd import ops
 from autograd.compiler.aliases import Alias, alias_among
 from autograd.compiler.fidelity import MAY_RAISE, is_borderline, is_like, needs_original
 from autograd.compiler.nodes import Traced
+from autograd.engine.op import Op, Operand
+from autograd.engine.support.arrays import PYTHON_NUMBERS, Settings, dtype_of, shape_of
+from autograd.engine.support.storage import untracked_data
 from autograd.errors import CompileError
 from autograd.nests import leaves, map_nest, refill
-from autograd.op import PYTHON_NUMBERS, Op, Operand, Settings, dtype_of, shape_of
 from autograd.ops.arguments import is_value
 from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import reshape_op, transpose_op
-from autograd.value import _untracked
 
 _OWN = {"item", "tolist", "fill", "shape", "dtype", "ndim", "size", "T", "mT"}
 # What writes into its first argument, and returns None.
@@ -98,8 +99,8 @@ class Symbol(Traced):
     def peek(self) -> Any:
         return super().peek() if self._thread == threading.get_ident() else self.example
 
-    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
-        node = super().apply(op, operands, settings)
+    def _recorded(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        node = super()._recorded(op, operands, settings)
         if op not in (reshape_op, transpose_op, getitem_op):
             return _symbol_for(node, None)
         view = functools.partial(op.forward, **settings)
@@ -299,7 +300,9 @@ def _examples(nest: Any) -> Any:
 
 def _plain(nest: Any) -> Any:
     """What is written into an array. A Value gives its data, unless that would lose a gradient."""
-    return map_nest(lambda x: _untracked(x, "writing into an array") if is_value(x) else x, nest)
+    return map_nest(
+        lambda x: untracked_data(x, "writing into an array") if is_value(x) else x, nest
+    )
 
 
 def _is_all(index: Any, x: Symbol) -> bool:

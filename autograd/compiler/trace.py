@@ -22,11 +22,13 @@ from autograd.compiler.places import Address, Place, is_data
 from autograd.compiler.ports import Port, Role
 from autograd.compiler.simplify import Graph
 from autograd.compiler.symbols import Symbol
-from autograd.data import Lent, as_result
-from autograd.errors import CompileError
-from autograd.op import FLOAT64, Op, Settings, describe
-from autograd.scope import switched
-from autograd.value import Value
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import FLOAT64, Settings
+from autograd.engine.support.dtypes import as_result
+from autograd.engine.support.scope import switched
+from autograd.engine.support.storage import ExposedGradient
+from autograd.engine.value import Value
+from autograd.errors import CompileError, describe
 
 
 @dataclass(eq=False, slots=True)
@@ -274,7 +276,7 @@ class Trace:
     def _from_outside(self, value: Value, field: str) -> Slot:
         self._may_run_users_rules |= value.op is not None
         x = value._data if field == "data" else value._grad
-        x = x.current() if type(x) is Lent else x
+        x = x.current() if type(x) is ExposedGradient else x
         source = f"{self.name_of(value)}.{'_data' if field == 'data' else 'raw_grad'}"
         description = f"the {field} of {self.watch.paths.get(id(value), describe(value))}"
         if type(x) is not np.ndarray:

@@ -10,16 +10,16 @@ from typing import Self, TypeGuard
 import numpy as np
 
 from autograd import ops
-from autograd.backprop import Record
+from autograd.engine.backprop import Record
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.value import Value
 from autograd.notation.dialects import brief
 from autograd.notation.numerals import Array
 from autograd.notation.operations import SIGNED, recorded
 from autograd.notation.tree import Math, constant, make
 from autograd.notation.variables import Module, Variables, holds, is_module, values_in
 from autograd.notation.words import SUBSCRIPTS
-from autograd.op import shape_of
 from autograd.ops.indexing import getitem_op
-from autograd.value import Value
 
 LONGEST_EXPRESSION = 11  # characters; a longer one gives way to a symbol such as v1
 _ARITHMETIC = {"matmul", *(op.name for op in (*SIGNED, ops.multiply, ops.power, getitem_op))}
@@ -161,7 +161,7 @@ class Names:
             self._made_up[value] = self._short_expression(value) or make("name", self.symbol(stem))
         return self._made_up[value]
 
-    def operand(self, record: Record, position: int, inline: bool = False) -> Math:
+    def operand(self, record: Record[Value], position: int, inline: bool = False) -> Math:
         """One operand of an op. `inline` writes a small array's entries even if it has a name."""
         x, data = record.operands[position], record.saved[position]
         if isinstance(x := self._stand_ins.get(id(x), x), Value):
@@ -169,7 +169,7 @@ class Names:
         name = self.array(x) if shape_of(data) and not inline else None
         return make("name", name) if name else constant(data)
 
-    def operation(self, record: Record, inline: bool = False) -> Math:
+    def operation(self, record: Record[Value], inline: bool = False) -> Math:
         """An op on the names of its operands."""
         parts = [self.operand(record, i, inline) for i in range(len(record.operands))]
         return recorded(record, parts)

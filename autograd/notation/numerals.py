@@ -5,7 +5,7 @@ from typing import Any, SupportsFloat, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.op import Shape
+from autograd.engine.support.arrays import Shape
 from autograd.ops import reductions
 
 Array: TypeAlias = NDArray[Any]

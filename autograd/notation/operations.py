@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from autograd import ops
-from autograd.backprop import Record
+from autograd.engine.backprop import Record
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Settings, shape_of
+from autograd.engine.value import Value
 from autograd.notation.tree import DOTS, Math, call, constant, make
-from autograd.op import Op, Settings, chain, shape_of
 from autograd.ops import indexing, shapes
 
 PRODUCTS = (ops.multiply, chain, ops.bitwise_and, ops.logical_and)
@@ -39,7 +41,7 @@ def operation(
     return call(op.name, *parts, *keywords)
 
 
-def recorded(record: Record, parts: Sequence[Math]) -> Math:
+def recorded(record: Record[Value], parts: Sequence[Math]) -> Math:
     """An op as it ran, with `parts` for its operands."""
     return operation(record.op, parts, record.settings, product_form(record.saved))
 

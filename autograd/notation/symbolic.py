@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from autograd import ops
-from autograd.backprop import Record
-from autograd.expr import Expr
+from autograd.engine.backprop import Record
+from autograd.engine.op import Elementwise, Op
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
 from autograd.notation.dialects import text
 from autograd.notation.numerals import Data, dimensions
 from autograd.notation.operations import PRODUCTS, TESTS, operation, product_form
 from autograd.notation.tree import Math, call, constant, is_constant, make, numbers
-from autograd.op import Elementwise, Op, shape_of
 from autograd.ops import composites, elementwise, shapes
 
 MOST_OPERATIONS = 40  # in one formula
@@ -47,7 +49,7 @@ class Unwritable(Exception):
 class SymbolicOp:
     """One op as it ran, with symbols for its operands and its result."""
 
-    def __init__(self, record: Record, operands: Sequence[Math], out: Math) -> None:
+    def __init__(self, record: Record[Value], operands: Sequence[Math], out: Math) -> None:
         self.op, self.settings = record.op, record.settings
         self.inputs = tuple(map(Symbol, record.saved, operands))
         self.out = Symbol(record.out, out)
@@ -78,7 +80,7 @@ class SymbolicOp:
 
     def vjp(self, position: int, upstream: Symbol) -> Expr | Data:
         """What the upstream gradient contributes to one operand's."""
-        return _run(lambda: self.op.pull(position, upstream, self.out, self.inputs, self.settings))
+        return _run(lambda: self.op.vjp(position, upstream, self.out, self.inputs, self.settings))
 
 
 def _run(rule: Callable[[], Expr | Data]) -> Expr | Data:

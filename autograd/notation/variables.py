@@ -7,9 +7,9 @@ from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.notation.numerals import Array
 from autograd.ops.arguments import real_numbers
-from autograd.value import Value
 
 Variables = Mapping[str, object]
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import AxisError, DataError
-from autograd.op import PYTHON_NUMBERS, Array, Operand, Shape, describe, shape_of
+from autograd.engine.op import Operand
+from autograd.engine.support.arrays import PYTHON_NUMBERS, Array, Shape, shape_of
+from autograd.errors import AxisError, DataError, describe
 
 Axis = int | Sequence[int] | None
 _NOT_REAL = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates", "m": "durations"}

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Array, Op, Shape, chain
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Array, Shape
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
 from autograd.ops.habits import numpy_keywords

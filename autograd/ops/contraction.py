@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import ShapeError
-from autograd.op import Variadic, describe, shape_of
+from autograd.engine.op import Variadic
+from autograd.engine.support.arrays import shape_of
+from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import as_array
 from autograd.ops.indexing import diagonal
 from autograd.ops.linalg import sparing_zeros

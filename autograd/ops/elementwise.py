@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Array, Elementwise, chain
+from autograd.engine.op import Elementwise, chain
+from autograd.engine.support.arrays import Array
 from autograd.ops.arguments import is_value, no_out
 
 # Comparisons and tests have no derivative, and give plain NumPy results.

@@ -6,8 +6,8 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
-from autograd.errors import DataError
-from autograd.op import describe, shape_of
+from autograd.engine.support.arrays import shape_of
+from autograd.errors import DataError, describe
 from autograd.ops.arguments import as_array, axis_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])

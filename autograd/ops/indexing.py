@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import IndexingError, ShapeError
-from autograd.op import Array, Op, Operand, Settings, Shape, Variadic, describe, dtype_of, shape_of
+from autograd.engine.op import Op, Operand, Variadic
+from autograd.engine.support.arrays import Array, Settings, Shape, dtype_of, shape_of
+from autograd.errors import IndexingError, ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 from autograd.ops.elementwise import where
 from autograd.ops.habits import check_split, unambiguous
@@ -37,7 +38,7 @@ class _Scatter(Variadic):
     def has_rule(self, position: int, settings: Settings) -> bool:
         return position < len(settings["keys"])
 
-    def pull(
+    def vjp(
         self, position: int, g: Any, out: Any, inputs: Sequence[Any], settings: Settings
     ) -> Any:
         key, first = settings["keys"][position], settings["starts"][position]

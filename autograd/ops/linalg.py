@@ -6,8 +6,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from autograd.errors import ShapeError
-from autograd.op import Array, Op, Recorder, chain, describe, may_hold_nan, shape_of
+from autograd.engine.op import Op, Recorder, chain
+from autograd.engine.support.arrays import Array, may_hold_nan, shape_of
+from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import multiply, nan_to_zero, where
 from autograd.ops.habits import check_solve, unambiguous

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.errors import ShapeError
-from autograd.op import Array, Op, Shape, chain, describe, dtype_of, shape_of
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Array, Shape, dtype_of, shape_of
+from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of, no_out
 from autograd.ops.elementwise import (
     absolute,

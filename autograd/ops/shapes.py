@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.errors import DataError, ShapeError
-from autograd.op import Array, Op, Shape, Variadic, describe, dtype_of, shape_of
+from autograd.engine.op import Op, Variadic
+from autograd.engine.support.arrays import Array, Shape, dtype_of, shape_of
+from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import (
     Axis,
     as_array,

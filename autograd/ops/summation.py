@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import FLOAT32, FLOAT64, Shape, dtype_of
+from autograd.engine.support.arrays import FLOAT32, FLOAT64, Shape, dtype_of
 
 LONG_SUM = 4096  # terms
 LONG_PRODUCT = 8192  # terms in each element of a matrix product

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from autograd.backprop import backward_order, sweep
-from autograd.errors import DataError, GradientError
-from autograd.op import describe
-from autograd.value import Value
+from autograd.engine.backprop import backpropagate
+from autograd.engine.value import Value, tape_of
+from autograd.errors import DataError, GradientError, describe
 from autograd.view.builder import check_uncompiled
 from autograd.view.uses import Use, tracked_uses
 
@@ -26,10 +25,10 @@ class Pass:
                 "call .sum() or .mean() first"
             )
         self.result = result
-        self.order = backward_order(result)
+        self.tape = tape_of(result)
         seed = 1.0 if type(result.raw) is float else np.ones(result.shape, result.dtype)[()]
         with np.errstate(all="ignore"):
-            self.gradients = sweep(self.order, seed) if result.requires_grad else {}
+            self.gradients = backpropagate(self.tape, seed) if result.requires_grad else {}
 
 
 def users_in(values: Iterable[Value]) -> dict[Value, list[Use]]:

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from autograd import atomic
-from autograd.errors import DataError, GradientError
+from autograd.engine.value import Value
+from autograd.errors import DataError, GradientError, describe
 from autograd.notation.names import name_for_result
 from autograd.notation.variables import caller_variables
-from autograd.op import describe
 from autograd.teach.formats import documents, tex
 from autograd.teach.pages import stepper
 from autograd.teach.passes import Pass
@@ -23,7 +23,6 @@ from autograd.teach.steps.forward import forward_steps, update_steps
 from autograd.teach.steps.paths import path_steps
 from autograd.teach.steps.step import Story
 from autograd.teach.steps.vocabulary import Vocabulary
-from autograd.value import Value
 from autograd.view.builder import picture_of
 from autograd.view.options import Chosen, check_choice, writer_for
 from autograd.view.picture import Picture
@@ -63,7 +62,7 @@ def explain(
         )
     if lr is not None and not (isinstance(lr, Real) and 0 <= lr < math.inf):
         raise DataError(f"lr is a learning rate, a finite number that is not negative; got {lr!r}")
-    variables, labels = caller_variables(), (value.label for value in backward.order)
+    variables, labels = caller_variables(), (value.label for value in backward.tape)
     variables[name_for_result({*variables, *labels})] = result
     picture = partial(
         picture_of,
@@ -74,7 +73,7 @@ def explain(
         variables=variables,
         distinct=True,
     )
-    if level is None and open is None and len(backward.order) <= MOST_UNFOLDED_VALUES:
+    if level is None and open is None and len(backward.tape) <= MOST_UNFOLDED_VALUES:
         level = "op"
     tell = partial(_tell, backward, lr, paths, is_narrowed=wrt is not None)
     story = tell(picture(level=level, open=open))
@@ -100,7 +99,7 @@ def _tell(
 
 def _start_of_paths(chosen: Value | str, graph: Picture, backward: Pass) -> Value:
     for value in graph.names.find(chosen, graph.card_of):
-        if value in backward.order:
+        if value in backward.tape:
             return value
     raise DataError(
         "paths takes one Value that gets a gradient in this walkthrough, or its name; "
@@ -114,7 +113,7 @@ def _other_levels(
     """The stories that the page can switch to, from coarse to fine."""
     seen = {len(first.cards)}
     for level in (None, *reversed(first.levels)):
-        if level == "op" and len(backward.order) > 2 * MOST_EDGES_TO_SWITCH_TO:
+        if level == "op" and len(backward.tape) > 2 * MOST_EDGES_TO_SWITCH_TO:
             return
         other = picture(level=level)
         if len(other.edges) > MOST_EDGES_TO_SWITCH_TO:

@@ -6,33 +6,33 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autograd.backprop import Record
+from autograd.engine.backprop import Record
+from autograd.engine.support.arrays import FLOAT64, Shape, dtype_of
+from autograd.engine.value import Value
 from autograd.errors import DataError, GradwalkError
-from autograd.op import FLOAT64, Shape, dtype_of
 from autograd.testing import mistakes, points
 from autograd.testing.comparison import Comparison, Finding
 from autograd.testing.differences import Verdict
 from autograd.testing.report import Mistake
 from autograd.testing.subject import Floats, Function, Point, Run, Subject
-from autograd.value import Value
 
 
-def records(run: Run) -> Iterator[Record]:
+def records(run: Run) -> Iterator[Record[Value]]:
     """The ops of a run, in the order of the forward pass."""
-    return filter(None, reversed(run.order.values()))
+    return filter(None, run.tape.values())
 
 
-def alone(record: Record, function: Function | None = None) -> Subject:
+def alone(record: Record[Value], function: Function | None = None) -> Subject:
     """The record's op, or `function` in its place, on fresh float64 copies of its inputs."""
     operands = list(record.saved)
     variables = {}
-    for position, _ in record.tracked:
+    for position in record.tracked:
         operands[position] = Value(operands[position], dtype=FLOAT64)
         variables[f"input{position}"] = operands[position]
     return Subject(lambda: (function or record.op)(*operands, **record.settings), variables)
 
 
-def is_right_as_used(record: Record, run: Run, subject: Subject, order: int) -> bool:
+def is_right_as_used(record: Record[Value], run: Run, subject: Subject, order: int) -> bool:
     """Whether finite differences confirm the derivatives of the function up to this op.
 
     A rule need only hold in the directions that its input can move in. Cholesky's is for symmetric
@@ -42,7 +42,7 @@ def is_right_as_used(record: Record, run: Run, subject: Subject, order: int) -> 
     place = steps.index(record)
 
     def up_to_op() -> Value:
-        nodes = [node for node, step in reversed(Run(subject).order.items()) if step]
+        nodes = [node for node, step in Run(subject).tape.items() if step]
         if len(nodes) != len(steps) or str(nodes[place].op) != str(record.op):
             raise DataError("the function took another branch")
         return nodes[place]
@@ -67,7 +67,7 @@ def _doubts(subject: Subject, rng: np.random.Generator) -> set[Verdict]:
     return doubts | {Verdict.UNCLEAR} if is_flat else doubts
 
 
-def mistake_in(record: Record, comparison: Comparison, finding: Finding) -> Mistake | None:
+def mistake_in(record: Record[Value], comparison: Comparison, finding: Finding) -> Mistake | None:
     """What is wrong with a rule, given a comparison of its op alone and what that found."""
     name, index, weights = finding.name, comparison.index(finding), comparison.weights
     got = comparison.gradients[name]
@@ -129,7 +129,7 @@ def _missing_transpose(comparison: Comparison, name: str, index: Shape) -> Mista
 
 
 def _slip_inside(
-    record: Record, comparison: Comparison, name: str, tried: list[Point]
+    record: Record[Value], comparison: Comparison, name: str, tried: list[Point]
 ) -> Mistake | None:
     """Run the op's forward function on Values, and find the step in it that the rule gets wrong."""
     opened, trials = alone(record, record.op.forward), []
@@ -153,14 +153,13 @@ def leak(comparison: Comparison, finding: Finding) -> Mistake | None:
         moved = Run(comparison.subject)
     here = comparison.run
     how = "without a gradient, as after .data, .item(), .detach() or no_grad"
-    if comparison.subject.variables[finding.name] not in here.order:
+    if comparison.subject.variables[finding.name] not in here.tape:
         return Mistake(mistakes.PATH, f"the result depends on {finding.name} only {how}")
     for before, after in zip(records(here), records(moved), strict=False):
         if before.op is not after.op:
             break
-        followed = {position for position, source in before.tracked if source in here.order}
         for position, (old, new) in enumerate(zip(before.saved, after.saved, strict=False)):
-            is_cut = position not in followed and dtype_of(old).kind == "f"
+            is_cut = position not in before.tracked and dtype_of(old).kind == "f"
             if is_cut and not np.array_equal(old, new, equal_nan=True):
                 explanation = f"input {position} of {before.op} depends on {finding.name} {how}"
                 return Mistake(mistakes.PATH, explanation, before.op.name)

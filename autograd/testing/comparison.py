@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.op import Shape
+from autograd.engine.support.arrays import Shape
 from autograd.testing.differences import SAFETY, Measurement, Verdict, first_step, measure
 from autograd.testing.subject import Floats, Run, Subject, signed
 

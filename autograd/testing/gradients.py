@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from autograd.backprop import Record
+from autograd.engine.backprop import Record
+from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation import literal
 from autograd.testing import blame, mistakes
@@ -111,7 +112,7 @@ class _Check:
 
     def __init__(self, subject: Subject, order: int, rng: np.random.Generator, report: Report):
         self.subject, self.order, self.rng, self.report = subject, order, rng, report
-        self.checked: set[Record] = set()
+        self.checked: set[Record[Value]] = set()
         self.kinked_op: str | None = None
 
     def here(self) -> None:
@@ -129,7 +130,7 @@ class _Check:
             remarks.append(self._remark(finding))
         self._check_alone(_of_users(records), None)
 
-    def _find_cause(self, finding: Finding, records: list[Record]) -> None:
+    def _find_cause(self, finding: Finding, records: list[Record[Value]]) -> None:
         """Raise, unless the gradient is off only because of what right rules do at a kink."""
         self._check_alone(_of_users(records), finding)
         may_leak = self.order == 1 and math.isfinite(finding.got)
@@ -143,7 +144,7 @@ class _Check:
         if not (self.kinked_op or abs(left - right) > 1e-3 * abs(left + right)):
             raise self._mismatch(self.whole, finding, None, None)
 
-    def _check_alone(self, records: Iterable[Record], symptom: Finding | None) -> None:
+    def _check_alone(self, records: Iterable[Record[Value]], symptom: Finding | None) -> None:
         """Check each op by itself. `symptom` is what was wrong with the whole function, if any."""
         for record in records:
             if record in self.checked:
@@ -162,7 +163,7 @@ class _Check:
                     self.kinked_op = self.kinked_op or record.op.name
 
     def _wrong_rule(
-        self, record: Record, alone: Comparison, finding: Finding, symptom: Finding | None
+        self, record: Record[Value], alone: Comparison, finding: Finding, symptom: Finding | None
     ) -> GradientMismatch:
         if self.order == 1:
             mistake = blame.mistake_in(record, alone, finding)
@@ -215,7 +216,7 @@ class _Check:
         )
 
 
-def _of_users(records: list[Record]) -> list[Record]:
+def _of_users(records: list[Record[Value]]) -> list[Record[Value]]:
     return [record for record in records if is_users(record.op)]
 
 

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from autograd import random
-from autograd.data import owned
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import FLOAT64
+from autograd.engine.support.dtypes import owned
+from autograd.engine.support.scope import enable_grad
+from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.nests import leaves, rebuilt
-from autograd.op import FLOAT64, Op
-from autograd.scope import enable_grad
 from autograd.testing.plain import call_on_values
 from autograd.testing.subject import Function, Subject, unused
-from autograd.value import Value
 
 
 class Inputs:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from autograd import ops
+from autograd.engine.support.arrays import Shape
 from autograd.nests import map_nest
 from autograd.notation import literal
-from autograd.op import Shape
 from autograd.testing import blame, mistakes
 from autograd.testing.comparison import Comparison
 from autograd.testing.differences import Verdict, tolerance
@@ -188,7 +188,7 @@ def _breaks_between(name: str, trial: Trial, other: Trial) -> bool:
 
 def _overflows(run: Run) -> bool:
     """Our own ops raise none of NumPy's flags, but their graph shows an overflow."""
-    growing = (node for node in run.order if node.op in (ops.exp, ops.power, ops.sinh, ops.cosh))
+    growing = (node for node in run.tape if node.op in (ops.exp, ops.power, ops.sinh, ops.cosh))
     return any(np.isinf(node.raw).any() for node in growing)
 
 

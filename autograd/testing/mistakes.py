@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd.backprop import Record
+from autograd.engine.backprop import Record, Tape
+from autograd.engine.op import Elementwise, Variadic
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.declarations import Rule
+from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.notation import literal
-from autograd.op import Elementwise, Rule, Variadic, shape_of
 from autograd.ops.linalg import matmul_op
 from autograd.testing.report import Mistake
-from autograd.testing.subject import Floats, Order, Run
+from autograd.testing.subject import Floats, Run
 
 SIGN, FACTOR, TRANSPOSE = "wrong sign", "constant factor", "transpose"
 PATH, UPSTREAM, LOCAL = "missed path", "upstream gradient left out", "local derivative left out"
@@ -75,7 +78,7 @@ def _is_whole(x: float) -> bool:
 
 def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mistake | None:
     """Find one wrong step in the backward pass that gives `got` in each (run, weights, got)."""
-    if len(trials[0][0].order) > MAX_NODES:
+    if len(trials[0][0].tape) > MAX_NODES:
         return None
     for attempts in zip(*(_slips(run) for run, _, _ in trials), strict=False):
         try:
@@ -90,14 +93,13 @@ def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mista
     return None
 
 
-def _slips(run: Run) -> Iterator[tuple[Mistake, Order]]:
+def _slips(run: Run) -> Iterator[tuple[Mistake, Tape[Value]]]:
     """Each way to get one step of the backward pass wrong, with the graph that does so."""
     edges = [
         (node, record, position)
-        for node, record in run.order.items()
+        for node, record in reversed(run.tape.items())
         if record
-        for position, source in record.tracked
-        if source in run.order
+        for position in record.tracked
     ]
     for kind, explanation in _EXPLANATIONS.items():
         for node, record, position in edges:
@@ -106,7 +108,7 @@ def _slips(run: Run) -> Iterator[tuple[Mistake, Order]]:
                 slip = dataclasses.replace(record, op=_Slip(record, position, rule))
                 yield (
                     Mistake(kind, explanation.format(op), record.op.name),
-                    {**run.order, node: slip},
+                    {**run.tape, node: slip},
                 )
 
 
@@ -119,30 +121,30 @@ _EXPLANATIONS = {
 }
 
 
-def _slipped(kind: str, record: Record, position: int) -> Rule | None:
+def _slipped(kind: str, record: Record[Value], position: int) -> Rule | None:
     """The rule for one input of this op, with that kind of slip. None if it cannot have it."""
 
-    def pull(g: Any, inputs: Sequence[Any] = record.saved) -> Any:
-        return record.op.pull(position, g, record.out, inputs, record.settings)
+    def vjp(g: Any, inputs: Sequence[Any] = record.saved) -> Any:
+        return record.op.vjp(position, g, record.out, inputs, record.settings)
 
     if kind == LOCAL:
         return (lambda g: g) if isinstance(record.op, Elementwise) else None
     if kind == TRANSPOSE:
         if record.op is not matmul_op or len(shape_of(record.saved[1 - position])) != 2:
             return None
-        return lambda g: pull(g, [x if i == position else x.T for i, x in enumerate(record.saved)])
+        return lambda g: vjp(g, [x if i == position else x.T for i, x in enumerate(record.saved)])
     return {
         PATH: lambda g: 0.0,
-        UPSTREAM: lambda g: pull(g * 0 + 1),
-        SIGN: lambda g: -pull(g),
+        UPSTREAM: lambda g: vjp(g * 0 + 1),
+        SIGN: lambda g: -vjp(g),
     }[kind]
 
 
 class _Slip(Variadic):
     """A record's op with `rule(g)` in place of one of its rules. It stays out of the registry."""
 
-    def __init__(self, record: Record, position: int, rule: Rule) -> None:
+    def __init__(self, record: Record[Value], position: int, rule: Rule) -> None:
         self.name, self.op, self.position, self.rule = record.op.name, record.op, position, rule
 
-    def pull(self, position: int, g: Any, *rest: Any) -> Any:
-        return self.rule(g) if position == self.position else self.op.pull(position, g, *rest)
+    def vjp(self, position: int, g: Any, *rest: Any) -> Any:
+        return self.rule(g) if position == self.position else self.op.vjp(position, g, *rest)

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.op import Elementwise, Op, Settings, shape_of
+from autograd.engine.op import Elementwise, Op
+from autograd.engine.support.arrays import Settings, shape_of
+from autograd.engine.support.scope import Tracer, switched
+from autograd.engine.value import Value
 from autograd.ops import elementwise, reductions
-from autograd.scope import Tracer, switched
 from autograd.testing.subject import Floats, NotRecordable, Point, Subject, is_users
-from autograd.value import Value
 
 Margins = Callable[..., Sequence[Any]]
 
@@ -183,10 +184,10 @@ def _opened(call: _Call) -> list[_Call]:
         with suppress(Exception), switched(trace=watcher):
             op.forward(*operands, **settings)
     if op.rules and (is_users(op) or (op.composite and not isinstance(op, Elementwise))):
-        out = op(*operands, **settings)
+        out: Value = op(*operands, **settings)
         for position in range(len(operands)):
             with suppress(Exception), switched(trace=watcher):
-                op.pull(position, np.ones(shape_of(out)), out, operands, settings)
+                op.vjp(position, np.ones(shape_of(out)), out, operands, settings)
     return [call, *watcher.calls]
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.nests import map_nest
 from autograd.testing.subject import Floats, Function, NotRecordable, Run, Subject
-from autograd.value import Value
 
 ADVICE = (
     "The engine cannot follow writes into an array: build each new array with np.stack, np.where "

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.data import as_result
+from autograd.engine.op import Op
+from autograd.engine.support.dtypes import as_result
 from autograd.errors import DataError
 from autograd.extras import require
-from autograd.op import Op
 from autograd.testing.gradients import NothingFinite, check_at
 from autograd.testing.inputs import prepared
 from autograd.testing.kinks import STARTS, KinkSearch

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from autograd.engine.support.arrays import Shape
 from autograd.errors import GradwalkError
-from autograd.op import Shape
 
 NOTES_SHOWN = 5
 

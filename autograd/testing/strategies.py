@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from autograd.engine.support.arrays import Shape
+from autograd.engine.value import Value
 from autograd.extras import require
-from autograd.op import Shape
 from autograd.testing.graphs import BINARY, STEPS, RandomGraph
 from autograd.testing.points import Domain, intervals
-from autograd.value import Value
 
 if TYPE_CHECKING:
     from hypothesis import strategies as st

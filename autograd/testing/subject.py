@@ -12,18 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import ops, random
-from autograd.backprop import Record, backward_order, sweep
-from autograd.data import FLOAT32, as_result
+from autograd.engine.backprop import Tape, backpropagate
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import FLOAT32, FLOAT64, Shape
+from autograd.engine.support.dtypes import as_result
+from autograd.engine.value import Value, constant
 from autograd.errors import DataError, GradientError
 from autograd.nests import leaves
-from autograd.op import FLOAT64, Op, Shape
-from autograd.transforms import as_values, leading_to
-from autograd.value import Value, constant
+from autograd.transforms import leading_to, on_values, tape_back_to
 
 Function = Callable[..., object]  # one that a user wrote
 Floats = NDArray[Any]
 Point = dict[str, Floats]  # one array for each variable
-Order = dict[Value, Record | None]
 # A function may refuse an input, instead of giving NaN.
 OUTSIDE_DOMAIN = (ArithmeticError, AssertionError, ValueError)
 
@@ -95,17 +95,17 @@ class Run:
         self.result = subject.result()
         self.out: Floats = np.array(self.result.raw, FLOAT64)
         sources = set(self.variables.values())
-        self.order: Order = leading_to(sources, backward_order(self.result, sources))
+        self.tape: Tape[Value] = leading_to(sources, tape_back_to(sources, self.result))
 
     @functools.cached_property
     def eps(self) -> float:
         """Machine epsilon: float32's if any op worked in float32, and else float64's."""
-        is_coarse = any(node.dtype == FLOAT32 for node in [self.result, *self.order])
+        is_coarse = any(node.dtype == FLOAT32 for node in [self.result, *self.tape])
         return float(np.finfo(FLOAT32 if is_coarse else FLOAT64).eps)
 
-    def gradients(self, weights: Floats, order: Order | None = None) -> Point:
-        """The gradients of `sum(weights * result)`. Pass an `order` to try altered rules."""
-        found = self._sweep(weights, order or self.order)
+    def gradients(self, weights: Floats, tape: Tape[Value] | None = None) -> Point:
+        """The gradients of `sum(weights * result)`. Pass a `tape` to try altered rules."""
+        found = self._sweep(weights, tape or self.tape)
         return {
             name: np.array(found[x], FLOAT64) if x in found else np.zeros(x.shape)
             for name, x in self.variables.items()
@@ -113,12 +113,12 @@ class Run:
 
     def graphs(self, weights: Floats | Value) -> dict[str, Value | Floats]:
         """The same gradients as Values, whose graphs hold the arithmetic of the backward pass."""
-        found = sweep(self.order, constant(weights), as_values) if self.order else {}
+        found = backpropagate(on_values(self.tape), constant(weights)) if self.tape else {}
         return {name: found.get(x, np.zeros(x.shape)) for name, x in self.variables.items()}
 
     def rounding(self, weights: Floats) -> float:
         """The rounding error of `sum(weights * result)`: eps × Σ |node × its gradient|."""
-        terms = (np.abs(g * node.raw) for node, g in self._sweep(weights, self.order).items())
+        terms = (np.abs(g * node.raw) for node, g in self._sweep(weights, self.tape).items())
         return self.eps * float(sum(np.sum(term, where=np.isfinite(term)) for term in terms))
 
     def only(self, place: int) -> Floats:
@@ -127,8 +127,8 @@ class Run:
         weights.flat[place] = 1
         return weights
 
-    def _sweep(self, weights: Floats, order: Order) -> dict[Value, Any]:
-        return sweep(order, as_result(np.array(weights, self.result.dtype))) if order else {}
+    def _sweep(self, weights: Floats, tape: Tape[Value]) -> dict[Value, Any]:
+        return backpropagate(tape, as_result(np.array(weights, self.result.dtype))) if tape else {}
 
 
 def is_users(op: Op) -> bool:

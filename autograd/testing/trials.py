@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.nests import leaves, leaves_like
 from autograd.ops.arguments import real_numbers
@@ -20,7 +21,6 @@ from autograd.testing.subject import (
     Subject,
     signed,
 )
-from autograd.value import Value
 
 Positions = int | Sequence[int] | None
 

@@ -1,8 +1,8 @@
 """Pictures of graphs and of networks: one model, `Picture`, which every format reads."""
 
+from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation.variables import Module, is_module
-from autograd.value import Value
 from autograd.view.builder import picture_of
 from autograd.view.formats.figure import FORMATS, Figure
 from autograd.view.formats.layout import LayoutError

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
 
+from autograd.engine.support.expr import Expr
+from autograd.engine.support.scope import collector_paused
+from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError
-from autograd.expr import Expr
 from autograd.notation import Data, count, first_few
 from autograd.notation.variables import Module, Variables, caller_variables
-from autograd.scope import collector_paused
-from autograd.value import UNKNOWN, Value
 from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
@@ -26,9 +26,8 @@ INPUT_NAME = re.compile(r"([xXyYt]|input|target|label)s?([\d_\[₀-₉].*)?")
 
 
 def check_uncompiled(function: str, result: Value) -> None:
-    """Inside a compiled function there are no numbers, and its results have no graph."""
-    tracked = result.record.tracked if result.record else ()
-    if isinstance(result.raw, Expr) or any(source is UNKNOWN for _, source in tracked):
+    """Inside a compiled function there are no numbers to show."""
+    if isinstance(result.raw, Expr):
         raise GradientError(
             f"a compiled function keeps no graph to {function}: run it uncompiled, as in "
             "step.__wrapped__(...)"

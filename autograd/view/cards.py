@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
-from autograd.value import Value
 from autograd.view import wording
 from autograd.view.folding import UNFOLDED, Grouping
 from autograd.view.picture import Card, Edge

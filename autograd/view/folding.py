@@ -10,10 +10,10 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from autograd.engine.op import Elementwise
+from autograd.engine.support.scope import Scope
+from autograd.engine.value import Value
 from autograd.notation.variables import Module
-from autograd.op import Elementwise
-from autograd.scope import Scope
-from autograd.value import Value
 from autograd.view.recording import Recording, module_of, record_of
 
 DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from autograd.engine.value import Value
 from autograd.notation.names import Names
 from autograd.notation.variables import Module
-from autograd.value import Value
 from autograd.view.folding import Grouping
 from autograd.view.recording import Recording, module_of
 

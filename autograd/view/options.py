@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from autograd import atomic
+from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation.variables import Module
-from autograd.value import Value
 
 Chosen = Value | Module | str | Iterable[Value | Module | str] | None  # things or their names
 Writer = TypeVar("Writer")

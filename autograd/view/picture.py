@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from autograd.engine.value import Value
 from autograd.notation.names import Names
-from autograd.value import Value
 from autograd.view.uses import Use
 
 

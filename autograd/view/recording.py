@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -11,36 +11,22 @@ from typing import cast
 
 import numpy as np
 
-from autograd.backprop import Record
+from autograd.engine.backprop import Record, topological_order
+from autograd.engine.support.scope import Scope
+from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
 from autograd.notation.variables import Module, Variables
 from autograd.ops import add
-from autograd.scope import Scope
-from autograd.value import Value
 
 INLINE_ENTRIES = 4  # a plain array up to this size is written inside its operation
-
-
-def forward_order(root: Value, inputs: Callable[[Value], Iterable[Value]]) -> list[Value]:
-    """A topological order: each Value after its inputs, and those from left to right."""
-    order, seen, stack = [], {root}, [(root, iter(inputs(root)))]
-    while stack:
-        for x in stack[-1][1]:
-            if x not in seen:
-                seen.add(x)
-                stack.append((x, iter(inputs(x))))
-                break
-        else:
-            order.append(stack.pop()[0])
-    return order
 
 
 def module_of(call: Scope) -> Module:
     return cast(Module, call.module)
 
 
-def record_of(result: Value) -> Record:
+def record_of(result: Value) -> Record[Value]:
     """The record of a Value that is known not to be a leaf."""
     record = result.record
     assert record is not None
@@ -60,7 +46,7 @@ class Recording:
     def of(cls, root: Value) -> Recording:
         recording = cls([], [], {}, {})
         reads: dict[Value, dict[int, Value]] = {}
-        order = forward_order(root, lambda x: reads.setdefault(x, recording._read(x)).values())
+        order = topological_order(root, lambda x: reads.setdefault(x, recording._read(x)).values())
         numbers = {value: i for i, value in enumerate(order)}
         operands = [{at: numbers[x] for at, x in reads[value].items()} for value in order]
         return replace(recording, values=order, operands=operands)

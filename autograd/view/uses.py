@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.backprop import Record, backward_order, fitted, pull, sweep
+from autograd.engine.backprop import Record, backpropagate, contribution
+from autograd.engine.op import Elementwise
+from autograd.engine.support.rules import run_vjp
+from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.op import Elementwise
-from autograd.value import Value
+from autograd.transforms import tape_back_to
 from autograd.view.recording import record_of
 
 
@@ -17,7 +19,7 @@ class Use(NamedTuple):
     position: int  # among the operands of the op that made `result`
 
     @property
-    def record(self) -> Record:
+    def record(self) -> Record[Value]:
         return record_of(self.result)
 
     @property
@@ -30,20 +32,21 @@ class Use(NamedTuple):
         """The operand's data as the op read it."""
         return self.record.saved[self.position]
 
-    def _vjp(self, record: Record, upstream: Data) -> Any:
-        return pull(record.op, self.position, upstream, record.out, record.saved, record.settings)
+    def _vjp(self, record: Record[Value], upstream: Data) -> Any:
+        return run_vjp(
+            record.op, self.position, upstream, record.out, record.saved, record.settings
+        )
 
     def contribution(self, upstream: Data) -> Any:
         """What the result's gradient adds to the operand's."""
-        record = self.record
-        return fitted(self._vjp(record, upstream), record, self.position)
+        return contribution(self.record, self.position, upstream)
 
     @np.errstate(all="ignore")
     def local_derivative(self) -> float | None:
         """The derivative of the result by the operand, if one number holds for every entry."""
         record = self.record
         out, data = record.out, record.saved[self.position]
-        if self.position not in dict(record.tracked):
+        if self.position not in record.tracked:
             return None
         if type(out) is float is type(data):  # the usual case, and quicker
             return float(self._vjp(record, 1.0))
@@ -63,12 +66,12 @@ def tracked_uses(values: Iterable[Value]) -> dict[Use, Value]:
         Use(value, position): operand
         for value in values
         if (record := value.record)
-        for position, operand in record.tracked
+        for position, operand in record.tracked.items()
     }
 
 
 @np.errstate(all="ignore")
 def derivatives_through(output: Value, inputs: Container[Value]) -> dict[Value, float]:
     """The derivative of one number by each number behind it, back as far as `inputs`."""
-    slopes = sweep(backward_order(output, stop=inputs), output.dtype.type(1))
+    slopes = backpropagate(tape_back_to(inputs, output), output.dtype.type(1))
     return {value: float(slope) for value, slope in slopes.items() if not value.shape}

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd import ops
-from autograd.backprop import Record
+from autograd.engine.backprop import Record
+from autograd.engine.op import Op
+from autograd.engine.value import Value
 from autograd.notation import Data, count, dimensions
 from autograd.notation.dialects import brief
 from autograd.notation.names import LONGEST_EXPRESSION, Names, last_step
 from autograd.notation.operations import recorded
 from autograd.notation.tree import DOTS, Math, constant, make
 from autograd.notation.variables import Module
-from autograd.op import Op
-from autograd.value import Value
 from autograd.view.folding import Fold
 from autograd.view.recording import INLINE_ENTRIES, record_of
 from autograd.view.uses import Use, uses_in
@@ -90,7 +90,7 @@ def _operation(value: Value, names: Names) -> str:
     return brief(recorded(record, [constant(y) if np.isscalar(x) else DOTS for x, y in scalars]))
 
 
-def _operand(record: Record, position: int, names: Names) -> Math:
+def _operand(record: Record[Value], position: int, names: Names) -> Math:
     """An operand's name, with a long path cut to its last step."""
     x = record.operands[position]
     if isinstance(x, Value) and x in names.paths and len(names[x]) > LONGEST_EXPRESSION:
@@ -98,7 +98,7 @@ def _operand(record: Record, position: int, names: Names) -> Math:
     return names.operand(record, position, inline=True)
 
 
-def _is_call(record: Record, text: str) -> bool:
+def _is_call(record: Record[Value], text: str) -> bool:
     return text.startswith(f"{record.op.name}(")
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.op import Elementwise
+from autograd.engine.op import Elementwise
+from autograd.engine.value import Value
 from autograd.ops.elementwise import where
-from autograd.value import Value
 from nn.checks import number, one_of
 from nn.functional.gaussian import normal_cdf, normal_pdf
 from nn.functional.inputs import as_value

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import DataError, ShapeError
-from autograd.op import Elementwise, chain, describe, dtype_of
+from autograd.engine.op import Elementwise, chain
+from autograd.engine.support.arrays import dtype_of
+from autograd.engine.support.scope import current_scope
+from autograd.engine.value import Value
+from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.elementwise import complement, sigmoid, softplus, where
 from autograd.ops.shapes import cast
-from autograd.scope import current_scope
-from autograd.value import Value
 from nn.functional.inputs import data_of, first_outside, is_tracked, plain, within
 from nn.functional.quick import times
 from nn.functional.reduction import Pointwise, paired, warn_if_squashed

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import DataError, ShapeError
-from autograd.expr import Expr
-from autograd.op import Op, chain, describe, shape_of
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
+from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
 from autograd.ops.shapes import cast, moveaxis
-from autograd.value import Value
 from nn.checks import number, whole
 from nn.functional.inputs import (
     as_indices,

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Elementwise, dtype_of
+from autograd.engine.op import Elementwise
+from autograd.engine.support.arrays import dtype_of
 
 _DEGREES = {np.dtype(np.float32): 9, np.dtype(np.float64): 22}
 

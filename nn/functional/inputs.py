@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import DataError, GradientError
-from autograd.expr import Expr
-from autograd.op import Operand, describe
+from autograd.engine.op import Operand
+from autograd.engine.support.expr import Expr
+from autograd.engine.support.storage import would_be_tracked
+from autograd.engine.value import Value, constant
+from autograd.errors import DataError, GradientError, describe
 from autograd.ops.arguments import holds_operands
 from autograd.ops.elementwise import subtract
 from autograd.ops.shapes import cast, stack
-from autograd.value import Value, constant
 from nn.errors import LabelError
 from nn.tables import as_numbers
 
@@ -27,11 +28,11 @@ def as_value(x: Any) -> Value:
 
 
 def as_input(x: Any, dtype: np.dtype[Any]) -> Any:
-    """x in a layer's dtype. One that has a gradient keeps its own, and so its precision."""
-    if is_tracked(x) or (type(x) is np.ndarray and x.dtype is dtype):
+    """x in a layer's dtype. One that has a gradient keeps its own, under `no_grad` too."""
+    if would_be_tracked(x) or (type(x) is np.ndarray and x.dtype is dtype):
         return x
     x = shaped(x)
-    return x if is_tracked(x) else cast(x, dtype)
+    return x if would_be_tracked(x) else cast(x, dtype)
 
 
 def data_of(x: Any) -> Any:

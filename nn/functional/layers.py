@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 from autograd import random
-from autograd.errors import ShapeError
-from autograd.op import Elementwise, Op, describe
+from autograd.engine.op import Elementwise, Op
+from autograd.engine.value import Value
+from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
 from autograd.ops.indexing import ARRAY, getitem_op
 from autograd.ops.shapes import reshape_op
-from autograd.value import Value
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
 from nn.functional.quick import over_batch, product, times

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.engine.op import Op
+from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.op import Op
-from autograd.value import Value
 from nn.checks import number
 from nn.functional.inputs import data_of, within
 from nn.functional.reduction import Pointwise, paired

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from autograd.errors import DataError, ShapeError
-from autograd.op import Op, Shape, describe, may_hold_nan
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Shape, may_hold_nan
+from autograd.engine.support.storage import would_be_tracked
+from autograd.engine.value import Value
+from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
 from autograd.ops.elementwise import sqrt
 from autograd.ops.reductions import center_op
-from autograd.value import Value
-from nn.functional.inputs import as_input, as_value, data_of, is_tracked, shaped, within
+from nn.functional.inputs import as_input, as_value, data_of, shaped, within
 from nn.functional.quick import average, over_batch, times
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -69,7 +71,7 @@ rescale_op = Op(
 
 def _input(input: Any, *own: Any) -> Value:
     """The input, in the dtype of the first of the layer's own arrays that it has."""
-    if is_tracked(input):
+    if would_be_tracked(input):
         return as_value(input)
     for x in own:
         if x is not None:

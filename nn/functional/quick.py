@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Shape, chain, dtype_of
+from autograd.engine.op import chain
+from autograd.engine.support.arrays import Shape, dtype_of
 from autograd.ops.elementwise import where
 from autograd.ops.linalg import matmul_op, may_be_spoiled
 from autograd.ops.reductions import sum_op

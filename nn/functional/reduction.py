@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from autograd.errors import ShapeError
-from autograd.op import Op, Rule, Shape, describe, shape_of
-from autograd.scope import untraced
-from autograd.value import Value
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Shape, shape_of
+from autograd.engine.support.declarations import Rule
+from autograd.engine.support.scope import untraced
+from autograd.engine.value import Value
+from autograd.errors import ShapeError, describe
 from nn.checks import one_of
 from nn.functional.inputs import as_input, as_value
 from nn.functional.quick import times, total

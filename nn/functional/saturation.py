@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd.backprop import backward_order
+from autograd.engine.value import Value
 from autograd.ops.composites import softmax_op
 from autograd.ops.elementwise import absolute, add, maximum, sigmoid, subtract, where
 from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import astype_op, cast, concatenate_op, reshape_op, stack_op, transpose_op
-from autograd.value import Value
+from autograd.transforms import tape_back_to
 
 _REARRANGING = (reshape_op, transpose_op, getitem_op, astype_op, stack_op, concatenate_op)
 _SQUASHING = (sigmoid, softmax_op)
@@ -36,7 +36,7 @@ def smallest_divisor(dtype: np.dtype[Any]) -> float:
 
 def logits_of(p: Any, depth: int = 8) -> Any:
     """The z for which p is σ(z), if the graph shows one, even through a reshape or an index."""
-    record = p.record if isinstance(p, Value) and depth else None
+    record = p.record if isinstance(p, Value) and p.has_graph and depth else None
     if record is None or record.op not in (sigmoid, *_REARRANGING):
         return None
     if record.op is sigmoid:
@@ -52,7 +52,9 @@ class _Ingredients:
     """Where the formula for a probability starts: at sigmoids, softmaxes, layers and users' ops."""
 
     def __contains__(self, x: Any) -> bool:
-        return x.op is None or x.op in _SQUASHING or not x.op.__module__.startswith("autograd.ops")
+        return (
+            not x.has_graph or x.op in _SQUASHING or not x.op.__module__.startswith("autograd.ops")
+        )
 
 
 def rounding_error(p: Value) -> Any:
@@ -62,10 +64,10 @@ def rounding_error(p: Value) -> Any:
     So a tiny σ(−30) is found to be precise, and a tiny 1 − σ(30) is not.
     """
     moved: dict[Value, Any] = {}
-    for x, record in reversed(backward_order(p, stop=_Ingredients()).items()):
+    for x, record in tape_back_to(_Ingredients(), p).items():
         if x.op in _SQUASHING:
             moved[x] = x.raw * (1 - epsilon(x.dtype))
-        elif record and (changed := {i: moved[y] for i, y in record.tracked if y in moved}):
+        elif record and (changed := {i: moved[y] for i, y in record.tracked.items() if y in moved}):
             inputs = [changed.get(i, data) for i, data in enumerate(record.saved)]
             again = record.op(*inputs, **record.settings)
             moved[x] = again * (1 - epsilon(x.dtype)) if record.op in (add, subtract) else again

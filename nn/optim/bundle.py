@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import dtype_of
-from autograd.scope import untraced
-from autograd.value import Value
+from autograd.engine.support.arrays import dtype_of
+from autograd.engine.support.scope import untraced
+from autograd.engine.value import Value
 
 State = dict[str, Any]  # of one parameter: "step", and arrays of its shape
 MIXED = object()  # in place of a gradient: these parameters can no longer be updated as one

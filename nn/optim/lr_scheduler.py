@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from autograd.engine.support.scope import current_scope
+from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError
-from autograd.scope import current_scope
-from autograd.value import Value
 from nn.checks import number, one_of, whole
 from nn.optim.optimizer import Optimizer
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from autograd.engine.support.scope import current_scope
+from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.scope import current_scope
-from autograd.value import Value
 from nn.optim.bundle import Bundle
 from nn.optim.group import Group
 from nn.optim.optimizer import Optimizer, Params

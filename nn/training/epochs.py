@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd.expr import Expr
+from autograd.engine.support.expr import Expr
 from nn.errors import DivergenceError
 from nn.tables import Array, is_finite
 from nn.training.evaluation import evaluate, outputs_of, parts_of

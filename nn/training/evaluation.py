@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from autograd import DataError, Value, no_grad, ops
+from autograd.engine.value import constant
 from autograd.nests import leaves, map_nest, refill
-from autograd.value import constant
 from nn import scalar
 from nn.data import DataLoader
 from nn.data.columns import Columns, column_names, in_order

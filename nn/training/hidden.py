@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Value
-from autograd.value import constant
+from autograd.engine.value import constant
 from nn.module import Module
 
 Generator = np.random.Generator | np.random.RandomState | random.Random

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from autograd import DataError, ShapeError, Value
+from autograd.engine.value import constant
 from autograd.nests import leaves
-from autograd.value import constant
 from nn import functional as F
 from nn import losses
 from nn.tables import Array

@@ -10,7 +10,7 @@ from samples import ELEMENTWISE, PLAIN, SAMPLES
 
 import autograd as ag
 from autograd import Op, Value
-from autograd.backprop import backward_order
+from autograd.engine.value import tape_of
 
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=repr)
 seeds = st.integers(0, 2**32 - 1)
@@ -92,15 +92,16 @@ def ops_without_samples(monkeypatch):
     sampled, compute = set(), Op.compute
     for sample in SAMPLES:
         out = sample.function(*map(Value, sample.inputs(0)))
-        sampled |= {node.op for node in backward_order(out)}
+        sampled |= {node.op for node in tape_of(out)}
 
     def noting(op, *rest):
         sampled.update([] if op.rules else [op])
         return compute(op, *rest)
 
     monkeypatch.setattr(Op, "compute", noting)
-    for sample in PLAIN:
-        sample.function(*map(Value, sample.inputs(0)))
+    with ag.no_grad():  # a new scope, which looks `compute` up again
+        for sample in PLAIN:
+            sample.function(*map(Value, sample.inputs(0)))
     # The compiler's ops stand for steps of a program, and the random draw has no expected value.
     exempt = ("autograd.compiler", "autograd.random")
     ours = [op for op in Op.registry if op.__module__.startswith(("autograd.", "nn."))]

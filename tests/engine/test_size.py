@@ -62,7 +62,7 @@ def test_reading_n_elements_builds_a_fixed_number_of_arrays(order, monkeypatch):
 def test_reading_an_element_keeps_no_copy_of_the_array():
     x = Value(np.zeros(10_000))
     x.data[0] = 1
-    assert len({id(element.record.saved[0]) for element in [x[i] for i in range(50)]}) == 1
+    assert all(np.shares_memory(x[i].record.saved[0], x.data) for i in range(50))
 
 
 @each_kind

@@ -287,3 +287,12 @@ def test_equal_features_are_normalized_to_zero_however_large(number):
     for layer in nn.LayerNorm(7), nn.BatchNorm1d(7):
         assert not layer(x).data.any()
         assert not autograd.compile(layer.forward)(x).data.any()
+
+
+def test_an_input_with_a_gradient_keeps_its_precision_under_no_grad_too():
+    net = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.LayerNorm(3), nn.Linear(3, 1))
+    x = Value(np.array([[0.1, 0.2]]))
+    recorded = net(x)
+    with autograd.no_grad():
+        assert (net(x).dtype, net(x).item()) == (np.float64, recorded.item())
+        assert net(x.detach()).dtype == np.float32

@@ -190,5 +190,5 @@ def test_a_users_own_op_is_drawn_from_its_rule():
 def test_the_result_of_a_compiled_function_has_no_graph_to_draw():
     pytest.importorskip("llvmlite")
     result = autograd.compile(lambda x: x * x)(Value(2.0))
-    with pytest.raises(autograd.GradientError, match="run it uncompiled"):
+    with pytest.raises(autograd.GradientError, match="keeps no graph"):
         picture_of(result)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import autograd
 import nn
 from autograd import DataError, Value, draw
-from autograd.backprop import backward_order
+from autograd.engine.value import tape_of
 from autograd.view import LEVELS, picture_of
 
 
@@ -25,11 +25,11 @@ def points_on_a_slide(figure):
 def check_complete(graph, root):
     """Each Value is on one card, and each use between cards is on one edge, which runs forward."""
     values = [value for card in graph.cards for value in card.values if value.requires_grad]
-    assert sorted(map(id, values)) == sorted(map(id, backward_order(root)))
+    assert sorted(map(id, values)) == sorted(map(id, tape_of(root)))
     crossing = [
         (id(result), position)
-        for result, record in backward_order(root).items()
-        for position, source in (record.tracked if record else ())
+        for result, record in tape_of(root).items()
+        for position, source in (record.tracked.items() if record else ())
         if graph.card_of[source] is not graph.card_of[result]
     ]
     tracked = {card.id for card in graph.cards if card.tracked}

@@ -14,7 +14,7 @@ from autograd.compiler.capture.reader import Reader
 from autograd.compiler.capture.refusals import Refusal
 from autograd.compiler.capture.watch import Watch
 from autograd.compiler.places import ABSENT, Address, Place, Use
-from autograd.op import Op
+from autograd.engine.op import Op
 
 
 class Forwards:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.capture import trust
-from autograd.expr import Expr
-from autograd.value import Value
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
 
 CONTAINERS = (dict, list, tuple, set, frozenset, deque, bytearray, np.ndarray)
 VIEWS: tuple[type, ...] = (

@@ -26,11 +26,11 @@ from autograd.compiler.capture.refusals import NeedsNumbers, Refusal, reason_aga
 from autograd.compiler.capture.watch import Watch
 from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_part
 from autograd.compiler.symbols import Symbol
+from autograd.engine.support.expr import Expr
+from autograd.engine.support.scope import switched
+from autograd.engine.value import Value
 from autograd.errors import CompileError
-from autograd.expr import Expr
 from autograd.nests import MAX_DEPTH
-from autograd.scope import switched
-from autograd.value import Value
 
 # A line that has run this often stops being looked at, and its attributes count on every object.
 OFTEN = 400

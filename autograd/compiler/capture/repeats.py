@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from autograd.compiler.capture.trust import is_ours
 from autograd.compiler.nodes import Traced
+from autograd.engine.support.scope import current_scope, switched
+from autograd.engine.value import Value
 from autograd.errors import CompileError
 from autograd.nests import leaves, map_nest
-from autograd.scope import current_scope, switched
-from autograd.value import Value
 
 if TYPE_CHECKING:
     from autograd.compiler.trace import Trace

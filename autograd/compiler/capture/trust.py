@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 import numpy.random
 
-from autograd.scope import current_scope
+from autograd.engine.support.scope import current_scope
 
 _MODULES = {"autograd", "numpy", "math", "cmath", "itertools", "_operator", "_functools"}
 _MODULES |= {"functools", "_heapq", "_bisect", "abc", "typing", "_typing", "re", "_weakrefset"}

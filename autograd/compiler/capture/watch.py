@@ -20,10 +20,10 @@ import numpy as np
 
 from autograd.compiler.capture import kinds, trust
 from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, typed_items
+from autograd.engine.op import Op
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
 from autograd.errors import CompileError
-from autograd.expr import Expr
-from autograd.op import Op
-from autograd.value import Value
 
 MAX_PLACES = 200_000
 PLAIN = frozenset({bool, int, float, complex, str, bytes, type(None)})

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation import number, printable
 from autograd.notation.variables import Module, caller_variables, is_module
@@ -15,7 +16,6 @@ from autograd.notation.words import clipped
 from autograd.teach.diagnosis import findings
 from autograd.teach.diagnosis.evidence import Evidence, Finding, Layer
 from autograd.teach.passes import Pass
-from autograd.value import Value
 
 __all__ = ["Diagnosis", "Finding", "diagnose"]
 

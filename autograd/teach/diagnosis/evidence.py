@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from autograd.engine.support.scope import Scope
+from autograd.engine.value import Value
 from autograd.notation import norm
 from autograd.notation.dialects import brief
 from autograd.notation.variables import Module, Variables
-from autograd.scope import Scope
 from autograd.teach.passes import Pass, users_in
-from autograd.value import Value
 from autograd.view.levels import module_level
 from autograd.view.recording import Recording, module_of
 from autograd.view.uses import Use

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from autograd.backprop import Record
+from autograd.engine.backprop import Record
+from autograd.engine.op import Elementwise
+from autograd.engine.value import Value
 from autograd.notation import Data, count, first_few, norm, number
 from autograd.notation.dialects import brief
 from autograd.notation.numerals import Array
 from autograd.notation.operations import operation
 from autograd.notation.tree import numbers
-from autograd.op import Elementwise
 from autograd.teach.diagnosis.evidence import Evidence, Finding, Layer
-from autograd.value import Value
 from autograd.view.recording import record_of
 
 SQUASHERS = ("sigmoid", "tanh")
@@ -101,7 +101,7 @@ def _kind(x: Data) -> tuple[str, str]:
     return ("nan", "NaN") if np.isnan(x).any() else ("infinite", "An infinity")
 
 
-def _inputs_at(record: Record, spoilt: Data) -> str:
+def _inputs_at(record: Record[Value], spoilt: Data) -> str:
     """The operands of an elementwise op, at the first place where `spoilt` is not finite."""
     if not isinstance(record.op, Elementwise) or np.shape(spoilt) != np.shape(record.out):
         return ""

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.backprop import broadcast_axes
+from autograd.engine.backprop import broadcast_axes
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.value import Value
 from autograd.notation import Data, dimensions
 from autograd.notation.numerals import Array
 from autograd.notation.tree import Line, Math, call, make, numbers
-from autograd.op import shape_of
 from autograd.teach.steps.rules import Rule, array_rule, folded_rule, scalar_rule
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
-from autograd.value import Value
 from autograd.view.picture import Card, Edge
 from autograd.view.uses import Use, tracked_uses
 

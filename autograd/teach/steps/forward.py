@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.value import Value
 from autograd.notation import Data, count
 from autograd.notation.numerals import CONSTANT_DIGITS, DIGITS
 from autograd.notation.tree import Line, Math, make, numbers
-from autograd.op import shape_of
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
-from autograd.value import Value
 from autograd.view.picture import Card
 
 

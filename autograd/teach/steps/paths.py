@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
+from autograd.engine.value import Value
 from autograd.notation import Data, number
 from autograd.notation.tree import Line, Math, make, numbers, several
 from autograd.teach.passes import Pass, users_in
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
-from autograd.value import Value
 from autograd.view.uses import Use
 
 MOST_PATHS = 16
 
 
 def path_steps(words: Vocabulary, backward: Pass, leaf: Value) -> Iterator[Step]:
-    users, gradients = users_in(backward.order), backward.gradients
+    users, gradients = users_in(reversed(backward.tape)), backward.gradients
     counts: dict[Value, float] = {}
-    for value in backward.order:
+    for value in reversed(backward.tape):
         counts[value] = sum(counts[user] for user, _ in users[value]) or 1.0
 
     count = counts[leaf]

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.expr import Expr
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.expr import Expr
 from autograd.notation import Data
 from autograd.notation.symbolic import Symbol, Unwritable, simplified, written
 from autograd.notation.tree import Line, Math, make, numbers, subformulas
-from autograd.op import shape_of
 from autograd.teach.steps.forward import folded_note
 from autograd.teach.steps.vocabulary import Vocabulary, appearance
 from autograd.view.picture import Card

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.dialects import Text
 from autograd.notation.tree import Line, Math
-from autograd.value import Value
 from autograd.view.picture import Picture
 
 PHASES = {

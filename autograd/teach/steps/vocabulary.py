@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 
+from autograd.engine.value import Value
 from autograd.notation.dialects import text
 from autograd.notation.numerals import DIGITS, Data
 from autograd.notation.symbolic import SymbolicOp
 from autograd.notation.tree import DOTS, Math, call, make, numbers, several
-from autograd.value import Value
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.recording import record_of
 from autograd.view.uses import Use, uses_in

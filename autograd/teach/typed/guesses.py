@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from autograd.engine.support.arrays import Shape
+from autograd.engine.value import Value
 from autograd.errors import GradwalkError
-from autograd.op import Shape
 from autograd.teach.typed.claims import Claim
 from autograd.teach.typed.names import CONSTANTS, key
 from autograd.teach.typed.syntax import FormulaError
-from autograd.value import Value
 
 STARTS = 1, 0.1, 10, -1, -10, 1000  # where to look for the formula's domain
 

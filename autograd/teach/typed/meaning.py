@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from autograd import ops
-from autograd.op import shape_of
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.value import Value
 from autograd.teach.typed import shown
 from autograd.teach.typed.functions import FUNCTIONS
 from autograd.teach.typed.names import CONSTANTS, key
@@ -22,7 +23,6 @@ from autograd.teach.typed.syntax import (
 )
 from autograd.teach.typed.tokens import head, statements, symbols
 from autograd.transforms import grad
-from autograd.value import Value
 
 Names = dict[str, Any]  # by key
 _ALGEBRA = ("trace", "det", "inv", "·", IMPLIED)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.op import shape_of
+from autograd.engine.support.arrays import shape_of
 from autograd.teach.typed.syntax import FormulaError
 
 # Two factors side by side. In the second kind, as in y log p, vectors meet entry by entry.

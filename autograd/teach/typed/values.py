@@ -2,12 +2,12 @@
 
 import re
 
+from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.teach.typed.meaning import Formula
 from autograd.teach.typed.names import BREAK, CONSTANTS, NAME, key
 from autograd.teach.typed.spelling import plain
 from autograd.teach.typed.syntax import FormulaError
-from autograd.value import Value
 
 
 def read_names(text: str) -> list[str]:

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from autograd import ops
+from autograd.engine.op import Op, Operand
+from autograd.engine.operators import Operators
+from autograd.engine.support.arrays import Settings, Shape, dtype_of
 from autograd.errors import GradientError
-from autograd.op import Op, Settings, Shape, dtype_of
-from autograd.operators import Operators
 
 _PYTHON_DTYPES = {kind: np.dtype(kind) for kind in (bool, int, float)}
 
@@ -39,6 +40,15 @@ class Expr(Operators):
         self.settings = settings or {}
 
     def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        """Among mixed operands, a Value does the recording, or else the most specific symbol."""
+        recorder: Operand = self
+        for x in operands:
+            if isinstance(x, Operand) and x.priority > recorder.priority:
+                recorder = x
+        record = recorder._recorded if isinstance(recorder, Expr) else recorder.apply
+        return record(op, operands, settings)
+
+    def _recorded(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         examples = [x.example if isinstance(x, Expr) else x for x in operands]
         return Expr(op.compute(examples, settings, operands), None, op, operands, settings)
 
@@ -79,9 +89,6 @@ class Expr(Operators):
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return np.array(self.peek(), dtype)
     # fmt: on
-
-    def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
-        raise GradientError(f"np.{name} is not among the ops, so a rule cannot use it")
 
     def __repr__(self) -> str:
         return self.name or (f"{self.op}(...)" if self.op else "a symbol")

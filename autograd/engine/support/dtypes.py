@@ -1,41 +1,39 @@
-"""What a Value holds, and what a constant becomes beside one: dtypes, and who owns which array."""
+"""What a Value holds for each kind of data: a Python float, a float32 number or a float array."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from autograd.errors import DataError, GradientError
-from autograd.expr import Expr
-from autograd.op import (
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import (
+    FLOAT32,
     FLOAT64,
+    FLOATS,
     PYTHON_NUMBERS,
-    Op,
-    Operand,
+    DType,
     Settings,
-    describe,
     dtype_of,
     shape_of,
 )
+from autograd.engine.support.expr import Expr
+from autograd.errors import DataError, describe
 from autograd.ops.arguments import is_value, real_numbers
 from autograd.ops.shapes import cast, number_op
 
-FLOAT32 = np.dtype(np.float32)
-FLOATS = frozenset({FLOAT32, FLOAT64})
 
-# Freeing a graph frees many arrays at once. glibc would hand that memory back to the system, and
-# the next step would fault it in again, page by page, unless it has once seen a larger block freed.
-np.empty(30 * 2**20, np.uint8)
-
-
-def float_dtype(dtype: np.dtype[Any], otherwise: np.dtype[Any] = FLOAT64) -> np.dtype[Any]:
+def float_dtype(dtype: DType, otherwise: DType = FLOAT64) -> DType:
     """The nearest dtype that a Value can hold; `otherwise` for integers and booleans."""
     if dtype.kind != "f":
         return otherwise
     return FLOAT32 if dtype.itemsize <= 4 else FLOAT64
 
 
-def owned(data: Any, dtype: Any = None) -> Any:
-    """A leaf's own copy of `data`: a float, a float32 number, or a float array."""
+def owned(data: Any, dtype: DTypeLike | None = None) -> Any:
+    """A leaf's own copy of `data`."""
+    if dtype is None and type(data) is float:
+        return data
     if dtype is not None and np.dtype(dtype) not in FLOATS:
         raise DataError(f"a Value holds float32 or float64, not {np.dtype(dtype)}")
     if is_value(data) and not data.requires_grad:
@@ -64,10 +62,10 @@ def as_result(out: Any) -> Any:
     return float(array) if array.dtype == FLOAT64 else array[()]
 
 
-def as_constant(op: Op, operands: Any, position: int, settings: Settings, beside: Any) -> Any:
-    """A plain operand as `op` gets it. Numbers and integer arrays never widen a float32."""
+def as_constant(op: Op, operands: Sequence[Any], position: int, settings: Settings) -> Any:
+    """A plain operand beside a Value. Numbers and integer arrays never widen a float32."""
     x = operands[position]
-    if type(x) is float:
+    if type(x) is float or (type(x) is np.ndarray and x.dtype in FLOATS):
         return x
     if isinstance(x, Expr):
         x = x.frozen()
@@ -81,24 +79,4 @@ def as_constant(op: Op, operands: Any, position: int, settings: Settings, beside
     is_float_array = type(getattr(x, "example", None)) is np.ndarray and x.dtype in FLOATS
     if not shape_of(x) and dtype_of(x) != FLOAT32 and not is_float_array:
         return as_result(x) if isinstance(x, Expr) else float(x)
-    return cast(x, float_dtype(x.dtype, dtype_of(beside)))
-
-
-def as_setting(op: Op, name: str, setting: Any) -> Any:
-    """A setting that cannot change before the backward pass reads it."""
-    if isinstance(setting, Operand) and not isinstance(setting, Expr):
-        raise GradientError(f"{op} got a Value as the setting {name}: pass inputs by position")
-    return setting.copy() if isinstance(setting, (np.ndarray, list)) else setting
-
-
-class Lent:
-    """A gradient that a user has asked for, and so may have written into."""
-
-    __slots__ = ("array", "arrived")
-
-    def __init__(self, array: Any, arrived: bool) -> None:
-        self.array = array
-        self.arrived = arrived
-
-    def current(self) -> Any:
-        return self.array if self.arrived or self.array.any() else None
+    return cast(x, float_dtype(x.dtype, next(filter(is_value, operands)).dtype))

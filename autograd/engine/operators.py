@@ -1,8 +1,11 @@
-"""Operators and methods, shared by Values and expressions. Each is one line that names an op."""
+"""Python's operators and NumPy's methods. Each is one line that calls an op.
+
+So `a * b` is `ops.multiply(a, b)`, and `2 * a` reaches `__rmul__`. The op finds a Value among its
+operands, and hands over to `Value.apply`.
+"""
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Iterator
 from typing import Any, NoReturn, Self
@@ -11,22 +14,20 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import ops
-from autograd.errors import DataError, GradientError
-from autograd.nests import map_nest
-from autograd.op import Operand, Shape, describe
+from autograd.engine.op import Operand
+from autograd.engine.support.arrays import Shape
+from autograd.engine.support.protocols import NumPyProtocols
+from autograd.errors import DataError, GradientError, describe
 from autograd.ops.arguments import Axis
 from autograd.ops.habits import TensorHabits, axis_order
 
 _NUMERIC = (float, int, Operand, np.ndarray, np.number, np.bool_, list, tuple)
-_ALIASES = {"amax": "max", "amin": "min", "around": "round", "fabs": "abs"}
-_LINALG = {"det", "inv", "matmul", "matrix_transpose", "norm", "solve", "tensordot"}
-# These NumPy functions read no element, so they work on anything with a shape.
-_OF_SHAPES = {"shape", "ndim", "size", "result_type", "zeros_like", "ones_like", "empty_like"}
 
 
-class Operators(Operand, TensorHabits):
+class Operators(NumPyProtocols, TensorHabits):
+    """A base class of Value, and of the symbols on which rules write themselves down."""
+
     __slots__ = ()
-    __pandas_priority__ = 5000  # so that `series * value` is ours to answer
 
     @property
     def shape(self) -> Shape:
@@ -149,47 +150,7 @@ class Operators(Operand, TensorHabits):
             "`concatenate`. To set a weight outside a compiled function, write `w.data[i] = ...`"
         )
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if method == "__call__" and not options and (function := _counterpart(ufunc.__name__)):
-            return function(*inputs)
-        if "out" in options:
-            return self._writing_out(getattr(ufunc, method), inputs, options)
-        name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
-        return self._without_rule(name, getattr(ufunc, method), inputs, options)
-
-    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
-        name, home = function.__name__, function.__module__
-        if (home == "numpy" or name in _LINALG) and (counterpart := _counterpart(name)):
-            return counterpart(*args, **options)
-        if name in _OF_SHAPES:
-            return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)
-        return self._without_rule(f"{home}.{name}".removeprefix("numpy."), function, args, options)
-
-    def _writing_out(self, function: Any, inputs: Any, options: Any) -> Any:
-        """Answer a call that writes into an array, as `array += self` does."""
-        raise GradientError(
-            f"{describe(self)} cannot be written into a NumPy array: write `a = a + b` for `a += b`"
-        )
-
-    def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
-        """Answer a call of a NumPy function that is not among the ops."""
-        raise NotImplementedError
-
-
-def _counterpart(name: str) -> Any:
-    name = _ALIASES.get(name, name)
-    # `np.f` can only be meant as NumPy means it, so it skips the checks for PyTorch's habits.
-    return inspect.unwrap(getattr(ops, name)) if name in _NAMES else None
-
-
-_NAMES = frozenset(ops.__all__)
-
 
 def _spread(arguments: Any) -> Any:
     """Both `f(2, 3)` and `f((2, 3))`."""
     return arguments[0] if len(arguments) == 1 else arguments
-
-
-def replaced(nest: Any, replace: Any) -> Any:
-    """Arguments with `replace(x)` for each Value or expression x among them."""
-    return map_nest(lambda x: replace(x) if isinstance(x, Operand) else x, nest)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, Protocol
+
+from autograd.engine.op import Op
 
 
 class Tracer(Protocol):
@@ -24,7 +27,7 @@ class Tracer(Protocol):
 class Scope:
     """Each result keeps the scope it was made in, which is how pictures fold by module."""
 
-    __slots__ = ("eager", "module", "parent", "recording", "trace")
+    __slots__ = ("compute", "eager", "module", "parent", "quickly", "recording", "trace")
 
     def __init__(
         self, parent: Scope | None, module: object, recording: bool, trace: Tracer | None
@@ -33,7 +36,9 @@ class Scope:
         self.module = module
         self.recording = recording
         self.trace = trace
-        self.eager = recording and trace is None  # one test for the scalar operators
+        self.eager = recording and trace is None  # one test for the float path
+        self.compute: Callable[..., Any] = trace.apply if trace else Op.compute
+        self.quickly: Callable[..., Any] = trace.quickly if trace else operator.call
 
     def calls(self) -> list[Scope]:
         """The module calls around this scope, outermost first. Each call has a Scope of its own."""

@@ -1,0 +1,42 @@
+"""Running a derivative rule, which may be a user's, and checking what it gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Numeric, Settings, Shape, shape_of
+from autograd.errors import GradientError, describe
+
+
+def run_vjp(
+    op: Op, position: int, g: Numeric, out: Numeric, inputs: Sequence[Any], settings: Settings
+) -> Any:
+    """`op.vjp`. Python's floats raise at 1 / 0 and turn complex at (-1) ** 0.5, where NumPy's give
+    an infinity and a NaN. So if a rule fails on the first kind, it runs again on the second.
+    """
+    try:
+        if type(part := op.vjp(position, g, out, inputs, settings)) not in _NOT_GRADIENTS:
+            return part
+    except (ArithmeticError, AttributeError, TypeError):
+        if float not in map(type, (g, out, *inputs)):
+            raise
+    g, out, *inputs = (np.float64(x) if type(x) is float else x for x in (g, out, *inputs))
+    if (part := op.vjp(position, g, out, inputs, settings)) is None:
+        raise GradientError(f"the rule of {op} for input {position} returned None")
+    return part
+
+
+_NOT_GRADIENTS = (complex, type(None))
+
+
+def check_shape(gradient: Numeric, shape: Shape, op: Op, position: int, operand: object) -> None:
+    """A rule gives a gradient in its input's shape, or in one that the input broadcasts to."""
+    wide = shape_of(gradient)
+    lengths = zip(reversed(shape), reversed(wide), strict=False)
+    if wide and (len(wide) < len(shape) or any(n not in (1, m) for n, m in lengths)):
+        raise GradientError(
+            f"the rule of {op} for input {position} gave a gradient of shape {wide} "
+            f"for {describe(operand)}"
+        )

@@ -1,0 +1,132 @@
+"""A Value is a node of the computation graph: data, its gradient, and a record of its origin."""
+
+from __future__ import annotations
+
+from collections.abc import Reversible
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from autograd.engine.backprop import Record, Tape, backpropagate, topological_order
+from autograd.engine.op import Op
+from autograd.engine.operators import Operators
+from autograd.engine.support.arrays import Numeric, Settings
+from autograd.engine.support.conversions import Conversions
+from autograd.engine.support.dtypes import owned
+from autograd.engine.support.hints import Hints
+from autograd.engine.support.memory import release_older
+from autograd.engine.support.pickling import Pickling
+from autograd.engine.support.scope import current_scope
+from autograd.engine.support.snapshots import result_data, snapshot
+from autograd.engine.support.storage import Storage, blank, untracked_data
+from autograd.errors import GradientError, describe
+
+
+class Value(Conversions, Hints, Pickling, Storage, Operators):
+    """A number or an array that remembers how it was computed.
+
+    >>> a, b = Value([1.0, 2.0]), Value([3.0, 4.0])
+    >>> (a * b).sum().backward()
+    >>> a.grad
+    array([3., 4.])
+
+    `data` is its numbers, and `grad` the gradient that `backward` has found for them. A Value that
+    you make is a leaf. Any other has the `op` that made it, and a `record` of that op's inputs.
+
+    Its arithmetic comes from `Operators`. `Storage` keeps `data`, `grad` and `record`; `raw` and
+    `raw_grad` are the first two for reading only. The other base classes add conveniences.
+    """
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        label: str | None = None,
+        requires_grad: bool = True,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        self._start(owned(untracked_data(data), dtype), record=None)
+        self.label = label
+        self.requires_grad = requires_grad
+
+    # The forward pass
+
+    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        """Run `op` on the data of `operands`, and record that in a new Value.
+
+        Every op that meets a Value comes here, so this is where the graph is built: the result's
+        record points to the operands, whose records point to theirs, and so on down to the leaves.
+        """
+        scope = current_scope()
+        tracked = {}
+        for position, x in enumerate(operands if scope.recording and op.rules else ()):
+            if isinstance(x, Value) and x.requires_grad and op.has_rule(position, settings):
+                tracked[position] = x
+        saved = snapshot(op, operands, settings, tracked)
+        out = scope.compute(op, saved, settings, operands)  # Op.compute, unless being compiled
+        if not op.rules:
+            return out
+        out = result_data(out, operands, saved)
+        if not tracked:
+            return blank(Value)._start(out, record=None)._note_unrecorded(operands)
+        return blank(Value)._start(out, Record(op, operands, saved, settings, out, tracked))
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        """The Values that this one was computed from, in order. Constants are left out."""
+        record = self.record
+        return tuple(x for x in record.operands if isinstance(x, Value)) if record else ()
+
+    def detach(self) -> Value:
+        """The same data, with no graph and no gradient."""
+        return Value(self.raw, label=self.label, requires_grad=False)
+
+    # The backward pass
+
+    @np.errstate(all="ignore")  # infinities and NaNs are results here, not warnings
+    def backward(self, gradient: Any = None, retain_graph: bool = False) -> None:
+        """Find the gradient of this result with respect to everything it was computed from.
+
+        A result that is not one number needs `gradient`: the gradient of some final number with
+        respect to it. A large graph is released a few passes later, unless `retain_graph` is set.
+        """
+        seed, tape = self._seed(gradient), tape_of(self)
+        for node, g in backpropagate(tape, seed).items():
+            node._receive(g)
+        release_older(tape, retain_graph)
+
+    def _seed(self, gradient: Any) -> Any:
+        """Where the backward pass starts: the derivative of a number by itself is 1."""
+        if not self.requires_grad:
+            raise GradientError(
+                f"backward() on {describe(self)}, which has no graph: it was computed under "
+                "no_grad, or only from constants, detached Values and frozen parameters"
+            )
+        if gradient is None and self.size != 1:
+            raise GradientError(
+                f"backward() on {describe(self)} needs a single number: call .sum() or .mean() "
+                "first, or pass the gradient of that shape"
+            )
+        return self._conformed("backward()", 1.0 if gradient is None else gradient)
+
+    def _receive(self, g: Numeric) -> None:
+        """A leaf adds up the gradients of every pass. A result shows that of the latest."""
+        earlier = self.raw_grad if self.op is None else None
+        self.raw_grad = g if earlier is None else earlier + g
+
+
+def tape_of(root: Value) -> Tape[Value]:
+    """Every Value that a gradient from `root` reaches, with its record, in topological order."""
+    return {node: node.record for node in topological_order(root, tracked_inputs)}
+
+
+def tracked_inputs(node: Value) -> Reversible[Value]:
+    return record.tracked.values() if (record := node.record) else ()
+
+
+def constant(data: Any, dtype: DTypeLike | None = None) -> Value:
+    """`data` as a Value. One that is a Value already stays as it is; any other has no gradient."""
+    return data if isinstance(data, Value) else Value(data, requires_grad=False, dtype=dtype)
