@@ -16,12 +16,12 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from autograd.compiler.capture.places import Address
 from autograd.compiler.capture.refusals import NeedsNumbers, Refusal
-from autograd.compiler.lower import native
-from autograd.compiler.places import Address
+from autograd.compiler.capture.trace import ReadsLiveSetting
+from autograd.compiler.native import llvm as native
+from autograd.compiler.native.run import DONE, MISS, TURNS
 from autograd.compiler.program import Program
-from autograd.compiler.run import DONE, MISS, TURNS
-from autograd.compiler.trace import ReadsLiveSetting
 from autograd.engine.support.scope import collector_paused, current_scope
 from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError

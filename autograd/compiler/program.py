@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import listing
-from autograd.compiler.arguments import parts_of
+from autograd.compiler.capture.arguments import parts_of
+from autograd.compiler.capture.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
 from autograd.compiler.capture.refusals import Refusal
-from autograd.compiler.guards import Guards
-from autograd.compiler.harness import Harness
-from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
-from autograd.compiler.plan import Plan
-from autograd.compiler.ports import Ports
-from autograd.compiler.results import Results
-from autograd.compiler.run import Executable
-from autograd.compiler.steps import Call
-from autograd.compiler.trace import Trace
+from autograd.compiler.capture.results import Results
+from autograd.compiler.capture.trace import Trace
+from autograd.compiler.native import listing
+from autograd.compiler.native.guards import Guards
+from autograd.compiler.native.harness import Harness
+from autograd.compiler.native.plan import Plan
+from autograd.compiler.native.ports import Ports
+from autograd.compiler.native.run import Executable
+from autograd.compiler.native.steps import Call
 from autograd.engine.support.scope import current_scope
 from autograd.engine.value import Value
 

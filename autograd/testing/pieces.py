@@ -184,7 +184,7 @@ def _opened(call: _Call) -> list[_Call]:
         with suppress(Exception), switched(trace=watcher):
             op.forward(*operands, **settings)
     if op.rules and (is_users(op) or (op.composite and not isinstance(op, Elementwise))):
-        out: Value = op(*operands, **settings)
+        out: Any = op(*operands, **settings)
         for position in range(len(operands)):
             with suppress(Exception), switched(trace=watcher):
                 op.vjp(position, np.ones(shape_of(out)), out, operands, settings)

@@ -8,7 +8,7 @@ from samples import SAMPLES
 
 import autograd as ag
 from autograd import Value
-from autograd.compiler.lower import native
+from autograd.compiler.native import llvm as native
 from autograd.nests import leaves
 
 dtypes = st.sampled_from([np.float32, np.float64])

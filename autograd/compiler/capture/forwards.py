@@ -10,10 +10,10 @@ from typing import Any
 
 from autograd.compiler.capture.effects import Effects
 from autograd.compiler.capture.hook import Hook
+from autograd.compiler.capture.places import ABSENT, Address, Place, Use
 from autograd.compiler.capture.reader import Reader
 from autograd.compiler.capture.refusals import Refusal
 from autograd.compiler.capture.watch import Watch
-from autograd.compiler.places import ABSENT, Address, Place, Use
 from autograd.engine.op import Op
 
 

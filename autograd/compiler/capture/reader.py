@@ -22,10 +22,10 @@ import numpy as np
 from autograd.compiler.capture import kinds, trust
 from autograd.compiler.capture.bytecode import UNKNOWN, Chain, Line, Root, lines_of
 from autograd.compiler.capture.hook import Hook, OnLine
+from autograd.compiler.capture.places import ABSENT, Address, Contents, Place, Use, is_part
 from autograd.compiler.capture.refusals import NeedsNumbers, Refusal, reason_against, users_line
+from autograd.compiler.capture.symbols import Symbol
 from autograd.compiler.capture.watch import Watch
-from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_part
-from autograd.compiler.symbols import Symbol
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import switched
 from autograd.engine.value import Value

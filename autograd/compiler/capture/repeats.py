@@ -9,14 +9,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from autograd.compiler.capture.trust import is_ours
-from autograd.compiler.nodes import Traced
+from autograd.compiler.graph.nodes import Traced
 from autograd.engine.support.scope import current_scope, switched
 from autograd.engine.value import Value
 from autograd.errors import CompileError
 from autograd.nests import leaves, map_nest
 
 if TYPE_CHECKING:
-    from autograd.compiler.trace import Trace
+    from autograd.compiler.capture.trace import Trace
 
 _LEVELS = "debug", "info", "warning", "error", "critical", "log"
 _OUTPUT = [print, warnings.warn]

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.compiler.capture import kinds, trust
-from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, typed_items
+from autograd.compiler.capture.places import ABSENT, Address, Contents, Place, Use, typed_items
 from autograd.engine.op import Op
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value

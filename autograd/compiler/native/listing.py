@@ -3,9 +3,19 @@
 import math
 from collections import Counter
 
-from autograd.compiler.lower.maps import copy_op
-from autograd.compiler.plan import Plan
-from autograd.compiler.steps import AddRows, Apart, Call, Check, Loop, Product, Step, TakeRows, View
+from autograd.compiler.native.maps import copy_op
+from autograd.compiler.native.plan import Plan
+from autograd.compiler.native.steps import (
+    AddRows,
+    Apart,
+    Call,
+    Check,
+    Loop,
+    Product,
+    Step,
+    TakeRows,
+    View,
+)
 from autograd.ops.linalg import matmul_op
 
 

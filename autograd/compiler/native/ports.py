@@ -3,8 +3,8 @@
 import enum
 from dataclasses import dataclass
 
-from autograd.compiler.nodes import Traced
-from autograd.compiler.steps import Buffer, DType
+from autograd.compiler.graph.nodes import Traced
+from autograd.compiler.native.steps import Buffer, DType
 from autograd.engine.support.arrays import Shape
 
 

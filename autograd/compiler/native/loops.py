@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.compiler.lower import maps
-from autograd.compiler.lower.ir import Function, Target, Vector, power_of_two
-from autograd.compiler.steps import DType, Loop, Term, View
+from autograd.compiler.native import maps
+from autograd.compiler.native.ir import Function, Target, Vector, power_of_two
+from autograd.compiler.native.steps import DType, Loop, Term, View
 from autograd.ops.reductions import sum_op
 from autograd.ops.summation import accumulator
 

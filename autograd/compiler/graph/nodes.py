@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.steps import row_major
+from autograd.compiler.native.steps import row_major
 from autograd.engine.op import Op, Operand
 from autograd.engine.support.arrays import Settings, Shape
 from autograd.engine.support.expr import Expr
@@ -19,7 +19,7 @@ from autograd.ops.arguments import Axis, axes_of
 from autograd.ops.reductions import sum_op
 
 if TYPE_CHECKING:
-    from autograd.compiler.simplify import Graph
+    from autograd.compiler.graph.simplify import Graph
 
 
 class Kind(enum.Enum):

@@ -15,7 +15,7 @@ from autograd.errors import CompileError
 from autograd.nests import MAX_DEPTH
 
 if TYPE_CHECKING:
-    from autograd.compiler.trace import Trace
+    from autograd.compiler.capture.trace import Trace
 
 Items = list[tuple[Any, Any]]
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.capture.trust import is_ours
-from autograd.compiler.lower import maps
-from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.rewrites import REWRITES, rows_first
-from autograd.compiler.steps import DType
+from autograd.compiler.graph.nodes import Kind, Traced
+from autograd.compiler.graph.rewrites import REWRITES, rows_first
+from autograd.compiler.native import maps
+from autograd.compiler.native.steps import DType
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import FLOAT64, PYTHON_NUMBERS, Settings
 from autograd.engine.support.expr import Expr

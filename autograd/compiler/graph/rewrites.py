@@ -13,10 +13,10 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from autograd import ops
-from autograd.compiler.lower import maps, native
-from autograd.compiler.lower.matrices import tile
-from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.steps import row_major
+from autograd.compiler.graph.nodes import Kind, Traced
+from autograd.compiler.native import llvm, maps
+from autograd.compiler.native.matrices import tile
+from autograd.compiler.native.steps import row_major
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Shape, shape_of
 from autograd.ops.indexing import ARRAY, getitem_op, most_terms, scatter_op
@@ -218,7 +218,7 @@ def _matmul(node: Traced, a: Traced, b: Traced) -> Any:
 
 def _cycles(a: Traced, b: Traced) -> float:
     packing = 0 if b.steps[1] == 1 else b.size * CYCLES_TO_TRANSPOSE
-    return tile(len(a), b.shape[1], a.dtype, native.host())[0] * len(b) + packing
+    return tile(len(a), b.shape[1], a.dtype, llvm.host())[0] * len(b) + packing
 
 
 def _in_registers(a: Traced, b: Traced, upstream: int | None, example: Any) -> Traced:

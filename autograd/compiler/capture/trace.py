@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.arguments import stand_in, state_of
 from autograd.compiler.capture import repeats
+from autograd.compiler.capture.arguments import stand_in, state_of
 from autograd.compiler.capture.effects import Effects
 from autograd.compiler.capture.forwards import Forwards
+from autograd.compiler.capture.places import Address, Place, is_data
 from autograd.compiler.capture.reader import Reader
 from autograd.compiler.capture.refusals import NeedsNumbers
+from autograd.compiler.capture.symbols import Symbol
 from autograd.compiler.capture.trust import is_ours
-from autograd.compiler.harness import Harness
-from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.places import Address, Place, is_data
-from autograd.compiler.ports import Port, Role
-from autograd.compiler.simplify import Graph
-from autograd.compiler.symbols import Symbol
+from autograd.compiler.graph.nodes import Kind, Traced
+from autograd.compiler.graph.simplify import Graph
+from autograd.compiler.native.harness import Harness
+from autograd.compiler.native.ports import Port, Role
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT64, Settings
 from autograd.engine.support.dtypes import as_result

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.steps import DType
+from autograd.compiler.native.steps import DType
 
 BOOL, BYTE, INT32, INDEX = map(np.dtype, (bool, np.uint8, np.int32, np.int64))
 

@@ -7,10 +7,10 @@ and all those of one stage and one shape become a single loop. Anything else is 
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.rewrites import is_contiguous
-from autograd.compiler.simplify import reachable
-from autograd.compiler.steps import squeezed
+from autograd.compiler.graph.nodes import Kind, Traced
+from autograd.compiler.graph.rewrites import is_contiguous
+from autograd.compiler.graph.simplify import reachable
+from autograd.compiler.native.steps import squeezed
 from autograd.engine.support.arrays import Shape
 
 MAP, REDUCE = Kind.MAP, Kind.REDUCE

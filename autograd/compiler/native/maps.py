@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.lower import series
-from autograd.compiler.lower.ir import BOOL, Vector
-from autograd.compiler.steps import DType, Term
+from autograd.compiler.native import series
+from autograd.compiler.native.ir import BOOL, Vector
+from autograd.compiler.native.steps import DType, Term
 from autograd.engine.op import Op, chain
 from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum_op
 from autograd.ops.shapes import astype_op, broadcast_op, number_op

@@ -4,8 +4,8 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 
-from autograd.compiler.lower.ir import INDEX, Function, Target, Vector, power_of_two
-from autograd.compiler.steps import AddRows, DType, Product, TakeRows, Transpose
+from autograd.compiler.native.ir import INDEX, Function, Target, Vector, power_of_two
+from autograd.compiler.native.steps import AddRows, DType, Product, TakeRows, Transpose
 
 FMA_LATENCY = 4  # cycles; two can start in each
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.guards import Guards
-from autograd.compiler.lower import native
-from autograd.compiler.lower.module import Module
-from autograd.compiler.plan import ALIGNMENT, Plan
-from autograd.compiler.ports import Port, Ports, Role
-from autograd.compiler.steps import ARENA, Call, View
+from autograd.compiler.native import llvm as native
+from autograd.compiler.native.guards import Guards
+from autograd.compiler.native.module import Module
+from autograd.compiler.native.plan import ALIGNMENT, Plan
+from autograd.compiler.native.ports import Port, Ports, Role
+from autograd.compiler.native.steps import ARENA, Call, View
 from autograd.engine.support.arrays import quiet_context
 from autograd.ops.linalg import matmul_op, may_be_spoiled
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.capture.places import ABSENT, Place, Use
 from autograd.compiler.capture.refusals import Refusal
+from autograd.compiler.capture.symbols import Symbol
+from autograd.compiler.capture.trace import Slot, Trace
 from autograd.compiler.capture.watch import PLAIN
-from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.places import ABSENT, Place, Use
-from autograd.compiler.ports import Port, Role
-from autograd.compiler.symbols import Symbol
-from autograd.compiler.trace import Slot, Trace
+from autograd.compiler.graph.nodes import Kind, Traced
+from autograd.compiler.native.ports import Port, Role
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT64
 from autograd.engine.support.storage import ExposedGradient, NoGraph

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler import schedule
-from autograd.compiler.lower.maps import copy_op
-from autograd.compiler.nodes import Kind, Traced
-from autograd.compiler.ports import Port, Ports, Role
-from autograd.compiler.simplify import Graph, computed_in
-from autograd.compiler.steps import (
+from autograd.compiler.graph.nodes import Kind, Traced
+from autograd.compiler.graph.simplify import Graph, computed_in
+from autograd.compiler.native import schedule
+from autograd.compiler.native.maps import copy_op
+from autograd.compiler.native.ports import Port, Ports, Role
+from autograd.compiler.native.steps import (
     FALLIBLE,
     AddRows,
     Apart,

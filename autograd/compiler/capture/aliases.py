@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.compiler.nodes import Traced
+from autograd.compiler.graph.nodes import Traced
 from autograd.errors import CompileError
 from autograd.nests import leaves, refill
 
 if TYPE_CHECKING:
-    from autograd.compiler.symbols import Symbol
+    from autograd.compiler.capture.symbols import Symbol
 
 
 class Alias:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.lower import matrices, table
-from autograd.compiler.lower.ir import BOOL, BYTE, INDEX, Function, Target, Vector
-from autograd.compiler.lower.loops import LoopWriter
-from autograd.compiler.steps import (
+from autograd.compiler.native import matrices, table
+from autograd.compiler.native.ir import BOOL, BYTE, INDEX, Function, Target, Vector
+from autograd.compiler.native.loops import LoopWriter
+from autograd.compiler.native.steps import (
     AddRows,
     Apart,
     Call,

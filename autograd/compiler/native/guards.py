@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.lower.native import own_function, python_function
-from autograd.compiler.places import ABSENT, Contents, Place, is_same, keys_of
+from autograd.compiler.capture.places import ABSENT, Contents, Place, is_same, keys_of
+from autograd.compiler.native.llvm import own_function, python_function
 
 # Bytes into a Python object: its class, the size of a list or a dict, and so on.
 _CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT = 8, 16, 16, 24

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.lower import maps
-from autograd.compiler.lower.ir import INDEX, INT32, Function, Vector
-from autograd.compiler.steps import DType, Loop, Term, View
+from autograd.compiler.native import maps
+from autograd.compiler.native.ir import INDEX, INT32, Function, Vector
+from autograd.compiler.native.steps import DType, Loop, Term, View
 
 TABLE_FROM = 120  # terms and stores
 COLUMNS = 5  # the case, then where the result goes and where up to three operands are

@@ -1,0 +1,1 @@
+"""A graph of primitives, and its simplification."""
