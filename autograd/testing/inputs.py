@@ -47,7 +47,7 @@ class Inputs:
             return {key: self.adopt(f"{name}[{key!r}]", item) for key, item in x.items()}
         if isinstance(x, (list, tuple)) and not all(map(_is_number, leaves(x))):
             items = [self.adopt(f"{name}[{i}]", item) for i, item in enumerate(x)]
-            return rebuilt(x, items)
+            return rebuilt((), x, dict(enumerate(items)))
         if _holds_integers(x) and not self.integers_vary:
             self.held.append(name)
             return x
