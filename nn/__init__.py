@@ -8,7 +8,8 @@ from nn import _engine_check  # noqa: F401  # first, to say why the others would
 # isort: split
 from autograd.ops.habits import no_such_name
 from nn import functional, init, optim, scalar, utils
-from nn.activations import (
+from nn.errors import DivergenceError, FileError, LabelError
+from nn.modules.activations import (
     ELU,
     GELU,
     LeakyReLU,
@@ -22,10 +23,9 @@ from nn.activations import (
     Tanh,
     Threshold,
 )
-from nn.containers import MLP, ModuleList, Sequential
-from nn.errors import DivergenceError, FileError, LabelError
-from nn.layers import BatchNorm1d, Dropout, Embedding, Flatten, Identity, LayerNorm, Linear
-from nn.losses import (
+from nn.modules.containers import MLP, ModuleList, Sequential
+from nn.modules.layers import BatchNorm1d, Dropout, Embedding, Flatten, Identity, LayerNorm, Linear
+from nn.modules.losses import (
     BCELoss,
     BCEWithLogitsLoss,
     CrossEntropyLoss,
@@ -37,8 +37,8 @@ from nn.losses import (
     PerceptronLoss,
     SquaredErrorLoss,
 )
-from nn.module import Module
-from nn.parameter import Buffer, Parameter
+from nn.modules.module import Module
+from nn.modules.parameter import Buffer, Parameter
 
 __all__ = [
     "ELU",

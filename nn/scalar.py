@@ -17,10 +17,10 @@ from autograd.engine.support.scope import WEIGHTS
 from autograd.engine.value import Value
 from autograd.errors import ShapeError
 from autograd.random import generator
-from nn.activations import activation_named
 from nn.checks import whole
-from nn.containers import layer_sizes
-from nn.module import Module
+from nn.modules.activations import activation_named
+from nn.modules.containers import layer_sizes
+from nn.modules.module import Module
 
 __all__ = ["MLP", "Layer", "Module", "Neuron"]
 

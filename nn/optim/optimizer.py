@@ -11,7 +11,7 @@ from autograd.engine.support.arrays import quiet_context
 from autograd.engine.support.scope import current_scope, enable_grad, live, untraced
 from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError, GradientError, describe
-from nn.module import Module, loaded
+from nn.modules.module import Module, loaded
 from nn.optim.bundle import MIXED, Bundle, State
 from nn.optim.group import Group
 

@@ -9,7 +9,7 @@ from autograd import DataError, atomic
 from autograd.atomic import PathLike
 from nn import files
 from nn.errors import FileError
-from nn.module import Module
+from nn.modules.module import Module
 from nn.training.hidden import Attributes, Generators
 from nn.training.history import History
 from nn.training.run import Best, Run

@@ -16,7 +16,7 @@ import numpy as np
 
 from autograd import Value
 from autograd.engine.value import constant
-from nn.module import Module
+from nn.modules.module import Module
 
 Generator = np.random.Generator | np.random.RandomState | random.Random
 MOST_DEPTH = 8

@@ -16,9 +16,9 @@ from autograd.atomic import PathLike
 from nn.checks import number, whole
 from nn.data import DataLoader, random_split
 from nn.data.sets import columns_of, with_columns, with_targets
-from nn.layers import BatchNorm1d
-from nn.modes import lend, train_mode
-from nn.module import Module
+from nn.modules.layers import BatchNorm1d
+from nn.modules.modes import lend, train_mode
+from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
 from nn.training.checkpoint import Checkpoint

@@ -13,7 +13,7 @@ from autograd import DataError, ShapeError, Value
 from autograd.engine.value import constant
 from autograd.nests import leaves
 from nn import functional as F
-from nn import losses
+from nn.modules import losses
 from nn.tables import Array
 
 Criterion = Callable[[Any, Any], Value]

@@ -11,7 +11,7 @@ import numpy as np
 
 from autograd import DataError, Value, random
 from nn.data import DataLoader
-from nn.module import Module
+from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer
 from nn.tables import is_finite
 from nn.training.history import History

@@ -7,7 +7,7 @@ from typing import Any
 
 import autograd
 from autograd.nests import map_nest
-from nn.module import Module
+from nn.modules.module import Module
 from nn.optim import Optimizer
 from nn.training.evaluation import outputs_of
 from nn.training.measures import Accuracy, Criterion, Measures, mean_loss

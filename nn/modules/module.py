@@ -16,12 +16,12 @@ from autograd.engine.support.modes import imposed_modes
 from autograd.engine.support.scope import call_inside
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError, ShapeError, describe
-from nn.modes import lent, modes_of, put_back
-from nn.parameter import Buffer, Parameter
-from nn.state import KeyMismatch, match_keys
+from nn.modules.modes import lent, modes_of, put_back
+from nn.modules.parameter import Buffer, Parameter
+from nn.modules.state import KeyMismatch, match_keys
 
 if TYPE_CHECKING:
-    from nn.summary import Summary
+    from nn.modules.summary import Summary
 
 Item = TypeVar("Item")
 
@@ -243,7 +243,7 @@ class Module:
 
     def summary(self, *inputs: Any) -> Summary:
         """A table of layers, shapes and counts. Example inputs add each layer's output shape."""
-        from nn.summary import summarize
+        from nn.modules.summary import summarize
 
         return summarize(self, inputs)
 

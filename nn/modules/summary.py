@@ -1,14 +1,17 @@
 """The table behind `Module.summary`."""
 
+from __future__ import annotations
+
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from autograd.engine.support.arrays import Shape
 from autograd.engine.support.scope import no_grad
-from nn.containers import ModuleList
-from nn.module import Module
+
+if TYPE_CHECKING:
+    from nn.modules.module import Module
 
 
 class Row(NamedTuple):
@@ -73,7 +76,7 @@ def _output_shapes(model: Module, inputs: Sequence[Any]) -> dict[int, Shape]:
         return call
 
     for module in model.modules():
-        if not isinstance(module, ModuleList):  # which would take the watcher for a layer
+        if not isinstance(module, Iterable):  # a container would take the watcher for a layer
             double = twins[id(module)]
             double.forward = watched(id(module), double.forward)
     with no_grad():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from autograd.engine.support.modes import ALL_EVAL, imposed_modes
 
 if TYPE_CHECKING:
-    from nn.module import Module
+    from nn.modules.module import Module
 
 Modes = list[tuple["Module", bool]]
 Item = TypeVar("Item")

@@ -8,10 +8,10 @@ from typing import Any, Self
 from numpy.typing import DTypeLike
 
 from autograd.errors import DataError, IndexingError
-from nn.activations import activation_named
 from nn.checks import whole
-from nn.layers import Linear
-from nn.module import Module
+from nn.modules.activations import activation_named
+from nn.modules.layers import Linear
+from nn.modules.module import Module
 
 
 class ModuleList(Module):

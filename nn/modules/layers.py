@@ -14,8 +14,8 @@ from nn import functional as F
 from nn import init
 from nn.checks import number, whole
 from nn.functional.inputs import as_value, check_range
-from nn.module import Module, float_type
-from nn.parameter import Buffer, Parameter
+from nn.modules.module import Module, float_type
+from nn.modules.parameter import Buffer, Parameter
 
 
 def _filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) -> Parameter:

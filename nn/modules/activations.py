@@ -6,7 +6,7 @@ from typing import Any
 from autograd.engine.value import Value
 from nn import functional as F
 from nn.checks import one_of
-from nn.module import Module
+from nn.modules.module import Module
 
 
 class Activation(Module):

@@ -7,8 +7,8 @@ from nn import functional as F
 from nn.checks import number, one_of
 from nn.functional.inputs import plain
 from nn.functional.reduction import REDUCTIONS
-from nn.module import Module
-from nn.parameter import Buffer
+from nn.modules.module import Module
+from nn.modules.parameter import Buffer
 
 
 class Loss(Module):

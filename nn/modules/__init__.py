@@ -1,0 +1,1 @@
+"""`Module`, the Values that it owns, and its subclasses: layers, activations and losses."""
