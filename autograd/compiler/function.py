@@ -16,8 +16,8 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from autograd.compiler.capture.places import Address
-from autograd.compiler.capture.refusals import NeedsNumbers, Refusal
+from autograd.compiler.capture.guarding.places import Address
+from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
 from autograd.compiler.capture.trace import ReadsLiveSetting
 from autograd.compiler.native import llvm as native
 from autograd.compiler.native.run import DONE, MISS, TURNS

@@ -9,8 +9,16 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.capture.arguments import parts_of
-from autograd.compiler.capture.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
-from autograd.compiler.capture.refusals import Refusal
+from autograd.compiler.capture.guarding.places import (
+    ABSENT,
+    Address,
+    Contents,
+    Place,
+    Use,
+    is_data,
+    is_same,
+)
+from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.native import listing

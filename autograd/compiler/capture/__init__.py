@@ -1,7 +1,5 @@
-"""Finding out what a function reads and changes while it is traced, so that none of it goes stale.
+"""Turning one call of a function into a graph, and into the guards that say when it is still right.
 
-`hook` reports each line that is about to run, `bytecode` says what the line names, and `reader`
-looks that up. `watch` keeps the places so found, which become the program's guards. Whatever is
-neither watched nor on the list in `trust` is refused before the line runs. `effects` then finds
-what the function changed, and `repeats` has the few calls that are made again on every call.
+`trace` runs the function. It is given `symbolic` stand-ins for its `arguments`, while `guarding`
+notes everything else that it reads. `results` then delivers what it returned and what it changed.
 """

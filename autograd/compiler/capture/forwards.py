@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from autograd.compiler.capture.effects import Effects
-from autograd.compiler.capture.hook import Hook
-from autograd.compiler.capture.places import ABSENT, Address, Place, Use
-from autograd.compiler.capture.reader import Reader
-from autograd.compiler.capture.refusals import Refusal
-from autograd.compiler.capture.watch import Watch
+from autograd.compiler.capture.guarding.effects import Effects
+from autograd.compiler.capture.guarding.hook import Hook
+from autograd.compiler.capture.guarding.places import ABSENT, Address, Place, Use
+from autograd.compiler.capture.guarding.reader import Reader
+from autograd.compiler.capture.guarding.refusals import Refusal
+from autograd.compiler.capture.guarding.watch import Watch
 from autograd.engine.op import Op
 
 

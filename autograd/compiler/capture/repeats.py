@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from autograd.compiler.capture.trust import is_ours
+from autograd.compiler.capture.guarding.trust import is_ours
 from autograd.compiler.graph.nodes import Traced
 from autograd.engine.support.scope import current_scope, switched
 from autograd.engine.value import Value

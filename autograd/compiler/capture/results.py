@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.places import ABSENT, Place, Use
-from autograd.compiler.capture.refusals import Refusal
-from autograd.compiler.capture.symbols import Symbol
+from autograd.compiler.capture.guarding.places import ABSENT, Place, Use
+from autograd.compiler.capture.guarding.refusals import Refusal
+from autograd.compiler.capture.guarding.watch import PLAIN
+from autograd.compiler.capture.symbolic.symbols import Symbol
 from autograd.compiler.capture.trace import Slot, Trace
-from autograd.compiler.capture.watch import PLAIN
 from autograd.compiler.graph.nodes import Kind, Traced
 from autograd.compiler.native.ports import Port, Role
 from autograd.engine.op import Op

@@ -11,13 +11,13 @@ import numpy as np
 
 from autograd.compiler.capture import repeats
 from autograd.compiler.capture.arguments import stand_in, state_of
-from autograd.compiler.capture.effects import Effects
 from autograd.compiler.capture.forwards import Forwards
-from autograd.compiler.capture.places import Address, Place, is_data
-from autograd.compiler.capture.reader import Reader
-from autograd.compiler.capture.refusals import NeedsNumbers
-from autograd.compiler.capture.symbols import Symbol
-from autograd.compiler.capture.trust import is_ours
+from autograd.compiler.capture.guarding.effects import Effects
+from autograd.compiler.capture.guarding.places import Address, Place, is_data
+from autograd.compiler.capture.guarding.reader import Reader
+from autograd.compiler.capture.guarding.refusals import NeedsNumbers
+from autograd.compiler.capture.guarding.trust import is_ours
+from autograd.compiler.capture.symbolic.symbols import Symbol
 from autograd.compiler.graph.nodes import Kind, Traced
 from autograd.compiler.graph.simplify import Graph
 from autograd.compiler.native.harness import Harness

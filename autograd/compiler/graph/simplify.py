@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.trust import is_ours
+from autograd.compiler.capture.guarding.trust import is_ours
 from autograd.compiler.graph.nodes import Kind, Traced
 from autograd.compiler.graph.rewrites import REWRITES, rows_first
 from autograd.compiler.native import maps

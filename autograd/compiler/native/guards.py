@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.places import ABSENT, Contents, Place, is_same, keys_of
+from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, is_same, keys_of
 from autograd.compiler.native.llvm import own_function, python_function
 
 # Bytes into a Python object: its class, the size of a list or a dict, and so on.

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.places import Contents, Place, is_same
+from autograd.compiler.capture.guarding.places import Contents, Place, is_same
 from autograd.compiler.native.run import NOT_STARTED, Executable
 from autograd.engine.support.scope import current_scope
 

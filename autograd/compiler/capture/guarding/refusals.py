@@ -3,8 +3,8 @@
 from types import FrameType
 from typing import Any
 
-from autograd.compiler.capture import trust
-from autograd.compiler.capture.hook import Hook
+from autograd.compiler.capture.guarding import trust
+from autograd.compiler.capture.guarding.hook import Hook
 from autograd.errors import CompileError
 
 

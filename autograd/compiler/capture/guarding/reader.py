@@ -19,13 +19,18 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograd.compiler.capture import kinds, trust
-from autograd.compiler.capture.bytecode import UNKNOWN, Chain, Line, Root, lines_of
-from autograd.compiler.capture.hook import Hook, OnLine
-from autograd.compiler.capture.places import ABSENT, Address, Contents, Place, Use, is_part
-from autograd.compiler.capture.refusals import NeedsNumbers, Refusal, reason_against, users_line
-from autograd.compiler.capture.symbols import Symbol
-from autograd.compiler.capture.watch import Watch
+from autograd.compiler.capture.guarding import kinds, trust
+from autograd.compiler.capture.guarding.bytecode import UNKNOWN, Chain, Line, Root, lines_of
+from autograd.compiler.capture.guarding.hook import Hook, OnLine
+from autograd.compiler.capture.guarding.places import ABSENT, Address, Contents, Place, Use, is_part
+from autograd.compiler.capture.guarding.refusals import (
+    NeedsNumbers,
+    Refusal,
+    reason_against,
+    users_line,
+)
+from autograd.compiler.capture.guarding.watch import Watch
+from autograd.compiler.capture.symbolic.symbols import Symbol
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import switched
 from autograd.engine.value import Value

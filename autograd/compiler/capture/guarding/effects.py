@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.places import ABSENT, Contents, Place, Use, is_same
-from autograd.compiler.capture.reader import Reader
+from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, Use, is_same
+from autograd.compiler.capture.guarding.reader import Reader
 
 # How the names of the methods and functions that change a container begin.
 _EDITING = re.compile(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture import trust
+from autograd.compiler.capture.guarding import trust
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 

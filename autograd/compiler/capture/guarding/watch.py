@@ -18,8 +18,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.compiler.capture import kinds, trust
-from autograd.compiler.capture.places import ABSENT, Address, Contents, Place, Use, typed_items
+from autograd.compiler.capture.guarding import kinds, trust
+from autograd.compiler.capture.guarding.places import (
+    ABSENT,
+    Address,
+    Contents,
+    Place,
+    Use,
+    typed_items,
+)
 from autograd.engine.op import Op
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value

@@ -17,8 +17,13 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.aliases import Alias, alias_among
-from autograd.compiler.capture.fidelity import MAY_RAISE, is_borderline, is_like, needs_original
+from autograd.compiler.capture.symbolic.fidelity import (
+    MAY_RAISE,
+    is_borderline,
+    is_like,
+    needs_original,
+)
+from autograd.compiler.capture.symbolic.views import Alias, alias_among
 from autograd.compiler.graph.nodes import Traced
 from autograd.engine.op import Op, Operand
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Settings, dtype_of, shape_of

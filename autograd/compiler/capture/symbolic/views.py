@@ -12,7 +12,7 @@ from autograd.errors import CompileError
 from autograd.nests import leaves, refill
 
 if TYPE_CHECKING:
-    from autograd.compiler.capture.symbols import Symbol
+    from autograd.compiler.capture.symbolic.symbols import Symbol
 
 
 class Alias:
