@@ -42,7 +42,8 @@ def topological_order(root: Node, inputs_of: Callable[[Node], Reversible[Node]])
     This is a depth-first search, with a stack of its own because a graph can be far deeper than
     Python's recursion allows.
     """
-    stack, seen, order = [root], set(), dict[Node, None]()  # a dict, as a set that keeps its order
+    stack, seen = [root], set()
+    order: dict[Node, None] = {}  # a set that keeps its order
     while stack:
         if (node := stack[-1]) not in seen:
             seen.add(node)

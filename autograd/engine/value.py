@@ -34,8 +34,9 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
     `data` is its numbers, and `grad` the gradient that `backward` has found for them. A Value that
     you make is a leaf. Any other has the `op` that made it, and a `record` of that op's inputs.
 
-    Its arithmetic comes from `Operators`. `Storage` keeps `data`, `grad` and `record`; `raw` and
-    `raw_grad` are the first two for reading only. The other base classes add conveniences.
+    Its arithmetic comes from `Operators`. `Storage` has the fields: `_start(data, record)` fills
+    them in, and `raw` and `raw_grad` are `data` and `grad` without the copy that makes those safe
+    to write into. The other base classes add conveniences.
     """
 
     __slots__ = ()
@@ -59,19 +60,20 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
 
         Every op that meets a Value comes here, so this is where the graph is built: the result's
         record points to the operands, whose records point to theirs, and so on down to the leaves.
+        `scope.compute` is `Op.compute`, except while a function is being compiled.
         """
         scope = current_scope()
-        tracked = {}
-        for position, x in enumerate(operands if scope.recording and op.rules else ()):
+        if not op.rules:  # a comparison, say: it has no gradient, and gives plain data
+            return scope.compute(op, snapshot(op, operands, settings, ()), settings, operands)
+
+        tracked = {}  # the operands that a gradient should flow back to; none under `no_grad`
+        for position, x in enumerate(operands if scope.recording else ()):
             if isinstance(x, Value) and x.requires_grad and op.has_rule(position, settings):
                 tracked[position] = x
-        saved = snapshot(op, operands, settings, tracked)
-        out = scope.compute(op, saved, settings, operands)  # Op.compute, unless being compiled
-        if not op.rules:
-            return out
-        out = result_data(out, operands, saved)
+        saved = snapshot(op, operands, settings, tracked)  # the data of each operand, as it is now
+        out = result_data(scope.compute(op, saved, settings, operands), operands, saved)
         if not tracked:
-            return blank(Value)._start(out, record=None)._note_unrecorded(operands)
+            return blank(Value)._start_constant(out, operands)
         return blank(Value)._start(out, Record(op, operands, saved, settings, out, tracked))
 
     @property

@@ -1,10 +1,11 @@
-"""Letting go of large graphs that have run backward.
+"""The memory of large graphs that have run backward.
 
 A result keeps its whole graph alive, so `total += loss` in a training loop would keep the arrays
 of every step. Only the latest few large graphs are still wanted, to draw or diagnose. Each older
 one is released: its nodes keep their data and gradients, and forget what they were computed from.
 """
 
+import functools
 import threading
 import weakref
 from collections import deque
@@ -24,9 +25,23 @@ RELEASED = NoGraph(
 )
 
 
+class _Releasable:
+    """Stands between a node and its record, so that the record can be taken away."""
+
+    def __init__(self, record: Record[Any] | None) -> None:
+        self.record = record
+
+    @property
+    def has_graph(self) -> bool:
+        return self.record is not None
+
+    def __call__(self, node: Storage) -> Record[Any]:
+        return self.record or RELEASED(node)
+
+
 class _Recent(threading.local):
     def __init__(self) -> None:
-        self.graphs: deque[list[weakref.ref[Storage]]] = deque()
+        self.graphs: deque[list[weakref.ref[_Releasable]]] = deque()
 
 
 _recent = _Recent()
@@ -37,25 +52,40 @@ def release_older(tape: Tape[Any], retain_graph: bool) -> None:
 
     With `retain_graph` it is not noted, and so never released.
     """
-    saved = [x for record in tape.values() if record for x in record.saved]
-    if sum([x.nbytes for x in saved if type(x) is np.ndarray]) > SMALL_BYTES and not retain_graph:
-        _push([node for node, record in tape.items() if record and _holds_arrays(record)])
+    saved = (x for record in tape.values() if record for x in record.saved)
+    if (size := sum([x.nbytes for x in saved if type(x) is np.ndarray])) > SMALL_BYTES:
+        _reuse_freed_memory(size.bit_length())
+        if not (retain_graph or current_scope().trace):
+            _push([_releasable(node) for node, record in tape.items() if _holds_arrays(record)])
 
 
-def _holds_arrays(record: Record[Any]) -> bool:
-    return np.ndarray in map(type, record.saved)
+def _holds_arrays(record: Record[Any] | None) -> bool:
+    return record is not None and np.ndarray in map(type, record.saved)
 
 
-def _push(nodes: list[Storage]) -> None:
-    if current_scope().trace:
-        return
+def _releasable(node: Storage) -> weakref.ref[_Releasable]:
+    if not isinstance(node._record, _Releasable):
+        node._record = _Releasable(node.record)
+    return weakref.ref(node._record)
+
+
+def _push(graph: list[weakref.ref[_Releasable]]) -> None:
     graphs = _recent.graphs
-    graphs.append(list(map(weakref.ref, nodes)))
-    if len(graphs) > LATEST:
-        oldest = _alive(graphs.popleft())
-        for node in oldest and oldest.difference(*map(_alive, graphs)):
-            node.forget_graph(RELEASED)
+    graphs.append(graph)
+    if len(graphs) > LATEST and (oldest := _alive(graphs.popleft())):
+        for holder in oldest.difference(*map(_alive, graphs)):
+            holder.record = None
 
 
-def _alive(graph: list[weakref.ref[Storage]]) -> set[Storage]:
-    return {node for ref in graph if (node := ref()) is not None}
+def _alive(graph: list[weakref.ref[_Releasable]]) -> set[_Releasable]:
+    return {holder for ref in graph if (holder := ref())}
+
+
+@functools.cache
+def _reuse_freed_memory(size_in_bits: int) -> None:
+    """Have the next step reuse this graph's memory, which is several times faster than new pages.
+
+    glibc hands freed memory back to the system once there is twice as much as the largest block
+    that it has seen freed, up to 32 MiB. So free one untouched block, sized to the job.
+    """
+    np.empty(min(2 ** (size_in_bits + 1), 30 * 2**20), np.uint8)

@@ -24,19 +24,16 @@ def snapshot(
     op: Op, operands: Sequence[Any], settings: Settings, tracked: Collection[int]
 ) -> list[Any]:
     """The data of each operand, safe from later changes. Mutable `settings` are copied in place."""
-    saved = []
-    for position, x in enumerate(operands):
-        is_safe = isinstance(x, Storage) and not x._exposed
-        saved.append(x.raw if is_safe else _protected(op, operands, position, settings, tracked))
     if settings and not _IMMUTABLE.issuperset(map(type, settings.values())):
         settings.update({name: _copied(op, name, x) for name, x in settings.items()})
-    return saved
+    return [_safe(op, operands, position, settings, tracked) for position in range(len(operands))]
 
 
-def _protected(
+def _safe(
     op: Op, operands: Sequence[Any], position: int, settings: Settings, tracked: Collection[int]
 ) -> Any:
-    x = operands[position]
+    if isinstance(x := operands[position], Storage) and not x._exposed:
+        return x.raw
     data = x.raw if isinstance(x, Storage) else as_constant(op, operands, position, settings)
     if type(data) is not np.ndarray:
         return data

@@ -47,6 +47,7 @@ class NoGraph:
 
     reason: str
     op: Op | None = None  # to show as the op of a Value that never had a graph
+    has_graph = False
 
     def __call__(self, value: object) -> NoReturn:
         raise GradientError(f"{describe(value)} has no graph: {self.reason}")
@@ -54,7 +55,7 @@ class NoGraph:
 
 class Storage(Operators):
     __slots__ = (
-        *("op", "scope", "label", "requires_grad", "__weakref__"),
+        *("op", "scope", "label", "requires_grad"),
         *("_data", "_grad", "_record", "_exposed"),
         *("_left", "_right", "_x", "_y", "_once", "_depth"),  # see floats.py
     )
@@ -79,7 +80,9 @@ class Storage(Operators):
         self._grad = self.label = self._exposed = self._depth = None
         return self
 
-    def _note_unrecorded(self, operands: Iterable[object]) -> Self:
+    def _start_constant(self, data: Any, operands: Iterable[object]) -> Self:
+        """Fill in a result that needs no gradient."""
+        self._start(data, None)
         if not self.scope.recording and any(map(would_be_tracked, operands)):
             self._record = _unrecorded
         return self
@@ -102,10 +105,7 @@ class Storage(Operators):
     @property
     def has_graph(self) -> bool:
         """Whether this is a result that still knows what it was computed from."""
-        return self.op is not None and type(self._record) is not NoGraph
-
-    def forget_graph(self, why: NoGraph) -> None:
-        self._record = why
+        return self.op is not None and getattr(self._record, "has_graph", True)
 
     # The data
 
