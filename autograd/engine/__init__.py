@@ -5,5 +5,7 @@
 3. `value.py`: a Value records the op that made it, so a result is the root of a graph.
 4. `backprop.py`: the graph is put in topological order, and the chain rule runs along it backward.
 
-Nothing in `support/` is needed to follow these. Its `__init__.py` says what each part is for.
+Names from `support/` are explained where they are used, so you need not open it. One part of it is
+a shortcut that graphs of single floats take. To step through these four files on such a graph, set
+the environment variable GRADWALK_FLOAT_PATH to 0.
 """

@@ -32,7 +32,7 @@ class Record(Generic[Node]):
     tracked: dict[int, Node]  # the operands that need a gradient, by their position
 
 
-# A graph as a list: each node with its record, or None for a leaf, in topological order.
+# Each node of a graph, mapped to its record (None for a leaf), in topological order.
 Tape = dict[Node, Record[Node] | None]
 
 
@@ -49,7 +49,7 @@ def topological_order(root: Node, inputs_of: Callable[[Node], Reversible[Node]])
             seen.add(node)
             stack += reversed(inputs_of(node))  # these go first; then the node is on top again
         else:
-            order[stack.pop()] = None
+            order[stack.pop()] = None  # if it is there already, this changes nothing
     return list(order)
 
 
@@ -59,9 +59,9 @@ def backpropagate(tape: Tape[Node], seed: Numeric) -> dict[Node, Any]:
     Going backward, all the results that use a node come before the node itself. So by the time it
     is reached, its gradient is complete: the sum of what each of those uses contributed.
     """
-    gradients = {next(reversed(tape)): seed}
-    # The gradient of x[i] is an array of zeros but for one place. Rather than add up many of
-    # those, collect the places, and make a single array when x is reached.
+    gradients = {next(reversed(tape)): seed}  # the last node is the root
+    # On a first reading skip `pieces`, which only speeds up indexing. The gradient of x[i] is zeros
+    # but for one place, so the places are collected, and make a single array when x is reached.
     pieces: dict[Node, list[Piece]] = {}
     for node, record in reversed(tape.items()):
         if node in pieces:
@@ -70,7 +70,7 @@ def backpropagate(tape: Tape[Node], seed: Numeric) -> dict[Node, Any]:
         if record and record.op is getitem_op:
             piece = gradients[node], record.settings["key"], record.saved[1:]
             pieces.setdefault(record.tracked[0], []).append(piece)
-        elif record:
+        elif record:  # this is backprop
             for position, source in record.tracked.items():
                 part = contribution(record, position, gradients[node])
                 gradients[source] = gradients[source] + part if source in gradients else part
@@ -78,7 +78,10 @@ def backpropagate(tape: Tape[Node], seed: Numeric) -> dict[Node, Any]:
 
 
 def contribution(record: Record[Node], position: int, g: Numeric) -> Any:
-    """The chain rule along one edge: what a result's gradient `g` adds to that of one input."""
+    """The chain rule along one edge: what a result's gradient `g` adds to that of one input.
+
+    `run_vjp` calls the op's `vjp`, and explains a rule that fails.
+    """
     part = run_vjp(record.op, position, g, record.out, record.saved, record.settings)
     if shape_of(part) != (shape := shape_of(record.saved[position])):
         check_shape(part, shape, record.op, position, record.operands[position])
@@ -92,7 +95,7 @@ def unbroadcast(gradient: Numeric, shape: Shape) -> Any:
     In `matrix + bias`, the bias is repeated for every row. Each copy is a use of it, and the
     gradients of all uses add up. So sum over the axes along which it was repeated.
     """
-    if not shape_of(gradient):  # a rule may give one number for all the elements
+    if not shape_of(gradient):  # the reverse case: a rule gave one number for all the elements
         return broadcast_op(gradient, shape=shape)
     total = sum_op(gradient, axis=broadcast_axes(shape_of(gradient), shape), keepdims=False)
     return total if shape_of(total) == shape else reshape_op(total, shape=shape)

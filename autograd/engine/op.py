@@ -10,7 +10,8 @@ The ops are declared in `autograd/ops/`. In essence, the two in `(a * b).sum()` 
 >>> total = Op("sum", np.sum, lambda g, out, x: g * np.ones(x.shape))
 
 A rule is written once, in operators and other ops, so it runs on whatever it is handed: on arrays
-for backprop, on Values for higher derivatives, and on symbols for formulas and the compiler.
+for backprop, on Values for higher derivatives, and on symbols, which are placeholders that write
+the arithmetic down instead of doing it, for formulas and the compiler.
 """
 
 from __future__ import annotations
@@ -39,7 +40,7 @@ class Operand:
     """Something that records the ops applied to it: a Value, or a symbol."""
 
     __slots__ = ()
-    priority: ClassVar[int]  # a symbol leaves the recording to an operand with a higher one
+    priority: ClassVar[int]  # among mixed operands the highest records: a Value beats a symbol
 
     def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         raise NotImplementedError
@@ -72,7 +73,10 @@ class Op(Declared):
     @overload
     def __call__(self, x: Array, /, *rest: Any, **settings: Any) -> Array: ...
     def __call__(self, *operands: Any, **settings: Any) -> Any:
-        """With a Value among the operands, record the op. On plain data, just compute it."""
+        """With a Value among the operands, record the op. On plain data, just compute it.
+
+        `promoted` turns plain integers into floats, as a Value would.
+        """
         for x in operands:
             if isinstance(x, Operand):
                 return x.apply(self, operands, settings)
@@ -84,7 +88,7 @@ class Op(Declared):
             out = quiet_context().run(self.forward, *data, **settings)  # without NumPy's warnings
         except (IndexError, TypeError, ValueError) as error:
             raise explained(self.name, error, operands) from error
-        # Python numbers give a Python number. An np.float64 would widen a float32 array beside it.
+        # If every input was a Python number, give one: np.float64 would widen a float32 later on.
         return float(out) if type(out) is np.float64 and WEAK.issuperset(map(type, data)) else out
 
     def has_rule(self, position: int, settings: Settings) -> bool:
@@ -128,11 +132,14 @@ class Elementwise(Op):
     def vjp(
         self, position: int, g: Numeric, out: Numeric, inputs: Sequence[Any], settings: Settings
     ) -> Any:
-        """The chain rule: the upstream gradient times the local derivative."""
+        """The chain rule: the upstream gradient times the local derivative, `g * local`.
+
+        Everything else here either saves time, or keeps 0 × ∞ from making a NaN: see `chain`.
+        """
         local = self.local(position, out, inputs, settings)
-        if type(local) is int and local:  # a constant, as in a sum
+        if type(local) is int and local:  # a constant, such as the 1 of x + y
             return g if local == 1 else g * local
-        times = _chain if type(g) is type(local) is np.ndarray else chain  # arrays need no op
+        times = _chain if type(g) is type(local) is np.ndarray else chain  # nothing to record
         return times(local, g, either=True) if self.gate else times(g, local)
 
     def local(self, position: int, out: Numeric, inputs: Sequence[Any], settings: Settings) -> Any:
@@ -153,16 +160,16 @@ class Variadic(Op):
         return rule(position, g, out, inputs, **settings)
 
 
-def _chain(upstream: Numeric, local: Numeric, either: bool = False) -> Any:
-    """`upstream * local`, but 0 where `upstream` is, or with `either`, where one of the two is."""
-    if not may_hold_nan(product := upstream * local):
+def _chain(a: Numeric, b: Numeric, either: bool = False) -> Any:
+    """`a * b`, but a zero in `a` gives 0 even against ∞ or NaN. With `either`, one in `b` too."""
+    if not may_hold_nan(product := a * b):
         return product
-    has_zero = (upstream == 0) | (either & (local == 0))
+    has_zero = (a == 0) | (either & (b == 0))
     return np.where(has_zero & (product != product), 0, product)[()]
 
 
 # The product in the chain rule. In floats, 0 × ∞ is NaN, so the branch that `where` did not take
-# could spoil a gradient. Here a zero upstream gradient always gives zero.
+# could spoil a gradient. With `chain(g, local)`, a zero `g` always gives zero.
 chain: Elementwise = Elementwise(
     "chain", _chain, (lambda out, a, b, **_: b, lambda out, a, b, **_: a), gate=True
 )

@@ -1,7 +1,8 @@
 """Python's operators and NumPy's methods. Each is one line that calls an op.
 
 So `a * b` is `ops.multiply(a, b)`, and `2 * a` reaches `__rmul__`. The op finds a Value among its
-operands, and hands over to `Value.apply`.
+operands, and hands over to `Value.apply`. Some names in `ops`, such as `sum`, are thin
+functions that check their arguments and then call the op, with the axis as a setting.
 """
 
 from __future__ import annotations
@@ -108,7 +109,7 @@ class Operators(NumPyProtocols, TensorHabits):
     def argsort(self, axis: int | None = -1) -> Any: return ops.argsort(self, axis)
 
     def reshape(self, *shape: Any, **how: Any) -> Self:
-        return ops.reshape(self, _spread(shape), **how)
+        return ops.reshape(self, _shape_argument(shape), **how)
     def transpose(self, *axes: Any) -> Self: return ops.transpose(self, axis_order(self, axes))
     def swapaxes(self, axis1: int, axis2: int) -> Self: return ops.swapaxes(self, axis1, axis2)
     def squeeze(self, axis: Axis = None, **how: Any) -> Self: return ops.squeeze(self, axis, **how)
@@ -151,6 +152,6 @@ class Operators(NumPyProtocols, TensorHabits):
         )
 
 
-def _spread(arguments: Any) -> Any:
+def _shape_argument(arguments: Any) -> Any:
     """Both `f(2, 3)` and `f((2, 3))`."""
     return arguments[0] if len(arguments) == 1 else arguments

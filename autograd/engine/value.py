@@ -14,7 +14,7 @@ from autograd.engine.operators import Operators
 from autograd.engine.support.arrays import Numeric, Settings
 from autograd.engine.support.conversions import Conversions
 from autograd.engine.support.dtypes import owned
-from autograd.engine.support.hints import Hints
+from autograd.engine.support.inplace import InPlaceHints
 from autograd.engine.support.memory import release_older
 from autograd.engine.support.pickling import Pickling
 from autograd.engine.support.scope import current_scope
@@ -23,7 +23,7 @@ from autograd.engine.support.storage import Storage, blank, untracked_data
 from autograd.errors import GradientError, describe
 
 
-class Value(Conversions, Hints, Pickling, Storage, Operators):
+class Value(Conversions, InPlaceHints, Pickling, Storage, Operators):
     """A number or an array that remembers how it was computed.
 
     >>> a, b = Value([1.0, 2.0]), Value([3.0, 4.0])
@@ -32,7 +32,7 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
     array([3., 4.])
 
     `data` is its numbers, and `grad` the gradient that `backward` has found for them. A Value that
-    you make is a leaf. Any other has the `op` that made it, and a `record` of that op's inputs.
+    you make is a leaf. A result that needs a gradient has the `op` that made it, and its `record`.
 
     Its arithmetic comes from `Operators`. `Storage` has the fields: `_start(data, record)` fills
     them in, and `raw` and `raw_grad` are `data` and `grad` without the copy that makes those safe
@@ -49,7 +49,7 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
         requires_grad: bool = True,
         dtype: DTypeLike | None = None,
     ) -> None:
-        self._start(owned(untracked_data(data), dtype), record=None)
+        self._start(owned(untracked_data(data), dtype), record=None)  # a float copy of its own
         self.label = label
         self.requires_grad = requires_grad
 
@@ -58,9 +58,11 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
     def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         """Run `op` on the data of `operands`, and record that in a new Value.
 
-        Every op that meets a Value comes here, so this is where the graph is built: the result's
-        record points to the operands, whose records point to theirs, and so on down to the leaves.
-        `scope.compute` is `Op.compute`, except while a function is being compiled.
+        This is where the graph is built: the result's record points to the operands, whose records
+        point to theirs, and so on down to the leaves.
+
+        `scope.compute` is `Op.compute`, unless a function is being compiled. `result_data` makes
+        the result floats, and `blank` makes a Value without copying them as `__init__` would.
         """
         scope = current_scope()
         if not op.rules:  # a comparison, say: it has no gradient, and gives plain data
@@ -78,7 +80,7 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
 
     @property
     def inputs(self) -> tuple[Value, ...]:
-        """The Values that this one was computed from, in order. Constants are left out."""
+        """The Values that this one was computed from, in order, but no plain numbers or arrays."""
         record = self.record
         return tuple(x for x in record.operands if isinstance(x, Value)) if record else ()
 
@@ -93,7 +95,8 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
         """Find the gradient of this result with respect to everything it was computed from.
 
         A result that is not one number needs `gradient`: the gradient of some final number with
-        respect to it. A large graph is released a few passes later, unless `retain_graph` is set.
+        respect to it. To save memory, a large graph is released once three more of them have run
+        backward, unless `retain_graph` is set.
         """
         seed, tape = self._seed(gradient), tape_of(self)
         for node, g in backpropagate(tape, seed).items():
@@ -112,10 +115,10 @@ class Value(Conversions, Hints, Pickling, Storage, Operators):
                 f"backward() on {describe(self)} needs a single number: call .sum() or .mean() "
                 "first, or pass the gradient of that shape"
             )
-        return self._conformed("backward()", 1.0 if gradient is None else gradient)
+        return self._in_own_shape("backward()", 1.0 if gradient is None else gradient)
 
     def _receive(self, g: Numeric) -> None:
-        """A leaf adds up the gradients of every pass. A result shows that of the latest."""
+        """A leaf accumulates over calls of `backward`. A result keeps only the latest gradient."""
         earlier = self.raw_grad if self.op is None else None
         self.raw_grad = g if earlier is None else earlier + g
 

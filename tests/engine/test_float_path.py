@@ -44,3 +44,9 @@ def test_it_can_be_switched_off(setting, is_plain):
     environment = {**os.environ, "GRADWALK_FLOAT_PATH": setting}
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert printed.strip() == str(is_plain)
+
+
+@pytest.mark.parametrize("data", [8.0, [8.0]])
+def test_a_method_of_one_input_takes_no_second(data):
+    with pytest.raises(TypeError):
+        Value(data).log(2)

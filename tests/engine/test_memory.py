@@ -56,6 +56,18 @@ def test_retain_graph_keeps_it_whole():
     first.backward()
 
 
+def test_a_retained_graph_stays_whole_though_another_shares_it():
+    w = Value(np.ones(100_000))
+    trunk = w * w
+    retained = trunk.sum()
+    retained.backward(retain_graph=True)
+    trunk.mean().backward()
+    list(steps(4))
+    w.grad = None
+    retained.backward()
+    assert_allclose(w.grad, 2)
+
+
 def test_a_part_that_every_pass_shares_stays_whole():
     w = Value(np.ones(100_000))
     shared = w * w

@@ -1,4 +1,4 @@
-"""What makes the engine safe and quick. None of it changes how backprop works.
+"""What makes the engine safe and quick. None of it changes a gradient.
 
 arrays       the types of plain data, and their shapes and dtypes
 scope        whether ops are being recorded, inside which module, and under which compiler trace
@@ -13,7 +13,7 @@ memory       letting go of large graphs that have run backward
 conversions  `.item()`, `float(x)`, printing: the ways out of the graph
 protocols    `np.sum(x)` and `array * x`
 pickling     copying a graph of any depth
-hints        errors that say what to write instead
+inplace      errors for `p -= step`, which say what to write instead
 expr         symbols, on which a rule writes itself down as a formula or a program
 floats       an optional fast path for graphs of single numbers
 """

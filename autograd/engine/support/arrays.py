@@ -9,7 +9,7 @@ import numpy as np
 Shape = tuple[int, ...]
 DType = np.dtype[Any]
 Settings = dict[str, Any]  # an op's keyword arguments
-Array = TypeVar("Array", bound=Any)  # a number, a NumPy array, a Value or a symbol; the same again
+Array = TypeVar("Array", bound=Any)  # a number, array, Value or symbol: a result of the same kind
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 FLOATS = frozenset({FLOAT32, FLOAT64})

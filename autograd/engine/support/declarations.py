@@ -16,9 +16,10 @@ class Declared:
     composite   `forward` is itself written in ops, so the compiler may look inside it.
     selects     It only moves or picks elements, so plain integers, such as labels, stay integers.
     affine      The rules read only the shapes of the inputs, so large inputs need no snapshot.
-    reads       For each rule, the positions of the inputs whose elements it reads; likewise.
-    on_floats   A quicker way to the same result on Python floats. If it raises, `forward` decides.
-    stands_for  The plain maths of an op that a rule uses only to keep its digits, or to stay
+    reads       For each rule, the positions of the inputs that it reads. Others need no snapshot.
+    on_floats   A quicker way to the same result on Python floats. If it divides by zero or
+                overflows, `forward` decides.
+    stands_for  The plain maths of an op that a rule uses only to avoid rounding error, or to stay
                 clear of 0 / 0. Walkthroughs show that in its place.
     """
 

@@ -61,7 +61,7 @@ def _forward(general: Method, op: Elementwise, reflected: bool = False) -> Metho
     compute = op.on_floats or (lambda *data: op.compute(data, {}, data))
     unary = len(op.rules) == 1
 
-    def method(self: Any, other: Any = None) -> Any:
+    def method(self: Any, other: Any) -> Any:
         if type(x := self._data) is ndarray:
             return general(self) if unary else general(self, other)
         scope = current_scope()
@@ -87,7 +87,7 @@ def _forward(general: Method, op: Elementwise, reflected: bool = False) -> Metho
             try:
                 node._data = compute(x) if unary else compute(x, y)
             except ArithmeticError:
-                node._data = op.compute((x, y), {}, ())
+                node._data = op.compute((x,) if unary else (x, y), {}, ())
             node.op = op
             node._record = _record_of
             node._left = self
@@ -104,7 +104,7 @@ def _forward(general: Method, op: Elementwise, reflected: bool = False) -> Metho
             return scope.quickly(general, *operands)
         return general(*operands)
 
-    return method
+    return (lambda self: method(self, None)) if unary else method
 
 
 def _record_of(node: Any) -> Record[Value]:

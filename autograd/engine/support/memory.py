@@ -30,6 +30,7 @@ class _Releasable:
 
     def __init__(self, record: Record[Any] | None) -> None:
         self.record = record
+        self.is_retained = False
 
     @property
     def has_graph(self) -> bool:
@@ -50,22 +51,23 @@ _recent = _Recent()
 def release_older(tape: Tape[Any], retain_graph: bool) -> None:
     """Note that this graph has run backward, and release the one that it pushes out.
 
-    With `retain_graph` it is not noted, and so never released.
+    With `retain_graph`, no part of this graph is ever released.
     """
     saved = (x for record in tape.values() if record for x in record.saved)
     if (size := sum([x.nbytes for x in saved if type(x) is np.ndarray])) > SMALL_BYTES:
         _reuse_freed_memory(size.bit_length())
-        if not (retain_graph or current_scope().trace):
-            _push([_releasable(node) for node, record in tape.items() if _holds_arrays(record)])
+        if not current_scope().trace:
+            _push([_holder(x, retain_graph) for x, record in tape.items() if _holds_arrays(record)])
 
 
 def _holds_arrays(record: Record[Any] | None) -> bool:
     return record is not None and np.ndarray in map(type, record.saved)
 
 
-def _releasable(node: Storage) -> weakref.ref[_Releasable]:
+def _holder(node: Storage, retain: bool) -> weakref.ref[_Releasable]:
     if not isinstance(node._record, _Releasable):
         node._record = _Releasable(node.record)
+    node._record.is_retained |= retain
     return weakref.ref(node._record)
 
 
@@ -78,14 +80,14 @@ def _push(graph: list[weakref.ref[_Releasable]]) -> None:
 
 
 def _alive(graph: list[weakref.ref[_Releasable]]) -> set[_Releasable]:
-    return {holder for ref in graph if (holder := ref())}
+    return {holder for ref in graph if (holder := ref()) and not holder.is_retained}
 
 
 @functools.cache
-def _reuse_freed_memory(size_in_bits: int) -> None:
+def _reuse_freed_memory(log2_bytes: int) -> None:
     """Have the next step reuse this graph's memory, which is several times faster than new pages.
 
     glibc hands freed memory back to the system once there is twice as much as the largest block
     that it has seen freed, up to 32 MiB. So free one untouched block, sized to the job.
     """
-    np.empty(min(2 ** (size_in_bits + 1), 30 * 2**20), np.uint8)
+    np.empty(min(2 ** (log2_bytes + 1), 30 * 2**20), np.uint8)

@@ -35,7 +35,7 @@ class Pickling(Storage):
 
 
 class _Listed:
-    """The ancestors that are being copied right now. It is copied last, which ends the listing."""
+    """The ancestors that are being copied right now. It is copied after them, and then empties."""
 
     def __init__(self, nodes: Sequence[Storage]) -> None:
         self.ids = set(map(id, nodes))

@@ -14,7 +14,7 @@ def run_vjp(
     op: Op, position: int, g: Numeric, out: Numeric, inputs: Sequence[Any], settings: Settings
 ) -> Any:
     """`op.vjp`. Python's floats raise at 1 / 0 and turn complex at (-1) ** 0.5, where NumPy's give
-    an infinity and a NaN. So if a rule fails on the first kind, it runs again on the second.
+    an infinity and a NaN. So a rule that fails on Python floats is retried on np.float64.
     """
     try:
         if type(part := op.vjp(position, g, out, inputs, settings)) not in _NOT_GRADIENTS:

@@ -13,7 +13,11 @@ from autograd.engine.op import Op
 
 
 class Tracer(Protocol):
-    """What a Value asks of the compiler. `field` is "data" or "grad"."""
+    """What a Value asks of the compiler. `field` is "data" or "grad".
+
+    `read` and `write` stand for a Value's `raw` and `raw_grad`, and `lend` for `data` and `grad`,
+    whose arrays may be written into. `quickly` runs engine code without watching what it reads.
+    """
 
     def apply(self, op: Any, data: Any, settings: Any, named: Any) -> Any: ...
     def quickly(self, function: Any, *args: Any) -> Any: ...
@@ -25,7 +29,7 @@ class Tracer(Protocol):
 
 
 class Scope:
-    """Each result keeps the scope it was made in, which is how pictures fold by module."""
+    """Each result keeps the scope it was made in, so that pictures can group nodes by module."""
 
     __slots__ = ("compute", "eager", "module", "parent", "quickly", "recording", "trace")
 
@@ -98,7 +102,7 @@ def untraced() -> Iterator[None]:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For making many objects around a large graph, all of which each collection would scan."""
+    """Pause the garbage collector, which would keep rescanning a large graph."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -63,4 +63,4 @@ def _is_read(op: Op, position: int, tracked: Collection[int], settings: Settings
 def _copied(op: Op, name: str, setting: object) -> object:
     if isinstance(setting, Operand) and not isinstance(setting, Expr):
         raise GradientError(f"{op} got a Value as the setting {name}: pass inputs by position")
-    return setting.copy() if isinstance(setting, (np.ndarray, list)) else setting
+    return setting.copy() if isinstance(setting, (np.ndarray, list, dict)) else setting

@@ -126,14 +126,14 @@ class Storage(Operators):
     @data.setter
     def data(self, new: Any) -> None:
         if trace := current_scope().trace:
-            trace.write(self, "data", self._conformed(".data", new))
+            trace.write(self, "data", self._in_own_shape(".data", new))
         elif type(new) is float is type(self._data) and self.op is None:
             self._data = new
         elif new is not self._data:  # `p.data -= step` hands back the same array
-            self.reset(self._conformed(".data", new))
+            self.reset(self._in_own_shape(".data", new))
 
     def reset(self, data: Any) -> None:
-        """Hold `data` from now on, whatever its shape and dtype. It must be nobody else's."""
+        """Hold `data` from now on, whatever its shape and dtype. It is not copied."""
         if self._depth:  # the float path reads `_data`, so this node must leave it
             self._record, self._once, self._depth = self.record, False, 0
         if self._grad is not None and _layout(data) != _layout(self):
@@ -172,11 +172,11 @@ class Storage(Operators):
     @grad.setter
     def grad(self, new: Any) -> None:
         if trace := current_scope().trace:
-            trace.write(self, "grad", None if new is None else self._conformed(".grad", new))
+            trace.write(self, "grad", None if new is None else self._in_own_shape(".grad", new))
         elif type(self._grad) is not ExposedGradient or new is not self._grad.array:
-            self._grad = None if new is None else self._conformed(".grad", new)
+            self._grad = None if new is None else self._in_own_shape(".grad", new)
 
-    def _conformed(self, purpose: str, new: Any) -> Any:
+    def _in_own_shape(self, purpose: str, new: Any) -> Any:
         """A copy of `new` with this Value's shape and dtype. A number is repeated to fill it."""
         if type(new) is ndarray is type(old := self._data) and _layout(new) == _layout(old):
             return new.copy()

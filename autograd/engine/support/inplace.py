@@ -7,7 +7,7 @@ from autograd.engine.support.storage import Storage
 from autograd.errors import GradientError, describe
 
 
-class Hints(Storage):
+class InPlaceHints(Storage):
     __slots__ = ()
 
     # fmt: off
