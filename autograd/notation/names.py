@@ -17,7 +17,7 @@ from autograd.notation.dialects import brief
 from autograd.notation.numerals import Array
 from autograd.notation.operations import SIGNED, recorded
 from autograd.notation.tree import Math, constant, make
-from autograd.notation.variables import Module, Variables, holds, is_module, values_in
+from autograd.notation.variables import ModuleLike, Variables, holds, is_module, values_in
 from autograd.notation.words import SUBSCRIPTS
 from autograd.ops.indexing import getitem_op
 
@@ -46,7 +46,7 @@ class Names:
         self,
         variables: Variables,
         values: Iterable[Value] = (),
-        models: Sequence[Module] = (),
+        models: Sequence[ModuleLike] = (),
         stand_ins: Mapping[int, Value] = {},
     ) -> None:
         direct = {id(x): (name, x) for name, x in reversed(list(variables.items()))}
@@ -101,10 +101,10 @@ class Names:
             if self._used.isdisjoint((plain, lowered)):
                 return lowered if subscript else plain
 
-    def _note_paths(self, called: Sequence[Module], in_sight: Sequence[Module]) -> None:
+    def _note_paths(self, called: Sequence[ModuleLike], in_sight: Sequence[ModuleLike]) -> None:
         # Largest first, so that a submodule gets its path in the whole model.
         models = sorted([*called, *in_sight], key=lambda model: -len(list(model.named_modules())))
-        owners: dict[Value, Module] = {}
+        owners: dict[Value, ModuleLike] = {}
         for model in models:
             for path, module in model.named_modules():
                 self._modules.setdefault(id(module), path)
@@ -117,7 +117,7 @@ class Names:
             if clashes[self.paths[parameter]] > 1:
                 self.paths[parameter] = f"{self.module(owners[parameter])}.{self.paths[parameter]}"
 
-    def module(self, module: Module) -> str:
+    def module(self, module: ModuleLike) -> str:
         """A module's path in its model, else its variable, else its class."""
         key = id(module)
         return self._modules.get(key) or self._variables.get(key) or type(module).__name__

@@ -33,9 +33,9 @@ def operation(
     if op is shapes.transpose_op and settings["axes"] == (1, 0):
         return make("transpose", *parts)
     if op is indexing.getitem_op:
-        return make("apply", parts[0], _index(settings["key"], iter(parts[1:])))
+        return make("apply", parts[0], subscript(settings["key"], iter(parts[1:])))
     if op is indexing.scatter_op and len(settings["keys"]) == 1:
-        return call("scatter", parts[0], _index(settings["keys"][0], iter(parts[1:])))
+        return call("scatter", parts[0], subscript(settings["keys"][0], iter(parts[1:])))
     if op in _CALLED:
         return call(_CALLED[op], *parts)
     return call(op.name, *parts, *keywords)
@@ -51,7 +51,7 @@ def product_form(factors: Sequence[object], between_numbers: str = "dot") -> str
     return "entrywise" if all(map(shape_of, factors)) else between_numbers
 
 
-def _index(key: Sequence[object], arrays: Iterator[Math]) -> Math:
+def subscript(key: Sequence[object], arrays: Iterator[Math]) -> Math:
     def one(part: object) -> Math:
         if isinstance(part, slice):
             bounds = (part.start, part.stop, part.step)[: 2 if part.step is None else 3]

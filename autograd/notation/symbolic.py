@@ -32,7 +32,7 @@ _ALONG_LAST = (composites.softmax_op, composites.log_softmax_op)
 _INNER_SETTINGS = {"upstream", "edges", "dtype", "classes", "terms", "result"}
 
 
-class Symbol(Expr):
+class NamedInput(Expr):
     """An input of a rule: its data, and what it is called."""
 
     __slots__ = ("math",)
@@ -51,8 +51,8 @@ class SymbolicOp:
 
     def __init__(self, record: Record[Value], operands: Sequence[Math], out: Math) -> None:
         self.op, self.settings = record.op, record.settings
-        self.inputs = tuple(map(Symbol, record.saved, operands))
-        self.out = Symbol(record.out, out)
+        self.inputs = tuple(map(NamedInput, record.saved, operands))
+        self.out = NamedInput(record.out, out)
         is_scalar = not any(map(shape_of, (record.out, *record.saved)))
         # Whether the chain rule is a plain product here: upstream times local.
         self.has_local = is_scalar or isinstance(self.op, Elementwise)
@@ -76,9 +76,9 @@ class SymbolicOp:
         """The derivative of the result with respect to one operand."""
         if isinstance(op := self.op, Elementwise):
             return _run(lambda: op.local(position, self.out, self.inputs, self.settings))
-        return self.vjp(position, Symbol(1.0, ONE))
+        return self.vjp(position, NamedInput(1.0, ONE))
 
-    def vjp(self, position: int, upstream: Symbol) -> Expr | Data:
+    def vjp(self, position: int, upstream: NamedInput) -> Expr | Data:
         """What the upstream gradient contributes to one operand's."""
         return _run(lambda: self.op.vjp(position, upstream, self.out, self.inputs, self.settings))
 
@@ -95,7 +95,7 @@ def written(expression: Expr | Data, numeric: bool = False) -> Math:
     budget = iter(range(MOST_OPERATIONS))
 
     def write(x: Expr | Data) -> Math:
-        if isinstance(x, Symbol):
+        if isinstance(x, NamedInput):
             return _symbol(x, numeric)
         if not isinstance(x, Expr):
             is_logarithm = type(x) is float and x in _LOGARITHMS
@@ -113,12 +113,12 @@ def written(expression: Expr | Data, numeric: bool = False) -> Math:
     return write(expression)
 
 
-def _symbol(x: Symbol, numeric: bool) -> Math:
+def _symbol(x: NamedInput, numeric: bool) -> Math:
     return numbers(x.example) if numeric and not is_constant(x.math) else x.math
 
 
 def _is_constant(x: object) -> bool:
-    return is_constant(x.math) if isinstance(x, Symbol) else not isinstance(x, Expr)
+    return is_constant(x.math) if isinstance(x, NamedInput) else not isinstance(x, Expr)
 
 
 def _applied(op: Op, x: Expr, parts: list[Math], numeric: bool) -> Math:

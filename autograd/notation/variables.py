@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from types import FrameType
 from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 
 from autograd.engine.value import Value
+from autograd.errors import DataError
+from autograd.nests import leaves_by_path
 from autograd.notation.numerals import Array
 from autograd.ops.arguments import real_numbers
 
@@ -16,15 +19,16 @@ Variables = Mapping[str, object]
 LARGEST_CONTAINER = 2000  # items; a larger list holds data, not things to call by name
 
 
-class Module(Protocol):
+class ModuleLike(Protocol):
     """What is needed of an `nn.Module`, which this package cannot import."""
 
     def named_parameters(self) -> Iterable[tuple[str, Value]]: ...
-    def named_modules(self) -> Iterable[tuple[str, "Module"]]: ...
-    def children(self) -> Iterable["Module"]: ...
+    def named_modules(self) -> Iterable[tuple[str, "ModuleLike"]]: ...
+    def buffers(self) -> Iterable[object]: ...
+    def children(self) -> Iterable["ModuleLike"]: ...
 
 
-def is_module(x: object) -> TypeGuard[Module]:
+def is_module(x: object) -> TypeGuard[ModuleLike]:
     return hasattr(type(x), "named_parameters") and hasattr(type(x), "named_modules")
 
 
@@ -57,16 +61,21 @@ def _add(variables: dict[str, object], namespace: Variables) -> None:
             variables.setdefault(name, x)
 
 
-def values_in(name: str, x: Any, depth: int = 3) -> Iterator[tuple[str, Value]]:
+def values_in(name: str, nest: object) -> Iterator[tuple[str, Value]]:
     """The Values inside nested lists, tuples and dicts, each under the name that reads it."""
-    if issubclass(type(x), Value):
-        yield name, x
-    elif depth and type(x) in (list, tuple, dict) and len(x) <= LARGEST_CONTAINER:
-        for key, item in list(x.items() if type(x) is dict else enumerate(x)):
-            if type(item) in (float, int) and type(x) is not dict:
-                return  # a row of data
-            if type(key) in (int, str):
-                yield from values_in(f"{name}[{key}]", item, depth - 1)
+    opened: set[int] = set()
+
+    def opens(x: Any) -> bool:
+        if type(x) not in (list, tuple, dict) or id(x) in opened:
+            return False
+        opened.add(id(x))
+        is_data = type(x) is not dict and x and type(x[0]) in (float, int)
+        return not is_data and max(len(x), len(opened)) <= LARGEST_CONTAINER
+
+    with suppress(DataError):  # nested too deeply to be worth a name
+        for path, x in leaves_by_path(nest, opens).items():
+            if issubclass(type(x), Value) and all(type(key) in (int, str) for key in path):
+                yield name + "".join(f"[{key}]" for key in path), x
 
 
 def holds(variable: Array | list[object], data: object) -> bool:

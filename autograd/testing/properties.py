@@ -10,12 +10,12 @@ from autograd.engine.op import Op
 from autograd.engine.support.dtypes import as_result
 from autograd.errors import DataError
 from autograd.extras import require
-from autograd.testing.gradients import NothingFinite, check_at
-from autograd.testing.inputs import prepared
-from autograd.testing.kinks import STARTS, KinkSearch
-from autograd.testing.points import Domain, points_in
+from autograd.testing.gradients.check import NothingFinite, check_at
+from autograd.testing.kinks.search import STARTS, KinkSearch
 from autograd.testing.report import GradientMismatch, Report
-from autograd.testing.subject import Function
+from autograd.testing.running.inputs import prepared
+from autograd.testing.running.points import Domain, points_in
+from autograd.testing.running.subject import Function
 
 Drawn = tuple[Any, ...]  # one value for each of the function's inputs
 
@@ -61,25 +61,28 @@ def check_property(
     # A strategy has a domain of its own, which only Hypothesis knows.
     free = [i for i in range(len(passed[0])) if not inputs or isinstance(inputs[i], tuple)]
     smallest = min(passed, key=lambda drawn: sum(np.size(drawn[i]) for i in free))
-    for found in _around_kinks(function, smallest, free, domain, seed) if free else []:
-        gradients_are_right(found)
-    return Report(f"the gradients agree with finite differences at {len(passed)} inputs")
+    notes = (
+        _cross_kinks(function, smallest, free, domain, seed, gradients_are_right) if free else []
+    )
+    return Report(
+        f"the gradients agree with finite differences at {len(passed)} inputs", notes=notes
+    )
 
 
-def _around_kinks(
-    function: Function, like: Drawn, free: list[int], domain: Domain, seed: int
-) -> list[Drawn]:
-    """Inputs on both sides of the kinks, which differ from `like` at the positions `free`."""
+def _cross_kinks(
+    function: Function, like: Drawn, free: list[int], domain: Domain, seed: int, check: Function
+) -> list[str]:
+    """Check inputs beside the kinks, moving `like` at the positions `free`. Return any notes."""
     rng = np.random.default_rng(seed)
     with prepared(function, like) as (subject, given):
         names = {i: subject.names[given.arguments[i]] for i in free}
         draws = points_in(domain, {name: subject.point[name] for name in names.values()}, rng)
         starts = [subject.point | point for point in itertools.islice(draws, STARTS)]
         search = KinkSearch(subject, list(names.values()), starts, domain, rng)
-        return [
-            tuple(as_result(point[names[i]]) if i in names else x for i, x in enumerate(like))
-            for point in search.points()
-        ]
+        found = list(search.points())
+    for point in found:
+        check(tuple(as_result(point[names[i]]) if i in names else x for i, x in enumerate(like)))
+    return search.notes()
 
 
 def _arguments(function: Function, inputs: Drawn, domain: Domain) -> Any:

@@ -1,7 +1,7 @@
 """What a check says: a report when it passes, an exception when it fails."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograd.engine.support.arrays import Shape
 from autograd.errors import GradwalkError
@@ -55,7 +55,7 @@ class GradientMismatch(GradwalkError, AssertionError):
         self.mistake = mistake.kind if mistake else None
         self.factor = mistake.factor if mistake else None
         self.explanation = mistake.explanation if mistake else None
-        self.inputs: tuple[Any, ...] | None = None  # the smallest that `check_property` found
+        self.inputs: tuple[object, ...] | None = None  # the smallest that `check_property` found
 
     def __str__(self) -> str:
         lines = [self.args[0]]

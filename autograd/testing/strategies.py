@@ -11,7 +11,7 @@ from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.extras import require
 from autograd.testing.graphs import BINARY, STEPS, RandomGraph
-from autograd.testing.points import Domain, intervals
+from autograd.testing.running.points import Domain, intervals
 
 if TYPE_CHECKING:
     from hypothesis import strategies as st

@@ -2,7 +2,7 @@
 
 from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.notation.variables import Module, is_module
+from autograd.notation.variables import ModuleLike, is_module
 from autograd.view.builder import picture_of
 from autograd.view.formats.figure import FORMATS, Figure
 from autograd.view.formats.layout import LayoutError
@@ -30,7 +30,7 @@ Graph, describe = Picture, picture_of  # also public under these names
 
 
 def draw(
-    subject: Value | Module,
+    subject: Value | ModuleLike,
     *,
     level: str | None = None,
     open: Chosen = None,

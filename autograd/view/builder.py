@@ -11,7 +11,7 @@ from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError
 from autograd.notation import Data, count, first_few
-from autograd.notation.variables import Module, Variables, caller_variables
+from autograd.notation.variables import ModuleLike, Variables, caller_variables
 from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
@@ -87,7 +87,7 @@ class _Builder:
                 raise DataError(f"the result was not computed from {what}")
             yield from found
 
-    def _module(self, choice: Module | str) -> Module:
+    def _module(self, choice: ModuleLike | str) -> ModuleLike:
         called = self.recording.modules.values()
         for module in called:
             if module is choice or (

@@ -6,6 +6,7 @@ import textwrap
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -151,6 +152,7 @@ def _squashed(text: str) -> str:
     return text.replace(" ", "").replace("*", "·").replace("-", "−")
 
 
+@lru_cache(4096)  # each text is measured for several layouts
 def text_width(span: Span) -> float:
     """In DejaVu Sans, the widest font that a picture may fall back on."""
     ems = sum(

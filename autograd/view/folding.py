@@ -10,17 +10,18 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from autograd.engine.backprop import topological_order
 from autograd.engine.op import Elementwise
 from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
-from autograd.notation.variables import Module
+from autograd.notation.variables import ModuleLike
 from autograd.view.recording import Recording, module_of, record_of
 
 DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand
 FEWEST_LEAVES = 3
 
 
-def has_parameters(module: Module) -> bool:
+def has_parameters(module: ModuleLike) -> bool:
     return bool(list(module.named_parameters()))
 
 
@@ -28,7 +29,7 @@ def has_parameters(module: Module) -> bool:
 class Fold:
     """Why some operations share a card."""
 
-    modules: tuple[Module, ...] = ()  # the module called, or several that stand side by side
+    modules: tuple[ModuleLike, ...] = ()  # the module called, or several that stand side by side
     copies: int = 1
     expression: int = 1  # how deep it is
     is_stage: bool = False
@@ -47,7 +48,7 @@ class Grouping:
     finer: Grouping | None = None  # what this was joined from: it has fewer links to read
 
     @classmethod
-    def by_calls(cls, recording: Recording, closes: Callable[[Module], bool]) -> Grouping:
+    def by_calls(cls, recording: Recording, closes: Callable[[ModuleLike], bool]) -> Grouping:
         """One group for each outermost call of a module for which `closes` is true."""
         closed = {
             scope: next((call for call in calls if closes(module_of(call))), None)
@@ -96,17 +97,10 @@ class Grouping:
     @cached_property
     def depths(self) -> dict[int, int]:
         """The longest path from a leaf to each group, in forward order."""
-        waiting = {group: len(sources) for group, sources in self.sources.items()}
         depths: dict[int, int] = {}
-        ready = [group for group in reversed(waiting) if not waiting[group]]
-        while ready:
-            group = ready.pop()
+        for group in topological_order(self.group_of[-1], lambda x: sorted(self.sources[x])):
             deepest = max([depths[source] for source in self.sources[group]], default=0)
             depths[group] = 0 if self.is_leaf(group) else deepest + 1
-            for user in self.users[group]:
-                waiting[user] -= 1
-                if not waiting[user]:
-                    ready.append(user)
         return depths
 
     def is_leaf(self, group: int) -> bool:
@@ -138,7 +132,7 @@ class Grouping:
         return replace(self, group_of=group_of)
 
     def with_repeats(
-        self, family: Callable[[Module], Hashable], is_weight: Callable[[Value], bool]
+        self, family: Callable[[ModuleLike], Hashable], is_weight: Callable[[Value], bool]
     ) -> Grouping:
         """The same step, taken side by side on different data, becomes one group."""
         values = self.recording.values

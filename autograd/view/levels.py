@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from autograd.engine.value import Value
 from autograd.notation.names import Names
-from autograd.notation.variables import Module
+from autograd.notation.variables import ModuleLike
 from autograd.view.folding import Grouping
 from autograd.view.recording import Recording, module_of
 
@@ -20,7 +20,7 @@ MOST_STAGES = 4
 MANY = 5  # from this many on, the closed neurons of a layer share a card
 
 
-def module_level(module: Module) -> str:
+def module_level(module: ModuleLike) -> str:
     """A neuron has only scalar parameters; a layer has no modules inside but neurons."""
     parts = [part for _, part in module.named_modules() if part is not module]
     if parts:
@@ -28,7 +28,7 @@ def module_level(module: Module) -> str:
     return "neuron" if is_neuron(module) else "layer"
 
 
-def is_neuron(module: Module) -> bool:
+def is_neuron(module: ModuleLike) -> bool:
     shapes = {parameter.shape for _, parameter in module.named_parameters()}
     return shapes == {()} and len(list(module.named_modules())) == 1
 
@@ -39,7 +39,7 @@ class Groupings:
 
     recording: Recording
     names: Names
-    opened: Collection[Module]
+    opened: Collection[ModuleLike]
     focus: Collection[Value]
     kind: Callable[[Value], str]
 
@@ -48,7 +48,7 @@ class Groupings:
         return {key: module_level(module) for key, module in self.recording.modules.items()}
 
     @cached_property
-    def _parents(self) -> dict[int, Module]:
+    def _parents(self) -> dict[int, ModuleLike]:
         return {
             id(inner.module): module_of(outer)
             for calls in self.recording.calls.values()
@@ -111,7 +111,7 @@ class Groupings:
         return self._by_calls("op").with_sums(self.focus.__contains__)
 
     def _by_calls(self, level: str) -> Grouping:
-        def closes(module: Module) -> bool:
+        def closes(module: ModuleLike) -> bool:
             is_fine_enough = LEVELS.index(self._module_levels[id(module)]) <= LEVELS.index(level)
             return is_fine_enough and id(module) not in self._open
 
@@ -126,7 +126,7 @@ class Groupings:
     def _with_leaves(self, grouping: Grouping) -> Grouping:
         return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x))
 
-    def _family(self, module: Module) -> int:
+    def _family(self, module: ModuleLike) -> int:
         """A key shared by modules that count as repeats: the many siblings of an opened one."""
         parent = id(self._parents.get(id(module)))
         is_beside = parent in self._open and parent not in map(id, self.opened)

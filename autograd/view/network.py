@@ -13,7 +13,7 @@ from autograd.errors import DataError
 from autograd.notation import count, number
 from autograd.notation.names import Names
 from autograd.notation.numerals import Array
-from autograd.notation.variables import Module, is_module
+from autograd.notation.variables import ModuleLike, is_module
 from autograd.view.faces import LINE_HEIGHT
 from autograd.view.levels import is_neuron
 from autograd.view.options import check_choice
@@ -31,7 +31,7 @@ class _Layer:
     then: list[str] = field(default_factory=list)  # the activation, and whatever else follows
 
 
-def diagram(model: Module, color: str, neurons: int, direction: str) -> Picture:
+def diagram(model: ModuleLike, color: str, neurons: int, direction: str) -> Picture:
     check_choice("color", color, COLOURINGS)
     if type(neurons) is not int or neurons < 2:
         raise DataError(f"neurons is how many to show in a layer, 2 or more; got {neurons!r}")
@@ -83,7 +83,7 @@ def _shown(width: int, most: int) -> list[int | None]:
     return [*range(most - most // 2), None, *range(width - most // 2, width)]
 
 
-def _layers(model: Module) -> list[_Layer]:
+def _layers(model: ModuleLike) -> list[_Layer]:
     layers: list[_Layer] = []
     for part, is_in_sequence in _parts(model):
         if is_module(part) and (layer := _dense(part)):

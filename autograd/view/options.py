@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 from autograd import atomic
 from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.notation.variables import Module
+from autograd.notation.variables import ModuleLike
 
-Chosen = Value | Module | str | Iterable[Value | Module | str] | None  # things or their names
+Chosen = (
+    Value | ModuleLike | str | Iterable[Value | ModuleLike | str] | None
+)  # things or their names
 Writer = TypeVar("Writer")
 
 

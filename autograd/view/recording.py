@@ -16,14 +16,14 @@ from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
-from autograd.notation.variables import Module, Variables
+from autograd.notation.variables import ModuleLike, Variables
 from autograd.ops import add
 
 INLINE_ENTRIES = 4  # a plain array up to this size is written inside its operation
 
 
-def module_of(call: Scope) -> Module:
-    return cast(Module, call.module)
+def module_of(call: Scope) -> ModuleLike:
+    return cast(ModuleLike, call.module)
 
 
 def record_of(result: Value) -> Record[Value]:
@@ -101,12 +101,12 @@ class Recording:
         return {scope: scope.calls() for scope in scopes}
 
     @cached_property
-    def modules(self) -> dict[int, Module]:
+    def modules(self) -> dict[int, ModuleLike]:
         """Every module that was called, by its id."""
         return {id(call.module): module_of(call) for calls in self.calls.values() for call in calls}
 
     @cached_property
-    def models(self) -> list[Module]:
+    def models(self) -> list[ModuleLike]:
         """The modules that no other module called."""
         outermost = (module_of(calls[0]) for calls in self.calls.values() if calls)
         return list({id(module): module for module in outermost}.values())

@@ -17,7 +17,7 @@ from autograd.notation.dialects import brief
 from autograd.notation.names import LONGEST_EXPRESSION, Names, last_step
 from autograd.notation.operations import recorded
 from autograd.notation.tree import DOTS, Math, constant, make
-from autograd.notation.variables import Module
+from autograd.notation.variables import ModuleLike
 from autograd.view.folding import Fold
 from autograd.view.recording import INLINE_ENTRIES, record_of
 from autograd.view.uses import Use, uses_in
@@ -120,7 +120,7 @@ def _sum(chain: Sequence[Value]) -> str:
     return brief(total)
 
 
-def _modules(modules: Sequence[Module], names: Names) -> str:
+def _modules(modules: Sequence[ModuleLike], names: Names) -> str:
     sort, path = type(modules[0]).__name__, names.module(modules[0])
     if len(modules) > 1:
         return count(len(modules), sort)

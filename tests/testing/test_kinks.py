@@ -161,7 +161,7 @@ def test_a_piece_that_needs_every_element_at_once():
 
 
 def test_a_search_that_runs_out_of_work_says_so(monkeypatch):
-    monkeypatch.setattr("autograd.testing.kinks.WORK_FOR_NEW_KINKS", 100)
+    monkeypatch.setattr("autograd.testing.kinks.search.WORK_FOR_NEW_KINKS", 100)
     report = check_derivative(lambda x: ag.relu(x - STEPS), lambda x: np.sum(x > STEPS), 1.0)
     assert "kinks were not crossed" in str(report)
 
@@ -249,3 +249,22 @@ def test_random_functions_both_ways(seed):
     check_derivative(total(terms), total(slopes), start, seed=seed)
     with pytest.raises(GradientMismatch):
         check_derivative(total(terms), total(slopes[1:]), start, seed=seed)
+
+
+def test_a_report_says_where_kinks_cannot_be_seen():
+    opaque = ag.Elementwise("cube", lambda x: np.asarray(x) ** 3, lambda out, x: 3 * x**2)
+    assert "inside the op cube" in str(check_derivative(opaque, lambda x: 3 * x**2, 1.0))
+    assert "inside the op cube" in str(check_property(opaque, examples=2))
+    report = check_derivative(lambda x: x * (2 if 77 < x.item() < 77.001 else 1), lambda x: 1, 1.0)
+    assert "behind .item()" in str(report)
+    assert not check_derivative(lambda x: x * (x.data > 0), lambda x: 1.0 * (x > 0), 1.0).notes
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_powers_of_a_negative_number_are_not_its_domain(seed):
+    def claim(a, x):
+        return a**x * np.log(a)
+
+    check_derivative(lambda a, x: a**x, claim, 0.7, 1.3, wrt=1, vary=[0, 1], seed=seed)
+    with pytest.raises(GradientMismatch):
+        check_derivative(lambda x, n: x**n, lambda x, n: n * abs(x) ** (n - 1), 1.0, 2.0, wrt=0)

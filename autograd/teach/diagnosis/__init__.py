@@ -11,22 +11,22 @@ import numpy as np
 from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation import number, printable
-from autograd.notation.variables import Module, caller_variables, is_module
+from autograd.notation.variables import ModuleLike, caller_variables, is_module
 from autograd.notation.words import clipped
 from autograd.teach.diagnosis import findings
-from autograd.teach.diagnosis.evidence import Evidence, Finding, Layer
+from autograd.teach.diagnosis.evidence import Evidence, Finding, LayerGradient
 from autograd.teach.passes import Pass
 
 __all__ = ["Diagnosis", "Finding", "diagnose"]
 
 MOST_ROWS, BAR_WIDTH, TEXT_WIDTH = 40, 30, 96
-Parameters = Module | Mapping[str, Value] | Iterable[Value] | None
+Parameters = ModuleLike | Mapping[str, Value] | Iterable[Value] | None
 
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
     findings: list[Finding]  # empty for a healthy pass
-    layers: list[Layer]  # from the input to the loss
+    layers: list[LayerGradient]  # from the input to the loss
 
     def __repr__(self) -> str:
         paragraphs = [

@@ -13,7 +13,7 @@ from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
 from autograd.notation import norm
 from autograd.notation.dialects import brief
-from autograd.notation.variables import Module, Variables
+from autograd.notation.variables import ModuleLike, Variables
 from autograd.teach.passes import Pass, users_in
 from autograd.view.levels import module_level
 from autograd.view.recording import Recording, module_of
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
         return self.message
 
 
-class Layer(NamedTuple):
+class LayerGradient(NamedTuple):
     name: str
     size: int  # how many numbers it has
     norm: float  # of its gradient
@@ -51,9 +51,9 @@ class Evidence:
         self.is_solved = 0 <= self.loss.item() < SOLVED
         self.forward = [value for value in self.recording.values if value in self.gradients]
         self.users = users_in(self.forward)
-        self._layers_of: dict[Scope, Module | None] = {}
+        self._layers_of: dict[Scope, ModuleLike | None] = {}
 
-    def layer_of(self, value: Value) -> Module | None:
+    def layer_of(self, value: Value) -> ModuleLike | None:
         """The innermost module that made `value` and is more than one neuron, if there is one."""
         if value.scope not in self._layers_of:
             modules = list(map(module_of, value.scope.calls()))
@@ -62,7 +62,7 @@ class Evidence:
             self._layers_of[value.scope] = modules[-1] if modules else None
         return self._layers_of[value.scope]
 
-    def layer_name(self, module: Module) -> str:
+    def layer_name(self, module: ModuleLike) -> str:
         path, sort = self.names.module(module), type(module).__name__
         return path if sort == path else f"{path} ({sort})"
 
@@ -78,14 +78,14 @@ class Evidence:
         return text if module is None else f"{text} in layer {self.layer_name(module)}"
 
     @cached_property
-    def layers(self) -> list[Layer]:
+    def layers(self) -> list[LayerGradient]:
         """The leaves that get a gradient, by layer, from the input to the loss."""
         groups: dict[str, dict[Value, None]] = defaultdict(dict)
         for leaf, uses in self.users.items():
             if leaf.op is None and uses:
                 groups[self._group(leaf, uses[0].result)][leaf] = None
         return [
-            Layer(name, sum(leaf.size for leaf in leaves), self.norm(leaves), tuple(leaves))
+            LayerGradient(name, sum(leaf.size for leaf in leaves), self.norm(leaves), tuple(leaves))
             for name, leaves in groups.items()
         ]
 

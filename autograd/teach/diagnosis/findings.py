@@ -14,7 +14,7 @@ from autograd.notation.dialects import brief
 from autograd.notation.numerals import Array
 from autograd.notation.operations import operation
 from autograd.notation.tree import numbers
-from autograd.teach.diagnosis.evidence import Evidence, Finding, Layer
+from autograd.teach.diagnosis.evidence import Evidence, Finding, LayerGradient
 from autograd.view.recording import record_of
 
 SQUASHERS = ("sigmoid", "tanh")
@@ -269,7 +269,9 @@ def scaled(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _gains(evidence: Evidence, layer: Layer, pick: Callable[..., str]) -> tuple[float, int, str]:
+def _gains(
+    evidence: Evidence, layer: LayerGradient, pick: Callable[..., str]
+) -> tuple[float, int, str]:
     """How much the way back to `layer` scales the gradient, and which op does most of that."""
     leaf = max(layer.leaves, key=lambda leaf: norm(evidence.gradients[leaf]))
     logs: dict[str, list[tuple[float, Value]]] = defaultdict(list)

@@ -1,7 +1,6 @@
 """A gradient as a sum over paths, which is what backprop adds up without listing them."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 from autograd.engine.value import Value
 from autograd.notation import Data, number
@@ -23,8 +22,9 @@ def path_steps(words: Vocabulary, backward: Pass, leaf: Value) -> Iterator[Step]
     count = counts[leaf]
     total = f"{count:,.0f}" if count < 1e9 else number(count)
     steps = [
-        _path_step(words, path, gradients[words.root], n, total)
-        for n, path in enumerate(islice(_paths(leaf, users), MOST_PATHS), 1)
+        _path_step(words, path, gradients[words.root], n + 1, total)
+        for n in range(int(min(count, MOST_PATHS)))
+        if (path := _nth_path(n, leaf, users, counts))
     ]
     yield from steps
     terms = [numbers(step.result) for step in steps]
@@ -48,16 +48,19 @@ def path_steps(words: Vocabulary, backward: Pass, leaf: Value) -> Iterator[Step]
     )
 
 
-def _paths(leaf: Value, users: Mapping[Value, list[Use]]) -> Iterator[list[Use]]:
-    """Each way from `leaf` to the result, found one at a time: there may be 2²⁰⁰."""
-    path: list[Use] = []
-    stack = [(0, use) for use in reversed(users[leaf])]
-    while stack:
-        depth, use = stack.pop()
-        path[depth:] = [use]
-        stack += [(depth + 1, onward) for onward in reversed(users[use.result])]
-        if not users[use.result]:
-            yield list(path)
+def _nth_path(
+    n: float, value: Value, users: Mapping[Value, list[Use]], counts: Mapping[Value, float]
+) -> list[Use]:
+    """One way from `value` to the result. There may be 2²⁰⁰, so skip the others by their counts."""
+    path = []
+    while users[value]:
+        for use in users[value]:
+            if n < counts[use.result]:
+                break
+            n -= counts[use.result]
+        path.append(use)
+        value = use.result
+    return path
 
 
 def _path_step(words: Vocabulary, path: list[Use], seed: Data, n: int, total: str) -> Step:

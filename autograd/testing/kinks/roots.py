@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.testing.differences import tolerance
-from autograd.testing.pieces import Piece, Switch, piece_at
-from autograd.testing.points import Domain, kept_inside
-from autograd.testing.subject import Floats, Point, Run, Subject
+from autograd.notation.numerals import Array
+from autograd.testing.gradients.differences import tolerance
+from autograd.testing.kinks.pieces import Region, Switch, piece_at
+from autograd.testing.running.points import Domain, kept_inside
+from autograd.testing.running.subject import ForwardPass, Point, Subject
 
 NEWTON_STEPS = 20
 STALLS = 3  # Newton's method gives up after this many steps that hardly help
@@ -20,7 +21,7 @@ TOUCHING, FAR = math.exp(-26), math.exp(-1)
 
 class Kink(NamedTuple):
     point: Point
-    normal: Floats  # the unit vector that crosses it
+    normal: Array  # the unit vector that crosses it
     size: float  # of the inputs that place it
     blur: float  # nearer than this, rounding could put a point on either side
     eps: float
@@ -41,10 +42,10 @@ class Solver:
         self.work = 0.0
         self.max_ops = math.inf
 
-    def vector(self, point: Point) -> Floats:
+    def vector(self, point: Point) -> Array:
         return np.concatenate([point[name].ravel() for name in self.names])
 
-    def piece(self, position: Floats, like: Point) -> Piece | None:
+    def piece(self, position: Array, like: Point) -> Region | None:
         """The piece at `position`. The variables that do not move are as in `like`."""
         ends = np.cumsum([like[name].size for name in self.names])
         parts = zip(self.names, np.split(self.inside(position), ends[:-1]), strict=True)
@@ -53,10 +54,10 @@ class Solver:
         self.work += piece.cost if piece else 1
         return piece
 
-    def newton(self, here: Piece, switch: Switch, element: int) -> Kink | None:
+    def newton(self, here: Region, switch: Switch, element: int) -> Kink | None:
         """Follow the margin's gradient to zero. None if it is flat, or stops short."""
 
-        def moved(step: Floats) -> tuple[float, Piece | None]:
+        def moved(step: Array) -> tuple[float, Region | None]:
             piece = self.piece(position + step, here.point)
             return abs(piece.margin(switch, element)) if piece else math.nan, piece
 
@@ -90,7 +91,7 @@ class Solver:
         size = size if size > 1e-6 else 1.0
         return Kink(here.point, normal, size, 1000 * eps * size, eps)
 
-    def bisect(self, here: Piece, there: Piece, switch: Switch, element: int) -> Kink | None:
+    def bisect(self, here: Region, there: Region, switch: Switch, element: int) -> Kink | None:
         """Find where the margin changes its sign between two pieces. This needs no gradient."""
         sign = np.sign(here.margin(switch, element))
         low, high = self.vector(here.point), self.vector(there.point)
@@ -114,14 +115,14 @@ class Solver:
         size = size if math.hypot(*step) < TOUCHING * size else 1.0  # or else the kink is at 0
         return Kink(here.point, normal, size, 1000 * eps * size, eps)
 
-    def beside(self, kink: Kink, side: int) -> Iterator[Piece | None]:
+    def beside(self, kink: Kink, side: int) -> Iterator[Region | None]:
         """Near the kink, farther off, and inside the next piece if that is narrow."""
 
-        def at(distance: float) -> Piece | None:
+        def at(distance: float) -> Region | None:
             offset = side * max(distance * kink.size, kink.blur) * kink.normal
             return self.piece(self.vector(kink.point) + offset, kink.point)
 
-        def is_adjacent(piece: Piece | None) -> bool:
+        def is_adjacent(piece: Region | None) -> bool:
             return bool(piece and adjacent and piece.signature == adjacent.signature)
 
         # A claim may round the place of a kink as it may round any other constant.
@@ -136,14 +137,14 @@ class Solver:
             low, high = (middle, high) if is_adjacent(at(middle)) else (low, middle)
         yield at(max(low / 2, TOUCHING))
 
-    def _slope(self, piece: Piece, switch: Switch, element: int) -> tuple[Floats, float, float]:
+    def _slope(self, piece: Region, switch: Switch, element: int) -> tuple[Array, float, float]:
         """The gradient of one margin, its rounding error, and the precision that it works in."""
         self.work += piece.cost
         with self.subject.at(piece.point):
-            run = Run(Subject(lambda: piece.nodes[switch], self.subject.variables))
+            run = ForwardPass(Subject(lambda: piece.nodes[switch], self.subject.variables))
             weights = run.only(element)
             return self.vector(run.gradients(weights)), run.rounding(weights), run.eps
 
 
-def _size(position: Floats, normal: Floats) -> float:
+def _size(position: Array, normal: Array) -> float:
     return float(np.nansum(np.abs(position * normal)))

@@ -1,4 +1,4 @@
-"""Finding the first op at fault, by checking each on its own at the inputs that it had."""
+"""Probe the first op at fault, by checking each on its own at the inputs that it had."""
 
 import itertools
 import math
@@ -10,14 +10,16 @@ from autograd.engine.backprop import Record
 from autograd.engine.support.arrays import FLOAT64, Shape, dtype_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradwalkError
-from autograd.testing import mistakes, points
-from autograd.testing.comparison import Comparison, Finding
-from autograd.testing.differences import Verdict
+from autograd.notation.numerals import Array
+from autograd.testing.gradients import mistakes
+from autograd.testing.gradients.comparison import Comparison, Probe
+from autograd.testing.gradients.differences import Verdict
 from autograd.testing.report import Mistake
-from autograd.testing.subject import Floats, Function, Point, Run, Subject
+from autograd.testing.running import points
+from autograd.testing.running.subject import ForwardPass, Function, Point, Subject
 
 
-def records(run: Run) -> Iterator[Record[Value]]:
+def records(run: ForwardPass) -> Iterator[Record[Value]]:
     """The ops of a run, in the order of the forward pass."""
     return filter(None, run.tape.values())
 
@@ -32,7 +34,7 @@ def alone(record: Record[Value], function: Function | None = None) -> Subject:
     return Subject(lambda: (function or record.op)(*operands, **record.settings), variables)
 
 
-def is_right_as_used(record: Record[Value], run: Run, subject: Subject, order: int) -> bool:
+def is_right_as_used(record: Record[Value], run: ForwardPass, subject: Subject, order: int) -> bool:
     """Whether finite differences confirm the derivatives of the function up to this op.
 
     A rule need only hold in the directions that its input can move in. Cholesky's is for symmetric
@@ -42,7 +44,7 @@ def is_right_as_used(record: Record[Value], run: Run, subject: Subject, order: i
     place = steps.index(record)
 
     def up_to_op() -> Value:
-        nodes = [node for node, step in Run(subject).tape.items() if step]
+        nodes = [node for node, step in ForwardPass(subject).tape.items() if step]
         if len(nodes) != len(steps) or str(nodes[place].op) != str(record.op):
             raise DataError("the function took another branch")
         return nodes[place]
@@ -55,21 +57,21 @@ def is_right_as_used(record: Record[Value], run: Run, subject: Subject, order: i
     with subject.at(points.moved(subject.point, lambda x, noise: x + noise / 2, rng)):
         if not np.isfinite(part.numbers()).all() or _doubts(part.derivative(order), rng):
             return False
-        there = list(records(Run(subject)))[place]
+        there = list(records(ForwardPass(subject)))[place]
         return Verdict.WRONG in _doubts(alone(there).derivative(order), rng)
 
 
 def _doubts(subject: Subject, rng: np.random.Generator) -> set[Verdict]:
     """What keeps finite differences from confirming a gradient. All zeros confirm no rule."""
     comparison = Comparison(subject, rng)
-    doubts = {finding.verdict for finding in comparison.findings()} - {Verdict.KINK}
+    doubts = {probe.verdict for probe in comparison.disagreements()} - {Verdict.KINK}
     is_flat = not any(g.any() for g in comparison.gradients.values())
     return doubts | {Verdict.UNCLEAR} if is_flat else doubts
 
 
-def mistake_in(record: Record[Value], comparison: Comparison, finding: Finding) -> Mistake | None:
+def mistake_in(record: Record[Value], comparison: Comparison, probe: Probe) -> Mistake | None:
     """What is wrong with a rule, given a comparison of its op alone and what that found."""
-    name, index, weights = finding.name, comparison.index(finding), comparison.weights
+    name, index, weights = probe.name, comparison.index(probe), comparison.weights
     got = comparison.gradients[name]
     if mistakes.ignores_upstream(got, comparison.run.gradients(2 * weights)[name]):
         return mistakes.IGNORES_UPSTREAM
@@ -83,7 +85,7 @@ def mistake_in(record: Record[Value], comparison: Comparison, finding: Finding) 
     )
 
 
-def _gradient_and_slopes(comparison: Comparison, name: str, index: Shape) -> tuple[Floats, Floats]:
+def _gradient_and_slopes(comparison: Comparison, name: str, index: Shape) -> tuple[Array, Array]:
     """The gradient and its finite differences, on a small square block that holds `index`."""
     shape = comparison.point[name].shape
     near = sorted({0, 1, 2, *index[-2:]})
@@ -97,7 +99,7 @@ def _gradient_and_slopes(comparison: Comparison, name: str, index: Shape) -> tup
 
 def _elsewhere(
     comparison: Comparison, name: str, index: Shape
-) -> Iterator[tuple[Point, Floats, Floats]]:
+) -> Iterator[tuple[Point, Array, Array]]:
     """Other points nearby, each with the gradient and the finite differences there."""
     subject, rng = comparison.subject, comparison.rng
     for _ in range(6):
@@ -135,32 +137,32 @@ def _slip_inside(
     opened, trials = alone(record, record.op.forward), []
     for point in tried:
         with comparison.subject.at(point), opened.at(point):
-            got = Run(comparison.subject).gradients(comparison.weights)[name]
+            got = ForwardPass(comparison.subject).gradients(comparison.weights)[name]
             try:
-                trials.append((Run(opened), comparison.weights, got))
+                trials.append((ForwardPass(opened), comparison.weights, got))
             except (GradwalkError, TypeError, ValueError, AttributeError):
                 return None
     return mistakes.from_graph(name, trials)
 
 
-def leak(comparison: Comparison, finding: Finding) -> Mistake | None:
+def leak(comparison: Comparison, probe: Probe) -> Mistake | None:
     """Find a path that left the graph, as by `.data`: a constant that moves with the variable."""
-    x = comparison.point[finding.name].copy()
-    x.reshape(-1)[finding.places] += 1e-6 * np.maximum(np.abs(x.ravel()[finding.places]), 1)
-    with comparison.subject.at({finding.name: x}):
+    x = comparison.point[probe.name].copy()
+    x.reshape(-1)[probe.places] += 1e-6 * np.maximum(np.abs(x.ravel()[probe.places]), 1)
+    with comparison.subject.at({probe.name: x}):
         if np.isnan(comparison.subject.numbers()).all():
             return None
-        moved = Run(comparison.subject)
+        moved = ForwardPass(comparison.subject)
     here = comparison.run
     how = "without a gradient, as after .data, .item(), .detach() or no_grad"
-    if comparison.subject.variables[finding.name] not in here.tape:
-        return Mistake(mistakes.PATH, f"the result depends on {finding.name} only {how}")
+    if comparison.subject.variables[probe.name] not in here.tape:
+        return Mistake(mistakes.PATH, f"the result depends on {probe.name} only {how}")
     for before, after in zip(records(here), records(moved), strict=False):
         if before.op is not after.op:
             break
         for position, (old, new) in enumerate(zip(before.saved, after.saved, strict=False)):
             is_cut = position not in before.tracked and dtype_of(old).kind == "f"
             if is_cut and not np.array_equal(old, new, equal_nan=True):
-                explanation = f"input {position} of {before.op} depends on {finding.name} {how}"
+                explanation = f"input {position} of {before.op} depends on {probe.name} {how}"
                 return Mistake(mistakes.PATH, explanation, before.op.name)
     return None

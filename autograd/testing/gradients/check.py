@@ -13,12 +13,12 @@ from autograd.engine.backprop import Record
 from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation import literal
-from autograd.testing import blame, mistakes
-from autograd.testing.comparison import Comparison, Finding
-from autograd.testing.differences import Verdict
-from autograd.testing.inputs import prepared
+from autograd.testing.gradients import blame, mistakes
+from autograd.testing.gradients.comparison import Comparison, Probe
+from autograd.testing.gradients.differences import Verdict
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
-from autograd.testing.subject import Function, Run, Subject, is_users, signed
+from autograd.testing.running.inputs import prepared
+from autograd.testing.running.subject import ForwardPass, Function, Subject, is_users, signed
 
 NOT_KINKS = (Verdict.EDGE, Verdict.TOO_FAST, Verdict.UNCLEAR)
 RULE_ERRORS = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
@@ -71,8 +71,8 @@ def check_at(
 
 
 def _require_checkable(subject: Subject, report: Report) -> None:
-    out = Run(subject).out
-    if not np.array_equal(out, Run(subject).out, equal_nan=True):
+    out = ForwardPass(subject).out
+    if not np.array_equal(out, ForwardPass(subject).out, equal_nan=True):
         raise DataError(
             "the function gave two results for the same inputs, so it has no slope to measure: "
             "draw its random numbers outside it, or seed them inside it"
@@ -116,35 +116,35 @@ class _Check:
         self.kinked_op: str | None = None
 
     def here(self) -> None:
-        self.run = Run(self.subject)
+        self.run = ForwardPass(self.subject)
         records = list(blame.records(self.run))
         try:
             self.whole = Comparison(self.subject.derivative(self.order), self.rng)
         except RULE_ERRORS:
             self._check_alone(records, None)
             raise
-        for finding in self.whole.findings():
-            if finding.verdict is Verdict.WRONG:
-                self._find_cause(finding, records)
-            remarks = self.report.notes if finding.verdict in NOT_KINKS else self.report.kinks
-            remarks.append(self._remark(finding))
+        for probe in self.whole.disagreements():
+            if probe.verdict is Verdict.WRONG:
+                self._find_cause(probe, records)
+            remarks = self.report.notes if probe.verdict in NOT_KINKS else self.report.kinks
+            remarks.append(self._remark(probe))
         self._check_alone(_of_users(records), None)
 
-    def _find_cause(self, finding: Finding, records: list[Record[Value]]) -> None:
+    def _find_cause(self, probe: Probe, records: list[Record[Value]]) -> None:
         """Raise, unless the gradient is off only because of what right rules do at a kink."""
-        self._check_alone(_of_users(records), finding)
-        may_leak = self.order == 1 and math.isfinite(finding.got)
-        if leak := may_leak and blame.leak(self.whole, finding):
-            raise self._mismatch(self.whole, finding, None, leak)
-        self._check_alone(records, finding)
-        if not math.isfinite(finding.got):
+        self._check_alone(_of_users(records), probe)
+        may_leak = self.order == 1 and math.isfinite(probe.got)
+        if leak := may_leak and blame.leak(self.whole, probe):
+            raise self._mismatch(self.whole, probe, None, leak)
+        self._check_alone(records, probe)
+        if not math.isfinite(probe.got):
             mistake = Mistake(mistakes.NOT_FINITE, "an infinite slope on the way meets a zero")
-            raise self._mismatch(self.whole, finding, self.kinked_op, mistake)
-        left, right = finding.measured.left, finding.measured.right
+            raise self._mismatch(self.whole, probe, self.kinked_op, mistake)
+        left, right = probe.measured.left, probe.measured.right
         if not (self.kinked_op or abs(left - right) > 1e-3 * abs(left + right)):
-            raise self._mismatch(self.whole, finding, None, None)
+            raise self._mismatch(self.whole, probe, None, None)
 
-    def _check_alone(self, records: Iterable[Record[Value]], symptom: Finding | None) -> None:
+    def _check_alone(self, records: Iterable[Record[Value]], symptom: Probe | None) -> None:
         """Check each op by itself. `symptom` is what was wrong with the whole function, if any."""
         for record in records:
             if record in self.checked:
@@ -154,61 +154,61 @@ class _Check:
                 alone = Comparison(blame.alone(record).derivative(self.order), self.rng)
             except RULE_ERRORS as error:
                 raise _failed_rule(record.op.name, self.order, error) from error
-            for finding in alone.findings():
-                if finding.verdict is Verdict.WRONG:
+            for probe in alone.disagreements():
+                if probe.verdict is Verdict.WRONG:
                     if blame.is_right_as_used(record, self.run, self.subject, self.order):
                         break
-                    raise self._wrong_rule(record, alone, finding, symptom)
-                if finding.verdict not in (Verdict.EDGE, Verdict.UNCLEAR):
+                    raise self._wrong_rule(record, alone, probe, symptom)
+                if probe.verdict not in (Verdict.EDGE, Verdict.UNCLEAR):
                     self.kinked_op = self.kinked_op or record.op.name
 
     def _wrong_rule(
-        self, record: Record[Value], alone: Comparison, finding: Finding, symptom: Finding | None
+        self, record: Record[Value], alone: Comparison, probe: Probe, symptom: Probe | None
     ) -> GradientMismatch:
         if self.order == 1:
-            mistake = blame.mistake_in(record, alone, finding)
+            mistake = blame.mistake_in(record, alone, probe)
         else:
-            mistake = blame.leak(alone, finding)
+            mistake = blame.leak(alone, probe)
         if symptom:
             return self._mismatch(self.whole, symptom, record.op.name, mistake)
-        return self._mismatch(alone, finding, record.op.name, mistake, f" of {record.op}")
+        return self._mismatch(alone, probe, record.op.name, mistake, f" of {record.op}")
 
     def _mismatch(
         self,
         comparison: Comparison,
-        finding: Finding,
+        probe: Probe,
         op: str | None,
         mistake: Mistake | None,
         owner: str = "",
     ) -> GradientMismatch:
-        finding, weighting = _unweighted(comparison, finding)
+        probe, weighting = _unweighted(comparison, probe)
         what = "the gradient" if self.order == 1 else f"the derivative of order {self.order}"
-        index, expected = comparison.index(finding), finding.measured.slope
+        index, expected = comparison.index(probe), probe.measured.slope
         return GradientMismatch(
-            f"{what} is wrong at {element(finding.name, index)}{owner} = "
-            f"{literal(comparison.point[finding.name][index], 8)}: "
-            f"backward gives {literal(finding.got, 8)}, "
+            f"{what} is wrong at {element(probe.name, index)}{owner} = "
+            f"{literal(comparison.point[probe.name][index], 8)}: "
+            f"backward gives {literal(probe.got, 8)}, "
             f"finite differences give {literal(expected, 8)}{weighting}",
-            finding.name,
+            probe.name,
             index,
-            finding.got,
+            probe.got,
             expected,
             op,
             mistake,
         )
 
-    def _remark(self, finding: Finding) -> str:
-        verdict = Verdict.KINK if finding.verdict is Verdict.WRONG else finding.verdict
+    def _remark(self, probe: Probe) -> str:
+        verdict = Verdict.KINK if probe.verdict is Verdict.WRONG else probe.verdict
         met = f"met {verdict.value}" + (f" at order {self.order}" if self.order > 1 else "")
-        if len(finding.places) > 1 or verdict is Verdict.UNCLEAR:
-            return f"{met} within {finding.name}"
-        index = self.whole.index(finding)
-        at = literal(self.whole.point[finding.name][index], 6)
-        met += f" at {element(finding.name, index)} = {at}"
-        weights = self.whole.weights[finding.measured.moved > 0]
+        if len(probe.places) > 1 or verdict is Verdict.UNCLEAR:
+            return f"{met} within {probe.name}"
+        index = self.whole.index(probe)
+        at = literal(self.whole.point[probe.name][index], 6)
+        met += f" at {element(probe.name, index)} = {at}"
+        weights = self.whole.weights[probe.measured.moved > 0]
         if verdict is not Verdict.KINK or len(weights) != 1 or self.order > 1:
             return met
-        slopes = np.array([finding.measured.left, finding.measured.right, finding.got]) / weights
+        slopes = np.array([probe.measured.left, probe.measured.right, probe.got]) / weights
         left, right, got = slopes + 0.0  # no minus before a zero
         return (
             f"{met}: the slope is {literal(left, 4)} on the left and {literal(right, 4)} "
@@ -220,13 +220,13 @@ def _of_users(records: list[Record[Value]]) -> list[Record[Value]]:
     return [record for record in records if is_users(record.op)]
 
 
-def _unweighted(comparison: Comparison, finding: Finding) -> tuple[Finding, str]:
+def _unweighted(comparison: Comparison, probe: Probe) -> tuple[Probe, str]:
     """Prefer to report the fault for the plain sum of the results, which a reader can recompute."""
     summed = Comparison(comparison.subject, comparison.rng, np.ones(comparison.weights.shape))
-    plain = summed.examine(finding.name, finding.places)
+    plain = summed.examine(probe.name, probe.places)
     if plain.verdict is Verdict.WRONG:
         return plain, ""
-    return finding, " (for a random upstream gradient)"
+    return probe, " (for a random upstream gradient)"
 
 
 def _failed_rule(op: str, order: int, error: Exception) -> GradientMismatch:

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,11 @@ from autograd.engine.support.dtypes import owned
 from autograd.engine.support.scope import enable_grad
 from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.nests import leaves, rebuilt
-from autograd.testing.plain import call_on_values
-from autograd.testing.subject import Function, Subject, unused
+from autograd.nests import Path, fold, is_container, leaves, rebuilt
+from autograd.notation import printable
+from autograd.notation.variables import is_module
+from autograd.testing.running.plain import call_on_values
+from autograd.testing.running.subject import Function, Subject, unused
 
 
 class Inputs:
@@ -25,39 +26,34 @@ class Inputs:
     def __init__(self, cleanup: ExitStack, integers_vary: bool) -> None:
         self.cleanup = cleanup
         self.integers_vary = integers_vary
-        self.arguments: list[Any] = []
+        self.arguments: list[object] = []
         self.variables: dict[str, Value] = {}
-        self.held: list[str] = []  # integer arrays, which are taken for labels or indices
+        self.notes: list[str] = []
         self.borrowed: set[Value] = set()
 
-    def adopt(self, name: str, x: Any) -> Any:
-        """`x` as the function will get it, with a variable for each of its arrays of floats."""
+    def adopt(self, name: str, nest: object) -> object:
+        """`nest` as the function will get it, with a variable for each of its arrays of floats."""
+
+        def leaf(path: Path, x: object) -> object:
+            return self._adopt_one(name + "".join(f"[{key!r}]" for key in path), x)
+
+        return fold(nest, leaf, rebuilt, opens=lambda x: is_container(x) and not _is_array_like(x))
+
+    def _adopt_one(self, name: str, x: object) -> object:
         if is_module(x):
             for key, parameter in x.named_parameters():
                 self._borrow(key, parameter)
-            for buffer in x.buffers() if hasattr(x, "buffers") else ():
+            for buffer in x.buffers():
                 if isinstance(buffer, Value):
                     self._borrow(name, buffer)
-            return x
-        if isinstance(x, Value):
-            name = str(x.label or name)
-            name = name if name.isprintable() else ascii(name)
+        elif isinstance(x, Value):
+            name = printable(str(x.label or name))
             return self._borrow(name, x if x.op is None else Value(x.raw, label=x.label))
-        if isinstance(x, dict):
-            return {key: self.adopt(f"{name}[{key!r}]", item) for key, item in x.items()}
-        if isinstance(x, (list, tuple)) and not all(map(_is_number, leaves(x))):
-            items = [self.adopt(f"{name}[{i}]", item) for i, item in enumerate(x)]
-            return rebuilt((), x, dict(enumerate(items)))
-        if _holds_integers(x) and not self.integers_vary:
-            self.held.append(name)
-            return x
-        if _is_number(x) or isinstance(x, (list, tuple)) or hasattr(x, "__array__"):
+        elif _holds_integers(x) and not self.integers_vary:
+            self.notes.append(f"{name} holds integers, so it was held fixed")
+        elif _is_array_like(x):
             return self._borrow(name, Value(x, label=name, dtype=FLOAT64))
         return x
-
-    @property
-    def notes(self) -> list[str]:
-        return [f"{name} holds integers, so it was held fixed" for name in self.held]
 
     def _borrow(self, name: str, x: Value) -> Value:
         """Use the Value itself, since the function may reach it by a closure, not an argument."""
@@ -76,16 +72,16 @@ def _put_back(x: Value, data: object, grad: object) -> None:
         x.grad = grad
 
 
-def _is_number(x: object) -> bool:
-    return isinstance(x, (int, float, np.number)) and not isinstance(x, bool)
+def _is_array_like(x: object) -> bool:
+    """An array, a number, or lists of nothing but numbers."""
+    if isinstance(x, dict):
+        return False
+    is_number = (isinstance(n, (int, float, np.number)) and type(n) is not bool for n in leaves(x))
+    return hasattr(x, "__array__") or all(is_number)
 
 
 def _holds_integers(x: object) -> bool:
     return isinstance(x, np.ndarray) and x.dtype.kind in "biu"
-
-
-def is_module(x: object) -> bool:
-    return hasattr(x, "named_parameters")
 
 
 def _names(function: Function, count: int) -> list[str]:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from autograd.errors import DataError
-from autograd.testing.subject import Floats, Point
+from autograd.notation.numerals import Array
+from autograd.testing.running.subject import Point
 
 Interval = tuple[float, float]
 Domain = str | Interval
-Draw = Callable[[Floats, Floats], Floats]  # new numbers, from the old ones and normal noise
+Draw = Callable[[Array, Array], Array]  # new numbers, from the old ones and normal noise
 
 DOMAINS = {
     "real": [(0.0, 10.0), (-10.0, 0.0)],
@@ -36,14 +37,14 @@ def points_in(domain: Domain, like: Point, rng: np.random.Generator) -> Iterator
     """Endless points with the shapes of `like`."""
     ends = np.array(intervals(domain))
 
-    def draw(x: Floats) -> Floats:
+    def draw(x: Array) -> Array:
         chosen = ends[rng.integers(len(ends), size=x.shape)]
         return np.asarray(rng.uniform(chosen[..., 0], chosen[..., 1]))
 
     return ({name: draw(x) for name, x in like.items()} for _ in itertools.count())
 
 
-def near(x: Floats, noise: Floats) -> Floats:
+def near(x: Array, noise: Array) -> Array:
     """Numbers with the same signs and about the same sizes, so likely in the same domain."""
     return np.where(x == 0, noise / 2, x * np.exp(noise / 2))
 
@@ -58,7 +59,7 @@ def moved(point: Point, draw: Draw, rng: np.random.Generator) -> Point:
 def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
     """Endless random points. By turns they are near this one, of its size, near 0, and near ±8."""
 
-    def size(x: Floats) -> float:
+    def size(x: Array) -> float:
         return float(np.abs(x[np.isfinite(x)]).sum() / max(x.size, 1)) or 1.0
 
     draws: list[Draw] = [
@@ -72,7 +73,7 @@ def points_around(point: Point, rng: np.random.Generator) -> Iterator[Point]:
     return (moved(point, draw, rng) for draw in itertools.cycle(draws))
 
 
-def far_from(x: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+def far_from(x: Array, rng: np.random.Generator) -> Iterator[Array]:
     """Numbers of both signs and of every size, the least extreme first."""
     for exponent, sign in itertools.product((1, 2, -2, 3, 4, -4, 6, -7, 9, -15, 18, -60), (1, -1)):
         yield np.where(np.isfinite(x), sign * 10.0**exponent * rng.uniform(1, 2, x.shape), x)
@@ -80,20 +81,20 @@ def far_from(x: Floats, rng: np.random.Generator) -> Iterator[Floats]:
 
 def kept_inside(
     domain: Domain | None, size: int, rng: np.random.Generator
-) -> Callable[[Floats], Floats]:
+) -> Callable[[Array], Array]:
     """A function that moves a vector to the nearest point just inside the domain."""
     if domain is None:
         return lambda x: x
     low, high = np.array(intervals(domain)).T[..., None]
 
-    def inset(end: Floats) -> Floats:
+    def inset(end: Array) -> Array:
         """An end is often a kink. Each element stops at its own distance, so that none tie."""
         scale = np.minimum(high - low, np.where(end == 0, 1e-6, np.abs(end)))
         return np.asarray(1e-6 * scale * rng.uniform(1, 2, size))
 
     low, high = low + inset(low), high - inset(high)
 
-    def nearest(x: Floats) -> Floats:
+    def nearest(x: Array) -> Array:
         options = np.clip(x, low, high)
         return np.asarray(options[np.abs(options - x).argmin(0), np.arange(size)])
 

@@ -9,14 +9,15 @@ import numpy as np
 
 from autograd.engine.backprop import Record, Tape
 from autograd.engine.op import Elementwise, Variadic
-from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.arrays import Numeric, shape_of
 from autograd.engine.support.declarations import Rule
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.notation import literal
+from autograd.notation.numerals import Array
 from autograd.ops.linalg import matmul_op
 from autograd.testing.report import Mistake
-from autograd.testing.subject import Floats, Run
+from autograd.testing.running.subject import ForwardPass
 
 SIGN, FACTOR, TRANSPOSE = "wrong sign", "constant factor", "transpose"
 PATH, UPSTREAM, LOCAL = "missed path", "upstream gradient left out", "local derivative left out"
@@ -32,20 +33,20 @@ MISSED_KINK = Mistake(
 MAX_NODES = 200  # trying each slip at each edge is quadratic
 
 
-def close(got: Floats, expected: Floats, slack: float = 1e-4) -> bool:
+def close(got: Array, expected: Array, slack: float = 1e-4) -> bool:
     if got.shape != expected.shape:
         return False
     floor = 1e-3 * slack * np.abs(expected).max(initial=0)
     return bool(np.allclose(got, expected, rtol=slack, atol=floor))
 
 
-def ignores_upstream(gradient: Floats, for_twice_the_upstream: Floats) -> bool:
+def ignores_upstream(gradient: Array, for_twice_the_upstream: Array) -> bool:
     """Whether doubling g changed nothing. Zeros and infinities never change, so prove nothing."""
     is_telling = np.isfinite(gradient) & (gradient != 0)
     return bool(is_telling.any() and np.all(gradient == for_twice_the_upstream))
 
 
-def from_numbers(pairs: Sequence[tuple[Floats, Floats]]) -> Mistake | None:
+def from_numbers(pairs: Sequence[tuple[Array, Array]]) -> Mistake | None:
     """Look for a transpose, a sign or a factor that relates every pair of (got, expected)."""
     got, expected = pairs[0]
     if got.ndim > 1 and all(close(a.mT, b) and not close(a, b) for a, b in pairs):
@@ -76,7 +77,7 @@ def _is_whole(x: float) -> bool:
     return math.isclose(x, round(x), rel_tol=1e-5)
 
 
-def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mistake | None:
+def from_graph(name: str, trials: Sequence[tuple[ForwardPass, Array, Array]]) -> Mistake | None:
     """Find one wrong step in the backward pass that gives `got` in each (run, weights, got)."""
     if len(trials[0][0].tape) > MAX_NODES:
         return None
@@ -93,7 +94,7 @@ def from_graph(name: str, trials: Sequence[tuple[Run, Floats, Floats]]) -> Mista
     return None
 
 
-def _slips(run: Run) -> Iterator[tuple[Mistake, Tape[Value]]]:
+def _slips(run: ForwardPass) -> Iterator[tuple[Mistake, Tape[Value]]]:
     """Each way to get one step of the backward pass wrong, with the graph that does so."""
     edges = [
         (node, record, position)
@@ -124,7 +125,7 @@ _EXPLANATIONS = {
 def _slipped(kind: str, record: Record[Value], position: int) -> Rule | None:
     """The rule for one input of this op, with that kind of slip. None if it cannot have it."""
 
-    def vjp(g: Any, inputs: Sequence[Any] = record.saved) -> Any:
+    def vjp(g: Numeric, inputs: Sequence[Numeric] = record.saved) -> Any:
         return record.op.vjp(position, g, record.out, inputs, record.settings)
 
     if kind == LOCAL:
@@ -146,5 +147,5 @@ class _Slip(Variadic):
     def __init__(self, record: Record[Value], position: int, rule: Rule) -> None:
         self.name, self.op, self.position, self.rule = record.op.name, record.op, position, rule
 
-    def vjp(self, position: int, g: Any, *rest: Any) -> Any:
+    def vjp(self, position: int, g: Numeric, *rest: Any) -> Any:
         return self.rule(g) if position == self.position else self.op.vjp(position, g, *rest)

@@ -10,7 +10,8 @@ import numpy as np
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.nests import map_nest
-from autograd.testing.subject import Floats, Function, NotRecordable, Run, Subject
+from autograd.notation.numerals import Array
+from autograd.testing.running.subject import ForwardPass, Function, NotRecordable, Subject
 
 ADVICE = (
     "The engine cannot follow writes into an array: build each new array with np.stack, np.where "
@@ -45,7 +46,7 @@ def call_on_values(function: Function, arguments: Sequence[object]) -> object:
 
 def _line(error: Exception) -> str:
     """The last line of the user's own code that ran."""
-    libraries = Path(__file__).parents[1], Path(np.__file__).parent
+    libraries = Path(__file__).parents[2], Path(np.__file__).parent
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not any(map(Path(frame.filename).is_relative_to, libraries)):
             return f", at line {frame.lineno}" + (f" (`{frame.line}`)" if frame.line else "")
@@ -57,19 +58,19 @@ def agrees_on_arrays(subject: Subject, on_arrays: Subject) -> bool:
 
     On an array `b += 1` also changes every other name for b. On a Value it does not.
     """
-    run = Run(subject)
+    run = ForwardPass(subject)
 
-    def is_same(out: Floats) -> bool:
+    def is_same(out: Array) -> bool:
         slack = 100 * run.rounding(np.ones(run.out.shape))
         return out.shape == run.out.shape and np.allclose(out, run.out, 1e-5, slack, equal_nan=True)
 
     try:
-        out = Run(on_arrays).out
+        out = ForwardPass(on_arrays).out
     except Exception:  # it uses what only a Value has, such as .relu()
         return False
     if is_same(out):
         return True
-    if not is_same(Run(subject).out):  # it draws random numbers of its own
+    if not is_same(ForwardPass(subject).out):  # it draws random numbers of its own
         return False
     raise NotRecordable(
         "the function gives one result on NumPy arrays and another on Values, as when `+=` "

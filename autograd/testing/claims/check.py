@@ -7,14 +7,15 @@ from numbers import Integral
 import numpy as np
 
 from autograd.errors import DataError
-from autograd.notation import literal
-from autograd.testing.inputs import prepared
-from autograd.testing.judge import Judge
-from autograd.testing.kinks import STARTS, KinkSearch
-from autograd.testing.points import Domain, points_around, points_in
+from autograd.notation.dialects import text
+from autograd.notation.tree import numbers
+from autograd.testing.claims.judge import Judge
+from autograd.testing.claims.trials import Claim, Positions, Trial
+from autograd.testing.kinks.search import STARTS, KinkSearch
 from autograd.testing.report import Report
-from autograd.testing.subject import OUTSIDE_DOMAIN, Function, Point
-from autograd.testing.trials import Claim, Positions, Trial
+from autograd.testing.running.inputs import prepared
+from autograd.testing.running.points import Domain, points_around, points_in
+from autograd.testing.running.subject import OUTSIDE_DOMAIN, Function, Point
 
 DRAWS_PER_POINT = 20  # most draws may fall outside the function's domain
 
@@ -116,10 +117,7 @@ def _judged(
             more, last = more + 1, found
     if more:
         report.summary += f", and at {more} more around its kinks"
-    if not search.known:
-        report.notes.append("the function's ops could not be watched, so no kinks were looked for")
-    if untried := search.untried():
-        report.notes.append(f"the function is large, and {untried} of its kinks were not crossed")
+    report.notes += search.notes()
     return report
 
 
@@ -144,7 +142,4 @@ def _holds_for_any(
 def _with_value(name: str, point: Point) -> str:
     if point[name].size > 12:
         return f"the given {name}"
-    shown = np.array2string(
-        point[name], separator=", ", formatter={"float_kind": lambda x: literal(x, 6)}
-    )
-    return f"{name} = {' '.join(shown.split())}"
+    return f"{name} = {text(numbers(point[name], 6))}"

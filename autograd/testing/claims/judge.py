@@ -9,13 +9,14 @@ from autograd import ops
 from autograd.engine.support.arrays import Shape
 from autograd.nests import map_nest
 from autograd.notation import literal
-from autograd.testing import blame, mistakes
-from autograd.testing.comparison import Comparison
-from autograd.testing.differences import Verdict, tolerance
-from autograd.testing.plain import copied
+from autograd.notation.numerals import Array
+from autograd.testing.claims.trials import Claim, Trial
+from autograd.testing.gradients import blame, mistakes
+from autograd.testing.gradients.comparison import Comparison
+from autograd.testing.gradients.differences import Verdict, tolerance
 from autograd.testing.report import GradientMismatch, Mistake, Report, element
-from autograd.testing.subject import Floats, NotRecordable, Point, Run, Subject
-from autograd.testing.trials import Claim, Trial
+from autograd.testing.running.plain import copied
+from autograd.testing.running.subject import ForwardPass, NotRecordable, Point, Subject
 
 ROUNDINGS = 100  # a difference of this many times the estimated rounding error is still no fault
 UNDERFLOW = 1e-150  # the square of a smaller number underflows, so a formula may lose it
@@ -25,7 +26,11 @@ class Judge:
     """Judges trials. Those at random points, `ordinary`, give the scale and help name a mistake."""
 
     def __init__(
-        self, claim: Claim, ordinary: Sequence[Trial], report: Report, rng: np.random.Generator
+        self,
+        claim: Claim,
+        ordinary: Sequence[Trial],
+        report: Report,
+        rng: np.random.Generator,
     ) -> None:
         self.claim, self.subject, self.ordinary = claim, claim.subject, ordinary
         self.report, self.rng = report, rng
@@ -76,7 +81,7 @@ class Judge:
                 mistake=mistakes.MISSED_KINK if past_kink else self._mistake(name, trial),
             )
 
-    def _excess(self, name: str, trial: Trial, neighbour: Trial | None) -> Floats:
+    def _excess(self, name: str, trial: Trial, neighbour: Trial | None) -> Array:
         """How much more the two differ than a rounded constant in the claim could explain."""
         expected, share = trial.expected[name], tolerance(trial.run.eps)
         allowed = share * np.abs(expected)
@@ -87,7 +92,7 @@ class Judge:
         allowed += min(UNDERFLOW, share * self.largest[name])
         return np.asarray(np.abs(trial.got[name] - expected) - allowed)
 
-    def _beyond_rounding(self, name: str, trial: Trial, excess: Floats) -> Iterator[Shape]:
+    def _beyond_rounding(self, name: str, trial: Trial, excess: Array) -> Iterator[Shape]:
         """The elements at which the two differ by more than their rounding errors."""
         if np.all(excess <= 0):
             return
@@ -100,7 +105,7 @@ class Judge:
         self.subject.result()  # the claim may read what the forward pass saves
         arguments = map_nest(copied, self.claim.inputs.arguments)
         by_hand = self._recorded(lambda: self.claim.answer(trial.weights, arguments)[name])
-        by_engine = self._recorded(lambda: Run(self.subject).graphs(trial.weights)[name])
+        by_engine = self._recorded(lambda: ForwardPass(self.subject).graphs(trial.weights)[name])
         # A formula that cannot be seen into may well hold numbers near 1, as 1 + erf(x) does.
         guess = guess + trial.run.eps * min(self.largest[name], 1)
         for index in map(tuple, suspects):
@@ -112,10 +117,10 @@ class Judge:
             if not excess[index] <= ROUNDINGS * sum(errors):
                 yield index
 
-    def _recorded(self, gradient: Callable[[], object]) -> Run | None:
+    def _recorded(self, gradient: Callable[[], object]) -> ForwardPass | None:
         """The graph of a gradient's own formula, which shows where that loses digits."""
         try:
-            run = Run(Subject(gradient, self.subject.variables))
+            run = ForwardPass(Subject(gradient, self.subject.variables))
             run.gradients(np.ones(run.out.shape))
         except Exception:  # neither a claim nor a rule has to be differentiable itself
             return None
@@ -127,14 +132,14 @@ class Judge:
         comparison = Comparison(self.subject, self.rng, trial.weights)
         got = trial.got[name]  # it may also be undefined there, as x / |x| is
         comparison.gradients[name] = np.where(np.isnan(got), trial.expected[name], got)
-        finding = comparison.examine(name, np.array([_flat(index, shape)]))
-        is_confirmed = finding.verdict is Verdict.AGREES and finding.got and not past_kink
-        if is_confirmed and np.isfinite(got).all() and (leak := blame.leak(comparison, finding)):
+        probe = comparison.examine(name, np.array([_flat(index, shape)]))
+        is_confirmed = probe.verdict is Verdict.AGREES and probe.got and not past_kink
+        if is_confirmed and np.isfinite(got).all() and (leak := blame.leak(comparison, probe)):
             raise NotRecordable(
                 "the claim agrees with finite differences, but the engine cannot confirm it: "
                 f"{leak.explanation}"
             )
-        if finding.verdict not in (Verdict.KINK, Verdict.STEEP):
+        if probe.verdict not in (Verdict.KINK, Verdict.STEEP):
             return False
         # Finite differences also feel a kink that is merely near, as it is for these points.
         return not past_kink or self._engine_jumps(name, index, trial)
@@ -146,7 +151,7 @@ class Judge:
             x = trial.point[name].copy()
             x[index] += side * 100 * trial.run.eps * (abs(x[index]) or 1)
             with self.subject.at({name: x}):
-                slopes.append(Run(self.subject).gradients(trial.weights)[name][index])
+                slopes.append(ForwardPass(self.subject).gradients(trial.weights)[name][index])
         return not np.allclose(slopes, trial.expected[name][index], rtol=1e-2, atol=0)
 
     def _mistake(self, name: str, failed: Trial) -> Mistake | None:
@@ -169,7 +174,7 @@ class Judge:
         )
 
 
-def _rounding(run: Run, index: Shape) -> float:
+def _rounding(run: ForwardPass, index: Shape) -> float:
     """The rounding error of one element of a gradient, which may be one number for all."""
     return run.rounding(run.only(_flat(index, run.out.shape)))
 
@@ -186,7 +191,7 @@ def _breaks_between(name: str, trial: Trial, other: Trial) -> bool:
     return all(np.allclose(x, other.point[key], near, near) for key, x in trial.point.items())
 
 
-def _overflows(run: Run) -> bool:
+def _overflows(run: ForwardPass) -> bool:
     """Our own ops raise none of NumPy's flags, but their graph shows an overflow."""
     growing = (node for node in run.tape if node.op in (ops.exp, ops.power, ops.sinh, ops.cosh))
     return any(np.isinf(node.raw).any() for node in growing)

@@ -5,30 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autograd import ops
 from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.nests import leaves, leaves_like
+from autograd.notation.numerals import Array
+from autograd.notation.variables import is_module
 from autograd.ops.arguments import real_numbers
-from autograd.testing.inputs import Inputs, is_module
-from autograd.testing.plain import agrees_on_arrays, plain
-from autograd.testing.subject import (
+from autograd.testing.running.inputs import Inputs
+from autograd.testing.running.plain import agrees_on_arrays, plain
+from autograd.testing.running.subject import (
     OUTSIDE_DOMAIN,
-    Floats,
+    ForwardPass,
     Function,
     NotRecordable,
     Point,
-    Run,
     Subject,
     signed,
 )
+from autograd.transforms import leading_to
 
 Positions = int | Sequence[int] | None
 
 
 class Trial(NamedTuple):
     point: Point
-    run: Run
-    weights: Floats  # the upstream gradient
+    run: ForwardPass
+    weights: Array  # the upstream gradient
     got: Point
     expected: Point
     overflowed: bool  # a right formula such as exp(x) / (1 + exp(x)) does, far out
@@ -73,12 +76,12 @@ class Claim:
         return [self.names[x] for x in leaves(nest) if isinstance(x, Value) and x in self.names]
 
     def trial(
-        self, point: Point, rng: np.random.Generator, weights: Floats | None = None
+        self, point: Point, rng: np.random.Generator, weights: Array | None = None
     ) -> Trial | None:
         """Both answers at `point`, or None if it lies outside the function's domain."""
         with self.subject.at(point):
             try:
-                run = Run(self.subject)
+                run = ForwardPass(self.subject)
             except NotRecordable:
                 raise
             except OUTSIDE_DOMAIN:
@@ -90,6 +93,8 @@ class Claim:
             wanted = [expected[name] for name in self._names_in(self.targets)]
             if not all(np.isfinite(x).all() for x in [run.out, *wanted]):
                 return None
+            if self._has_no_slope(run):
+                return None
             flags: set[str] = set()
             with np.errstate(over="call", under="call", call=lambda flag, _: flags.add(flag)):
                 try:
@@ -100,7 +105,13 @@ class Claim:
             overflowed = "overflow" in flags or ("underflow" in flags and not is_finite)
             return Trial(self.subject.point, run, weights, got, expected, overflowed)
 
-    def gradients(self, weights: Floats) -> Point:
+    def _has_no_slope(self, run: ForwardPass) -> bool:
+        """A negative number has only whole powers, so no derivative by its exponent."""
+        targets = {self.subject.variables[name] for name in self._names_in(self.targets)}
+        records = filter(None, leading_to(targets, run.tape).values())
+        return any(x.op is ops.power and 1 in x.tracked and np.any(x.saved[0] < 0) for x in records)
+
+    def gradients(self, weights: Array) -> Point:
         """What the claim gives at the subject's present point."""
         try:
             answer = self.answer(weights, plain(self.inputs.arguments))
@@ -112,7 +123,7 @@ class Claim:
             answer = self.answer(weights, plain(self.inputs.arguments))
         return {name: real_numbers(plain(g)).astype(np.float64) for name, g in answer.items()}
 
-    def answer(self, weights: Floats, arguments: Sequence[object]) -> dict[str, object]:
+    def answer(self, weights: Array, arguments: Sequence[object]) -> dict[str, object]:
         """Call the claim, and sort what it returns by variable."""
         answer = self.backward(weights.copy()[()], *arguments)
         if answer is None:

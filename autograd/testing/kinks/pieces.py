@@ -5,6 +5,7 @@ An op that can make a kink has a margin: a number that passes through zero at th
 """
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -17,13 +18,14 @@ from autograd.engine.op import Elementwise, Op
 from autograd.engine.support.arrays import Settings, shape_of
 from autograd.engine.support.scope import Tracer, switched
 from autograd.engine.value import Value
+from autograd.notation.numerals import Array
 from autograd.ops import elementwise, reductions
-from autograd.testing.subject import Floats, NotRecordable, Point, Subject, is_users
+from autograd.testing.running.subject import NotRecordable, Point, Subject, is_users
 
-Margins = Callable[..., Sequence[Any]]
+Margins = Callable[..., Sequence[object]]
 
 
-def _from_extreme(extreme: Callable[..., Any]) -> Margins:
+def _from_extreme(extreme: Callable[..., object]) -> Margins:
     return lambda x, axis, **_: [x - extreme(x, axis, keepdims=True)]
 
 
@@ -32,7 +34,7 @@ def _between_neighbours(x: Value, axis: int) -> list[Value]:
     return [ranked[1:] - ranked[:-1]]
 
 
-def _of_power(x: Any, y: Any) -> list[Any]:
+def _of_power(x: Value | Array, y: Value | Array) -> list[object]:
     is_whole = not isinstance(y, Value) and np.all(np.mod(y, 1) == 0)
     return [] if is_whole else [x]
 
@@ -68,15 +70,16 @@ class Switch(NamedTuple):
     is_kink: bool
 
 
-class Piece(NamedTuple):
-    """A point, and what the function did there."""
+class Region(NamedTuple):
+    """A point, and what the function did there, which tells its piece from the others."""
 
     point: Point
     nodes: dict[Switch, Value]  # the margins, with their graphs
-    margins: dict[Switch, Floats]  # their numbers, flattened
+    margins: dict[Switch, Array]  # their numbers, flattened
     path: int  # a hash of the ops and their constants, which shows a branch taken on `.item()`
     ops: int
     elements: int
+    hidden: set[str]  # the places where it may have branched unseen
 
     @property
     def cost(self) -> float:
@@ -107,6 +110,7 @@ class _Watcher(Tracer):
 
     def __init__(self, max_ops: float = math.inf, follows_data: bool = False) -> None:
         self.calls: list[_Call] = []
+        self.hidden: set[str] = set()
         self.max_ops, self.follows_data = max_ops, follows_data
 
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
@@ -123,12 +127,17 @@ class _Watcher(Tracer):
         return switched(trace=None)
 
     def read(self, value: Value, field: str) -> Any:
+        # Ops read data too. Only `peek`, which calls `raw`, turns it into Python's own numbers.
+        if value.requires_grad and sys._getframe(2).f_code is Value.peek.__code__:
+            self.hidden.add("behind .item() or .tolist()")
         with self.paused():
             return value.raw if field == "data" else value.raw_grad
 
     def lend(self, value: Value, field: str) -> Any:
-        if self.follows_data and field == "data" and value.requires_grad:
-            return value  # so that `x.data > 10` is a comparison that can be seen
+        if field == "data" and value.requires_grad:
+            if self.follows_data:
+                return value  # so that `x.data > 10` is a comparison that can be seen
+            self.hidden.add("behind .data")
         with self.paused():
             return getattr(value, field)
 
@@ -140,21 +149,21 @@ class _Watcher(Tracer):
         return holder[key]
 
 
-def piece_at(subject: Subject, point: Point, max_ops: float = math.inf) -> Piece | None:
+def piece_at(subject: Subject, point: Point, max_ops: float = math.inf) -> Region | None:
     """Run the function at `point`. None if it refuses to, or needs more than `max_ops` ops."""
     with subject.at(point):
-        if (watched := _watched(subject, max_ops)) is None:
+        if (watcher := _watched(subject, max_ops)) is None:
             return None
-        path = hash(tuple((call.op.name, *map(_constant, call.operands)) for call in watched))
-        calls = [inner for call in watched for inner in _opened(call)]
+        path = hash(tuple((call.op.name, *map(_constant, call.operands)) for call in watcher.calls))
+        calls = [inner for call in watcher.calls for inner in _opened(call, watcher.hidden)]
         nodes = dict(_margins(calls))
         margins = {switch: np.ravel(node.raw) for switch, node in nodes.items()}
     elements = sum(x.size for call in calls for x in call.operands if isinstance(x, Value))
-    return Piece(point, nodes, margins, path, len(calls), elements)
+    return Region(point, nodes, margins, path, len(calls), elements, watcher.hidden)
 
 
-def _watched(subject: Subject, max_ops: float) -> list[_Call] | None:
-    """The ops that the function calls. It may need `.data` to be plain, so it gets two tries."""
+def _watched(subject: Subject, max_ops: float) -> _Watcher | None:
+    """Watch the function run. It may need `.data` to be plain, so it gets two tries."""
     for follows_data in (True, False):
         watcher = _Watcher(max_ops, follows_data)
         try:
@@ -164,7 +173,7 @@ def _watched(subject: Subject, max_ops: float) -> list[_Call] | None:
             if isinstance(error, NotRecordable) and not follows_data:
                 raise
         else:
-            return watcher.calls
+            return watcher
     return None
 
 
@@ -172,7 +181,7 @@ def _constant(x: object) -> bytes | None:
     return None if isinstance(x, Value) else np.asarray(x).tobytes()
 
 
-def _opened(call: _Call) -> list[_Call]:
+def _opened(call: _Call, hidden: set[str]) -> list[_Call]:
     """The call, and the ops inside it: those of its forward function, its rules, or both."""
     op, operands, settings = call
     if op in KINKS or op in LANDMARKS or not any(isinstance(x, Value) for x in operands):
@@ -181,13 +190,18 @@ def _opened(call: _Call) -> list[_Call]:
     # An op that is not written in ops stays closed. The forward function of a softmax or a loss
     # takes a maximum only to avoid overflow, so there it is the rules that show the real kinks.
     if is_users(op) or (op.composite and isinstance(op, Elementwise)):
-        with suppress(Exception), switched(trace=watcher):
-            op.forward(*operands, **settings)
+        try:
+            with switched(trace=watcher):
+                op.forward(*operands, **settings)
+        except Exception:
+            watcher.hidden.add("in its forward function")
     if op.rules and (is_users(op) or (op.composite and not isinstance(op, Elementwise))):
         out: Any = op(*operands, **settings)
         for position in range(len(operands)):
             with suppress(Exception), switched(trace=watcher):
                 op.vjp(position, np.ones(shape_of(out)), out, operands, settings)
+    if watcher.hidden and is_users(op):
+        hidden.add(f"inside the op {op}")
     return [call, *watcher.calls]
 
 

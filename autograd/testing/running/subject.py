@@ -6,10 +6,8 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd import ops, random
 from autograd.engine.backprop import Tape, backpropagate
@@ -19,11 +17,11 @@ from autograd.engine.support.dtypes import as_result
 from autograd.engine.value import Value, constant
 from autograd.errors import DataError, GradientError
 from autograd.nests import leaves
+from autograd.notation.numerals import Array, Data
 from autograd.transforms import leading_to, on_values, tape_back_to
 
 Function = Callable[..., object]  # one that a user wrote
-Floats = NDArray[Any]
-Point = dict[str, Floats]  # one array for each variable
+Point = dict[str, Array]  # one array for each variable
 # A function may refuse an input, instead of giving NaN.
 OUTSIDE_DOMAIN = (ArithmeticError, AssertionError, ValueError)
 
@@ -47,7 +45,7 @@ class Subject:
         return {name: np.array(x.raw) for name, x in self.variables.items()}
 
     @functools.cached_property
-    def names(self) -> dict[Value, str]:
+    def names(self) -> dict[object, str]:
         return {x: name for name, x in self.variables.items()}
 
     def result(self) -> Value:
@@ -58,7 +56,7 @@ class Subject:
             raise DataError("the function returned nothing to differentiate: is a return missing?")
         return constant(results[0] if len(results) == 1 else ops.concatenate(results, axis=None))
 
-    def numbers(self) -> Floats:
+    def numbers(self) -> Array:
         """The result as an array, or NaN if the function refuses the present point."""
         try:
             return np.array(self.result().raw, FLOAT64)
@@ -84,16 +82,16 @@ class Subject:
         upstream = Value(signed(np.random.default_rng(order), self.result().shape))
 
         variables = {**self.variables, unused("upstream", self.variables): upstream}
-        return Subject(lambda: Run(self).graphs(upstream), variables).derivative(order - 1)
+        return Subject(lambda: ForwardPass(self).graphs(upstream), variables).derivative(order - 1)
 
 
-class Run:
+class ForwardPass:
     """One forward pass of a subject."""
 
     def __init__(self, subject: Subject) -> None:
         self.variables = subject.variables
         self.result = subject.result()
-        self.out: Floats = np.array(self.result.raw, FLOAT64)
+        self.out: Array = np.array(self.result.raw, FLOAT64)
         sources = set(self.variables.values())
         self.tape: Tape[Value] = leading_to(sources, tape_back_to(sources, self.result))
 
@@ -103,7 +101,7 @@ class Run:
         is_coarse = any(node.dtype == FLOAT32 for node in [self.result, *self.tape])
         return float(np.finfo(FLOAT32 if is_coarse else FLOAT64).eps)
 
-    def gradients(self, weights: Floats, tape: Tape[Value] | None = None) -> Point:
+    def gradients(self, weights: Array, tape: Tape[Value] | None = None) -> Point:
         """The gradients of `sum(weights * result)`. Pass a `tape` to try altered rules."""
         found = self._sweep(weights, tape or self.tape)
         return {
@@ -111,23 +109,23 @@ class Run:
             for name, x in self.variables.items()
         }
 
-    def graphs(self, weights: Floats | Value) -> dict[str, Value | Floats]:
+    def graphs(self, weights: Array | Value) -> dict[str, Value | Array]:
         """The same gradients as Values, whose graphs hold the arithmetic of the backward pass."""
         found = backpropagate(on_values(self.tape), constant(weights)) if self.tape else {}
         return {name: found.get(x, np.zeros(x.shape)) for name, x in self.variables.items()}
 
-    def rounding(self, weights: Floats) -> float:
+    def rounding(self, weights: Array) -> float:
         """The rounding error of `sum(weights * result)`: eps × Σ |node × its gradient|."""
         terms = (np.abs(g * node.raw) for node, g in self._sweep(weights, self.tape).items())
         return self.eps * float(sum(np.sum(term, where=np.isfinite(term)) for term in terms))
 
-    def only(self, place: int) -> Floats:
+    def only(self, place: int) -> Array:
         """Weights that pick out one result, by its flat index."""
         weights = np.zeros(self.out.shape)
         weights.flat[place] = 1
         return weights
 
-    def _sweep(self, weights: Floats, tape: Tape[Value]) -> dict[Value, Any]:
+    def _sweep(self, weights: Array, tape: Tape[Value]) -> dict[Value, Data]:
         return backpropagate(tape, as_result(np.array(weights, self.result.dtype))) if tape else {}
 
 
@@ -142,7 +140,7 @@ def unused(name: str, taken: dict[str, Value]) -> str:
     return name
 
 
-def signed(rng: np.random.Generator, shape: Shape) -> Floats:
+def signed(rng: np.random.Generator, shape: Shape) -> Array:
     """Random numbers near ±1. The first is negative, which exposes a rule that drops g's sign."""
     numbers = rng.uniform(-1, 1, shape or 1)
     numbers += np.copysign(0.5, numbers)

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from autograd.testing.pieces import Piece, Switch
-from autograd.testing.points import Domain, far_from
-from autograd.testing.roots import TOUCHING, Kink, Solver
-from autograd.testing.subject import Floats, Point, Subject
+from autograd.notation.numerals import Array
+from autograd.testing.kinks.pieces import Region, Switch
+from autograd.testing.kinks.roots import TOUCHING, Kink, Solver
+from autograd.testing.running.points import Domain, far_from
+from autograd.testing.running.subject import Point, Subject
 
 STARTS = 5  # how many random points a search should be given
-# Limits on the work, as `Piece.cost` counts it. There can be exponentially many pieces.
+# Limits on the work, as `Region.cost` counts it. There can be exponentially many pieces.
 WORK_FOR_NEW_KINKS = 100_000
 WORK_FOR_NEW_PIECES = 8_000
 FAILURES = 3  # a margin that fails to reach zero this often may well have no zero
@@ -27,7 +28,7 @@ SIGNS = np.array([[-1], [0], [1]])
 class _Lead:
     """A piece to start from, and the elements of one margin that are yet to be tried from it."""
 
-    piece: Piece
+    piece: Region
     elements: list[int]
     rarity: int  # how many of its signs no random point has shown
 
@@ -36,17 +37,17 @@ class _Lead:
 class _Progress:
     """What is known of one array of margins."""
 
-    usual: Floats  # for each of the three signs, the elements that had it at a random point
-    seen: Floats  # the same, at any point that gets checked
-    solved: Floats  # the elements whose own zero has been found
+    usual: Array  # for each of the three signs, the elements that had it at a random point
+    seen: Array  # the same, at any point that gets checked
+    solved: Array  # the elements whose own zero has been found
     leads: list[_Lead] = field(default_factory=list)
-    kinks: list[Floats] = field(default_factory=list)
+    kinks: list[Array] = field(default_factory=list)
     sizes: set[str] = field(default_factory=set)
     attempts: int = 0
     failures: int = 0
 
     @property
-    def wanted(self) -> Floats:
+    def wanted(self) -> Array:
         """The elements to solve for first: those that no random point has crossed, if any."""
         uncrossed = ~self.solved & (self.usual.sum(0) < 2)
         return np.asarray(uncrossed if uncrossed.any() else ~self.solved)
@@ -73,7 +74,7 @@ class KinkSearch:
     ) -> None:
         self.solver, self.starts, self.rng = Solver(subject, names, domain, rng), starts, rng
         self.progress: dict[Switch, _Progress] = {}
-        self.known: list[Piece] = []  # every piece that is a start, to bisect between
+        self.known: list[Region] = []  # every piece that is a start, to bisect between
         self.signatures: set[int] = set()
         self.paths: set[int] = set()
 
@@ -101,9 +102,17 @@ class KinkSearch:
                 yield piece.point
         yield from (piece.point for piece in far if self._visit(piece))
 
-    def untried(self) -> int:
-        """How many kinks the search had no time for."""
-        return sum(int(np.sum(self.progress[switch].wanted)) for switch in self._due())
+    def notes(self) -> list[str]:
+        """Where the search may have missed a piece."""
+        if not self.known:
+            return ["the function's ops could not be watched, so no kinks were looked for"]
+        hidden = sorted({place for piece in self.known for place in piece.hidden})
+        notes = [
+            f"kinks {place} cannot be seen, so a narrow piece may be missed" for place in hidden
+        ]
+        if untried := sum(np.sum(self.progress[switch].wanted) for switch in self._due()):
+            notes.append(f"the function is large, and {untried} of its kinks were not crossed")
+        return notes
 
     def _of(self, switch: Switch) -> _Progress:
         if switch not in self.progress:
@@ -111,16 +120,16 @@ class KinkSearch:
             self.progress[switch] = _Progress(usual, seen, np.zeros(switch.size, bool))
         return self.progress[switch]
 
-    def _start_from(self, piece: Piece, rarity: int) -> None:
+    def _start_from(self, piece: Region, rarity: int) -> None:
         self.known.append(piece)
         for switch, margins in piece.margins.items():
             if elements := self.rng.permutation(np.flatnonzero(np.abs(margins) > 0)).tolist():
                 self._of(switch).leads.append(_Lead(piece, elements, rarity))
 
-    def _rarity(self, piece: Piece) -> int:
+    def _rarity(self, piece: Region) -> int:
         return sum(int(np.sum(_signs(x) & ~self._of(s).usual)) for s, x in piece.margins.items())
 
-    def _visit(self, piece: Piece) -> bool:
+    def _visit(self, piece: Region) -> bool:
         """Note that this piece gets checked. True if it takes a branch that no other has."""
         is_new = piece.path not in self.paths
         self.paths.add(piece.path)
@@ -143,7 +152,7 @@ class KinkSearch:
             switches = [switch for switch, progress in self.progress.items() if progress.leads]
         return min(switches, key=lambda switch: self.progress[switch].attempts, default=None)
 
-    def _cross(self, switch: Switch) -> list[Piece]:
+    def _cross(self, switch: Switch) -> list[Region]:
         """The pieces beside one more kink, in order across it."""
         progress = self.progress[switch]
         start, element = self._take_lead(progress)
@@ -160,7 +169,7 @@ class KinkSearch:
         left, right = (list(self.solver.beside(kink, side)) for side in (-1, 1))
         return list(filter(None, [*reversed(left), *right]))
 
-    def _take_lead(self, progress: _Progress) -> tuple[Piece, int]:
+    def _take_lead(self, progress: _Progress) -> tuple[Region, int]:
         """From the rarest piece, to meet many conditions at once, or by turns from any piece."""
         leads, wanted = progress.leads, progress.wanted
         lead = max(reversed(leads), key=lambda lead: lead.rarity)
@@ -173,7 +182,7 @@ class KinkSearch:
             leads.remove(lead)
         return lead.piece, element
 
-    def _solve(self, start: Piece, switch: Switch, element: int) -> Kink | None:
+    def _solve(self, start: Region, switch: Switch, element: int) -> Kink | None:
         if kink := self.solver.newton(start, switch, element):
             return kink
         margin = start.margin(switch, element)
@@ -182,5 +191,5 @@ class KinkSearch:
         return self.solver.bisect(start, there, switch, element) if there else None
 
 
-def _signs(margins: Floats) -> Floats:
+def _signs(margins: Array) -> Array:
     return np.asarray(np.sign(margins) == SIGNS)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd.testing.subject import Floats
+from autograd.notation.numerals import Array
 
 # Each step is this much smaller than the last. A whole number would let rounding errors repeat.
 RATIO = math.e**2
@@ -38,7 +38,7 @@ class Measurement(NamedTuple):
     verdict: Verdict
     left: float
     right: float
-    moved: Floats  # 1 for each result that changed at all, else 0
+    moved: Array  # 1 for each result that changed at all, else 0
 
     @property
     def slope(self) -> float:
@@ -56,9 +56,9 @@ def first_step(eps: float) -> float:
 
 
 def measure(
-    function: Callable[[float], Floats],
-    out: Floats,
-    weights: Floats,
+    function: Callable[[float], Array],
+    out: Array,
+    weights: Array,
     claimed: float,
     eps: float,
     rounding: float,
@@ -70,8 +70,8 @@ def measure(
     counted = weights != 0
     moved = np.zeros(out.shape, bool)
     sizes = np.where(counted, np.abs(weights * out), 0)
-    quotients: list[Floats] = []
-    estimates: list[Floats] = []
+    quotients: list[Array] = []
+    estimates: list[Array] = []
     noises: list[float] = []
     step = first_step(eps)
     for _ in range(STEPS):
@@ -96,7 +96,7 @@ def measure(
     return Measurement(verdict, left.slope, right.slope, 1.0 * moved)
 
 
-def _best(estimates: Floats, noises: list[float]) -> Side:
+def _best(estimates: Array, noises: list[float]) -> Side:
     """The estimate that differs least from those at the neighbouring steps."""
     candidates: list[Side] = []
     for k in range(1, len(estimates) - 1):

@@ -1,0 +1,1 @@
+"""A derivative that was worked out by hand, against the engine."""
