@@ -4,21 +4,22 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
 from autograd import __version__
+from autograd.engine.support.arrays import shape_of
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.notation import printable
 from autograd.notation.names import name_for_result
 from autograd.teach.typed import (
-    Claim,
     Formula,
     FormulaError,
+    TypedClaim,
     key,
     read,
     read_claims,
@@ -26,6 +27,8 @@ from autograd.teach.typed import (
     read_values,
     starting_point,
 )
+from autograd.teach.typed.meaning import Known
+from autograd.teach.typed.operators import Quantity
 from autograd.teach.walkthrough import KINDS, explain
 from autograd.view import FORMATS, draw
 
@@ -71,7 +74,7 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"gradwalk {__version__}")
     commands = parser.add_subparsers(required=True, metavar="{explain,draw,check}")
 
-    def command(run: Any, summary: str) -> Any:
+    def command(run: Callable[..., int], summary: str) -> Callable[..., argparse.Action]:
         sub = commands.add_parser(run.__name__.lstrip("_"), help=summary, description=summary)
         sub.add_argument("formula", help='such as "z = w*x + b; L = (z - t)^2"')
         sub.add_argument("values", nargs="*", default=[], metavar="name=value", help="x=2 w=[1,2]")
@@ -110,7 +113,7 @@ def _is_formula(argument: str, before: str) -> bool:
     return before == "--claim" or re.match("-(?!-)", argument) is not None
 
 
-def _run(text: str, values: dict[str, Value]) -> tuple[Formula, Value, dict[str, Any]]:
+def _run(text: str, values: dict[str, Value]) -> tuple[Formula, Value, Known]:
     """The formula, its result as one number, and everything that has a name."""
     formula = read(text, values)
     formula.bind(values)
@@ -130,14 +133,15 @@ def _report(formula: Formula, output: str, is_source: bool = False) -> None:
     print(output, end="")
 
 
-def _chosen(names: str | None, known: dict[str, Any]) -> list[Value] | None:
+def _chosen(names: str | None, known: Known) -> list[Value] | None:
     if names is None:
         return None
-    listed = read_names(names) or [names]
-    for name in listed:
-        if not isinstance(known.get(key(name)), Value):
+    chosen = []
+    for name in read_names(names) or [names]:
+        if not isinstance(value := known.get(key(name)), Value):
             raise FormulaError(f"the formula has no variable {name.strip()!r:.40}")
-    return [known[key(name)] for name in listed]
+        chosen.append(value)
+    return chosen
 
 
 def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
@@ -202,7 +206,7 @@ def _check(options: argparse.Namespace, values: dict[str, Value]) -> int:
     return status
 
 
-def _checked(claim: Claim, values: dict[str, Value]) -> object:
+def _checked(claim: TypedClaim, values: dict[str, Value]) -> object:
     """The report on a claim that holds. Typed values stay fixed, except that of its variable."""
     from autograd.testing import check_derivative
 
@@ -215,9 +219,9 @@ def _checked(claim: Claim, values: dict[str, Value]) -> object:
         known = claim.sides(point, {})[1]
         if wrt not in known:
             raise FormulaError(f"{claim.wrt} is a function: name its result, as in a = f(z)")
-        point[wrt] = Value(np.zeros(known[wrt].shape), label=f"Δ{claim.wrt}")
+        point[wrt] = Value(np.zeros(shape_of(known[wrt])), label=f"Δ{claim.wrt}")
 
-    def sides(*inputs: Any) -> tuple[Any, Any]:
+    def sides(*inputs: Quantity) -> tuple[Quantity, Known]:
         given = dict(zip(point, inputs, strict=True))
         nudges = {} if is_input else {wrt: given.pop(wrt)}
         return claim.sides({**values, **given}, nudges)

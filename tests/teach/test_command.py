@@ -262,3 +262,17 @@ def test_the_command_says_when_another_package_has_taken_the_name(tmp_path):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "HIPS" in done.stderr
     assert "pip uninstall" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("formula", "right", "wrong", "values"),
+    [
+        ("cos(2πx)", "-2π sin(2πx)", "-2 sin(2πx)", []),
+        ("xlnx + sinx", "lnx + 1 + cosx", "lnx + cosx", []),
+        ("a^x", "dy/dx = a^x ln a", "dy/dx = x a^(x-1)", []),
+        ("sum(W, axis=0)[0]^2", "2 sum(W, axis=0)*[[1,0],[1,0]]", "2W", ["W=[[1,2],[3,4]]"]),
+    ],
+)
+def test_check_tells_a_right_claim_from_a_near_miss(run, formula, right, wrong, values):
+    assert run("check", formula, *values, "--claim", right)[0] == 0
+    assert run("check", formula, *values, "--claim", wrong)[0] == 1

@@ -102,6 +102,7 @@ def test_formulas_are_read_as_people_mean_them(text, expected):
 σ ( x ) = 1 1 + e − x {\displaystyle \sigma (x)={\frac {1}{1+e^{-x}}}}
 {\displaystyle S(x)={\frac {e^{x}}{e^{x}+1}}.}
 (1 + e⁻ˣ)⁻¹
+{1 \over 1 + e^{-x}}
 **1/(1+eˆ-x)**
 1./(1+exp[-x])
 torch.nn.functional.sigmoid(x)
@@ -128,6 +129,12 @@ def test_the_sigmoid_as_it_is_pasted(text):
         ("Σ(w - b - 2)^2 + ‖w‖₂² + ‖w‖_1", ARRAYS, 5 + 5 + 3),
         (r"-\frac{1}{2}\sum_{i=1}^{n} w_i \log x_i", ARRAYS, -(log(0.3) + 2 * log(0.4)) / 2),
         ("Σᵢ (wᵢxᵢ + b)", ARRAYS, 3.1),
+        (r"\frac1n \sum_{i=0}^{n-1} w_i + sum(w)/len(w)", "w=[1,2] n=2", 3),
+        ("s = sum(A, axis=0); s + A.max(0) + A.mean(dim = -1)", ARRAYS, [8.5, 13.5]),
+        ("A/np.sum(A, axis=1, keepdims=True)", ARRAYS, [[1 / 3, 2 / 3], [3 / 7, 4 / 7]]),
+        ("softmax(A, axis=0)[1] + norm(A, axis=1)[1]", ARRAYS, [sigmoid(2) + 5] * 2),
+        ("A[:, 0] + w[::-1] + sum(w[1:]) + A[-1, :1]", ARRAYS, [8, 9]),
+        ("(0 < x ≤ 0.3) + (0 < b < 1)", ARRAYS, [1, 0]),
         ("A", "A=[[1 2]\n [3 4]]", [[1, 2], [3, 4]]),
         ("Ax", r"A=\begin{bmatrix}1&2\\3&4\end{bmatrix} x=(1, 1)", [3, 7]),
         ("Ax", "A=[[-1],[2]] x=[-3]", [3, -6]),
@@ -187,6 +194,11 @@ def test_advice_on_an_ambiguity_gives_each_meaning(text, meanings):
         ("x", "x=[1;2,3]", "equally long"),
         ("f(x) = σ(x);" + "f(x) = f'(x);" * 40, NUMBERS, "too many steps"),
         ("w[2]", ARRAYS, "no entry"),
+        ("w[::0]", ARRAYS, "no entry"),
+        ("sum(A, 0)", ARRAYS, "sum(W, axis=0)"),
+        ("exp(A, axis=0)", ARRAYS, "takes no axis"),
+        (r"\sum_{i=1}^{n} w_i", "w=[1,2] n=1", "1 entries"),
+        (r"L = x \over 2", NUMBERS, "braces"),
         (r"\sum_{i=1}^{3} w_i", ARRAYS, "3 entries"),
         (r"\sum_{i=2}^{n} w_i", ARRAYS, "whole vectors"),
         ("(yˆ − y)^2", NUMBERS, "no value for ŷ"),

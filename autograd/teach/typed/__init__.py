@@ -1,11 +1,11 @@
 """Formulas as people type or paste them. They are parsed, and never executed as Python.
 
-Text passes through `spelling` (with `latex`), `tokens` and `parser` (with `calls`), and becomes the
+Text passes through `spelling` (with `latex`), `tokens`, `grammar` and `parser`, and becomes the
 steps of `syntax`. `meaning` runs those on Values, with the tables in `functions` and `operators`,
 and `shown` writes them back. `values` reads `x=2`, and `claims` reads `dL/dw = ...`.
 """
 
-from autograd.teach.typed.claims import Claim, read_claims
+from autograd.teach.typed.claims import TypedClaim, read_claims
 from autograd.teach.typed.guesses import starting_point
 from autograd.teach.typed.meaning import Formula, read
 from autograd.teach.typed.names import key
@@ -13,9 +13,9 @@ from autograd.teach.typed.syntax import FormulaError
 from autograd.teach.typed.values import read_names, read_values
 
 __all__ = [
-    "Claim",
     "Formula",
     "FormulaError",
+    "TypedClaim",
     "key",
     "read",
     "read_claims",

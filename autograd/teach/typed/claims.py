@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograd.teach.typed import shown
 from autograd.teach.typed.functions import built_in
-from autograd.teach.typed.meaning import Formula
+from autograd.teach.typed.meaning import Formula, Known
 from autograd.teach.typed.names import BREAK, CONSTANTS, NAME, SYMBOL, key
+from autograd.teach.typed.operators import Quantity
 from autograd.teach.typed.spelling import plain
 from autograd.teach.typed.syntax import FormulaError
 from autograd.teach.typed.tokens import head, statements, symbols
@@ -38,7 +39,7 @@ _DERIVATIVE = re.compile(r"[d∂][^\s/]+/\(?[d∂]")
 _HIGHER = re.compile(r"''|^[({]*[d∂] ?\^")
 
 
-class Claim(NamedTuple):
+class TypedClaim(NamedTuple):
     """That the derivative of `of`, with respect to the variable `wrt`, is `right`."""
 
     formula: Formula
@@ -51,13 +52,17 @@ class Claim(NamedTuple):
         operations = {**of.operations, **self.right.operations}
         return shown.derivative(of.statements[-1], self.wrt, self.right.statements, operations)
 
-    def sides(self, values: Mapping[str, Any], nudges: Mapping[str, Any]) -> tuple[Any, Any]:
+    def sides(
+        self, values: Mapping[str, Quantity], nudges: Mapping[str, Quantity]
+    ) -> tuple[Quantity, Known]:
         """What is differentiated, and all the names that the right side may use."""
         result, known = self.formula.run(values, nudges)
         return self.of.run(known)[0] if self.of else result, known
 
 
-def read_claims(text: str, claims: Iterable[str], wrt: str | None, given: set[str]) -> list[Claim]:
+def read_claims(
+    text: str, claims: Iterable[str], wrt: str | None, given: set[str]
+) -> list[TypedClaim]:
     """The `claims` about the formula in `text`. Those with no left side are about `wrt`."""
     lines = statements(plain(text))
     try:
@@ -69,7 +74,7 @@ def read_claims(text: str, claims: Iterable[str], wrt: str | None, given: set[st
     # about one of them, unless that occurs alone in a formula that writes its products with *.
     likely = symbols(";".join(line for _, right in groups for line in right)) | {*map(key, asked)}
     formula = Formula(lines, given, likely)
-    for name in set(map(key, asked)):
+    for name in {*map(key, asked), *(likely - formula.inputs.keys() - formula.defined)}:
         if name not in {*formula.inputs, *formula.defined} or "*" not in text.replace("**", ""):
             runs = [re.findall(SYMBOL, x) for k, x in formula.inputs.items() if _is_run(k, given)]
             likely |= {key(x) for run in runs if name in map(key, run) for x in run}
@@ -111,7 +116,7 @@ def _left_side(left: str, patterns: list[str]) -> tuple[str | None, str]:
 
 def _claim(
     formula: Formula, left: str, right: list[str], wrt: str | None, given: set[str]
-) -> Claim:
+) -> TypedClaim:
     if _HIGHER.search(left):
         raise FormulaError("only first derivatives are checked: make the first one the formula")
     variables = {*formula.inputs, *formula.defined, *formula.functions}
@@ -124,7 +129,10 @@ def _claim(
     free = [name for k, name in formula.inputs.items() if k in given or k not in CONSTANTS]
     if not (by := by or wrt or ""):
         if len(free) != 1:
-            raise FormulaError(f"say which variable with --wrt: the formula has {len(free)}")
+            raise FormulaError(
+                f"the formula has {len(free)} variables: make one claim for each, as in "
+                "dL/dw = ..., or choose one with --wrt"
+            )
         by = free[0]
     if key(by) not in variables:
         raise FormulaError(f"the formula has no variable {by:.40}")
@@ -133,7 +141,7 @@ def _claim(
         and sum(key(x.name) == key(by) for x in formula.statements) > 1
     ):
         raise FormulaError(f"{by:.40} is defined more than once: give each its own name")
-    claim = Claim(
+    claim = TypedClaim(
         formula, _subject(formula, of or "", by, given), by, Formula(right, given, (), formula)
     )
     for part in filter(None, [claim.of, claim.right]):

@@ -1,10 +1,11 @@
 """The functions that a formula may call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import reduce
-from typing import Any
 
 from autograd import ops
+from autograd.engine.support.arrays import shape_of
+from autograd.teach.typed.operators import Quantity
 from autograd.teach.typed.syntax import FormulaError
 
 _UNARY = """abs arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil cos cosh det diag exp exp2
@@ -12,6 +13,8 @@ _UNARY = """abs arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil cos cosh 
     relu sigmoid sign sin sinh softmax softplus sqrt square std sum tan tanh trace transpose var"""
 _BINARY = """add arctan2 divide dot hypot logaddexp matmul maximum minimum multiply outer power
     solve subtract"""
+_REDUCTIONS = ("sum", "mean", "prod", "max", "min", "norm", "var", "std", "logsumexp")
+ALONG_AXIS = (*_REDUCTIONS, "softmax", "log_softmax")
 TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _ALIASES = {
     **dict.fromkeys(["σ", "sigma", "logistic", "expit", "sigm"], "sigmoid"),
@@ -32,20 +35,21 @@ _ALIASES = {
 }
 
 
-def _elu(x: Any, alpha: Any = 1.0) -> Any:
+def _elu(x: Quantity, alpha: Quantity = 1.0) -> Quantity:
     return ops.where(ops.greater(x, 0), x, ops.multiply(alpha, ops.expm1(ops.minimum(x, 0))))
 
 
-def _one_over(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _one_over(function: Callable[[Quantity], Quantity]) -> Callable[[Quantity], Quantity]:
     return lambda x: ops.divide(1, function(x))
 
 
 # By name and number of arguments.
-FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
+FUNCTIONS: dict[tuple[str, int], Callable[..., Quantity]] = {
     **{(name, 1): getattr(ops, name) for name in _UNARY.split()},
     **{(name, 2): getattr(ops, name) for name in _BINARY.split()},
     **{("max", n): lambda *xs: reduce(ops.maximum, xs) for n in (2, 3, 4)},
     **{("min", n): lambda *xs: reduce(ops.minimum, xs) for n in (2, 3, 4)},
+    ("len", 1): lambda x: float((*shape_of(x), 1)[0]),
     ("clip", 3): ops.clip,
     ("where", 3): lambda condition, a, b: ops.where(ops.not_equal(condition, 0), a, b),
     ("sec", 1): _one_over(ops.cos),
@@ -69,10 +73,15 @@ def built_in(name: str) -> str | None:
     return usual if usual in NAMES and name != "Σ" else None
 
 
-def check_arguments(name: str, count: int) -> None:
+def check_arguments(name: str, count: int, options: Collection[str]) -> None:
+    allowed = {"axis"} if name.endswith("softmax") else {"axis", "keepdims"}
+    if stray := set(options) - (allowed if name in ALONG_AXIS and count == 1 else set()):
+        raise FormulaError(f"{name} of {count} argument(s) takes no {min(stray)}")
     if (name, count) not in FUNCTIONS:
         counts = " or ".join(str(n) for known, n in FUNCTIONS if known == name)
         advice = {
+            **dict.fromkeys(ALONG_AXIS, f"name an axis, as in {name}(W, axis=0)"),
+            "norm": "write ‖x‖₁ for the 1-norm, or name an axis, as in norm(W, axis=0)",
             "log": "write a base as in log_2(x)",
             "leaky_relu": "give the slope, as in leaky_relu(x, 0.1)",
         }.get(name, "a comma separates arguments, and a decimal is written 1.5")

@@ -7,14 +7,14 @@ import numpy as np
 from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
-from autograd.teach.typed.claims import Claim
+from autograd.teach.typed.claims import TypedClaim
 from autograd.teach.typed.names import CONSTANTS, key
 from autograd.teach.typed.syntax import FormulaError
 
 STARTS = 1, 0.1, 10, -1, -10, 1000  # where to look for the formula's domain
 
 
-def starting_point(claim: Claim, values: dict[str, Value]) -> dict[str, Value]:
+def starting_point(claim: TypedClaim, values: dict[str, Value]) -> dict[str, Value]:
     """The typed values, and guesses for the other variables at which the formula is finite."""
     constants = CONSTANTS.keys() - {*values, key(claim.wrt)}
     free = {k: name for k, name in claim.formula.inputs.items() if k not in constants}
@@ -35,7 +35,7 @@ def starting_point(claim: Claim, values: dict[str, Value]) -> dict[str, Value]:
 
 
 def _finite_point(
-    claim: Claim, values: dict[str, Value], free: dict[str, str], shapes: Mapping[str, Shape]
+    claim: TypedClaim, values: dict[str, Value], free: dict[str, str], shapes: Mapping[str, Shape]
 ) -> dict[str, Value]:
     for start in STARTS:
         guesses = zip(free.items(), start * np.linspace(0.7, 1.3, len(free)), strict=True)

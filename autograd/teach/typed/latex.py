@@ -2,6 +2,7 @@ r"""LaTeX as plain text: `\frac{1}{1+e^{-x}}` becomes `((1)/(1+e^{-x}))`."""
 
 import re
 
+from autograd.teach.typed.functions import built_in
 from autograd.teach.typed.names import ACCENTS, BREAK, greek
 from autograd.teach.typed.syntax import FormulaError, check_nesting
 
@@ -63,8 +64,6 @@ _TEMPLATES = {
     "norm": "‖#‖",
 }
 _UNSEEN = ("label", "tag", "color", "textcolor", "hspace", "phantom")  # nor is their argument
-_FUNCTIONS = """exp ln log sin cos tan sec csc cot sinh cosh tanh coth sech arcsin arccos arctan max
-    min det tr sgn sign relu ReLU softmax sigmoid"""
 
 
 def unlatexed(text: str) -> str:
@@ -88,15 +87,18 @@ class _Reader:
 
     def until(self, closer: str, depth: int) -> str:
         check_nesting(depth)
-        written: list[str] = []
-        while self.pieces:
-            piece = self.pieces.pop()
-            if closer and piece.startswith(closer):
-                return "".join(written)
-            written.append(self.translated(piece, depth))
-        if closer:
+        written, above = [], ""
+        while self.pieces and not (closer and self.pieces[-1].startswith(closer)):
+            if (piece := self.pieces.pop()).strip() != r"\over":
+                written.append(self.translated(piece, depth))
+            elif above or closer != "}":
+                raise FormulaError(r"put each \over in braces of its own, as in {a \over b}")
+            else:
+                written, above = [], f"({''.join(written)})"
+        if closer and not self.pieces:
             raise FormulaError(f"a LaTeX group is never closed: add {closer}")
-        return "".join(written)
+        del self.pieces[-1:]
+        return f"({above}/({''.join(written)}))" if above else "".join(written)
 
     def argument(self, depth: int) -> str:
         check_nesting(depth)
@@ -140,7 +142,7 @@ class _Reader:
         letter = greek(name.removeprefix("var"))
         if len(letter) == 1 and not letter.isascii():
             return f"{BREAK}{letter}{BREAK}"
-        if name in _FUNCTIONS.split():
+        if built_in(name):
             return f"{BREAK}{name}{BREAK}"
         raise FormulaError(f"the LaTeX command \\{name:.40} is not known: write it as plain text")
 

@@ -4,13 +4,17 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from autograd import ops
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.value import Value
+from autograd.notation import Data, dialects
+from autograd.notation.tree import numbers
 from autograd.teach.typed import shown
 from autograd.teach.typed.functions import FUNCTIONS
 from autograd.teach.typed.names import CONSTANTS, key
-from autograd.teach.typed.operators import IMPLIED, bare, operate, resolved
+from autograd.teach.typed.operators import IMPLIED, Quantity, Term, bare, operate, resolved
 from autograd.teach.typed.parser import Parser
 from autograd.teach.typed.refusals import no_value
 from autograd.teach.typed.spelling import plain
@@ -20,11 +24,12 @@ from autograd.teach.typed.syntax import (
     Instruction,
     Statement,
     check_cost,
+    evaluate,
 )
 from autograd.teach.typed.tokens import head, statements, symbols
 from autograd.transforms import grad
 
-Names = dict[str, Any]  # by key
+Known = dict[str, Quantity]  # by key
 _ALGEBRA = ("trace", "det", "inv", "·", IMPLIED)
 
 
@@ -83,15 +88,13 @@ class Formula:
         for statement in reversed(self.statements):
             if not (statement.parameters and self.computed) or key(statement.name) in wanted:
                 self.computed.insert(0, statement)
-                wanted |= {*statement.reads, *map(key, statement.parameters)}
+                wanted |= {*statement.uses, *map(key, statement.parameters)}
         self.inputs: dict[str, str] = {}  # read before they are defined: key, and spelling
         self.defined: set[str] = set()
         for statement in self.computed:
-            for action, what, _ in statement.steps:
-                names = what.reads.values() if isinstance(what, Statement) else []
-                for name in [what] if action == "load" else names:
-                    if key(name) not in self.defined:
-                        self.inputs.setdefault(key(name), name)
+            for k in statement.uses:
+                if k not in self.defined:
+                    self.inputs.setdefault(k, statement.uses[k])
             self.defined.add(key(statement.name))
         self.defined.discard("")
 
@@ -100,16 +103,16 @@ class Formula:
         return shown.text(self.statements, self.operations)
 
     def run(
-        self, values: Mapping[str, Any], nudges: Mapping[str, Any] | None = None
-    ) -> tuple[Any, Names]:
+        self, values: Mapping[str, Quantity], nudges: Mapping[str, Quantity] | None = None
+    ) -> tuple[Quantity, Known]:
         """The result, and everything that has a name by then.
 
         A nudge is added to an intermediate, so that it can be differentiated by like an input.
         """
         self._check_given(values)
-        run = _Run({**CONSTANTS, **values}, self.operations, nudges or {})
+        run = _Interpreter({**CONSTANTS, **values}, self.operations, nudges or {})
         for statement in self.computed:
-            result = bare(run.steps(statement.steps, run.known))
+            result = run.steps(statement.steps, run.known)
             if statement.name:
                 result = run.nudged(result, statement.name)
                 result = run.known[key(statement.name)] = _named(result, statement.name)
@@ -123,7 +126,7 @@ class Formula:
         found = {key(name)}
         for statement in reversed(self.statements):
             if key(statement.name) in found:
-                found |= {*statement.reads, *map(key, statement.parameters)}
+                found |= statement.uses.keys()
         return found & self.inputs.keys()
 
     @property
@@ -137,19 +140,21 @@ class Formula:
                 raise FormulaError(f"{value.label} is given a value, but the formula computes it")
             value.label = self.inputs.get(k, value.label)
 
-    def _check_given(self, values: Mapping[str, Any]) -> None:
+    def _check_given(self, values: Mapping[str, Quantity]) -> None:
         missing = [name for k, name in self.inputs.items() if k not in {*values, *CONSTANTS}]
         if missing:
             raise no_value(missing, values.keys(), self.defined)
 
 
-class _Run:
-    def __init__(self, known: Names, operations: dict[int, str], nudges: Mapping[str, Any]) -> None:
+class _Interpreter:
+    def __init__(
+        self, known: Known, operations: dict[int, str], nudges: Mapping[str, Quantity]
+    ) -> None:
         self.known, self.operations, self.nudges = known, operations, nudges
-        self.results: dict[str, Any] = {}  # h(x), for a function that was defined as h(x) = ...
-        self.powers: dict[int, Any] = {}  # of the entries of square matrices, by id
+        self.results: Known = {}  # h(x), for a function that was defined as h(x) = ...
+        self.powers: dict[int, Term] = {}  # of the entries of square matrices, by id
 
-    def check_powers(self, step: Instruction, operands: list[Any]) -> None:
+    def check_powers(self, step: Instruction, operands: list[Term]) -> None:
         """W² squares each entry, as in Σ W². In trace(W²) or W²x, it may well mean W·W."""
         is_algebra = step.what in _ALGEBRA and all(shape_of(bare(x)) for x in operands)
         if is_algebra and any(id(x) in self.powers for x in operands):
@@ -158,13 +163,11 @@ class _Run:
                 "to square each entry"
             )
 
-    def nudged(self, result: Any, name: str) -> Any:
+    def nudged(self, result: Quantity, name: str) -> Quantity:
         return ops.add(result, self.nudges[key(name)]) if key(name) in self.nudges else result
 
-    def steps(self, steps: list[Instruction], scope: Names) -> Any:
-        stack: list[Any] = []
-        for step in steps:
-            operands = [stack.pop() for _ in range(step.operands)][::-1]
+    def steps(self, steps: list[Instruction], scope: Known) -> Quantity:
+        def run(step: Instruction, operands: list[Term]) -> Term:
             self.check_powers(step, operands)
             if step.action == "operator":
                 operation = self.operations[id(step)] = resolved(step.what, operands)
@@ -179,11 +182,12 @@ class _Run:
                     f"an array of shape {shape} is too large: the limit is a matrix of "
                     f"{MAX_ENTRIES:,} entries"
                 )
-            stack.append(result)
-        return stack[-1]
+            return result
 
-    def step(self, step: Instruction, operands: list[Any], scope: Names) -> Any:
-        action, what, count = step
+        return bare(evaluate(steps, run))
+
+    def step(self, step: Instruction, operands: list[Any], scope: Known) -> Any:
+        action, what, count, options = step
         if action == "number":
             return what
         if action == "load":
@@ -192,21 +196,23 @@ class _Run:
             if len(set(map(shape_of, operands))) > 1:
                 raise FormulaError("the rows of a matrix must be equally long")
             return ops.stack(operands)
-        if action == "entries":
-            shape = shape_of(operands[0])
-            if len(shape) != 1 or what not in (None, *shape):
-                length = f" of {what} entries" if what else ""
+        if action == "index":
+            return _indexed(operands[0], what)
+        if action == "entries":  # a second operand is the upper limit of the Σ
+            shape, limits = shape_of(operands[0]), [_data(x) + what for x in operands[1:]]
+            if len(shape) != 1 or np.any(np.not_equal(limits, shape[0])):
+                length = f" of {dialects.text(numbers(limits[0]))} entries" if limits else ""
                 raise FormulaError(f"an index under Σ needs a vector{length}, not shape {shape}")
             return operands[0]
         function = FUNCTIONS[what, count] if isinstance(what, str) else self.function(what)
         if action == "derivative":
             return grad(lambda x: ops.sum(function(x)))(*operands)
-        return function(*operands)
+        return function(*operands, **options)
 
-    def function(self, definition: Statement) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
+    def function(self, definition: Statement) -> Callable[..., Quantity]:
+        def call(*arguments: Quantity) -> Quantity:
             own = dict(zip(map(key, definition.parameters), arguments, strict=True))
-            result = bare(self.steps(definition.steps, {**self.known, **own}))
+            result = self.steps(definition.steps, {**self.known, **own})
             if all(self.known.get(k) is x for k, x in own.items()):
                 result = self.results[definition.name] = self.nudged(result, definition.name)
             return result
@@ -224,12 +230,27 @@ def _check_last_line(statements: list[Statement]) -> None:
         )
 
 
-def _is_square(x: Any) -> bool:
+def _data(x: Quantity) -> Data:
+    return x.raw if isinstance(x, Value) else x
+
+
+def _indexed(x: Any, index: tuple[int | slice, ...]) -> Any:
+    try:
+        np.empty(shape_of(x))[index]
+    except (IndexError, ValueError) as error:
+        raise FormulaError(
+            f"there is no entry with that index in shape {shape_of(x)}: entries count from 0, and "
+            "a product needs *"
+        ) from error
+    return x[index]
+
+
+def _is_square(x: Term) -> bool:
     shape = shape_of(bare(x))
     return len(shape) == 2 and shape[0] == shape[1]
 
 
-def _named(result: Any, name: str) -> Value:
+def _named(result: Quantity, name: str) -> Value:
     """`result` as a Value with this label. One that has a label already keeps it."""
     if not isinstance(result, Value):
         return Value(result, label=name)

@@ -1,10 +1,12 @@
 """What each sign does. Between arrays that depends on their shapes, and vectors are columns."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from autograd import ops
 from autograd.engine.support.arrays import shape_of
+from autograd.engine.value import Value
+from autograd.notation import Data
 from autograd.teach.typed.syntax import FormulaError
 
 # Two factors side by side. In the second kind, as in y log p, vectors meet entry by entry.
@@ -21,35 +23,31 @@ COMPARISONS = {
 _WHICH = "write ⊙ or * to multiply entry by entry, or @ for the dot or matrix product"
 
 
-class Row(NamedTuple):
+Quantity: TypeAlias = Value | Data
+
+
+class RowVector(NamedTuple):
     """A transposed vector. NumPy has none, but xᵀy and xyᵀ must differ."""
 
-    vector: Any
+    vector: Quantity
 
 
-def bare(x: Any) -> Any:
-    return x.vector if isinstance(x, Row) else x
+Term: TypeAlias = Quantity | RowVector
 
 
-def _axes(x: Any) -> int:
+def bare(x: Term) -> Quantity:
+    return x.vector if isinstance(x, RowVector) else x
+
+
+def _axes(x: Term) -> int:
     return len(shape_of(bare(x)))
 
 
-def _indicator(name: str) -> Callable[[Any, Any], Any]:
+def _indicator(name: str) -> Callable[..., Quantity]:
     return lambda a, b: ops.where(getattr(ops, name)(a, b), 1.0, 0.0)
 
 
-def _entry(x: Any, index: float) -> Any:
-    length = (*shape_of(x), 0)[0]
-    if not -length <= index < length:
-        raise FormulaError(
-            f"there is no entry [{index:g}] among {length}: entries count from 0, and a product "
-            "needs *"
-        )
-    return x[int(index)]
-
-
-_OPERATORS: dict[str, Callable[..., Any]] = {
+_OPERATORS: dict[str, Callable[..., Quantity]] = {
     "+": ops.add,
     "-": ops.subtract,
     "*": ops.multiply,
@@ -63,12 +61,11 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "negative": ops.negative,
     "ᵀ": ops.transpose,
     ".T": ops.transpose,
-    "entry": _entry,
     **{sign: _indicator(name) for sign, name in COMPARISONS.items()},
 }
 
 
-def resolved(sign: str, operands: list[Any]) -> str:
+def resolved(sign: str, operands: list[Term]) -> str:
     """The one operation that `sign` stands for between these operands."""
     if sign in PRODUCTS:
         return _product(sign, *operands)
@@ -77,11 +74,11 @@ def resolved(sign: str, operands: list[Any]) -> str:
     return "^" if sign == "**" else sign
 
 
-def _product(sign: str, a: Any, b: Any) -> str:
+def _product(sign: str, a: Term, b: Term) -> str:
     if not _axes(a) or not _axes(b):
         return "@" if sign == "@" else "*"
     are_vectors = _axes(a) == _axes(b) == 1
-    are_alike = isinstance(a, Row) == isinstance(b, Row)
+    are_alike = isinstance(a, RowVector) == isinstance(b, RowVector)
     if sign == "×":
         raise FormulaError(f"× between two arrays is ambiguous: {_WHICH}")
     if sign == "*" and are_vectors and not are_alike:
@@ -93,10 +90,10 @@ def _product(sign: str, a: Any, b: Any) -> str:
         return "⊙"
     if sign == IMPLIED and are_vectors and are_alike:
         raise FormulaError(f"two vectors side by side are ambiguous: {_WHICH}")
-    return "outer" if are_vectors and isinstance(b, Row) and not are_alike else "@"
+    return "outer" if are_vectors and isinstance(b, RowVector) and not are_alike else "@"
 
 
-def _matrix_power(a: Any, exponent: Any) -> str:
+def _matrix_power(a: Term, exponent: Term) -> str:
     if not isinstance(exponent, float) or exponent >= 0:
         return "^"
     if exponent == -1 and len(set(shape_of(a))) == 1:
@@ -107,12 +104,12 @@ def _matrix_power(a: Any, exponent: Any) -> str:
     )
 
 
-def operate(operation: str, operands: list[Any]) -> Any:
+def operate(operation: str, operands: list[Term]) -> Term:
     """Run a `resolved` operation, and keep track of which vectors are rows."""
     first = operands[0]
     if operation == "ᵀ" and _axes(first) == 1:
-        return first.vector if isinstance(first, Row) else Row(first)
+        return first.vector if isinstance(first, RowVector) else RowVector(first)
     result = _OPERATORS[operation](*map(bare, operands))
-    rows = [isinstance(x, Row) for x in operands if _axes(x) == 1]
-    is_row = isinstance(first, Row) if operation == "@" else bool(rows) and all(rows)
-    return Row(result) if is_row and _axes(result) == 1 else result
+    rows = [isinstance(x, RowVector) for x in operands if _axes(x) == 1]
+    is_row = isinstance(first, RowVector) if operation == "@" else bool(rows) and all(rows)
+    return RowVector(result) if is_row and _axes(result) == 1 else result

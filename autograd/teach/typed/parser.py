@@ -1,206 +1,32 @@
-"""The grammar, by recursive descent: each method reads one level of precedence, loosest first."""
+"""What the operators of a formula work on: numbers, names, calls, sums and brackets."""
 
 import itertools
 import re
-from collections.abc import Mapping, Set
-from typing import Any
 
-from autograd.teach.typed import calls, refusals
-from autograd.teach.typed.functions import (
-    built_in,
-)
-from autograd.teach.typed.names import key
-from autograd.teach.typed.operators import COMPARISONS, IMPLIED, IMPLIED_ENTRYWISE
+from autograd.teach.typed import refusals
+from autograd.teach.typed.functions import TRIGONOMETRIC, built_in, unknown_function
+from autograd.teach.typed.grammar import INDEXED, Grammar
+from autograd.teach.typed.names import BREAK, key
+from autograd.teach.typed.operators import IMPLIED
 from autograd.teach.typed.refusals import ambiguous
-from autograd.teach.typed.syntax import FormulaError, Instruction, Statement, check_nesting
-from autograd.teach.typed.tokens import BRACKETS, Cursor, tokens
+from autograd.teach.typed.syntax import FormulaError, Instruction
+from autograd.teach.typed.tokens import BRACKETS
 
-_SQUARED = [Instruction("number", 2.0), Instruction("operator", "^", 2)]
+_FUNCTION_POWER = re.compile(r"\^ (?:[({] (- [0-9]+|\w+) [)}]|(- [0-9]+|\w+)) ")  # as in sin²x
+_LIMITS = re.compile(r"(?:_\{?(\w)(?:=([01]))?\}?(?:\^\{?(\d+|[A-Za-z])(-1)?\}?)?)?")
 
 
-class Parser(Cursor):
-    """Reads the right side of one statement.
-
-    `variables` are the names that have been given a value or defined, and `likely` those that only
-    look like variables. `functions` are the user's own. All are by key.
-    """
-
-    def __init__(
-        self, text: str, variables: Set[str], likely: Set[str], functions: Mapping[str, Statement]
-    ) -> None:
-        self.variables, self.functions = variables, functions
-        self.known = {*variables, *likely, *functions}
-        summed = re.findall(r"[Σ∏]_\{?(\w)", text)
-        indexed = {form.format(x, i) for x in self.known for i in summed for form in calls.INDEXED}
-        super().__init__(tokens(text, self.known | indexed))
-        self.steps: list[Instruction] = []
-        self.depth = 0
-        self.fence = ""  # the | or ‖ that is open, and so cannot start a factor
-        self.index: str | None = None  # of the Σ that is open: "" if it has none
-        self.uses_index = False
-
-    def parse(self) -> list[Instruction]:
-        self.expression()
-        if self.peek().kind != "end":
-            raise refusals.unexpected(self)
-        return self.steps
-
-    def emit(self, action: str, what: Any = None, operands: int = 0) -> None:
-        self.steps.append(Instruction(action, what, operands))
-
-    def expression(self) -> None:
-        """A sum, a comparison of two, or Python's `a if condition else b`."""
-        start = len(self.steps)
-        self.sum()
-        if sign := self.take(*COMPARISONS):
-            self.sum()
-            self.emit("operator", sign, 2)
-        if self.take("if"):
-            self.depth += 1
-            chosen, self.steps = self.steps[start:], self.steps[:start]
-            self.expression()
-            if not self.take("else"):
-                raise FormulaError("an 'if' needs its 'else', as in x if x > 0 else 0")
-            self.steps += chosen
-            self.expression()
-            self.emit("call", "where", 3)
-            self.depth -= 1
-
-    def sum(self) -> None:
-        self.product()
-        while sign := self.take("+", "-"):
-            self.product()
-            self.emit("operator", sign, 2)
-
-    def product(self) -> None:
-        start, slash = self.at, None
-        self.factor()
-        while True:
-            middle = self.at
-            if sign := self.take("*", "/", "@", "·", "×", "⊙"):
-                slash = middle if sign == "/" else None
-                self.factor()
-                self.emit("operator", "⊙" if self.index and sign in "·×" else sign, 2)
-            elif self.starts_factor():
-                is_complement = re.match(r"[(\[{] 1 - ", self.ahead(3))
-                is_entrywise = is_complement or self.starts_function() or self.index is not None
-                self.factor()
-                self.check_implied(start, slash, middle)
-                slash = None
-                self.emit("operator", IMPLIED_ENTRYWISE if is_entrywise else IMPLIED, 2)
-            else:
-                return
-
-    def starts_factor(self) -> bool:
-        """Whether a product is implied here. Not before a number: `x 2` may have been x²."""
-        kind, text, _ = self.peek()
-        is_indicator = text == "1" and self.peek(1).text in ("{", "[")
-        opens = text in (*BRACKETS, "√", "|", "‖") and text != self.fence
-        return kind in ("name", "sum") or opens or is_indicator
-
-    def starts_function(self) -> bool:
-        kind, text, _ = self.peek()
-        is_built_in = built_in(text) or text.startswith("log_")
-        is_function = key(text) in self.functions or (is_built_in and key(text) not in self.known)
-        return kind == "sum" or bool(is_function)
-
-    def check_implied(self, start: int, slash: int | None, middle: int) -> None:
-        """Refuse the factor just read, from `middle` on, if people differ on what it means."""
-        first = self.tokens[middle]
-        if (
-            first.spaced
-            and re.fullmatch(r"\([\d.]+\)", self.since(middle))
-            and not self.peek().text
-        ):
-            raise FormulaError(
-                f"{self.since(middle)} at the end is ambiguous: remove it if it numbers the "
-                "equation, or write * before it"
-            )
-        if slash is None or first.kind == "sum" or first.text == "sum":
-            return
-        above, below, after = self.since(start, slash), self.since(slash + 1, middle), first.text
-        is_fraction = self.tokens[slash - 1].kind == "number" and below.isdigit()
-        if is_fraction and (first.spaced or (after in "(|‖" and self.steps[-2:] == _SQUARED)):
-            return  # 1/2 x, and 1/2(y - t)^2
-        after = self.since(middle)
-        raise ambiguous(
-            self.since(start), f"({above}/{below}) {after}", f"{above}/({below} {after})"
-        )
-
-    def factor(self, is_exponent: bool = False) -> None:
-        """Signs, an atom, and all that follows it closely. A power binds to the right."""
-        check_nesting(self.depth)
-        self.depth += 1
-        start = self.at
-        if sign := self.take("-", "+"):
-            self.factor(is_exponent)
-            if sign == "-":
-                self.emit("operator", "negative", 1)
-        else:
-            self.atom()
-            while self.suffix(start, is_exponent):
-                pass
-        self.depth -= 1
-
-    def suffix(self, start: int, is_exponent: bool) -> bool:
-        if sign := self.take("^", "**"):
-            self.exponent(start)
-            self.emit("operator", sign, 2)
-        elif sign := self.take(".T") or (None if is_exponent else self.take("ᵀ")):
-            is_column = self.steps[-1].action == "list"  # as [1, 2]ᵀ is, on one line of a book
-            self.emit("operator", ".T" if is_column else sign, 1)
-        elif self.steps[-1].action != "number" and self.starts_index():
-            while self.take("[", ","):
-                self.expression()
-                self.emit("operator", "entry", 2)
-            self.advance()
-        elif re.fullmatch(r"\. \w+ \( ", self.ahead(3)):
-            name = self.peek(1).text
-            self.at += 3
-            if not (function := built_in(name)):
-                raise FormulaError(f"the method .{name:.40}() has no meaning in a formula")
-            calls.apply(self, function, 1 if self.take(")") else 1 + self.items("("))
-        else:
-            return False
-        return True
-
-    def starts_index(self) -> bool:
-        """x[0] or A[0, 1], as in NumPy. But A[0, 1]ᵀ is a product."""
-        pattern = r"\[ (- )?\d+ (, (- )?\d+ )?\] (?!ᵀ)"
-        return not self.peek().spaced and bool(re.match(pattern, self.ahead(8)))
-
-    def exponent(self, start: int) -> None:
-        base, middle = self.since(start, self.at - 1), self.at
-        is_signed = self.peek().text in ("-", "+")
-        if is_signed and self.peek(1).spaced and not self.peek(-1).spaced and base != "e":
-            raise FormulaError(
-                f"{base}^ before a sign is ambiguous: write {base}_hat for a hat, or put the "
-                "exponent in brackets"
-            )
-        self.factor(is_exponent=True)
-        last, following = self.peek(-1), self.peek()
-        if last.kind == "sign" or following.spaced or not self.starts_factor():
-            return
-        is_exponential = base == "e" or base[0].isdigit()
-        if last.kind == "number" and not is_exponential:
-            return  # x^2y
-        if last.kind == "name" and following.kind != "name" and not is_signed:
-            return  # e^x(x + 1)
-        power = self.since(middle)
-        self.factor()
-        rest = self.since(middle).removeprefix(power)
-        raise ambiguous(self.since(start), f"{base}^({power} {rest})", f"({base}^{power}) {rest}")
-
+class Parser(Grammar):
     def atom(self) -> None:
         kind, text, _ = self.peek()
         if kind == "number":
             self.emit("number", float(self.advance().text))
         elif kind == "name":
-            calls.named(self)
+            self.named()
         elif kind == "sum":
-            calls.summation(self)
+            self.summation()
         elif self.take("√"):
-            calls.bare_argument(self, "√")
+            self.bare_argument("√")
             self.emit("call", "sqrt", 1)
         elif text == "[":
             self.square_brackets()
@@ -261,16 +87,128 @@ class Parser(Cursor):
             if self.items("[") != length:
                 raise FormulaError("the rows of a matrix must be equally long")
 
-    def items(self, opener: str) -> int:
-        """Read up to the closing bracket, or the end of a row, and count what the commas part."""
-        closer = BRACKETS[opener]
-        outer, self.fence = self.fence, ""
-        count = 1
-        self.expression()
-        while self.take(",", ";" if opener == "(" else ",") and self.peek().text != closer:
-            self.expression()
-            count += 1
-        self.fence = outer
-        if not self.take(closer, ";"):
-            raise refusals.unclosed(self, opener, closer)
-        return count
+    def named(self) -> None:
+        """A variable, or a function with its argument."""
+        name = self.advance().text
+        own, is_variable = self.functions.get(key(name)), key(name) in self.variables
+        base = re.fullmatch(r"log(?:_(\w+)|(\d+))", name)
+        function = own or built_in(name) or (base and "log")
+        if not function:
+            return self.variable(name)
+        start = self.at
+        is_derivative = self.take("'")
+        if power := _FUNCTION_POWER.match(self.ahead(5)):
+            self.at += power[0].count(" ")
+        opener = self.peek().text if self.peek().text in BRACKETS else None
+        is_letter = own or key(name) == "σ"  # which may name a number as well as a function
+        has_argument = self.starts_factor() or self.peek().kind == "number"
+        if (not opener and (is_letter or is_variable or not has_argument)) or (
+            is_letter and self.ahead(5) == f"( 1 - {name} ) "  # as in σ(1 - σ)
+        ):
+            self.at = start
+            return self.emit("load", name)
+        if is_letter and is_variable and not own and self.peek(2).text != ")":
+            raise ambiguous(
+                f"{name}(...), with a variable {name},", f"{name}*(...)", "sigmoid(...)"
+            )
+        if opener == "[" and not own:
+            self.square_brackets()
+            count = 1
+        elif opener:
+            count = self.items(self.advance().text)
+        else:
+            count = self.bare_argument(name)
+        exponent = "".join(filter(None, power.groups())).replace(" ", "") if power else ""
+        if exponent == "-1":
+            if function not in TRIGONOMETRIC:
+                raise ambiguous(f"{name}^-1", f"1/{name}(...)", "the inverse's own formula")
+            function, exponent = f"arc{function}", ""
+        self.apply(function, count, "derivative" if is_derivative else "call")
+        if base and not own and not built_in(name):
+            self.steps += [
+                _literal(base[1] or base[2]),
+                Instruction("call", "log", 1),
+                Instruction("operator", "/", 2),
+            ]
+        if exponent:
+            self.steps += [_literal(exponent), Instruction("operator", "^", 2)]
+
+    def bare_argument(self, function: str) -> int:
+        """An argument with no brackets, as in sin 2x. It ends before the next function."""
+        start = self.at
+        self.factor()
+        if self.tokens[start].text in BRACKETS:
+            return 1
+        while self.starts_factor() and not self.starts_function():
+            following, middle = self.peek(), self.at
+            if following.spaced and (following.kind != "name" or function == "√"):
+                break
+            is_close = not following.spaced or self.peek(-1).kind == "number"
+            self.factor()
+            if function == "√" or following.kind != "name" or not is_close:
+                first, rest = self.since(start, middle), self.since(middle)
+                readings = f"{function}({first} {rest})", f"{function}({first}) {rest}"
+                raise ambiguous(f"{function} {self.since(start)}", *readings)
+            self.emit("operator", IMPLIED, 2)
+        is_halved = self.peek().text == "/" and self.peek(1).kind == "number"
+        if is_halved and not self.peek().spaced and function != "√":
+            first, rest = self.since(start), self.peek(1).text
+            readings = f"{function}({first}/{rest})", f"{function}({first})/{rest}"
+            raise ambiguous(f"{function} {first}/{rest}", *readings)
+        return 1
+
+    def variable(self, name: str) -> None:
+        is_glued = not self.peek().spaced and not self.peek(1).spaced
+        if name == "e" and name not in self.variables and self.peek().text == "-" and is_glued:
+            raise FormulaError(
+                "e- is ambiguous, since pasting drops powers: write e^(-...) for a power, or put "
+                "spaces around the minus"
+            )
+        if self.peek().text == "(" and not self.peek().spaced:
+            is_one_letter = len(key(name).rstrip("0123456789")) == 1 and name not in "fghφ"
+            if key(name) not in self.variables and not is_one_letter:
+                others = (x.text == name for x in self.tokens if x is not self.peek(-1))
+                if not any(others) or self.peek(2).text == ")":
+                    raise unknown_function(name)
+            if self.peek(1).kind == "name" and self.peek(2).text == ")":
+                inside = self.peek(1).text
+                raise FormulaError(
+                    f"{name}({inside}) is ambiguous: write {name}*{inside} for a product, or "
+                    f"define the function first, as in {name}({inside}) = ..."
+                )
+        if self.index and key(name) not in self.variables:
+            for form in INDEXED:
+                whole = name.removesuffix(form.format("", self.index))
+                if whole != name:
+                    self.uses_index = True
+                    self.steps += [Instruction("load", whole), Instruction("entries", None, 1)]
+                    return
+        self.emit("load", name)
+
+    def summation(self) -> None:
+        """Σ takes the whole term after it. Under Σ_i, x_i stands for all the entries of x."""
+        sign = self.advance().text
+        limits = _LIMITS.fullmatch(re.sub(f"[ {BREAK}]", "", sign[1:]))
+        if not limits:
+            raise FormulaError(f"{sign:.40} must run over whole vectors, as in Σ_i x_i")
+        outer = self.index, self.uses_index
+        self.index, self.uses_index = limits[1] or "", False
+        self.product()
+        if self.index and not self.uses_index:
+            raise FormulaError(
+                f"nothing under {sign:.40} is an entry of a vector: write x_{self.index}, and give "
+                "x as in x=[1,2]"
+            )
+        if limits[3] and (limits[3].isdigit() or key(limits[3]) in self.variables):
+            self.steps.append(_literal(limits[3]))
+            self.emit("entries", 1 - int(limits[2] or 1) + int(limits[4] or 0), 2)
+        self.index, self.uses_index = outer
+        self.emit("call", "sum" if sign[0] == "Σ" else "prod", 1)
+
+
+def _literal(text: str) -> Instruction:
+    return (
+        Instruction("number", float(text))
+        if re.fullmatch(r"-?[0-9]+", text)
+        else Instruction("load", text)
+    )

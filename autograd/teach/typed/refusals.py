@@ -11,7 +11,7 @@ from autograd.teach.typed.tokens import Cursor
 _REASONS = {
     **dict.fromkeys(")]}", "closes a bracket that was never opened"),
     ",": "is out of place: put ';' between formulas, and a vector in [ ]",
-    "=": "must follow one name, once, as in z = w*x + b; there are no options such as axis=0",
+    "=": "must follow one name, once, as in z = w*x + b; the only options are axis and keepdims",
     "'": "must follow a function, as in σ'(x); a transpose is written W.T",
     "∂": "can only be on the left of a claim: write the derivative out",
     "∇": "can only be on the left of a claim: write the derivative out",
@@ -75,5 +75,5 @@ def no_value(missing: list[str], given: Set[str], defined: Set[str]) -> FormulaE
         other = "write a power of e as e^(...), and a product with *"
     else:
         other = f"for a product, give values to {', '.join(letters)}"
-    advice = f"if it is a variable, add {name}=...; or, {other}" if other else f"add {name}=1, say"
+    advice = f"if it is a variable, add {name}=...; or, {other}" if other else f"add {name}=..."
     return FormulaError(f"no value for {', '.join(missing):.200}: {advice}")

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from autograd.notation.dialects import Text
+from autograd.notation.operations import subscript
 from autograd.notation.tree import DOTS, Math, call, make, numbers
 from autograd.teach.typed.operators import COMPARISONS
-from autograd.teach.typed.syntax import MAX_NESTING, Instruction, Statement
+from autograd.teach.typed.syntax import MAX_NESTING, Instruction, Statement, evaluate
 
 DIGITS = 15  # all that were typed
 _FORMS = {
@@ -42,40 +43,41 @@ def _statement(statement: Statement, operations: Mapping[int, str]) -> Math:
 
 
 def _right_side(statement: Statement, operations: Mapping[int, str]) -> Math:
-    stack: list[tuple[Math, int]] = []  # each with its depth
-    for step in statement.steps:
-        operands = [stack.pop() for _ in range(step.operands)][::-1]
+    def write(step: Instruction, operands: list[tuple[Math, int]]) -> tuple[Math, int]:
+        """A tree and its depth. What lies too deep to print becomes dots."""
         tree = _tree(step, [part for part, _ in operands], operations.get(id(step), step.what))
         depths = [depth + 1 for _, depth in operands]
         if tree.form in ("add", "subtract", "dot") and tree.parts[0].form == tree.form:
             tree = make(tree.form, *tree.parts[0].parts, tree.parts[1])  # a long sum is not deep
             depths[0] -= 1
         depth = max(depths, default=0)
-        stack.append((tree, depth) if depth <= MAX_NESTING // 2 else (DOTS, 0))
-    return stack[-1][0]
+        return (tree, depth) if depth <= MAX_NESTING // 2 else (DOTS, 0)
+
+    return evaluate(statement.steps, write)[0]
 
 
 def _tree(step: Instruction, parts: list[Math], operation: str) -> Math:
-    action, what, _ = step
+    action, what, _, options = step
     if action == "number":
         return numbers(what, DIGITS)
     if action == "load":
         return make("name", what)
     if action == "entries":
         return parts[0]
+    if action == "index":
+        return make("apply", parts[0], subscript(what, iter([])))
     if action == "list":
         return make("square brackets", make("commas", *parts))
     if action == "operator":
         return _operation(operation, parts)
     name = what if isinstance(what, str) else what.name
-    if action == "call" and what in ("abs", "norm"):
+    parts += [make("words", f"{option}={x}") for option, x in options.items()]
+    if action == "call" and what in ("abs", "norm") and not options:
         return make(what, *parts)
     return call(name + "′" * (action == "derivative"), *parts)
 
 
 def _operation(operation: str, parts: list[Math]) -> Math:
-    if operation == "entry":
-        return make("apply", parts[0], make("square brackets", parts[1]))
     if operation == "inverse":
         return call("inv", parts[0])
     if operation == "power of entries":

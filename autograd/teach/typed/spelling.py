@@ -34,6 +34,7 @@ _LETTER = r"[^\W\d_ᵀ]"
 _INDEX = r"(?:\d+|[A-Za-z](?:[-+]\d)?)"
 _NOT_E = r"(?<!e)"  # whatever stands above e is a power
 _NUMBER = r"-?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
+_OPTION = r"(?:(?:axis|dim) *= *-?\d|keepdims? *= *(?:True|False))"
 
 # Each table is a list of patterns and their replacements, applied in order.
 _WRAPPING = {
@@ -57,6 +58,8 @@ _CODE = {
     r"\.\^": "**",
     r"(?<!\d)\./": "/",
     r"(?i)\bleaky relu\b": "leaky_relu",
+    # With a colon, an option is not mistaken for a definition.
+    rf"(?<=[(,]) *(?={_OPTION}(?:, *{_OPTION})? *\))(\w+) *=": r" \1:",
     ":=": "=",
     "<=": "≤",
     ">=": "≥",

@@ -1,7 +1,7 @@
 """What a formula is read into, and the limits on it."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from autograd.errors import GradwalkError
 from autograd.teach.typed.names import key
@@ -10,6 +10,7 @@ MAX_LENGTH = 10_000
 MAX_NESTING = 100
 MAX_STEPS = 30_000  # with every use of the user's own functions written out
 MAX_ENTRIES = 10_000
+Result = TypeVar("Result")
 
 
 class FormulaError(GradwalkError, ValueError):
@@ -27,9 +28,21 @@ class Instruction(NamedTuple):
     `what` is the number, the name, the sign, or the function: a built-in's name or a Statement.
     """
 
-    action: str  # "number", "load", "list", "entries", "operator", "call" or "derivative"
+    action: str  # "number", "load", "list", "index", "entries", "operator", "call" or "derivative"
     what: Any = None
     operands: int = 0
+    options: Mapping[str, int] = {}  # of a call: axis and keepdims
+
+
+def evaluate(
+    steps: list[Instruction], run: Callable[[Instruction, list[Result]], Result]
+) -> Result:
+    """What the last step gives, when each is `run` on what its operands gave."""
+    stack: list[Result] = []
+    for step in steps:
+        operands = [stack.pop() for _ in range(step.operands)][::-1]
+        stack.append(run(step, operands))
+    return stack[-1]
 
 
 class Statement:
@@ -42,16 +55,14 @@ class Statement:
         self.depth: int = max((function.depth + 1 for function in called), default=0)
         check_nesting(self.depth)
         check_cost(self.cost)
+        # The names that it uses, by key, and those of them that are not its own parameters.
+        self.uses: dict[str, str] = {}
+        for step in steps:
+            inside = step.what.reads.values() if isinstance(step.what, Statement) else []
+            for used in [step.what] if step.action == "load" else inside:
+                self.uses.setdefault(key(used), used)
         own = set(map(key, parameters))
-        # The variables that it reads from outside: key, and spelling.
-        self.reads: dict[str, str] = {key(x): x for x in self._loads() if key(x) not in own}
-
-    def _loads(self) -> Iterator[str]:
-        for action, what, _ in self.steps:
-            if action == "load":
-                yield what
-            elif isinstance(what, Statement):
-                yield from what.reads.values()
+        self.reads: dict[str, str] = {k: x for k, x in self.uses.items() if k not in own}
 
 
 def _cost(step: Instruction) -> int:

@@ -13,6 +13,7 @@ LONGEST_RUN = 24  # of names written without spaces
 _TOKEN = re.compile(
     r"(?P<number>(?:\d+(?:\.(?![A-Za-z]{2}|T)\d*)?|\.\d+)(?:[eE][-+]?\d+)?)"
     r"|(?P<sum>[Σ∏](?:_(?:\{[^{}]*\}|\w)(?:\^(?:\{[^{}]*\}|\d+|\w))?)?)"
+    r"|(?P<option>\b(?:axis|dim):(?= *-?\d *[,)])|\bkeepdims?:(?= *(?:True|False)))"
     r"|(?P<keyword>\b(?:if|else)\b)"
     rf"|(?P<name>e(?=\^)|{NAME})"
     rf"|(?P<sign>\*\*|==|\.T\b|[^\s{BREAK}])"
@@ -95,8 +96,10 @@ def symbols(text: str) -> set[str]:
     for word in (m[0] for m in _TOKEN.finditer(text) if m.lastgroup == "name"):
         parts = re.findall(SYMBOL, word)
         is_numbered = all(part[-1].isdigit() for part in parts)  # as in w1x1
-        if "".join(parts) == word and (len(parts) == 1 or is_numbered):
+        if "".join(parts) == word and (len(parts) == 1 or is_numbered or "π" in parts):
             found.update(map(key, parts))
+        elif word[-1] in "xθ" and (built_in(word[:-1]) or built_in(word[1:-1])):
+            found.add(word[-1])  # as in sinx or xlnx. Not any letter: cost is no cos t
     return found - {"e", "σ"}
 
 

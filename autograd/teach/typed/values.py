@@ -9,15 +9,17 @@ from autograd.teach.typed.names import BREAK, CONSTANTS, NAME, key
 from autograd.teach.typed.spelling import plain
 from autograd.teach.typed.syntax import FormulaError
 
+_LAYER = r"\^\(([\w+-]+)\)"  # as in w^(2), which in a name is no power
+
 
 def read_names(text: str) -> list[str]:
     """`w, θ₁` as names."""
-    return re.sub(f"[,{BREAK}]", " ", _with_layers(plain(text))).split()
+    return re.sub(f"[,{BREAK}]", " ", re.sub(_LAYER, r"^[\1]", plain(text))).split()
 
 
 def read_values(text: str) -> dict[str, Value]:
     """`w=-3 x = [1, 2], b=1/3` as labelled leaves, under their keys."""
-    spelt = re.sub(r"\^\(([\w+-]+)\)(?=\s*=)", r"^[\1]", plain(text))
+    spelt = re.sub(rf"{_LAYER}(?=\s*=)", r"^[\1]", plain(text))
     stray, *parts = re.split(rf"(?<!\w)({NAME})[\s{BREAK}]*=", spelt)
     if stray.strip(f" {BREAK}"):
         raise FormulaError(
@@ -33,10 +35,6 @@ def read_values(text: str) -> dict[str, Value]:
         except GradwalkError as error:
             raise FormulaError(f"the value of {name}: {error}") from error
     return values
-
-
-def _with_layers(text: str) -> str:
-    return re.sub(r"\^\(([\w+-]+)\)", r"^[\1]", text)
 
 
 def _value(typed: str, name: str) -> Value:
