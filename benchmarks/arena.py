@@ -78,7 +78,7 @@ class Worker:
         path = str(HERE.parent) if entry.contender == OURS else ""
         self.process = subprocess.Popen(
             [python_of(entry.contender), HERE / "worker.py"],
-            env=os.environ | entry.environment | {"PYTHONPATH": path},
+            env=os.environ | {"PYTHONPATH": path} | entry.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

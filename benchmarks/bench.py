@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from arena import OURS, Arena, Entry, Failure
-from results import Result
-from workloads import LARGE, Workload
+from results import BASELINE, Result
+from workloads import Workload
 
 Results = Iterator[Result]
 Teams = dict[str, list[Entry]]
@@ -18,13 +19,11 @@ Teams = dict[str, list[Entry]]
 @dataclass
 class Bench:
     arena: Arena
-    workloads: list[Workload]
+    small: list[Workload]
+    of_any_size: list[Workload]
     peers: list[str]
+    baseline: Path | None
     quick: bool
-
-    @property
-    def small(self) -> list[Workload]:
-        return [workload for workload in self.workloads if workload != LARGE]
 
     def present(self, teams: Teams) -> Teams:
         return {name: t for name, t in teams.items() if t[0].contender in [OURS, *self.peers]}
@@ -36,12 +35,15 @@ class Bench:
         teams: Teams,
         *,
         targets: dict[str, float] | None = None,
+        with_baseline: bool = False,
         cold_rounds: int = 0,
         tolerance: float = 1e-4,
         **fields: Any,
     ) -> Results:
         """Race `ours` against `teams`, or alone. With `cold_rounds`, in new processes."""
         teams = {OURS: [ours]} | self.present(teams)
+        if with_baseline and self.baseline:
+            teams[BASELINE] = [replace(ours, environment={"PYTHONPATH": str(self.baseline)})]
         try:
             if cold_rounds:
                 finishes = self.arena.race_cold(teams, 1 if self.quick else cold_rounds, tolerance)
@@ -68,17 +70,23 @@ class Bench:
 
 
 def summed_up(
-    races: Iterator[Results], against: str, mean: float | None = None, floor: float | None = None
+    races: Iterator[Results],
+    means: dict[str, float] | None = None,
+    floors: dict[str, float] | None = None,
 ) -> Results:
-    """The results of `races`, then the geometric mean and the worst of those `against` a peer."""
-    results = []
+    """The results of `races`, then their geometric mean and their worst against each rival.
+
+    `means` and `floors` hold the targets for those two, by rival.
+    """
+    means, floors = {BASELINE: 1} | (means or {}), floors or {}
+    rivals: dict[str, dict[str, float]] = {}
     for race in races:
         for result in race:
-            results.append(result)
+            if result.ratio:
+                rivals.setdefault(result.against, {})[result.case] = result.ratio
             yield result
-    ratios = {r.case: r.ratio for r in results if r.against == against and r.ratio}
-    if ratios:
+    for rival, ratios in rivals.items():
         spread, worst = list(ratios.values()), min(ratios, key=ratios.__getitem__)
-        ratio, case = statistics.geometric_mean(spread), f"geometric mean of {len(spread)}"
-        yield Result(case, against=against, ratio=ratio, target=mean, spread=spread)
-        yield Result(f"worst: {worst}", against=against, ratio=ratios[worst], target=floor)
+        mean, case = statistics.geometric_mean(spread), f"geometric mean of {len(spread)}"
+        yield Result(case, against=rival, ratio=mean, target=means.get(rival), spread=spread)
+        yield Result(f"worst: {worst}", against=rival, ratio=min(spread), target=floors.get(rival))

@@ -1,4 +1,4 @@
-"""The results as terminal text, as Markdown and as a chart."""
+"""The results as terminal text, and as the chart and the tables of docs/performance.md."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import threadpoolctl
-from results import Result, times
+from results import BASELINE, Result, times
 
 COLUMNS = {
-    "case": "<26",
+    "case": "<38",
     "gradwalk": ">10",
     "against": "<13",
     "theirs": ">9",
@@ -23,13 +23,32 @@ COLUMNS = {
     "note": "",
 }
 BLUE, ORANGE, INK = "#56a0d3", "#e69f00", "#222222"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+CHART = "images/performance.svg"
+START, END = "<!-- written by benchmarks/run.py --page -->", "<!-- end of what it writes -->"
 
 
 @dataclass
 class Section:
     title: str
-    method: str
     results: list[Result] = field(default_factory=list)
+
+    @property
+    def against_peers(self) -> list[Result]:
+        return [result for result in self.results if result.ratio and result.against != BASELINE]
+
+    def headlines(self) -> list[tuple[str, Result]]:
+        """The means, or every case if there are none, each with its label."""
+        means = [(self.title, result) for result in self.against_peers if result.spread]
+        return means or [(f"{self.title}, {result.case}", result) for result in self.against_peers]
+
+    def losses(self) -> dict[str, list[Result]]:
+        """The cases that each peer wins, the widest gap first."""
+        losses: dict[str, list[Result]] = {}
+        for result in sorted(self.against_peers, key=lambda result: result.ratio):
+            if result.ours and result.ratio < 1:
+                losses.setdefault(result.against, []).append(result)
+        return losses
 
 
 def machine(peers: list[str]) -> str:
@@ -50,66 +69,61 @@ def line(cells: dict[str, str]) -> str:
     return "  ".join(format(cells[column], spec) for column, spec in COLUMNS.items()).rstrip()
 
 
-def _table(rows: list[dict[str, str]]) -> str:
-    columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    rules = ["---:" if ">" in COLUMNS.get(column, "") else "---" for column in columns]
-    body = [[row[column].replace("|", r"\|") for column in columns] for row in rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [columns, rules, *body])
-
-
-def markdown(sections: list[Section], preamble: str) -> str:
-    """Each row's method and figures, under a table of its targets."""
-    parts = [preamble]
-    headlines = [
-        {"row": section.title} | result.cells() | {"note": ""}
-        for section in sections
-        for result in section.results
-        if result.verdict
+def rewrite_page(sections: list[Section], conditions: str) -> None:
+    """Replace the chart, and the part of the page between its two markers."""
+    before, rest = PAGE.read_text(encoding="utf-8").split(START)
+    _, after = rest.split(END)
+    headlines = [headline for section in sections for headline in section.headlines()]
+    chart(headlines, PAGE.parent / CHART)
+    parts = [
+        f"![The ratios of the table below, with a dot for each case]({CHART})",
+        _table(headlines),
+        conditions,
+        "## Where a peer wins",
+        _losses(sections) or "In no case of this run.",
     ]
-    if headlines:
-        parts += ["## Targets", _table(headlines)]
-    for section in sections:
-        parts += [f"## {section.title}", section.method]
-        if details := [result.cells() for result in section.results if not result.verdict]:
-            parts.append(_table(details))
-        settings = [f"{r.against} ({r.note})" for r in section.results if r.target and r.note]
-        if settings:
-            parts.append(f"Best settings: {'; '.join(settings)}.")
-    return "\n\n".join(parts) + "\n"
+    PAGE.write_text("\n\n".join([before + START, *parts, END + after]), encoding="utf-8")
 
 
-def chart(sections: list[Section], path: Path) -> None:
-    """A bar for each headline ratio, with the cases behind it as dots and its target as a tick."""
+def _table(headlines: list[tuple[str, Result]]) -> str:
+    lines = ["| job | against | ratio | cases |", "| --- | --- | ---: | --- |"]
+    for label, result in headlines:
+        spread = result.spread
+        cases = f"{len(spread)}, from {times(min(spread))} to {times(max(spread))}" if spread else 1
+        lines.append(f"| {label} | {result.against} | {times(result.ratio)} | {cases} |")
+    return "\n".join(lines)
+
+
+def _losses(sections: list[Section]) -> str:
+    return "\n".join(
+        f"- **{section.title}**, against {peer}: "
+        + "; ".join(f"{result.case} ({times(result.ratio)})" for result in results)
+        + "."
+        for section in sections
+        for peer, results in section.losses().items()
+    )
+
+
+def chart(headlines: list[tuple[str, Result]], path: Path) -> None:
+    """A bar for each ratio, with the cases behind a mean as dots."""
     from matplotlib.figure import Figure  # slow to import, and needed only here
 
-    bars = [
-        (section.title + ("" if r.spread else f": {r.case}") + f"\nagainst {r.against}", r.ratio, r)
-        for section in sections
-        for r in section.results
-        # A target below 1 is an allowance, which would read as a loss among these bars.
-        if r.ratio and (r.spread or (r.ours and (r.target or 0) >= 1))
-    ]
-    figure = Figure(figsize=(8.5, 1.3 + 0.42 * len(bars)), layout="constrained")
+    figure = Figure(figsize=(9, 0.8 + 0.28 * len(headlines)), layout="constrained")
     axes = figure.subplots()
-    for y, (_, ratio, result) in enumerate(bars):
-        missed, spread = result.verdict == "missed", result.spread
-        color, label = (ORANGE, "target missed") if missed else (BLUE, "ratio, or geometric mean")
-        axes.barh(y, ratio - 1, left=1, height=0.6, color=color, label=label)
-        axes.plot(spread, [y] * len(spread), "o", color=INK, ms=3, alpha=0.6, label="one case")
-        if result.target:
-            axes.plot(result.target, y, "|", color=INK, ms=20, mew=2, label="target")
+    for y, (_, result) in enumerate(headlines):
+        ratio, spread = result.ratio, result.spread
+        axes.barh(y, ratio - 1, left=1, height=0.6, color=BLUE if ratio >= 1 else ORANGE)
+        axes.plot(spread, [y] * len(spread), "o", color=INK, ms=3, alpha=0.6)
         place = axes.get_yaxis_transform()
         axes.text(1.01, y, times(ratio), transform=place, va="center", weight="bold")
     axes.axvline(1, color=INK, linewidth=0.8)
     axes.set_xscale("log")
-    axes.set_xlabel("their time or memory ÷ gradwalk's: right of 1×, gradwalk wins")
+    axes.set_xlabel("right of 1×, gradwalk wins; a dot is one case")
     axes.xaxis.set_major_formatter(lambda ratio, _: times(ratio))
     axes.tick_params(axis="x", which="minor", labelbottom=False)
-    axes.set_yticks(range(len(bars)), [label for label, *_ in bars], fontsize=9)
+    labels = [f"{label} vs {result.against}" for label, result in headlines]
+    axes.set_yticks(range(len(labels)), labels, fontsize=9)
     axes.invert_yaxis()
     axes.use_sticky_edges = False
     axes.spines[["top", "right"]].set_visible(False)
-    handles, labels = axes.get_legend_handles_labels()
-    legend = dict(zip(labels, handles, strict=True))
-    figure.legend(legend.values(), legend, loc="outside upper right", ncols=4, frameon=False)
     figure.savefig(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+BASELINE = "baseline"  # another checkout of gradwalk
 UNITS: dict[str, list[tuple[float, str]]] = {
     "s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")],
     "B": [(1e6, "MB"), (1e3, "KB"), (1, "B")],

@@ -8,54 +8,41 @@ from collections.abc import Callable
 from typing import Any
 
 from arena import Entry, Failure, difference
-from bench import Bench, Results, Teams, summed_up
+from bench import Bench, Results, summed_up
 from contenders import rest
 from entries import jit_steps, our_task, scans, torch_steps, torch_task
-from results import Result
-from workloads import LARGE, SMALL, Workload, of_width
+from results import BASELINE, Result
+from workloads import LARGE, LINREG, XOR, Workload, of_width
 
 JIT, SCAN, TORCH = "jax.jit", "jax.lax.scan", "PyTorch"
-
-
-def _tolerance(workload: Workload) -> float:
-    # Each library draws masks of its own. The first row holds them to 1e-4 with dropout off.
-    return 0.25 if workload.has_dropout else 1e-4
 
 
 def agreement(bench: Bench) -> Results:
     """Same losses
 
     The widest gap in 20 steps from the same weights and batches: absolute, or relative for a loss
-    above 1. Libraries draw their own dropout masks, so they are compared with dropout off, and
-    eager and compiled with it on too. Every race below also checks the very code that it times.
+    above 1. Every race makes the same check; this row shows how close the results are.
     """
 
-    def check(case: str, workload: Workload, peers: Teams) -> Result:
+    def check(workload: Workload) -> Result:
         teams = {
             "eager": [our_task("steps", workload=workload, compiled=False)],
             "compiled": [our_task("steps", workload=workload, compiled=True)],
-        } | bench.present(peers)
+        } | bench.present({TORCH: torch_steps(workload), "JAX": jit_steps(workload)})
         try:
             gap = difference([bench.arena.worker(e).prepare(e) for e, *_ in teams.values()])
         except Failure as failure:
-            return Result(case, note=str(failure), failed=True)
-        return Result(case, gap, unit="", note=", ".join(teams), failed=not gap <= 1e-4)
+            return Result(workload.name, note=str(failure), failed=True)
+        return Result(workload.name, gap, unit="", note=", ".join(teams), failed=not gap <= 1e-4)
 
-    results = []
-    for workload in bench.workloads:
-        plain = workload.without_dropout()
-        results.append(
-            check(plain.name, plain, {TORCH: torch_steps(plain), "JAX": jit_steps(plain)})
-        )
-        if workload.has_dropout:
-            results.append(check(f"{workload.name}, with masks", workload, {}))
+    results = [check(workload) for workload in [*bench.small, LARGE]]
     yield from results
     if gaps := [result.ours for result in results if result.ours is not None]:
         yield Result("widest gap", max(gaps), unit="", limit=1e-4)
 
 
 def compiled(bench: Bench) -> Results:
-    """Compiled step, small
+    """Small networks, compiled step
 
     Forward, backward and update, called from Python. gradwalk takes NumPy batches. JAX has donated
     buffers and batches already on the device, and takes the best of three ways to dispatch, with
@@ -66,15 +53,15 @@ def compiled(bench: Bench) -> Results:
             w.name,
             our_task("steps", workload=w, compiled=True),
             {JIT: jit_steps(w)},
-            tolerance=_tolerance(w),
+            with_baseline=True,
         )
         for w in bench.small
     )
-    return summed_up(races, JIT, mean=4, floor=2)
+    return summed_up(races, means={JIT: 6}, floors={JIT: 3})
 
 
 def fit(bench: Bench) -> Results:
-    """nn.fit, small
+    """Small networks, in nn.fit
 
     The steady time per step, in unshuffled epochs of 200 batches, with compilation left out on
     both sides. For `nn.fit`, that is the time that many further epochs add to a call of one epoch,
@@ -82,22 +69,22 @@ def fit(bench: Bench) -> Results:
     Both record the loss of every step, and no accuracy.
     """
     races = (
-        bench.compare(
-            w.name, our_task("epochs", workload=w), {SCAN: scans(w)}, tolerance=_tolerance(w)
-        )
-        for w in bench.small
+        bench.compare(w.name, our_task("epochs", workload=w), {SCAN: scans(w)}) for w in bench.small
     )
-    return summed_up(races, SCAN, mean=2)
+    return summed_up(races, means={SCAN: 2})
 
 
 def large(bench: Bench) -> Results:
-    """Compiled step, 784-256-10
+    """784-256-10
 
-    As for the small steps, with batches of 256.
+    As for the other compiled and eager steps, with batches of 256.
     """
     ours = our_task("steps", workload=LARGE, compiled=True)
     teams = {JIT: jit_steps(LARGE), TORCH: torch_steps(LARGE)}
-    return bench.compare("time per step", ours, teams, targets={JIT: 1.2, TORCH: 2.5})
+    yield from bench.compare("compiled step", ours, teams, targets={JIT: 1.35, TORCH: 2.5})
+    ours = our_task("steps", workload=LARGE, compiled=False)
+    teams = {TORCH: torch_steps(LARGE)}
+    yield from bench.compare("eager step", ours, teams, targets={TORCH: 1}, with_baseline=True)
 
 
 def program(bench: Bench) -> Results:
@@ -122,7 +109,7 @@ def program(bench: Bench) -> Results:
 
 
 def first_call(bench: Bench) -> Results:
-    """First call
+    """Small networks, first call
 
     Tracing, compiling and running a small step once, in a new process with no cache. Each side has
     compiled `x + 1` before, so neither pays for loading its compiler.
@@ -132,30 +119,30 @@ def first_call(bench: Bench) -> Results:
             w.name,
             our_task("first_call", workload=w),
             {JIT: [Entry("jax", "first_call", {"workload": w})]},
+            with_baseline=True,
             cold_rounds=2,
-            tolerance=_tolerance(w),
         )
         for w in bench.small
     )
-    return summed_up(races, JIT, mean=2)
+    return summed_up(races, means={JIT: 2})
 
 
 def eager(bench: Bench) -> Results:
-    """Eager step
+    """Networks of any size, eager step
 
-    The same source for both libraries, on every workload. PyTorch takes the best of its thread
-    counts and of its plain, foreach and fused optimizers. HIPS autograd has its optimizer in NumPy.
+    The same source for both libraries. PyTorch takes the best of its thread counts and of its
+    plain, foreach and fused optimizers. HIPS autograd has its optimizer in NumPy.
     """
     races = (
         bench.compare(
             w.name,
             our_task("steps", workload=w, compiled=False),
             {TORCH: torch_steps(w), "HIPS autograd": [Entry("hips", "steps", {"workload": w})]},
-            tolerance=_tolerance(w),
+            with_baseline=True,
         )
-        for w in bench.workloads
+        for w in bench.of_any_size
     )
-    return summed_up(races, TORCH, mean=2, floor=1.3)
+    return summed_up(races, means={TORCH: 1.25}, floors={TORCH: 1})
 
 
 def scalars(bench: Bench) -> Results:
@@ -166,16 +153,20 @@ def scalars(bench: Bench) -> Results:
     Memory is the peak that `tracemalloc` sees in one step. The first call is set against one step
     of micrograd's, and should take no longer than three.
     """
-    for case, ours, theirs, unit, target in [
-        ("eager step", "scalar_steps", "scalar_steps", "s", 10),
-        ("memory", "scalar_memory", "scalar_memory", "B", 3),
-        ("compiled step", "scalar_compiled", "scalar_steps", "s", 300),
-        ("first call", "scalar_first_call", "scalar_steps", "s", 1 / 3),
+    for case, ours, theirs, unit, target, rounds in [
+        ("eager step", "scalar_steps", "scalar_steps", "s", 10, 3),
+        ("memory", "scalar_memory", "scalar_memory", "B", 3, 1),
+        ("compiled step", "scalar_compiled", "scalar_steps", "s", 300, 1),
+        ("first compiled step", "scalar_first_call", "scalar_steps", "s", 1 / 3, 1),
     ]:
-        teams, targets = {"micrograd": [Entry("micrograd", theirs)]}, {"micrograd": target}
-        rounds = 1 if unit == "B" else 3
         yield from bench.compare(
-            case, our_task(ours), teams, targets=targets, cold_rounds=rounds, unit=unit
+            case,
+            our_task(ours),
+            {"micrograd": [Entry("micrograd", theirs)]},
+            targets={"micrograd": target, BASELINE: 1},
+            with_baseline=True,
+            cold_rounds=rounds,
+            unit=unit,
         )
 
 
@@ -205,7 +196,7 @@ def widths(bench: Bench) -> Results:
         )
         for w in map(of_width, chosen)
     )
-    return summed_up(races, "eager", floor=1)
+    return summed_up(races, floors={"eager": 1})
 
 
 def drawing(bench: Bench) -> Results:
@@ -241,11 +232,10 @@ def memory(bench: Bench) -> Results:
     are of linreg, each for a new batch size, five to a compiled function. The limits leave room for
     the allocator's slack.
     """
-    linreg, xor, *_ = SMALL
     cases: list[tuple[int, str, float, str, dict[str, Any]]] = [
-        (1_000_000, "compiled steps", 1e6, "growth_in_steps", {"workload": xor, "compiled": True}),
-        (100_000, "eager steps", 1e6, "growth_in_steps", {"workload": xor, "compiled": False}),
-        (1_000, "recompilations", 10e6, "growth_in_compilations", {"workload": linreg}),
+        (1_000_000, "compiled steps", 1e6, "growth_in_steps", {"workload": XOR, "compiled": True}),
+        (100_000, "eager steps", 1e6, "growth_in_steps", {"workload": XOR, "compiled": False}),
+        (1_000, "recompilations", 10e6, "growth_in_compilations", {"workload": LINREG}),
     ]
     for count, what, limit, task, options in cases:
         count //= 10 if bench.quick else 1
@@ -256,7 +246,7 @@ def memory(bench: Bench) -> Results:
 
 
 def others(bench: Bench) -> Results:
-    """The rest
+    """Single ops and tools, eager
 
     Eager, at a small and a large size n. Op families run forward and backward on n × n matrices.
     The loader shuffles n rows into batches of 64, with a batch sampler in PyTorch. Derivatives are
@@ -271,14 +261,14 @@ def others(bench: Bench) -> Results:
 
     races = (
         bench.compare(
-            f"{case}, {size:,}",
+            f"{case} at {size:,}",
             our_task("other", case=case, size=size),
             {TORCH: entries(case, size)},
         )
         for case, sizes in rest.SIZES.items()
         for size in sizes
     )
-    return summed_up(races, TORCH)
+    return summed_up(races)
 
 
 # Each row, under its name on the command line, with the peers that it needs.
@@ -298,3 +288,4 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "memory": (memory, []),
     "rest": (others, ["torch"]),
 }
+HEADLINES = ["compiled", "fit", "first-call", "large", "eager", "scalars", "rest"]

@@ -65,11 +65,13 @@ def serve() -> None:
 
     def prepare(key: int, task: str, arguments: dict[str, Any]) -> list[float]:
         module, function = task.split(".")
+        build = getattr(importlib.import_module(f"contenders.{module}"), function)
         if "workload" in arguments:
             arguments["workload"] = Workload(**arguments["workload"])
-        trials[key] = getattr(importlib.import_module(f"contenders.{module}"), function)(
-            **arguments
-        )
+        trials[key] = build(**arguments)
+        if (workload := arguments.get("workload")) and workload.has_dropout:
+            # Each library draws masks of its own, so they are compared with dropout off.
+            return build(**arguments | {"workload": workload.without_dropout()}).outcome
         return trials[key].outcome
 
     actions: dict[str, Callable[..., Any]] = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -33,6 +34,10 @@ class Workload:
     loss: str
     optimizer: tuple[str, dict[str, float]]
     dtype: str = "float32"
+
+    def __str__(self) -> str:
+        kinds = dict.fromkeys(kind for kind, *_ in self.layers if kind != "Linear")
+        return f"{self.name}: {', '.join([*kinds, self.loss, self.optimizer[0], self.dtype])}"
 
     @property
     def has_dropout(self) -> bool:
@@ -91,43 +96,48 @@ def embedded(vocabulary: int, size: int) -> list[Layer]:
     return [("Embedding", vocabulary, size), ("Flatten",)]
 
 
-SMALL = [
-    Workload("linreg", mlp([2, 1]), 10, MSE, SGD),
-    Workload("xor", mlp([2, 4, 1], "Tanh"), 4, BCE, SGD),
-    Workload("moons", mlp([2, 16, 16, 1], "Tanh"), 100, BCE, ADAM),
-    Workload("digits", mlp([64, 64, 10], "ReLU"), 32, CROSS_ENTROPY, ADAM),
-    Workload("odd", mlp([13, 37, 19, 3], "ELU"), 27, CROSS_ENTROPY, MOMENTUM),
-    Workload("deep", mlp([5, *[8] * 8, 2], "SiLU"), 16, MSE, RMSPROP),
-    Workload("dropout", mlp([20, 48, 48, 1], "LeakyReLU", ("Dropout", 0.2)), 50, BCE, ADAMW),
-    Workload("norm", mlp([11, 24, 24, 5], "LayerNorm", "ReLU"), 40, CROSS_ENTROPY, ADAM),
-    Workload("embedding", embedded(27, 10) + mlp([30, 50, 27], "Tanh"), 32, CROSS_ENTROPY, SGD),
-    Workload("float64", mlp([7, 30, 12, 1], "Sigmoid"), 25, MSE, ADAM, "float64"),
-]
-LARGE = Workload("fashion", mlp([784, 256, 10], "ReLU"), 256, CROSS_ENTROPY, ("SGD", {"lr": 0.1}))
+LINREG = Workload("linreg", mlp([2, 1]), 10, MSE, SGD)
+XOR = Workload("xor", mlp([2, 4, 1], "Tanh"), 4, BCE, SGD)
+LARGE = Workload("784-256-10", mlp([784, 256, 10], "ReLU"), 256, CROSS_ENTROPY, SGD)
 
 
 def of_width(width: int) -> Workload:
     return Workload(f"width {width}", mlp([width] * 3, "Tanh"), 32, MSE, SGD)
 
 
-def generated(count: int, seed: int) -> list[Workload]:
-    """Small workloads that nobody has tuned to."""
-    rng, workloads = random.Random(seed), []
-    for i in range(count):
-        loss = rng.choice([MSE, BCE, CROSS_ENTROPY])
-        widths = [rng.randint(3, 64) for _ in range(rng.randint(2, 5))]
-        widths.append(rng.randint(2 if loss == CROSS_ENTROPY else 1, 10))
-        first = []
-        if rng.random() < 0.2:
-            size = rng.randint(2, 16)
-            first, widths[0] = embedded(rng.randint(5, 100), size), size * rng.randint(1, 4)
-        between: list[str | Layer] = [rng.choice(ACTIVATIONS)]
-        if rng.random() < 0.3:
-            between.insert(0, rng.choice(["LayerNorm", "BatchNorm1d"]))
-        if rng.random() < 0.2:
-            between.append(("Dropout", 0.1))
-        optimizer = rng.choice([SGD, MOMENTUM, ADAM, ADAMW, RMSPROP])
-        dtype = "float64" if rng.random() < 0.2 else "float32"
-        layers, batch = first + mlp(widths, *between), rng.randint(8, 100)
-        workloads.append(Workload(f"random {seed}.{i}", layers, batch, loss, optimizer, dtype))
-    return workloads
+def small(count: int, seed: int) -> list[Workload]:
+    """Networks 3 to 64 wide, in batches of 8 to 100."""
+    rng = random.Random(seed)
+    return [_drawn(rng, lambda: rng.randint(3, 64), rng.randint(8, 100)) for _ in range(count)]
+
+
+def of_any_size(count: int, seed: int) -> list[Workload]:
+    """Networks 4 to 1,000 wide, in batches of 1 to 1,000. Each power of ten is equally likely."""
+    rng = random.Random(seed)
+
+    def size(least: int) -> int:
+        return round(least * (1000 / least) ** rng.random())
+
+    return [_drawn(rng, lambda: size(4), size(1)) for _ in range(count)]
+
+
+def _drawn(rng: random.Random, width: Callable[[], int], batch: int) -> Workload:
+    """Two to four linear layers, with up to ten outputs."""
+    loss = rng.choice([MSE, BCE, CROSS_ENTROPY])
+    widths = [width() for _ in range(rng.randint(2, 4))]
+    widths.append(rng.randint(2 if loss == CROSS_ENTROPY else 1, 10))
+    first = []
+    if rng.random() < 0.2:
+        size = rng.randint(2, 16)
+        first, widths[0] = embedded(rng.randint(5, 100), size), size * rng.randint(1, 4)
+    between: list[str | Layer] = [rng.choice(ACTIVATIONS)]
+    if rng.random() < 0.3:  # the statistics of a tiny batch would magnify rounding errors
+        between.insert(0, rng.choice(["LayerNorm", "BatchNorm1d"]) if batch >= 8 else "LayerNorm")
+    if rng.random() < 0.2:
+        between.append(("Dropout", 0.1))
+    optimizer, settings = rng.choice([SGD, MOMENTUM, ADAM, ADAMW, RMSPROP])
+    # A wide network needs a lower rate, or it diverges and the losses cannot be compared.
+    settings = settings | {"lr": settings["lr"] * min(1, 16 / max(widths))}
+    dtype = "float64" if rng.random() < 0.2 else "float32"
+    name = f"{'-'.join(map(str, widths))}, batch {batch}"
+    return Workload(name, first + mlp(widths, *between), batch, loss, (optimizer, settings), dtype)
