@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import reprlib
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.engine.support.arrays import shape_of
+from autograd.engine.backprop import topological_order
+from autograd.engine.support.arrays import FLOAT32, FLOAT64, DType
 from autograd.engine.support.dtypes import owned
-from autograd.engine.support.modes import imposed_modes
 from autograd.engine.support.scope import call_inside
 from autograd.engine.value import Value
-from autograd.errors import DataError, GradientError, ShapeError, describe
-from nn.modules.modes import lent, modes_of, put_back
+from autograd.errors import DataError, GradientError, describe
+from autograd.nests import Path, fold
 from nn.modules.parameter import Buffer, Parameter
-from nn.modules.state import KeyMismatch, match_keys
-
-if TYPE_CHECKING:
-    from nn.modules.summary import Summary
+from nn.modules.state import KeyMismatch, load_values
+from nn.modules.summary import Row, Summary, output_shapes
+from nn.tables import Array
 
 Item = TypeVar("Item")
+Modes = list[tuple["Module", bool]]
+
+# `predict` puts every module in eval mode for its own thread, but for those whose ids are here.
+# With None, each module's own flag counts.
+training_only: ContextVar[frozenset[int] | None] = ContextVar("training_only", default=None)
+# During a callback of `fit`: the model, and its modes from before the callback called `eval()`.
+in_callback: ContextVar[tuple[Module | None, Modes]] = ContextVar("in_callback")
 
 
 class Listing(list[Item]):
@@ -72,43 +79,48 @@ class Module:
     @property
     def training(self) -> bool:
         """False in eval mode, which `nn.predict` and `nn.evaluate` impose on their own thread."""
-        imposed = imposed_modes.get()
-        return self.__dict__["training"] if imposed is None else id(self) in imposed
+        only = training_only.get()
+        return self.__dict__["training"] if only is None else id(self) in only
 
     @training.setter
     def training(self, mode: bool) -> None:
-        imposed = imposed_modes.get()
-        if imposed is None:
+        only = training_only.get()
+        if only is None:
             vars(self)["training"] = mode
         elif mode != self.training:
-            imposed_modes.set(imposed ^ {id(self)})
+            training_only.set(only ^ {id(self)})
 
     # What is inside
 
     def _members(self, recurse: bool = True, repeats: bool = False) -> list[tuple[str, Any]]:
-        """The modules, parameters and buffers below this module, by path, outermost first."""
-        found: list[tuple[str, Any]] = []
-        seen = {id(self)}
-        walk: list[tuple[str, Any, object, Iterator[Any]]] = [("", self, self, _entries(self))]
-        while walk:
-            prefix, owner, holder, entries = walk[-1]
-            for key, item in entries:
-                if not isinstance(item, _SEARCHED) or id(item) in seen:
-                    continue
-                path, is_module = f"{prefix}{key}", isinstance(item, Module)
-                if is_module or (isinstance(item, Value) and owner._owns(item)):
-                    found.append((path, item))
-                if not isinstance(item, Value) and (recurse or not is_module):
-                    seen.add(id(item))
-                    walk.append((path + ".", item if is_module else owner, item, _entries(item)))
-                    break
-                if not repeats:
-                    seen.add(id(item))
-            else:
-                walk.pop()
-                if repeats:  # then only a cycle is cut short
-                    seen.remove(id(holder))
+        """The modules, parameters and buffers below this module, by path, outermost first.
+
+        With `repeats`, one that is used twice is listed under both paths. A cycle is cut short.
+        """
+        found, seen = [], {id(self)}
+        waiting = [(name, x, (id(self),)) for name, x in reversed(self._parts())]
+        while waiting:
+            path, x, above = waiting.pop()
+            if id(x) not in (above if repeats else seen):
+                seen.add(id(x))
+                found.append((path, x))
+                if recurse and isinstance(x, Module):
+                    above = (*above, id(x))
+                    waiting += [(f"{path}.{name}", y, above) for name, y in reversed(x._parts())]
         return found
+
+    def _parts(self) -> list[tuple[str, Module | Value]]:
+        """What the attributes hold. Those that are modules come last, as in PyTorch."""
+        parts: list[tuple[str, Module | Value]] = []
+        children: list[tuple[str, Module | Value]] = []
+        for name, x in vars(self).items():
+            if isinstance(x, Module):
+                children.append((name, x))
+            elif isinstance(x, Value):
+                parts.append((name, x))
+            elif isinstance(x, (list, tuple, dict)):
+                parts += _nested_parts(name, x)
+        return [(n, x) for n, x in parts if isinstance(x, Module) or self._owns(x)] + children
 
     def _owns(self, x: Value) -> bool:
         """A tracked leaf counts as a parameter: left out, it would silently never be trained."""
@@ -154,15 +166,9 @@ class Module:
 
     def apply(self, function: Callable[[Module], object]) -> Self:
         """Call `function` once on every module, children before their parent."""
-        self._apply(function, set())
+        for module in topological_order(self, Module.children):
+            function(module)
         return self
-
-    def _apply(self, function: Callable[[Module], object], done: set[int]) -> None:
-        done.add(id(self))
-        for child in self.children():
-            if id(child) not in done:
-                child._apply(function, done)
-        function(self)
 
     def train(self, mode: bool = True) -> Self:
         if not isinstance(mode, (bool, np.bool_)):
@@ -170,17 +176,17 @@ class Module:
                 f"train() switches dropout and batch statistics on or off, but got {mode!r:.40} "
                 "for True or False: to train a model, call nn.fit"
             )
-        fitted, before_eval = lent.get((None, []))
+        fitted, before_eval = in_callback.get((None, []))
         if self is fitted and self.training:
             before_eval[:] = [] if mode else modes_of(self)
         modules = self.modules()
         for module in modules:
             module.training = bool(mode)
         for module in reversed(modules[1:]):
-            if type(module).train is not Module.train:  # it has a way of its own
+            if type(module).train is not Module.train:  # its class extends this method
                 module.train(mode)
         if self is fitted and mode:
-            put_back(before_eval)
+            restore_modes(before_eval)
         return self
 
     def eval(self) -> Self:
@@ -218,34 +224,26 @@ class Module:
         members = self._members(repeats=True)  # a shared weight has all its names, as in PyTorch
         return {name: x for name, x in members if isinstance(x, Value)}
 
-    def state_dict(self) -> dict[str, np.ndarray[Any, Any]]:
+    def state_dict(self) -> dict[str, Array]:
         """A copy of every parameter and buffer, by name."""
         return {name: np.array(x.raw, order="C") for name, x in self._state().items()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> KeyMismatch:
         """Copy arrays into the parameters and buffers of the same names. On an error, none is."""
-        own = self._state()
-        mismatch = match_keys(type(self).__name__, own, state_dict, strict)
-        found: dict[Value, tuple[str, Any]] = {}
-        for name in filter(state_dict.__contains__, own):
-            array = loaded(name, state_dict[name], own[name])
-            first, earlier = found.setdefault(own[name], (name, array))
-            if first != name and not np.array_equal(array, earlier, equal_nan=True):
-                raise DataError(
-                    f"{first!r} and {name!r} are one tied weight in the model, but differ in the "
-                    "state_dict: untie them, or delete one of the two entries"
-                )
-        for value, (_, array) in found.items():
-            value.data = array
-        return mismatch
+        return load_values(type(self).__name__, self._state(), state_dict, strict)
 
     # Showing
 
     def summary(self, *inputs: Any) -> Summary:
         """A table of layers, shapes and counts. Example inputs add each layer's output shape."""
-        from nn.modules.summary import summarize
-
-        return summarize(self, inputs)
+        outputs = output_shapes(self.modules(), inputs) if inputs else {}
+        rows = []
+        for name, module in self.named_modules():
+            shapes = {key: p.shape for key, p in module.named_parameters(recurse=False)}
+            if shapes or not module.children():
+                rows.append(Row(name, type(module).__name__, shapes, outputs.get(id(module))))
+        total = sum(p.size for p in self.parameters())
+        return Summary(rows, total, sum(p.size for p in self.parameters() if p.requires_grad))
 
     def extra_repr(self) -> str:
         """The settings that `repr` shows between the brackets."""
@@ -272,34 +270,36 @@ class Module:
         return self.to(np.float32)
 
 
-_SEARCHED = (Value, Module, list, tuple, dict)
+def _nested_parts(name: str, nest: object) -> list[tuple[str, Module | Value]]:
+    """The modules and Values in the attribute `name`, which may be a list that contains itself."""
+    found, entered = [], []
+
+    def opens(x: object) -> bool:
+        if is_new := isinstance(x, (list, tuple, dict)) and id(x) not in entered:
+            entered.append(id(x))
+        return is_new
+
+    def leaf(path: Path, x: object) -> None:
+        if isinstance(x, (Module, Value)):
+            found.append((".".join(map(str, path)), x))
+
+    fold(nest, leaf, lambda *_: entered.pop(), opens, (name,))
+    return found
 
 
-def _entries(holder: Any) -> Iterator[tuple[Any, Any]]:
-    """The keys and items of a container. A module's own Values come first, as in PyTorch."""
-    if isinstance(holder, Module):
-        found = [pair for pair in vars(holder).items() if isinstance(pair[1], _SEARCHED)]
-        found.sort(key=lambda pair: isinstance(pair[1], Module))
-        return iter(found)
-    return iter(holder.items()) if isinstance(holder, dict) else enumerate(holder)
+def modes_of(model: Module) -> Modes:
+    return [(module, module.training) for module in model.modules()]
 
 
-def float_type(dtype: DTypeLike | None) -> np.dtype[Any]:
+def restore_modes(modes: Modes) -> None:
+    for module, mode in modes:  # outermost first, and through `train`, which a subclass may extend
+        if module.training != mode:
+            module.train(mode)
+
+
+def float_type(dtype: DTypeLike | None) -> DType:
     """The dtype that a layer holds: float32 unless it is told float64."""
-    for candidate in np.dtype(np.float32), np.dtype(np.float64):
+    for candidate in FLOAT32, FLOAT64:
         if dtype is None or candidate == dtype:
             return candidate
     raise DataError(f"a module holds float32 or float64, on the CPU, but got {dtype!r}")
-
-
-def loaded(name: str, data: Any, like: Value) -> Any:
-    """An entry of a state_dict as `like` would hold it, or an error that names the entry."""
-    try:
-        array = owned(data.raw if isinstance(data, Value) else data, like.dtype)
-    except DataError as error:
-        raise DataError(f"{name!r} in the state_dict: {error}") from error
-    if shape_of(array) != like.shape:
-        raise ShapeError(
-            f"{name!r} has shape {shape_of(array)} in the state_dict, but {like.shape} in the model"
-        )
-    return array

@@ -1,10 +1,14 @@
-"""Matching the names in a `state_dict` with those in a model."""
+"""Loading a `state_dict` into a model: all of it, or on an error, none."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.dtypes import owned
 from autograd.engine.value import Value
-from autograd.errors import DataError
+from autograd.errors import DataError, ShapeError
 
 # Only `momentum=None` reads this count, and files from older or other programs lack it.
 OPTIONAL = "num_batches_tracked"
@@ -15,7 +19,38 @@ class KeyMismatch(NamedTuple):
     unexpected_keys: list[str]
 
 
-def match_keys(
+def load_values(
+    model: str, own: Mapping[str, Value], state_dict: Mapping[str, Any], strict: bool
+) -> KeyMismatch:
+    mismatch = _match_keys(model, own, state_dict, strict)
+    found: dict[Value, tuple[str, Any]] = {}
+    for name in filter(state_dict.__contains__, own):
+        array = checked_entry(name, state_dict[name], own[name])
+        first, earlier = found.setdefault(own[name], (name, array))
+        if first != name and not np.array_equal(array, earlier, equal_nan=True):
+            raise DataError(
+                f"{first!r} and {name!r} are one tied weight in the model, but differ in the "
+                "state_dict: untie them, or delete one of the two entries"
+            )
+    for value, (_, array) in found.items():
+        value.data = array
+    return mismatch
+
+
+def checked_entry(name: str, data: object, like: Value) -> Any:
+    """An entry of a state_dict as `like` would hold it, or an error that names the entry."""
+    try:
+        array = owned(data.raw if isinstance(data, Value) else data, like.dtype)
+    except DataError as error:
+        raise DataError(f"{name!r} in the state_dict: {error}") from error
+    if shape_of(array) != like.shape:
+        raise ShapeError(
+            f"{name!r} has shape {shape_of(array)} in the state_dict, but {like.shape} in the model"
+        )
+    return array
+
+
+def _match_keys(
     model: str, own: Mapping[str, Value], state_dict: Mapping[str, Any], strict: bool
 ) -> KeyMismatch:
     """The names that only one side has. A tied weight needs just one of its names."""

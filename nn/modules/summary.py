@@ -1,25 +1,25 @@
 """The table behind `Module.summary`."""
 
-from __future__ import annotations
-
 import copy
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from autograd.engine.support.arrays import Shape
 from autograd.engine.support.scope import no_grad
-
-if TYPE_CHECKING:
-    from nn.modules.module import Module
 
 
 class Row(NamedTuple):
     name: str
     kind: str
     shapes: dict[str, Shape]  # of the module's own parameters
-    weights: int
     output: Shape | None
+
+    @property
+    def weights(self) -> int:
+        return sum(map(math.prod, self.shapes.values()))
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,38 +47,18 @@ class Summary:
         return "\n".join([lines[0], rule, *lines[1:], rule, totals])
 
 
-def summarize(model: Module, inputs: Sequence[Any]) -> Summary:
-    outputs = _output_shapes(model, inputs) if inputs else {}
-    rows = []
-    for name, module in model.named_modules():
-        own = dict(module.named_parameters(recurse=False))
-        if own or not module.children():
-            shapes = {key: p.shape for key, p in own.items()}
-            weights = sum(p.size for p in own.values())
-            rows.append(Row(name, type(module).__name__, shapes, weights, outputs.get(id(module))))
-    sizes = [(p.size, p.requires_grad) for p in model.parameters()]
-    return Summary(rows, sum(n for n, _ in sizes), sum(n for n, tracked in sizes if tracked))
+def output_shapes(modules: Sequence[Any], inputs: Sequence[object]) -> dict[int, Shape | None]:
+    """The shape that each module gives, by its id, when a copy of the first one is called."""
+    copies, shapes = copy.deepcopy(modules), {}
 
+    def noting(key: int, forward: Callable[..., object], /, *args: Any, **kwargs: Any) -> object:
+        out = forward(*args, **kwargs)
+        shapes[key] = getattr(out, "shape", None)
+        return out
 
-def _output_shapes(model: Module, inputs: Sequence[Any]) -> dict[int, Shape]:
-    """The shape that each module gives, found on a copy so that the model is left as it is."""
-    twins: dict[int, Any] = {}
-    twin = copy.deepcopy(model, twins).eval()
-    shapes: dict[int, Shape] = {}
-
-    def watched(key: int, forward: Any) -> Any:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            out = forward(*args, **kwargs)
-            if hasattr(out, "shape"):
-                shapes[key] = out.shape
-            return out
-
-        return call
-
-    for module in model.modules():
-        if not isinstance(module, Iterable):  # a container would take the watcher for a layer
-            double = twins[id(module)]
-            double.forward = watched(id(module), double.forward)
+    for module, twin in zip(modules, copies, strict=True):
+        if not isinstance(module, Iterable):  # a container would take the function for a layer
+            twin.forward = partial(noting, id(module), twin.forward)
     with no_grad():
-        twin(*inputs)
+        copies[0].eval()(*inputs)
     return shapes

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.support.arrays import dtype_of
-from autograd.engine.support.scope import untraced
-from autograd.engine.value import Value
+from autograd.engine.value import Value, constant
+from autograd.state import initializing
 
 State = dict[str, Any]  # of one parameter: "step", and arrays of its shape
 MIXED = object()  # in place of a gradient: these parameters can no longer be updated as one
@@ -28,27 +28,23 @@ class Bundle:
         self.places = tuple(
             (p, slice(end - p.size, end), p.shape) for p, end in zip(params, ends, strict=True)
         )
-        self.state: dict[str, Value] = {}
-        for name, first in states[0].items():
-            if name == "step":
-                self.state[name] = Value(float(first), requires_grad=False)
-            else:
-                joined = self.joined([state[name] for state in states])
-                self.state[name] = Value(joined, requires_grad=False, dtype=self.dtype)
+        self.state = {
+            name: constant(float(first))
+            if name == "step"
+            else constant(self.joined([state[name] for state in states]), self.dtype)
+            for name, first in states[0].items()
+        }
 
     def joined(self, parts: Sequence[Any]) -> Any:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=None)
 
     def gradient(self) -> Any:
         """None if no gradient has arrived, and MIXED if only some have, or a dtype has changed."""
-        if len(self.params) == 1:
-            g = self.params[0].raw_grad
-        else:
-            arrived = [g for p in self.params if (g := p.raw_grad) is not None]
-            if len(arrived) < len(self.params):
-                return MIXED if arrived else None
-            g = self.joined(arrived)
-        return g if g is None or dtype_of(g) == self.dtype else MIXED
+        arrived = [g for p in self.params if (g := p.raw_grad) is not None]
+        if len(arrived) < len(self.params):
+            return MIXED if arrived else None
+        g = self.joined(arrived)
+        return g if dtype_of(g) == self.dtype else MIXED
 
     def weights(self) -> Any:
         return self.joined([p.raw for p in self.params])
@@ -56,16 +52,15 @@ class Bundle:
     def moment(self, name: str, start: float = 0.0) -> Value:
         """A number for each weight, kept from step to step."""
         if name not in self.state:
-            with untraced():
-                filled = np.full_like(self.weights(), start)
-                self.state[name] = Value(filled, requires_grad=False)
+            with initializing():
+                self.state[name] = constant(np.full_like(self.weights(), start))
         return self.state[name]
 
     def count(self, start: float = 0.0) -> Any:
         """Count a step, and give its number. `start` steps came before the first one counted."""
         if "step" not in self.state:
-            with untraced():
-                self.state["step"] = Value(start, requires_grad=False)
+            with initializing():
+                self.state["step"] = constant(start)
         steps = self.state["step"]
         steps.data = number = steps.raw + 1.0
         return number

@@ -1,9 +1,10 @@
 """A group of parameters, and the settings with which an optimizer updates them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, Self
 
 from autograd.errors import DataError
+from autograd.state import Hyperparameter
 from nn.checks import number
 
 _NOT_NEGATIVE = {"eps", "weight_decay", "momentum", "lr_decay", "initial_accumulator_value"}
@@ -17,12 +18,18 @@ _COMMON = {
 }
 
 
-class Group(dict[str, Any]):
+class Group(MutableMapping[str, Any]):
     """Some parameters and their settings. A setting is checked whenever it is set."""
 
     def __init__(self, defaults: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         self.defaults = defaults
+        self.rate = Hyperparameter()  # the setting "lr", which changes as training goes on
+        self._settings: dict[str, Any] = {}
         self.update(settings)
+
+    def __getitem__(self, name: str) -> Any:
+        setting = self._settings[name]
+        return setting.data if setting is self.rate else setting
 
     def __setitem__(self, name: str, setting: Any) -> None:
         if name not in self.defaults and name not in _COMMON:
@@ -32,7 +39,8 @@ class Group(dict[str, Any]):
                 "to the optimizer's `defaults`"
             )
         if name == "lr":
-            setting = number("the learning rate", setting)
+            self.rate.data = number("the learning rate", setting)
+            setting = self.rate
         elif name in _NOT_NEGATIVE:
             setting = number(name, setting)
         elif name in ("alpha", "dampening"):
@@ -45,22 +53,20 @@ class Group(dict[str, Any]):
             raise DataError(f"{name} must be True or False, but got {setting!r:.40}")
         elif name == "params" and name in self:
             raise DataError("the parameters of a group are fixed: use add_param_group for more")
-        super().__setitem__(name, setting)
+        self._settings[name] = setting
 
-    # A dict's own versions of these would go around the checks.
+    def __delitem__(self, name: str) -> None:
+        del self._settings[name]
 
-    def update(self, *others: Any, **settings: Any) -> None:
-        for name, setting in dict(*others, **settings).items():
-            self[name] = setting
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._settings)
 
-    def setdefault(self, name: str, setting: Any = None) -> Any:
-        if name not in self:
-            self[name] = setting
-        return self[name]
+    def __len__(self) -> int:
+        return len(self._settings)
 
-    def __ior__(self, settings: Any) -> Self:  # type: ignore[override,misc]
+    def __ior__(self, settings: Mapping[str, Any]) -> Self:
         self.update(settings)
         return self
 
-    def __reduce__(self) -> Any:
-        return Group, (self.defaults, dict(self))
+    def __repr__(self) -> str:
+        return repr(dict(self))

@@ -5,15 +5,14 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from autograd.engine.support.scope import current_scope
 from autograd.engine.value import Value
-from autograd.errors import CompileError, DataError
+from autograd.errors import DataError
 from nn.checks import number, one_of, whole
 from nn.optim.optimizer import Optimizer
 
 
 class LRScheduler:
-    """Call `step()` after each epoch, outside any compiled function. Subclasses write `next_lr`."""
+    """Call `step()` after each epoch. Subclasses write `next_lr`."""
 
     def __init__(self, optimizer: Optimizer) -> None:
         if not isinstance(optimizer, Optimizer):
@@ -34,8 +33,6 @@ class LRScheduler:
         self._set_rates()
 
     def _start_epoch(self) -> None:
-        if current_scope().trace:
-            raise CompileError("call a schedule's step() outside the compiled function")
         self.base_lrs += self.get_last_lr()[len(self.base_lrs) :]  # groups added since
         self.last_epoch += 1
 

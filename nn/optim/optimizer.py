@@ -1,17 +1,16 @@
 """What every optimizer shares: groups of parameters, their settings, and the step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from autograd.engine.support.arrays import quiet_context
-from autograd.engine.support.scope import current_scope, enable_grad, live, untraced
+from autograd.engine.support.scope import enable_grad
 from autograd.engine.value import Value
-from autograd.errors import CompileError, DataError, GradientError, describe
-from nn.modules.module import Module, loaded
+from autograd.errors import DataError, GradientError, describe
+from autograd.state import initializing
+from nn.modules.module import Module
+from nn.modules.state import checked_entry
 from nn.optim.bundle import MIXED, Bundle, State
 from nn.optim.group import Group
 
@@ -23,7 +22,7 @@ _OFF_UNLESS_SAVED = ("maximize", "decoupled_weight_decay")
 
 
 class Optimizer:
-    """Subclass it and write `update`, once, for eager and compiled steps alike."""
+    """Subclass it and write `update`."""
 
     moments: ClassVar[tuple[str, ...]] = ()  # the names under which `update` may keep arrays
     defaults: dict[str, Any] = {}  # noqa: RUF012 (a subclass lists settings of its own here)
@@ -31,7 +30,7 @@ class Optimizer:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # `worth_bundling` speaks for the `update` that it was written with, and for no later one.
+        # A new `update` may not be elementwise, so it does not inherit `worth_bundling`.
         latest = next(c for c in cls.__mro__ if {"update", "worth_bundling"} & vars(c).keys())
         cls._may_bundle = latest is not Optimizer and "worth_bundling" in vars(latest)
 
@@ -63,6 +62,8 @@ class Optimizer:
         if not set(params).isdisjoint(self._params()):
             raise DataError("a parameter is in two groups, and would be updated twice")
         group = Group(self.defaults, {**self.defaults, **param_group, "params": params})
+        if "lr" not in group:
+            raise DataError('an optimizer needs a learning rate: put "lr" in its defaults')
         self._bundles.append(self._bundled(group, {p: {} for p in params}))
         self.param_groups.append(group)
 
@@ -72,7 +73,7 @@ class Optimizer:
     @property
     def lr(self) -> float:
         """The learning rate of the first group. Setting it sets that of every group."""
-        return live(self.param_groups[0], "lr")  # type: ignore[no-any-return]
+        return self.param_groups[0]["lr"]  # type: ignore[no-any-return]
 
     @lr.setter
     def lr(self, lr: float) -> None:
@@ -93,15 +94,13 @@ class Optimizer:
         if closure is not None:
             with enable_grad():
                 loss = closure()
-        if current_scope().trace:
-            self._step()
-        else:
-            quiet_context().run(self._step)
+        self._step()
         return loss
 
+    @np.errstate(all="ignore")  # infinities and NaNs are results here, not warnings
     def _step(self) -> None:
         for group, bundles in zip(self.param_groups, self._bundles, strict=True):
-            lr = live(group, "lr")
+            lr = group.rate.raw
             ascends = group["maximize"] and self._turns_gradient
             waiting = bundles.copy()
             for bundle in waiting:
@@ -116,15 +115,12 @@ class Optimizer:
                     bundle.descend(self.update(g, bundle, lr, group))
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
-        """Part the parameters that have a gradient from the rest, whose state must stand still."""
+        """Separate the parameters that have a gradient from the rest, which must stand still."""
         reached = {p for p in bundle.params if p.raw_grad is not None}
-        was_stepped = any(getattr(x.raw, "op", None) for x in bundle.state.values())
-        with untraced():
+        with initializing(bundle.state.values()):
             parts = self._bundled(group, bundle.states(), reached.__contains__)
             bundles.remove(bundle)
             bundles += parts
-        if was_stepped:  # earlier in this trace, which is now out of date
-            raise CompileError("the optimizer regrouped its state in mid-trace: call this again")
         return parts
 
     def _bundled(
@@ -194,7 +190,7 @@ class Optimizer:
             raise DataError(f"the state of parameter {key} is not {type(self).__name__}'s")
         step = Value(0.0)
         return {
-            name: loaded(f"state.{key}.{name}", x, step if name == "step" else p)
+            name: checked_entry(f"state.{key}.{name}", x, step if name == "step" else p)
             for name, x in state.items()
             if x is not None  # PyTorch's SGD, before it has a momentum
         }

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.engine.support.scope import current_scope
-from autograd.engine.value import Value
 from autograd.errors import DataError
+from autograd.state import may_flush_to_zero
 from nn.optim.bundle import Bundle
 from nn.optim.group import Group
 from nn.optim.optimizer import Optimizer, Params
@@ -19,26 +18,22 @@ def _decayed(g: Any, bundle: Bundle, group: Group) -> Any:
     return g + decay * bundle.weights() if decay else g
 
 
-def _drop_subnormals(average: Value, group: Group) -> None:
-    """An average that is fed zeros sticks at a subnormal number, on which arithmetic is slow.
-
-    Beside an eps of 1e-12 or more, such a number is lost in the rounding of the step. So compiled
-    code, where this costs no extra pass, stores zero for it.
-    """
-    if current_scope().trace and average.shape and group.get("eps", 1.0) >= 1e-12:
-        data = average.data
-        data[...] = np.where(abs(data) < np.finfo(average.dtype).tiny, 0, data)
+def _accumulate(bundle: Bundle, name: str, keep: float, term: Any, group: Group) -> Any:
+    """m ← keep m + term, for the moment m called `name`. Gives the new m."""
+    moment = bundle.moment(name)
+    total = moment.data
+    total *= keep
+    total += term
+    moment.data = total
+    # Fed zeros, it would stick at a subnormal number. Beside such an eps, that is lost in rounding.
+    if group.get("eps", 1.0) >= 1e-12:
+        may_flush_to_zero(moment)
+    return total
 
 
 def _average(bundle: Bundle, name: str, x: Any, keep: float, group: Group) -> Any:
     """Move a running average a little towards x."""
-    average = bundle.moment(name)
-    moved = average.data
-    moved *= keep
-    moved += (1 - keep) * x
-    average.data = moved
-    _drop_subnormals(average, group)
-    return moved
+    return _accumulate(bundle, name, keep, (1 - keep) * x, group)
 
 
 class SGD(Optimizer):
@@ -69,15 +64,12 @@ class SGD(Optimizer):
     def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         if momentum := group["momentum"]:
-            has_moved = "momentum_buffer" in bundle.state  # PyTorch's state has no step count
-            velocity, dampening = bundle.moment("momentum_buffer"), group["dampening"]
-            velocity.data *= momentum
-            if dampening:  # the first gradient is taken whole
-                velocity.data += (1 - dampening * (bundle.count(float(has_moved)) > 1)) * g
-            else:
-                velocity.data += g
-            _drop_subnormals(velocity, group)
-            g = g + momentum * velocity.raw if group["nesterov"] else velocity.raw
+            push = g
+            if dampening := group["dampening"]:  # but the first gradient is taken whole
+                has_moved = "momentum_buffer" in bundle.state  # PyTorch's state has no step count
+                push = (1 - dampening * (bundle.count(float(has_moved)) > 1)) * g
+            velocity = _accumulate(bundle, "momentum_buffer", momentum, push, group)
+            g = g + momentum * velocity if group["nesterov"] else velocity
         return lr * g
 
 
@@ -143,12 +135,8 @@ class RMSprop(Optimizer):
             mean = _average(bundle, "grad_avg", g, group["alpha"], group)
             square = np.maximum(square - mean * mean, 0.0)  # rounding can take it below zero
         direction = g / (np.sqrt(square) + group["eps"])
-        if group["momentum"]:
-            velocity = bundle.moment("momentum_buffer")
-            velocity.data *= group["momentum"]
-            velocity.data += direction
-            _drop_subnormals(velocity, group)
-            direction = velocity.raw
+        if momentum := group["momentum"]:
+            direction = _accumulate(bundle, "momentum_buffer", momentum, direction, group)
         return lr * direction
 
 

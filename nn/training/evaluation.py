@@ -16,10 +16,10 @@ from nn import scalar
 from nn.data import DataLoader
 from nn.data.columns import Columns, column_names, in_order
 from nn.data.sets import arrays_of, with_columns, with_targets
-from nn.modules.modes import eval_mode
 from nn.modules.module import Module
 from nn.tables import Array, as_rows
 from nn.training.measures import Accuracy, Criterion, Measures, averages, mean_loss
+from nn.training.modes import eval_mode
 
 ROWS_AT_ONCE = 2048
 

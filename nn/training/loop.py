@@ -17,7 +17,6 @@ from nn.checks import number, whole
 from nn.data import DataLoader, random_split
 from nn.data.sets import columns_of, with_columns, with_targets
 from nn.modules.layers import BatchNorm1d
-from nn.modules.modes import lend, train_mode
 from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
@@ -27,6 +26,7 @@ from nn.training.evaluation import fitted_columns
 from nn.training.history import History
 from nn.training.interrupts import Interrupts
 from nn.training.measures import Accuracy, Criterion
+from nn.training.modes import call_back, train_mode
 from nn.training.run import Best, Run
 from nn.training.step import TrainingStep
 
@@ -98,7 +98,7 @@ def fit(
                 scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
             elif scheduler:
                 scheduler.step()
-            answer = callback and interrupts.forcibly(lend, model, callback, history)
+            answer = callback and interrupts.forcibly(call_back, model, callback, history)
             if file:
                 file.save()
             if bar.stream:
