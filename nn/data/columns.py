@@ -1,7 +1,5 @@
 """Matching the columns of pandas frames by name."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any
 

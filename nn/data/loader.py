@@ -1,7 +1,5 @@
 """Batches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -61,7 +59,7 @@ class DataLoader:
         return order[:, : len(self) * self.batch_size]
 
     def _plain_arrays(self) -> tuple[Array, ...] | None:
-        """The arrays to slice, unless the loader or its data set has a way of its own."""
+        """The arrays to slice, or None if the loader or its data set makes its own batches."""
         return arrays_of(self.dataset) if type(self).__iter__ is DataLoader.__iter__ else None
 
     def __iter__(self) -> Iterator[Any]:

@@ -1,7 +1,5 @@
 """Data sets, and a seeded way to split them."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Sequence
@@ -112,7 +110,7 @@ def as_dataset(data: Any) -> Any:
 
 
 def with_targets(data: Any) -> Any:
-    """As `as_dataset`, where targets are needed: so a list of two arrays is not two examples."""
+    """Like `as_dataset`, but a list of two arrays is `[inputs, targets]`, not two examples."""
     is_pair = isinstance(data, list) and len(data) == 2 and not all(map(has_parts, data))
     return as_dataset(tuple(data) if is_pair else data)
 
@@ -138,7 +136,7 @@ def with_columns(dataset: Any, wanted: tuple[Columns, ...]) -> Any:
 
 
 def arrays_of(dataset: Any) -> tuple[Array, ...] | None:
-    """The arrays to slice, unless the data set makes its examples in a way of its own."""
+    """The arrays to slice, or None if the data set has a `__getitem__` of its own."""
     is_plain = type(dataset).__getitem__ is TensorDataset.__getitem__
     return dataset.tensors if is_plain else None
 

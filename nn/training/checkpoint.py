@@ -1,7 +1,5 @@
 """The file that `fit` writes after each epoch, and carries on from."""
 
-from __future__ import annotations
-
 import inspect
 from typing import Any
 
@@ -18,7 +16,7 @@ REQUIRED = {"model", "others", "optimizer", "scheduler", "random", "loader", "hi
 
 
 class Checkpoint:
-    """`users` are the other things that the run calls, by name: they may draw random numbers."""
+    """`users` are the loss, the callback and the like, by name: they may draw random numbers."""
 
     def __init__(self, path: PathLike, run: Run, resume: bool, users: dict[str, object]) -> None:
         self.path, self.run = path, run

@@ -1,6 +1,4 @@
-"""Epochs that finish, stop after a whole step, or leave no trace."""
-
-from __future__ import annotations
+"""Running epochs. One that fails is undone, and Ctrl-C stops one between two steps."""
 
 import math
 from typing import Any
@@ -8,7 +6,6 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd.engine.support.expr import Expr
 from nn.errors import DivergenceError
 from nn.tables import Array, is_finite
 from nn.training.evaluation import evaluate, outputs_of, parts_of
@@ -17,40 +14,32 @@ from nn.training.measures import averages, mean_loss
 from nn.training.run import Run
 from nn.training.step import LossNotFinite, TrainingStep
 
-# One call of native code does about this many uses of a weight, which take some hundredths of a
-# second: several tiny epochs, so that Python's share stays small, or a part of a large one.
+# Limits on one call of native code, which keep it to some hundredths of a second. That may be
+# several tiny epochs, or a part of a large one. Work is counted as examples times weights.
 MOST_EPOCHS = 1000
 MOST_WORK = 2**28
 
 
 class Epochs:
-    """Runs them compiled if it can, checks their results, and undoes one that fails."""
-
     def __init__(
-        self,
-        run: Run,
-        step: TrainingStep,
-        validation: Any,
-        compile: bool | None,
-        interrupts: Interrupts,
+        self, run: Run, step: TrainingStep, validation: object, interrupts: Interrupts
     ) -> None:
-        self.run, self.step, self.validation, self.must_compile = run, step, validation, compile
-        self.interrupts, self.arrays = interrupts, run.loader._plain_arrays()
+        self.run, self.step, self.validation, self.interrupts = run, step, validation, interrupts
+        self.arrays = run.loader._plain_arrays()
         self.is_paused = False  # between two steps, for Ctrl-C
-        run.history.compiled = compile is None or bool(compile)
         # The 500 stands for what an example costs, in time and memory, however small the model.
         self.examples_at_once = MOST_WORK // (sum(x.size for x in run.values.values()) + 500)
         self.at_once = 1
-        if run.history.compiled and self.arrays and validation is None:
+        if self.arrays and validation is None:
             self.at_once = max(1, min(self.examples_at_once // len(self.arrays[0]), MOST_EPOCHS))
 
     def advance(self, at_most: int) -> None:
         """Train for an epoch or more, and add them to the history."""
         run, history = self.run, self.run.history
         # A step that has yet to be compiled may be refused, and many eager epochs would be slow.
-        undo, count = run.undoer(), min(self.at_once, at_most) if self.step.is_compiled else 1
+        undo, count = run.undoer(), min(self.at_once, at_most) if self.step.has_run_natively else 1
         try:
-            measures = self.interrupts.forcibly(self._measured, count)
+            measures = self.interrupts.interruptibly(self._measured, count)
             for name, values in measures.items():
                 history.setdefault(name, []).extend(values)
         except BaseException as error:
@@ -61,6 +50,8 @@ class Epochs:
                 raise
             self.at_once = 1  # again, singly, so as to keep the epochs that were good
             self.advance(1)
+        finally:
+            history.compiled = self.step.compiled is not None
 
     def _pause(self) -> None:
         """Between two steps of an epoch: let a waiting Ctrl-C stop the run here."""
@@ -82,44 +73,18 @@ class Epochs:
             if not math.isfinite(scores["loss"]):
                 raise self._diverged(f"the validation loss is {scores['loss']}.")
             measures |= {f"val_{name}": [score] for name, score in scores.items()}
-        return measures | {"lr": [step.optimizer.lr] * count}
+        return measures | {"lr": [self.run.optimizer.lr] * count}
 
     def _train(self, count: int) -> Array:
         """A row for each number that the step gives, with its sum over each epoch."""
-        if self.run.history.compiled and self.arrays:
+        if self.step.compiled and self.arrays:
             return self._natively(count, parts_of(self.arrays))
         measures, loader = [], self.run.loader
         for batch in loader:
-            measures.append(self._one_step(parts_of(batch)))
+            measures.append(self.step(*parts_of(batch)))
             if self.interrupts.pending and len(measures) != len(loader):
                 self._pause()
         return np.array(measures, float).sum(0)[:, None]  # type: ignore[no-any-return]
-
-    def _fall_back(self, refusal: autograd.CompileError) -> None:
-        """Go on eagerly. No step is done twice: it may have changed more than the model."""
-        self.step.forget_compiled()
-        if self.must_compile:
-            raise refusal
-        self.run.history.compiled = False
-
-    def _one_step(self, batch: tuple[Any, ...]) -> Any:
-        if self.run.history.compiled:
-            try:
-                return self.step.compiled()(*batch)
-            except autograd.CompileError as refusal:
-                self._fall_back(refusal)
-        return self.step.function(*batch)
-
-    def _some_steps(self, rows: Array, arrays: tuple[Array, ...]) -> Any:
-        """Train on the first batch of `rows` or more, and give a column of measures for each."""
-        if self.run.history.compiled:
-            try:
-                return self.step.compiled().over_batches(rows, *arrays)
-            except autograd.CompileError as refusal:
-                self._fall_back(refusal)
-                if finished := getattr(refusal, "finished", None):  # the batches before it
-                    return np.concatenate(finished, axis=1)
-        return [[x] for x in self.step.function(*(array[rows[0]] for array in arrays))]
 
     def _natively(self, epochs: int, arrays: tuple[Array, ...]) -> Array:
         order = self.run.loader.order(epochs)
@@ -132,9 +97,9 @@ class Epochs:
         most = max(1, self.examples_at_once // size)
         for rows in runs:
             while len(rows):
-                if measures and epochs == 1:  # several are finished, being shuffled already
+                if measures and epochs == 1:  # several have drawn their orders, so must finish
                     self._pause()
-                measures.append(self._some_steps(rows[:most], arrays))
+                measures.append(self.step.over_batches(rows[:most], arrays))
                 rows = rows[len(measures[-1][0]) :]
         joined = np.concatenate(measures, axis=1, dtype=float)
         sums: Array = joined.reshape(len(joined), epochs, -1).sum(2)
@@ -148,8 +113,8 @@ class Epochs:
         return None
 
     def _broken_loss(self, loss: autograd.Value, batch: tuple[Any, ...]) -> str:
-        if isinstance(batch[0], Expr):  # met while tracing, where the graph holds no numbers
-            *inputs, targets = (part.example for part in batch)
+        if self.step.compiled:  # which keeps no graph to diagnose
+            *inputs, targets = map(np.array, batch)
             loss = mean_loss(self.step.criterion, outputs_of(self.step.model, *inputs), targets)
         first = [finding.message for finding in autograd.diagnose(loss).findings[:1]]
         return " ".join([f"the loss is not finite ({loss.item()}).", *first])
@@ -159,7 +124,7 @@ class Epochs:
         error = DivergenceError(
             f"training stopped in epoch {history.epochs + 1}: {cause}\nThe weights are back as "
             f"they were before that epoch. If they were growing, lower the learning rate (now "
-            f"{self.step.optimizer.lr:g}), scale the data, or set max_grad_norm."
+            f"{self.run.optimizer.lr:g}), scale the data, or set max_grad_norm."
         )
         error.history = history
         return error

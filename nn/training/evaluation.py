@@ -1,7 +1,5 @@
 """Running a model without training it."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -49,7 +47,7 @@ def as_fitted(model: Any, inputs: Array, names: Columns) -> Array:
     return in_order(inputs, names, next(iter(fitted_columns(model)), None))
 
 
-def _switches_its_own_way(module: Module) -> bool:
+def _overrides_modes(module: Module) -> bool:
     names = "train", "eval", "training"
     return any(getattr(type(module), name) is not getattr(Module, name) for name in names)
 
@@ -59,7 +57,7 @@ def _evaluating(model: Any) -> Iterator[Any]:
     """The model to call, in eval mode and with no graph."""
     modules = model.modules() if isinstance(model, Module) else []
     with no_grad(), eval_mode():
-        if any(map(_switches_its_own_way, modules)):  # which may change anything
+        if any(map(_overrides_modes, modules)):  # its own `eval` may change anything
             model = copy.deepcopy(model)
             model.eval()
         yield model

@@ -1,7 +1,5 @@
 """State that no `state_dict` lists, and that a resumed run needs all the same."""
 
-from __future__ import annotations
-
 import json
 import random
 import types

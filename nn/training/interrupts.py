@@ -1,6 +1,4 @@
-"""Making Ctrl-C wait until a run is in a state that it can be left in."""
-
-from __future__ import annotations
+"""Making Ctrl-C wait until a training step is complete."""
 
 import signal
 import threading
@@ -35,7 +33,7 @@ class Interrupts:
     def _note(self, number: int, frame: FrameType | None) -> None:
         if self.pending and self._may_force and self._handler:
             self._may_force = False  # a third one must not cut the clearing up short
-            # The first stays pending, since what this raises is lost inside a finalizer.
+            # The first stays pending, as Python drops an exception raised during a `__del__`.
             self._handler(number, frame)
         else:
             self.pending = True
@@ -46,7 +44,7 @@ class Interrupts:
             self.pending = False
             self._handler(signal.SIGINT, None)
 
-    def forcibly(self, function: Callable[..., Result], *args: Any) -> Result:
+    def interruptibly(self, function: Callable[..., Result], *args: Any) -> Result:
         """Call code that may never end, such as the user's: a second Ctrl-C does not wait."""
         self._may_force = True
         try:

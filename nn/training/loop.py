@@ -1,7 +1,5 @@
 """`fit`: the whole training loop."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Callable
@@ -20,7 +18,6 @@ from nn.modules.layers import BatchNorm1d
 from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
-from nn.training.checkpoint import Checkpoint
 from nn.training.epochs import Epochs
 from nn.training.evaluation import fitted_columns
 from nn.training.history import History
@@ -78,16 +75,18 @@ def fit(
         raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
     loader, validation = _batches(model, data, validation, batch_size, shuffle)
     run = Run(model, optimizer, scheduler, loader)
-    step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm)
+    step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm, compile)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
 
     with Interrupts() as interrupts, Progress(verbose) as bar, train_mode(model), enable_grad():
         file = None
         if checkpoint is not None:
+            from nn.training.checkpoint import Checkpoint  # slow to import, with safetensors
+
             users = {"criterion": criterion, "validation": validation, "callback": callback}
             file = Checkpoint(checkpoint, run, resume, users)
         _remember_columns(model, loader)
-        history, trainer = run.history, Epochs(run, step, validation, compile, interrupts)
+        history, trainer = run.history, Epochs(run, step, validation, interrupts)
         while history.epochs < epochs and history.epochs - run.best.epoch < stale_epochs:
             interrupts.deliver()
             trainer.advance(at_most=1 if must_pause else epochs - history.epochs)
@@ -98,7 +97,7 @@ def fit(
                 scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
             elif scheduler:
                 scheduler.step()
-            answer = callback and interrupts.forcibly(call_back, model, callback, history)
+            answer = callback and interrupts.interruptibly(call_back, model, callback, history)
             if file:
                 file.save()
             if bar.stream:

@@ -1,7 +1,5 @@
 """The loss and the accuracy of a batch, in a form that adds up over batches."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial
@@ -49,7 +47,7 @@ class Measures:
     """What `criterion` and `accuracy` say to measure.
 
     Batches differ in size and in how many of their labels count, so their means cannot simply be
-    averaged. Each measure is a fraction instead, whose top and bottom are summed over the batches.
+    averaged. Each measure is a fraction instead, whose numerator and denominator are summed.
     """
 
     def __init__(self, criterion: Criterion, accuracy: Accuracy | bool) -> None:
@@ -83,7 +81,7 @@ class Measures:
         return None
 
     def of_batch(self, loss: Any, scores: Any, targets: Any) -> tuple[Any, ...]:
-        """The top and the bottom of the loss's fraction, then those of the accuracy's."""
+        """The numerator and the denominator of the loss, then those of the accuracy."""
         counted, count = None, len(targets)
         if self.has_labels and not _are_probabilities(scores, targets):
             counted = targets != self._setting("ignore_index", -100)
@@ -125,6 +123,6 @@ class Measures:
 
 def averages(sums: Array) -> dict[str, Any]:
     """The measures, from the sums of what `of_batch` gave. Where no label counted, they are 0."""
-    tops, bottoms = sums[::2], sums[1::2]
-    ratios = tops / np.where(bottoms, bottoms, 1)
+    numerators, denominators = sums[::2], sums[1::2]
+    ratios = numerators / np.where(denominators, denominators, 1)
     return dict(zip(("loss", "accuracy"), ratios.tolist(), strict=False))

@@ -1,6 +1,4 @@
-"""Everything about a run that training changes: to go back to, or to carry on from."""
-
-from __future__ import annotations
+"""Everything that training changes, gathered so that it can be undone, saved and restored."""
 
 import math
 from collections.abc import Callable
@@ -13,9 +11,8 @@ from autograd import DataError, Value, random
 from nn.data import DataLoader
 from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer
-from nn.tables import is_finite
+from nn.tables import Array, is_finite
 from nn.training.history import History
-from nn.training.step import parameters_of
 
 
 @dataclass
@@ -24,7 +21,7 @@ class Best:
 
     epoch: int = 0
     loss: float = math.inf
-    model: dict[str, Any] | None = None
+    model: dict[str, Array] | None = None
 
 
 @dataclass
@@ -37,8 +34,9 @@ class Run:
     best: Best = field(default_factory=Best)
 
     def __post_init__(self) -> None:
-        self.values: dict[str, Value] = self.model._state()
-        own, trained = set(self.values.values()), parameters_of(self.optimizer)
+        members = self.model._members()
+        self.values = {name: x for name, x in members if isinstance(x, Value)}
+        own, trained = set(self.values.values()), self.optimizer._params()
         if own.isdisjoint(trained):
             raise DataError(
                 "the optimizer holds none of this model's parameters, so nothing would be learnt: "

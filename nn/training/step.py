@@ -1,14 +1,16 @@
-"""The training step that `fit` runs."""
-
-from __future__ import annotations
+"""The training step that `fit` runs: compiled if it can be, and otherwise eagerly."""
 
 import math
 from typing import Any
 
+import numpy as np
+
 import autograd
+from autograd import CompileError, Value
 from autograd.nests import map_nest
 from nn.modules.module import Module
 from nn.optim import Optimizer
+from nn.tables import Array
 from nn.training.evaluation import outputs_of
 from nn.training.measures import Accuracy, Criterion, Measures, mean_loss
 from nn.utils import clip_grad_norm_
@@ -18,8 +20,15 @@ class LossNotFinite(Exception):
     """Carries the loss, with its graph, and the batch out of the step."""
 
 
+class _Cache(dict[object, Any]):
+    """An optimizer keeps its latest compiled step here, so that `fit` can be called in a loop."""
+
+    def __reduce__(self) -> Any:
+        return _Cache, ()  # a copy of the optimizer starts afresh
+
+
 class TrainingStep:
-    """`function(*batch)` trains on a batch, and gives its measures."""
+    """Call it on a batch to train on that, and get its measures."""
 
     def __init__(
         self,
@@ -28,54 +37,64 @@ class TrainingStep:
         optimizer: Optimizer,
         accuracy: Accuracy | bool,
         max_grad_norm: float | None,
+        compile: bool | None,
     ) -> None:
         measures = Measures(criterion, accuracy)
 
-        def step(*batch: Any) -> tuple[Any, ...]:
+        def step(*batch: Array) -> tuple[Any, ...]:
             outputs, targets = outputs_of(model, *batch[:-1]), batch[-1]
             loss = mean_loss(criterion, outputs, targets)
             if not abs(loss.raw) < math.inf:
                 raise LossNotFinite(loss, batch)
-            measured = measures.of_batch(loss.raw, _plain(outputs), targets)
+            scores = outputs.raw if isinstance(outputs, Value) else map_nest(_plain, outputs)
+            measured = measures.of_batch(loss.raw, scores, targets)
             optimizer.zero_grad()
             loss.backward()
             if max_grad_norm is not None:
-                clip_grad_norm_(parameters_of(optimizer), max_grad_norm)
+                clip_grad_norm_(optimizer._params(), max_grad_norm)
             optimizer.step()
             return measured
 
-        self.model, self.criterion, self.optimizer = model, criterion, optimizer
-        self.accuracy, self.function = accuracy, step
-        self.key = id(model), id(criterion), accuracy, max_grad_norm
-        # The optimizer keeps its latest compiled step, so that `fit` can be called in a loop.
-        self._kept = vars(optimizer).setdefault("_kept_by_fit", _Kept())
+        self.model, self.criterion, self.accuracy = model, criterion, accuracy
+        self.eagerly, self.must_compile = step, bool(compile)
+        self.compiled: Any = None
+        self.has_run_natively = False
+        if compile is None or compile:
+            self._cache = vars(optimizer).setdefault("_kept_by_fit", _Cache())
+            key = id(model), id(criterion), accuracy, max_grad_norm
+            self.has_run_natively = self._cache.get("key") == key
+            if not self.has_run_natively:
+                self._cache.update(key=key, step=autograd.compile(step))
+            self.compiled = self._cache["step"]
 
-    @property
-    def is_compiled(self) -> bool:
-        return bool(self._kept.key == self.key)
+    def __call__(self, *batch: Array) -> Any:
+        if self.compiled:
+            try:
+                return self.compiled(*batch)
+            except CompileError as refusal:
+                self._fall_back(refusal)
+        return self.eagerly(*batch)
 
-    def compiled(self) -> Any:
-        if not self.is_compiled:
-            self._kept.function, self._kept.key = autograd.compile(self.function), self.key
-        return self._kept.function
+    def over_batches(self, rows: Array, arrays: tuple[Array, ...]) -> Any:
+        """Train on the first batch of `rows` or more, and give a column of measures for each."""
+        if self.compiled:
+            try:
+                measures = self.compiled.over_batches(rows, *arrays)
+                self.has_run_natively = True
+                return measures
+            except CompileError as refusal:
+                self._fall_back(refusal)
+                if finished := getattr(refusal, "finished", None):  # the batches before it
+                    return np.concatenate(finished, axis=1)
+        return [[x] for x in self.eagerly(*(array[rows[0]] for array in arrays))]
 
-    def forget_compiled(self) -> None:
-        self._kept.function = self._kept.key = None
-
-
-def _plain(outputs: Any) -> Any:
-    if isinstance(outputs, autograd.Value):
-        return outputs.raw
-    return map_nest(lambda x: x.raw if isinstance(x, autograd.Value) else x, outputs)
-
-
-class _Kept:
-    key: object = None
-    function: Any = None
-
-    def __reduce__(self) -> Any:
-        return _Kept, ()  # a copy of the optimizer starts afresh
+    def _fall_back(self, refusal: CompileError) -> None:
+        """Go on eagerly. No step is done twice: it may have changed more than the model."""
+        self._cache.clear()
+        if self.must_compile:
+            raise refusal
+        self.compiled, self.has_run_natively = None, False
 
 
-def parameters_of(optimizer: Optimizer) -> list[autograd.Value]:
-    return [p for group in optimizer.param_groups for p in group["params"]]
+def _plain(x: object) -> object:
+    return x.raw if isinstance(x, Value) else x
