@@ -40,17 +40,23 @@ _tracing = threading.RLock()
 
 
 class Compiled(Generic[Parameters, Result]):
-    """A function that runs as native code, and gives what it would have given eagerly."""
+    """A function that runs as native code, and gives what it would have given eagerly.
+
+    A result that it keeps has no graph, so a later call that backpropagates into one fails. A
+    `cautious` function refuses that at the start, while its caller can still run it eagerly.
+    """
 
     __wrapped__: Callable[Parameters, Result]
 
-    def __init__(self, function: Callable[Parameters, Result], stacked: bool = False) -> None:
+    def __init__(
+        self, function: Callable[Parameters, Result], stacked: bool = False, cautious: bool = False
+    ) -> None:
         if not callable(function):
             raise DataError(f"compile takes a function, and got a {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
         self.traces = 0
         self.retraces: deque[str] = deque(maxlen=100)  # why each trace after the first was needed
-        self._stacked = stacked
+        self._stacked, self._cautious = stacked, cautious
         self._programs: list[Program] = []  # the last one used comes first
         self._inputs: set[Address] = set()  # floats and arrays that have been seen to change
         self._misses = 0
@@ -132,7 +138,9 @@ class Compiled(Generic[Parameters, Result]):
             # In a context of its own, so that Ctrl-C cannot leave the caller's in mid-trace.
             context = contextvars.copy_context()
             context.run(np.seterr, all="ignore")
-            return context.run(Program, self.__wrapped__, (args, kwargs), as_input, self._stacked)
+            return context.run(
+                Program, self.__wrapped__, (args, kwargs), as_input, self._stacked, self._cautious
+            )
 
         def attempt(as_input: Callable[[Address, Any], bool]) -> Program:
             try:
@@ -170,7 +178,9 @@ class Compiled(Generic[Parameters, Result]):
         data = tuple(map(np.ascontiguousarray, arrays))
         with self._lock:
             if self._over_batches is None:
-                self._over_batches = Compiled(_on_rows(self.__wrapped__), stacked=True)
+                self._over_batches = Compiled(
+                    _on_rows(self.__wrapped__), stacked=True, cautious=self._cautious
+                )
                 self._over_batches.retraces = self.retraces
             chunks: list[list[Any]] = []
             while len(rows):

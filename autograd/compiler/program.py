@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.arguments import parts_of
+from autograd.compiler.capture.arguments import integers_in
 from autograd.compiler.capture.guarding.places import (
     ABSENT,
     Address,
@@ -30,6 +30,7 @@ from autograd.compiler.native.run import Executable
 from autograd.compiler.native.steps import Call
 from autograd.engine.support.scope import current_scope
 from autograd.engine.value import Value
+from autograd.nests import leaves
 
 NANOSECONDS_IN_ONE_GO = 20_000_000  # then Python gets to see a Ctrl-C
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -48,15 +49,18 @@ class Program:
         arguments: Arguments,
         as_input: Callable[[Address, Any], bool],
         stacked: bool,
+        cautious: bool,
     ) -> None:
         harness = Harness()
         harness.require(
             f"scope().recording is {bool(current_scope().recording)}", "no_grad changed"
         )
-        self.integers = _integers_in(arguments)
+        self.integers = integers_in(*arguments)
         trace = Trace(harness, as_input)
         try:
             returned = trace.run(function, arguments)
+            if cautious:
+                _refuse_carried_graphs(trace)
             if stacked:
                 trace.ports[0].moves = True
             _guard_identities(trace)
@@ -65,7 +69,9 @@ class Program:
             ports = Ports.sorted(trace.ports)
             plan = Plan(trace.graph, ports)
             self.executable = Executable(plan, ports, guards)
-            self.call = harness.function(self.executable, results.statements, results.output)
+            self.call = harness.function(
+                self.executable, results.in_place, results.statements, results.output
+            )
             self.text = listing.describe(plan)
             # An interrupt can land in a call back into Python, and must not split a run of turns.
             alone = not results.repeatable or any(isinstance(step, Call) for step in plan.steps)
@@ -100,7 +106,7 @@ class Program:
     def changed(self, arguments: Arguments) -> set[Address]:
         """The addresses of what is built in and is different now, and so had better be an input."""
         edited = {id(x.holder) for x in self.arrays if not x.is_intact()}
-        integers = _integers_in(arguments).items()
+        integers = integers_in(*arguments).items()
         found = {(0, path) for path, x in integers if x != self.integers.get(path, x)}
         for place in self.places:
             is_different = id(place.held) in edited or not is_same(place.get(), place.held)
@@ -133,5 +139,15 @@ def _guard_identities(trace: Trace) -> None:
         harness.require(condition, "two arguments are now the same array")
 
 
-def _integers_in(arguments: Arguments) -> dict[str, int]:
-    return {path: x for path, x in parts_of(*arguments) if type(x) is int}
+def _refuse_carried_graphs(trace: Trace) -> None:
+    """A result that is kept loses its graph, so no later call may send a gradient into it."""
+    assigned = trace.effects.assignments
+    read = [place for place in assigned if place.use is Use.READ]
+    # What is overwritten unread on this call may be read on the next, if a count or a flag says so.
+    is_counting = any(isinstance(place.held, int) for place in read)
+    for place in assigned if is_counting else read:
+        if any(isinstance(x, Value) and x.op for x in leaves(assigned[place])):
+            raise Refusal(
+                f"{trace.reader.assigned.get(place.key, 'the function')} keeps a result in "
+                f"{place.path} that a later call may read, and it would have no graph"
+            )

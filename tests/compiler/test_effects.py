@@ -18,6 +18,7 @@ import pytest
 import autograd as ag
 import nn
 from autograd import CompileError, Value
+from autograd.compiler import Compiled
 
 X = np.array([1.0, 2.0, 3.0])
 DATA = np.random.default_rng(0).normal(size=(22, 3)).astype(np.float32)
@@ -151,6 +152,34 @@ def test_what_is_read_without_naming_it():
         ag.compile(lambda: repr(layer.weight))()
 
 
+def test_an_attribute_that_specialized_bytecode_assigns():
+    class Box:
+        def set(self, k):
+            self.k = k
+
+    box = Box()
+    for _ in range(100):
+        box.set("a")
+    compiled = ag.compile(lambda: box.k)
+    for k in "aabbab":
+        for _ in range(100):
+            box.set(k)
+        assert compiled() == k
+
+
+def test_an_item_of_a_long_list():
+    items = [0.0] * 40
+
+    @ag.compile
+    def count():
+        items[1] += 1
+        return np.copysign(items[1], items[0])
+
+    assert [count(), count()] == [1, 2]
+    items[0] = -0.0
+    assert count() == -3
+
+
 def test_a_count_on_the_function_itself():
     def f(x):
         f.calls = getattr(f, "calls", 0) + 1
@@ -173,15 +202,48 @@ def test_a_flag_that_was_already_set_when_traced():
         assert box.done is True
 
 
-def test_a_graph_cannot_be_carried_to_the_next_call():
-    w, box = Value(2.0), types.SimpleNamespace(h=1.0)
+def recurrent(previous):
+    """A step that keeps its result, and starts from `previous(box)`."""
+    w, box = Value(0.5), types.SimpleNamespace(h=Value(1.0), kept={}, calls=0)
 
-    def step():
-        box.h = box.h * w
+    def step(x):
+        box.h = box.kept["h"] = h = (previous(box) * w + x).tanh()
+        h.backward()
+        return h.data, w.grad
 
-    with pytest.raises(CompileError, match=r"test_effects.py, line \d+, keeps a result in box.h"):
-        ag.compile(step)()
-    assert box.h == 1.0
+    return step
+
+
+def reset_now_and_then(box):
+    if box.calls % 3 == 0:
+        box.h = 0.0
+    box.calls += 1
+    return box.h
+
+
+def test_a_kept_result_that_the_next_call_detaches():
+    eager, compiled = (recurrent(lambda box: box.h.detach()) for _ in range(2))
+    compiled = ag.compile(compiled)
+    for x in np.linspace(0, 1, 8):
+        np.testing.assert_allclose(compiled(x), eager(x))
+    assert compiled.traces <= 3
+
+
+@pytest.mark.parametrize(
+    "previous",
+    [
+        lambda box: box.h,
+        lambda box: box.kept["h"] if "h" in box.kept else 0.0,  # noqa: SIM401
+        reset_now_and_then,
+    ],
+)
+def test_a_graph_cannot_be_carried_to_the_next_call(previous):
+    step = ag.compile(recurrent(previous))
+    step(1.0)
+    with pytest.raises(ag.GradientError, match=r"compiled function.*detach"):
+        step(1.0)
+    with pytest.raises(CompileError, match="keeps a result in"):
+        Compiled(recurrent(previous), cautious=True)(1.0)
 
 
 def test_a_gradient_that_is_held_outside():

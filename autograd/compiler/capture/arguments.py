@@ -5,84 +5,96 @@ A variable or an attribute that has been seen to change is treated as one more a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from autograd.engine.value import Value
 from autograd.errors import CompileError
-from autograd.nests import MAX_DEPTH
+from autograd.nests import Path, fold, leaves_by_path, rebuilt
 
 if TYPE_CHECKING:
     from autograd.compiler.capture.trace import Trace
 
-Items = list[tuple[Any, Any]]
+IsInput = Callable[[str, Any], bool]  # asked of each Python number, with its name
 
 
-def _items(x: Any) -> Items | None:
-    """What is in a plain list, tuple or dict. Any other container is watched as an object is."""
-    if type(x) is dict:
-        return list(x.items())
-    return list(enumerate(x)) if type(x) in (list, tuple) or _is_named_tuple(x) else None
+def _is_plain_nest(x: object) -> bool:
+    """Any other container is watched as an object is."""
+    is_named_tuple = isinstance(x, tuple) and hasattr(x, "_make") and not hasattr(x, "__dict__")
+    return is_named_tuple or type(x) in (list, tuple, dict)
 
 
-def _is_named_tuple(x: Any) -> bool:
-    return isinstance(x, tuple) and hasattr(x, "_make") and not hasattr(x, "__dict__")
+def _subscripts(path: Path, spell: Callable[[Any], str] = repr) -> str:
+    return "".join(f"[{spell(key)}]" for key in path)
 
 
-def _parts(x: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """Everything in a nest, containers included, with its name."""
-    if path.count("[") > MAX_DEPTH:
-        raise CompileError(f"an argument is nested more than {MAX_DEPTH} deep")
-    yield path, x
-    for key, item in _items(x) or ():
-        yield from _parts(item, f"{path}[{key!r}]")
+def integers_in(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, int]:
+    return {
+        name + _subscripts(path): x
+        for name, nest in (("args", args), ("kwargs", kwargs))
+        for path, x in leaves_by_path(nest, _is_plain_nest).items()
+        if type(x) is int
+    }
 
 
-def parts_of(args: Any, kwargs: Any) -> list[tuple[str, Any]]:
-    return [*_parts(args, "args"), *_parts(kwargs, "kwargs")]
-
-
-def state_of(nest: Any) -> list[Any]:
+def state_of(nest: Any) -> object:
     """Equal before and after a call, unless it wrote into a list, a dict or a Value's flags."""
-    return [
-        (path, id(x), isinstance(x, Value) and (x.requires_grad, x.label))
-        for path, x in _parts(nest, "")
-    ]
+
+    def of_leaf(path: Path, x: Any) -> object:
+        return id(x), isinstance(x, Value) and (x.requires_grad, x.label)
+
+    return fold(nest, of_leaf, lambda _, x, items: (id(x), [*items.items()]), _is_plain_nest)
 
 
-def stand_in(trace: Trace, x: Any, source: str, path: str, as_input: Callable[..., bool]) -> Any:
-    """What the function is given for `x`. `as_input(path, x)` decides it for a Python number."""
-    harness, items = trace.harness, _items(x)
-    if path.count("[") > MAX_DEPTH:
-        raise CompileError(f"{path:.40}... is nested more than {MAX_DEPTH} deep")
+def stand_in(trace: Trace, nest: Any, source: str, name: str, as_input: IsInput) -> Any:
+    """What the function is given for `nest`, which `source` fetches on each call."""
+    harness = trace.harness
+
+    def located(path: Path) -> tuple[str, str]:
+        return source + _subscripts(path, harness.name), name + _subscripts(path)
+
+    def leaf(path: Path, x: Any) -> Any:
+        return _leaf(trace, x, *located(path), as_input)
+
+    def container(path: Path, x: Any, items: dict[Any, Any]) -> Any:
+        new = rebuilt(path, x, items)
+        trace.originals[id(new)] = new, located(path)[0]
+        return new
+
+    # Each container's guards must run before those that fetch an item from it.
+    def outermost_first(path: Path, x: Any, inner: dict[Any, Any]) -> list[tuple[Path, Any]]:
+        return [(path, x), *itertools.chain(*inner.values())]
+
+    for path, x in fold(nest, lambda *_: [], outermost_first, _is_plain_nest):
+        _guard_container(trace, x, *located(path))
+    return fold(nest, leaf, container, _is_plain_nest)
+
+
+def _guard_container(trace: Trace, x: Any, source: str, path: str) -> None:
+    harness = trace.harness
+    if source not in ("args", "kwargs"):
+        harness.require_type(source, x, path)
+    has_length = f"len({source}) == {len(x)}" if x else f"not {source}"
+    harness.require(has_length, f"the length of {path} changed")
+    trace.watch.follow(type(x), path)
+    if type(x) is dict and len(x) > 1:
+        harness.require(f"list({source}) == {harness.name(list(x))}", f"{path} has other keys")
+    for key in x if type(x) is dict else ():
+        trace.watch.follow(key, f"a key of {path}")
+
+
+def _leaf(trace: Trace, x: Any, source: str, path: str, as_input: IsInput) -> Any:
+    harness = trace.harness
     if type(x) in (np.ndarray, np.memmap):
         return trace.symbol(x, source, path)
     if isinstance(x, np.ndarray):
         raise CompileError(f"{path} is a {type(x).__name__}: pass a plain NumPy array")
     if hasattr(type(x), "to_numpy"):
         raise CompileError(f"{path} is a {type(x).__name__}: pass its .to_numpy()")
-    if source not in ("args", "kwargs"):
-        harness.require_type(source, x, path)
-    if items is not None:
-        has_length = f"len({source}) == {len(x)}" if x else f"not {source}"
-        harness.require(has_length, f"the length of {path} changed")
-        if type(x) is dict and len(x) > 1:
-            harness.require(f"list({source}) == {harness.name(list(x))}", f"{path} has other keys")
-        new = {
-            key: stand_in(
-                trace, item, f"{source}[{harness.name(key)}]", f"{path}[{key!r}]", as_input
-            )
-            for key, item in items
-        }
-        if type(x) not in (dict, list, tuple):
-            trace.watch.follow(type(x), path)
-        for key in x if type(x) is dict else ():
-            trace.watch.follow(key, f"a key of {path}")
-        nest = new if type(x) is dict else getattr(type(x), "_make", type(x))(new.values())
-        trace.originals[id(nest)] = nest, source
-        return nest
+    harness.require_type(source, x, path)
     is_number = isinstance(x, (float, np.number, np.bool_)) or type(x) is int
     if is_number and as_input(path, x):
         return trace.symbol(x, source, path)

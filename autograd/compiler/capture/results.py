@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.guarding.places import ABSENT, Place, Use
+from autograd.compiler.capture.guarding.places import ABSENT, Place
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.guarding.watch import PLAIN
 from autograd.compiler.capture.symbolic.symbols import Symbol
@@ -18,10 +18,19 @@ from autograd.compiler.graph.nodes import Kind, Traced
 from autograd.compiler.native.ports import Port, Role
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT64
-from autograd.engine.support.storage import ExposedGradient, NoGraph
+from autograd.engine.support.storage import NoGraph
+from autograd.engine.support.stored import (
+    DATA,
+    GRAD,
+    Field,
+    exposed_grad,
+    maker,
+    stored,
+    write_grad,
+)
 from autograd.engine.value import Value
 from autograd.errors import CompileError, describe
-from autograd.nests import MAX_DEPTH, leaves
+from autograd.nests import Path, fold
 
 
 class Results:
@@ -31,7 +40,8 @@ class Results:
         self.trace, self.stacked, self.name = trace, stacked, trace.harness.name
         self.repeatable = True  # whether a turn can follow another without going back to Python
         self.statements: list[str] = []
-        self._made: dict[int, str] = {}  # so that what is kept in two places is one object
+        self.in_place: dict[Port, str] = {}  # arrays that the program overwrites, with their fields
+        self._made: dict[int, str] = {}  # the variable for each object that a call makes
         self._lent: dict[int, str] = {}  # the sources of arrays that belong to Values
         for field, slots in trace.slots.items():
             for value, slot in slots.items():
@@ -63,18 +73,11 @@ class Results:
 
     def _assign(self, place: Place, new: Any) -> None:
         line = self.trace.reader.assigned.get(place.key, "the function")
-        # If it held a result already, this trace has shown that no gradient goes back into it.
-        is_first = _holds_result(new) and not _holds_result(place.held)
-        if is_first and place.use is Use.READ:
-            raise Refusal(
-                f"{line} keeps a result in {place.path} for the next call to read, but compiled, "
-                "it would lose its graph: keep its .detach(), or compute it under no_grad"
-            )
         self.repeatable = False
         source = self.name(new) if new is ABSENT else self._rebuilt(new, what=f"{line} assigns")
         self.statements.append(f"{self.name(place)}.set({source})")
 
-    def _store(self, value: Value, field: str, slot: Slot) -> None:
+    def _store(self, value: Value, field: Field, slot: Slot) -> None:
         """Have the program do to a Value from outside what the function did to the overlay."""
         is_argument = value in self.trace.sources
         is_known = is_argument or id(value) in self.trace.watch.seen
@@ -101,9 +104,9 @@ class Results:
         new = ops.astype(self.trace.graph.node(slot.current()), port.dtype)
         port.result, port.role = new, Role.REPLACE
         if port.shape is None:
-            self.statements.append(f"{name}._data = {self._typed(port, value._data)}")
+            self.statements.append(f"{name}.{DATA} = {self._typed(port, stored(value, 'data'))}")
         elif slot.assigned or not value.data.flags.carray:
-            self.statements.append(f"{name}._data = {port.name}")
+            self.in_place[port] = f"{name}.{DATA}"
         else:  # `.data` has just made sure that no graph shares the array, and that holds for good
             port.role = Role.UPDATE
             self._check_unshared(value, value.raw)
@@ -125,22 +128,21 @@ class Results:
     def _store_lent_grad(self, value: Value, slot: Slot) -> None:
         """The function wrote into `.grad`, an array that someone outside may hold."""
         name, self.repeatable = self.trace.name_of(value), False
-        if type(value._grad) is ExposedGradient:
-            self._check_unshared(value, value._grad.array)
-        written = self._output(slot.lent)
-        write = f"{self.name(_write_lent_gradient)}({name}, {written})"
+        if (array := exposed_grad(value)) is not None:
+            self._check_unshared(value, array)
+        self.statements.append(f"{self.name(write_grad)}({name}, {self._output(slot.lent)})")
         if slot.assigned:
-            self.statements += [write, f"{name}._grad = {self._output(slot.current())}"]
-        else:
-            self.statements.append(f"if not {write}: {name}._grad = {written}")
+            self.statements.append(f"{name}.{GRAD} = {self._output(slot.current())}")
 
     def _store_grad(self, value: Value, slot: Slot) -> None:
-        name, grad = self.trace.name_of(value), slot.current()
+        field, grad = f"{self.trace.name_of(value)}.{GRAD}", slot.current()
         self.repeatable &= not slot.was_read
-        self.statements.append(f"{name}._grad = {self._output(grad)}")
+        source = self._output(grad)
         if grad is not None and value.shape and not slot.was_read:
             port = self.trace.ports[-1]
-            port.role, port.source = Role.GRADIENT, f"{name}._grad"
+            port.role, port.source, self.in_place[port] = Role.GRADIENT, field, field
+        else:
+            self.statements.append(f"{field} = {source}")
 
     def _output(self, x: Any, stacked: bool = False) -> str:
         """The source of a new number or array that holds what `x` comes to."""
@@ -165,40 +167,44 @@ class Results:
         is_right = type(example) is float or port.dtype != FLOAT64
         return port.name if is_right else f"{self.name(type(example))}({port.name})"
 
-    def _rebuilt(
-        self, x: Any, stacked: bool = False, what: str = "the function returns", depth: int = 0
-    ) -> str:
-        """The source of what `x` would have been in an eager call."""
-        if depth > MAX_DEPTH // 2:
-            raise CompileError(f"what {what} is nested too deeply")
-        if not stacked and (known := self._known(x)):
-            return known
-        if type(x) in (dict, OrderedDict):
-            pairs = (f"{self.name(k)}: {self._rebuilt(x[k], stacked, what, depth + 1)}" for k in x)
-            source = f"{self.name(type(x))}({{{', '.join(pairs)}}})"
-        elif isinstance(x, (list, tuple)) and not getattr(x, "__dict__", None):
-            items = (
-                "(" + "".join(f"{self._rebuilt(y, stacked, what, depth + 1)}, " for y in x) + ")"
+    def _rebuilt(self, nest: Any, stacked: bool = False, what: str = "the function returns") -> str:
+        """The source of what `nest` would have been in an eager call."""
+
+        def is_new_container(x: Any) -> bool:
+            is_sequence = isinstance(x, (list, tuple)) and not getattr(x, "__dict__", None)
+            return (is_sequence or type(x) in (dict, OrderedDict)) and (
+                stacked or not self._known(x)
             )
-            spread = "*" * hasattr(x, "_fields")
-            source = items if type(x) is tuple else f"{self.name(type(x))}({spread}{items})"
-        elif isinstance(x, Value) and not getattr(x, "__dict__", None):
-            source = self._output(self.trace.read(x, "data"), True) if stacked else self._value(x)
-        elif isinstance(x, (Traced, np.ndarray, np.generic)):
-            source = self._output(x, stacked)
-        elif type(x) in PLAIN or id(x) in self.trace.watch.seen:
-            return self._output(x, True) if type(x) in (int, float, bool) else self.name(x)
-        else:
+
+        def leaf(path: Path, x: Any) -> str:
+            if not stacked and (known := self._known(x)):
+                return known
+            if isinstance(x, Value) and not getattr(x, "__dict__", None):
+                return self._output(self.trace.read(x, "data"), True) if stacked else self._value(x)
+            if isinstance(x, (Traced, np.ndarray, np.generic)) or type(x) in (int, float, bool):
+                return self._variable(x, self._output(x, stacked))
+            if type(x) in PLAIN or id(x) in self.trace.watch.seen:
+                return self.name(x)
             raise Refusal(
                 f"{what} a {type(x).__name__}: a compiled function can make Values, arrays and "
                 "numbers, alone or in tuples, lists and dicts"
             )
-        if stacked:
-            return source
-        variable = source if source.isidentifier() else f"made{len(self.statements)}"
-        if variable != source:
-            self.statements.append(f"{variable} = {source}")
-        self._made[id(x)] = variable
+
+        def container(path: Path, x: Any, items: dict[Any, str]) -> str:
+            if isinstance(x, dict):
+                source = "{" + ", ".join(f"{self.name(key)}: {items[key]}" for key in items) + "}"
+            else:
+                source = "(" + "".join(f"{item}, " for item in items.values()) + ")"
+            if type(x) not in (dict, tuple):
+                source = f"{self.name(getattr(type(x), '_make', type(x)))}({source})"
+            return self._variable(x, source)
+
+        return fold(nest, leaf, container, is_new_container)
+
+    def _variable(self, x: object, source: str) -> str:
+        """A variable for `x`, so that what is kept in two places is one object."""
+        variable = self._made[id(x)] = f"made{len(self.statements)}"
+        self.statements.append(f"{variable} = {source}")
         return variable
 
     def _known(self, x: Any) -> str | None:
@@ -218,32 +224,13 @@ class Results:
         return self._made.get(id(x)) or self._lent.get(id(x))
 
     def _value(self, value: Value) -> str:
-        variable, record = f"value{len(self.statements)}", value.op and _NO_GRAPH
-        data, grad = (self._output(self.trace.read(value, field)) for field in ("data", "grad"))
-        blank = f"{self.name(object.__new__)}({self.name(type(value))})"
-        self.statements.append(f"{variable} = {blank}._start({data}, {self.name(record)})")
-        if grad != "None":
-            self.statements.append(f"{variable}._grad = {grad}")
-        if value.requires_grad != (record is not None):
-            self.statements.append(f"{variable}.requires_grad = {self.name(value.requires_grad)}")
-        if value.label is not None:
-            self.statements.append(f"{variable}.label = {self.name(value.label)}")
-        return variable
-
-
-def _holds_result(nest: Any) -> bool:
-    return any(isinstance(x, Value) and x.op is not None for x in leaves(nest))
+        data, grad = self.trace.read(value, "data"), self.trace.read(value, "grad")
+        make = self.name(maker(value, _NO_GRAPH))
+        return self._variable(value, f"{make}({self._output(data)}, {self._output(grad)})")
 
 
 def _is_own_array(array: Any, *others: Any) -> bool:
     return array.flags.writeable and not any(np.may_share_memory(array, x) for x in others)
-
-
-def _write_lent_gradient(value: Value, new: Any) -> bool:
-    """Write into the array of `value.grad` if someone has been given it, and say whether so."""
-    if type(value._grad) is ExposedGradient:
-        value._grad.array[...] = new
-    return type(value._grad) is ExposedGradient
 
 
 _NO_GRAPH = NoGraph(

@@ -26,7 +26,7 @@ from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT64, Settings
 from autograd.engine.support.dtypes import as_result
 from autograd.engine.support.scope import switched
-from autograd.engine.support.storage import ExposedGradient
+from autograd.engine.support.stored import DATA, Field, store_grad, stored
 from autograd.engine.value import Value
 from autograd.errors import CompileError, describe
 
@@ -63,7 +63,7 @@ class Trace:
         self.forwards = Forwards()
         self.graph = Graph(self._as_when_run)
         self.ports: list[Port] = []
-        self.slots: dict[str, dict[Value, Slot]] = {"data": {}, "grad": {}}
+        self.slots: dict[Field, dict[Value, Slot]] = {"data": {}, "grad": {}}
         self.sources: dict[Value, str] = {}  # of the Values that are arguments
         self.originals: dict[int, tuple[Any, str]] = {}  # each stand-in, with the real one's source
         self.given: dict[str, int] = {}  # the id of each array that has a symbol, by its source
@@ -181,28 +181,29 @@ class Trace:
             return function(*args)
         return self.reader.hook.suspended(function, args)
 
-    def read(self, value: Value, field: str) -> Any:
+    def read(self, value: Value, field: Field) -> Any:
         slot = self.slots[field].get(value)
         if slot is None and value.scope.trace is self:
-            return value._data if field == "data" else value._grad
+            return stored(value, field)
         return (slot or self._slot(value, field)).current()
 
-    def write(self, value: Value, field: str, data: Any) -> None:
+    def write(self, value: Value, field: Field, data: Any) -> None:
         slot = self.slots[field].get(value)
         if slot is None and field == "grad":
             if value.scope.trace is self:
-                value._grad = data
+                store_grad(value, data)
                 return
             slot = self.slots[field][value] = Slot(None)
         slot = slot or self._slot(value, field)
         if type(slot.now) is not Symbol or data is not slot.now.frozen():
             slot.now, slot.assigned, slot.blank = data, True, None
 
-    def lend(self, value: Value, field: str) -> Any:
+    def lend(self, value: Value, field: Field) -> Any:
         slot = self._slot(value, field)
         if type(slot.now) is Symbol:
             return slot.now
-        if type(getattr(value._data, "example", value._data)) is not np.ndarray:
+        data = stored(value, "data")
+        if type(getattr(data, "example", data)) is not np.ndarray:
             number = as_result(value.dtype.type(0)) if slot.now is None else slot.now
             return Symbol(number) if isinstance(number, Traced) else number
         if slot.now is None:
@@ -265,7 +266,7 @@ class Trace:
             self.graph.settable.add(node)
         return self.graph.retyped(node, x) if isinstance(x, np.floating) else node
 
-    def _slot(self, value: Value, field: str) -> Slot:
+    def _slot(self, value: Value, field: Field) -> Slot:
         if value not in self.slots[field]:
             if value.scope.trace is self:
                 self.slots[field][value] = Slot(self.read(value, field))
@@ -273,11 +274,10 @@ class Trace:
                 self.slots[field][value] = self._from_outside(value, field)
         return self.slots[field][value]
 
-    def _from_outside(self, value: Value, field: str) -> Slot:
+    def _from_outside(self, value: Value, field: Field) -> Slot:
         self._may_run_users_rules |= value.op is not None
-        x = value._data if field == "data" else value._grad
-        x = x.current() if type(x) is ExposedGradient else x
-        source = f"{self.name_of(value)}.{'_data' if field == 'data' else 'raw_grad'}"
+        x = stored(value, field)
+        source = f"{self.name_of(value)}.{DATA if field == 'data' else 'raw_grad'}"
         description = f"the {field} of {self.watch.paths.get(id(value), describe(value))}"
         if type(x) is not np.ndarray:
             self.harness.require_type(source, x, description)

@@ -1,8 +1,8 @@
 """The watched places as tables that native code runs through before each call.
 
 Most guards are one word of memory that must be as it was: a slot, a cell, a size or a class. The
-others call one of CPython's getters and compare its answer. Those about the globals of a module or
-the attributes of a class are many, so they run only when the version number in that dict changes.
+others call one of CPython's getters and compare its answer. Those about the items of a dict are
+many, so they run only when the version number in that dict changes.
 """
 
 import ctypes
@@ -21,7 +21,7 @@ from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, i
 from autograd.compiler.native.llvm import own_function, python_function
 
 # Bytes into a Python object: its class, the size of a list or a dict, and so on.
-_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT = 8, 16, 16, 24
+_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT, _VALUES_AT = 8, 16, 16, 24, 40
 _OLD = {3: 1, 5: 3}  # by the length of a row, the column of what should be found
 
 
@@ -106,9 +106,12 @@ def _storage(holder: Any) -> Any:
 
 
 def _has_version(holder: Any) -> bool:
-    """Up to Python 3.13, each change to the dict of a module or a class changes a number in it."""
-    is_module = type(holder) is dict and "__spec__" in holder
-    return sys.version_info < (3, 14) and (is_module or isinstance(holder, type))
+    """Up to Python 3.13, each change to a dict changes a number in it."""
+    if not isinstance(holder, (dict, type)) or sys.version_info >= (3, 14):
+        return False
+    # But in 3.13, an instance writes its attributes straight into values that its dict points to.
+    values = ctypes.c_void_p.from_address(id(_storage(holder)) + _VALUES_AT)
+    return sys.version_info < (3, 13) or not values
 
 
 def _slot_offset(kind: type, name: str) -> int | None:

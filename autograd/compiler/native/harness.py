@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.capture.guarding.places import Contents, Place, is_same
+from autograd.compiler.native.ports import Port
 from autograd.compiler.native.run import NOT_STARTED, Executable
 from autograd.engine.support.scope import current_scope
 
@@ -26,12 +27,13 @@ def call(args, kwargs, turns):
   bound = ({inputs})
  except (LookupError, AttributeError, ValueError, OverflowError):
   return miss("something that it reads is gone")
- interrupt = None
+ interrupt = is_retried = None
  done[0] = {not_started}
  while True:
   try:
    if interrupt is None:
     if run(bound) is not None and done[0] <= 0:
+     is_retried = True
      for _ in range(2):  # once for the guards, once for the arrays
       if (bound := retry(bound)) is None: return miss()
       if run(bound) is None or done[0] > 0: break
@@ -39,6 +41,8 @@ def call(args, kwargs, turns):
    elif done[0] == 0:  # stopped in a call back into Python
     run(bound)
     if done[0] <= 0: break
+   if is_retried:  # perhaps with new arrays, in place of ones that it could not overwrite
+{replacements}
 {deliveries}
    break
   except BaseException as error:
@@ -99,15 +103,21 @@ class Harness:
         return f"{self.name(place)}.get()"
 
     def function(
-        self, executable: Executable, deliveries: list[str], output: list[str]
+        self,
+        executable: Executable,
+        in_place: dict[Port, str],
+        deliveries: list[str],
+        output: list[str],
     ) -> Callable[..., Any]:
         """`deliveries` set `result`. `output` has the statements that must not run twice."""
         ports = executable.ports
-        results = [f"{port.name} = {place}" for port, place in ports.results()]
+        results = [f"{port.name} = {at}" for port, at in ports.results() if port not in in_place]
+        replacements = [f"{in_place[p]} = {at}" for p, at in ports.results() if p in in_place]
         source = _CALL.format(
             tests=textwrap.indent("\n".join(self._tests.values()), "  "),
             inputs="".join(f"{port.source}, " for port in ports.floats_in + ports.arrays),
             not_started=NOT_STARTED,
+            replacements=textwrap.indent("\n".join(replacements) or "pass", "    "),
             deliveries=textwrap.indent("\n".join(results + deliveries), "   "),
             output=textwrap.indent("\n".join(output), " "),
         )

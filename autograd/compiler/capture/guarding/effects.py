@@ -52,8 +52,7 @@ class Effects:
             if id(part.holder) not in self.watch.namespaces:
                 for key in part.new_keys():
                     place = self._new_place(part.holder, key, f"{part.path}[{key!r:.30}]")
-                    place.held = ABSENT
-                    place.use = Use.READ if "get" in self.reader.users_names else Use.ASSIGNED
+                    place.held, place.use = ABSENT, Use.READ  # as by `key in holder`
         return {
             place: now
             for place in self.watch.at.values()

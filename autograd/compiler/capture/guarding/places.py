@@ -88,7 +88,7 @@ class Contents:
     is_ordered: bool = True  # if not, it is enough that a dict has as many keys as it had
 
     @classmethod
-    def of(cls, holder: Any, path: str, summary: Callable[[Any], Any] | None = None) -> Contents:
+    def of(cls, holder: Any, path: str) -> Contents:
         if isinstance(holder, np.ndarray):
             if holder.nbytes > MAX_COMPARED_BYTES:
                 raise CompileError(
@@ -97,9 +97,11 @@ class Contents:
                 )
             return cls(holder, path, array_bytes, array_bytes(holder), np.array(holder))
         if isinstance(holder, (dict, type)):
-            items = vars(holder).items() if isinstance(holder, type) else _items_of(holder)
+            items = (
+                vars(holder).items() if isinstance(holder, type) else base_of(holder).items(holder)
+            )
             return cls(holder, path, keys_of, keys_of(holder), dict(items))
-        summary = summary or (list.__len__ if isinstance(holder, list) else identities)
+        summary: Callable[[Any], Any] = list.__len__ if isinstance(holder, list) else identities
         return cls(holder, path, summary, summary(holder), list(base_of(holder).__iter__(holder)))
 
     def is_intact(self) -> bool:
@@ -135,10 +137,6 @@ def base_of(holder: Any) -> Any:
             return base
 
 
-def _items_of(holder: dict[Any, Any]) -> Any:
-    return base_of(holder).items(holder)
-
-
 def is_same(x: Any, y: Any) -> bool:
     return x is y or (type(x) is type(y) and type(x) in (int, float, str) and repr(x) == repr(y))
 
@@ -167,10 +165,6 @@ def keys_of(holder: Any) -> tuple[Any, ...]:
 
 def array_bytes(array: Any) -> Any:
     return array.shape, array.dtype, np.ndarray.tobytes(array)
-
-
-def typed_items(container: Any) -> Any:
-    return list(container), list(map(type, container))
 
 
 def identities(container: Any) -> list[int]:

@@ -25,7 +25,6 @@ from autograd.compiler.capture.guarding.places import (
     Contents,
     Place,
     Use,
-    typed_items,
 )
 from autograd.engine.op import Op
 from autograd.engine.support.expr import Expr
@@ -306,10 +305,9 @@ class Watch:
                 self.attribute(x, name)
 
     def container(self, x: Any, path: str) -> None:
-        is_long = type(x) is list and len(x) > 16 and PLAIN.issuperset(map(type, x))
         if not isinstance(x, (tuple, frozenset)):
-            self.contents[id(x)] = Contents.of(x, path, typed_items if is_long else None)
-        if isinstance(x, (dict, list)) and not is_long:
+            self.contents[id(x)] = Contents.of(x, path)
+        if isinstance(x, (dict, list)):
             for key in list(dict.keys(x)) if isinstance(x, dict) else range(list.__len__(x)):
                 self.follow(key, f"a key of {path}")
                 place = self.place(x, key, f"{path}[{key!r:.30}]" if type(key) in PLAIN else path)
