@@ -9,6 +9,7 @@ import numpy as np
 from autograd.engine.op import Operand
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Array, Shape, shape_of
 from autograd.errors import AxisError, DataError, describe
+from autograd.nests import leaves
 
 Axis = int | Sequence[int] | None
 _NOT_REAL = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates", "m": "durations"}
@@ -86,9 +87,7 @@ def no_out(name: str, x: Any, out: object) -> None:
 
 def holds_operands(x: Any) -> bool:
     """Whether x is a list, nested or not, with a Value or an expression in it."""
-    return isinstance(x, (list, tuple)) and any(
-        isinstance(item, Operand) or holds_operands(item) for item in x
-    )
+    return isinstance(x, (list, tuple)) and any(isinstance(item, Operand) for item in leaves(x))
 
 
 def is_value(x: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Elementwise, chain
-from autograd.engine.support.arrays import Array
+from autograd.engine.support.arrays import Array, dtype_of, shape_of
 from autograd.ops.arguments import is_value, no_out
 
 # Comparisons and tests have no derivative, and give plain NumPy results.
@@ -141,7 +141,7 @@ minimum = Elementwise(
 )
 where: Elementwise = Elementwise(
     "where",
-    np.where,
+    lambda test, x, y: _where(test, x, y),
     (None, lambda out, test, x, y: test != 0, lambda out, test, x, y: test == 0),
     gate=True,
     selects=True,
@@ -227,6 +227,12 @@ nan_to_zero = Elementwise(
     gate=True,
     stands_for=lambda x, test: x,
 )
+
+
+def _where(test: Any, x: Any, y: Any) -> Any:
+    if dtype_of(test).kind == "b" and shape_of(test) and np.isscalar(x) and np.isscalar(y):
+        return np.where([False, True], x, y).take(test)  # a look-up has no branch to mispredict
+    return np.where(test, x, y)
 
 
 def _by_exponent(out: Any, x: Any, y: Any) -> Any:

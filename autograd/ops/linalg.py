@@ -17,13 +17,23 @@ from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
 from autograd.ops.summation import LONG_PRODUCT, is_long_product, product_in_blocks
 
+LARGE = 16_384  # elements
 
-def _matmul(a: Any, b: Any) -> Any:
+
+def _matmul(a: Any, b: Any, upstream: int | None = None) -> Any:
+    """`a @ b`. In a rule, `upstream` says which of the two factors is the gradient."""
+    result = _product(a, b)
+    if upstream is None or not may_be_spoiled(result, upstream):
+        return result
+    return sparing_zeros(_product, (a, b), upstream)
+
+
+def _product(a: Any, b: Any) -> Any:
     try:
         if a.size > LONG_PRODUCT and is_long_product(a, b) and b.shape[-2:][:1] == a.shape[-1:]:
             return product_in_blocks(a, b)
-        # `dot` has half the overhead of `matmul`, and on matrices they are the same.
-        return a.dot(b) if a.ndim == 2 == b.ndim else np.matmul(a, b)
+        # On matrices these are the same. `dot` starts sooner, but first fills its result with 0.
+        return a.dot(b) if a.ndim == 2 == b.ndim and a.size < LARGE else np.matmul(a, b)
     except (AttributeError, ValueError):
         left, right = np.shape(a), np.shape(b)
         if not left or not right:
@@ -80,13 +90,7 @@ def _right_rule(g: Any, out: Any, a: Any, b: Any, upstream: int | None = None) -
     return matmul_op(_T(a), g, upstream=1)
 
 
-# In a rule, `upstream` says which factor is the gradient.
-matmul_op: Op = Op(
-    "matmul",
-    lambda a, b, upstream=None: sparing_zeros(_matmul, (a, b), upstream),
-    (_left_rule, _right_rule),
-    reads=[[1], [0]],
-)
+matmul_op: Op = Op("matmul", _matmul, (_left_rule, _right_rule), reads=[[1], [0]])
 
 
 @overload

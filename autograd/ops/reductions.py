@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Array, Shape, dtype_of, shape_of
+from autograd.engine.support.arrays import Array, Shape, Tensor, dtype_of, shape_of
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of, no_out
 from autograd.ops.elementwise import (
@@ -39,11 +39,12 @@ from autograd.ops.shapes import (
 )
 from autograd.ops.summation import add_up, running_totals
 
+SHORT_ROW = 32  # elements
+
 
 def count(x: Any, axis: Shape) -> int:
     """How many elements go into each result."""
-    shape = shape_of(x)
-    return math.prod([shape[a] for a in axis])
+    return math.prod(map(shape_of(x).__getitem__, axis))
 
 
 def kept(reduced: Array, x: Any, axis: Shape) -> Array:
@@ -59,6 +60,8 @@ def spread(g: Array, x: Any, axis: Shape) -> Array:
 
 def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
     """Of 0 and -0, `zero` wins. NumPy's choice would depend on the length of the array."""
+    if axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW:
+        x = np.asfortranarray(x)  # NumPy is slow to start each row, so let it run down the columns
     out = pick.reduce(x, axis, keepdims=keepdims)
     if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
         return out
@@ -106,18 +109,20 @@ def _norm(x: Any, axis: Shape, keepdims: bool) -> Any:
     return root * scale.reshape(root.shape)
 
 
-def _center(x: Any, axis: Shape) -> Any:
-    if count(x, axis) == 0:
-        return x * 1.0
+def average(x: Array, axis: Shape, keepdims: bool = True) -> Array:
+    return sum_op(x, axis=axis, keepdims=keepdims) / count(x, axis)  # type: ignore[no-any-return]
+
+
+def _center(x: Tensor, axis: Shape) -> Tensor:
     # Shifted first, so that equal elements give exact zeros although their mean is rounded.
-    shifted = x - x[tuple(slice(1 if a in axis else None) for a in range(len(shape_of(x))))]
-    return shifted - mean(shifted, axis, keepdims=True)
+    shifted: Tensor = x - x[tuple([slice(1 if a in axis else None) for a in range(x.ndim)])]
+    return shifted - average(shifted, axis)
 
 
 sum_op = Op("sum", add_up, lambda g, out, x, axis, keepdims: spread(g, x, axis), affine=True)
 mean_op: Op = Op(
     "mean",
-    lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / count(x, axis),
+    average,
     lambda g, out, x, axis, keepdims: spread(g / count(x, axis), x, axis),
     composite=True,
     affine=True,
@@ -134,7 +139,7 @@ norm_op = Op(
 center_op: Op = Op(
     "center",
     _center,
-    lambda g, out, x, axis: g - mean(g, axis, keepdims=True),
+    lambda g, out, x, axis: g - average(g, axis),
     composite=True,
     affine=True,
 )

@@ -1,26 +1,39 @@
-"""Long float32 sums that keep their digits.
+"""How sums are added up: short ones quickly, and long float32 ones without losing their digits.
 
 A running float32 total soon dwarfs each new term and rounds much of it away: added one by one,
 two million times 0.1 is 1.5% short. So a long sum keeps its total in float64.
 """
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from autograd.engine.support.arrays import FLOAT32, FLOAT64, Shape, dtype_of
+from autograd.engine.support.arrays import FLOAT32, FLOAT64, FLOATS, DType, Shape, dtype_of
 
 LONG_SUM = 4096  # terms
 LONG_PRODUCT = 8192  # terms in each element of a matrix product
 
 
-def accumulator(dtype: np.dtype[Any], terms: int) -> np.dtype[Any]:
+def accumulator(dtype: DType, terms: int) -> DType:
     """The dtype in which to add up this many terms."""
     return FLOAT64 if terms > LONG_SUM and dtype == FLOAT32 else dtype
 
 
-def add_up(x: Any, axis: Shape, keepdims: Any) -> Any:
+@functools.lru_cache(maxsize=64)
+def _ones(length: int, dtype: DType) -> NDArray[Any]:
+    return np.ones(length, dtype)
+
+
+def add_up(x: Any, axis: Shape, keepdims: bool) -> Any:
+    """The forward function of `sum`."""
+    is_matrix = type(x) is np.ndarray and x.ndim == 2 and x.dtype in FLOATS
+    if is_matrix and len(axis) == 1 and 1 < (length := x.shape[axis[0]]) <= LONG_SUM:
+        # As a product with ones, BLAS adds up rows or columns several times faster than NumPy.
+        sums = (x if axis[0] else x.T).dot(_ones(length, x.dtype))
+        return (sums[:, None] if axis[0] else sums[None]) if keepdims else sums
     if getattr(x, "size", 1) <= LONG_SUM or _is_added_in_pairs(x, axis):
         return np.add.reduce(x, axis, keepdims=keepdims)
     dtype = accumulator(x.dtype, math.prod([x.shape[a] for a in axis]))

@@ -6,18 +6,25 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.engine.op import Elementwise
+from autograd.engine.op import Elementwise, chain
+from autograd.engine.support.arrays import Numeric, dtype_of
 from autograd.engine.value import Value
 from autograd.ops.elementwise import where
+from autograd.ops.shapes import cast
 from nn.checks import number, one_of
 from nn.functional.gaussian import normal_cdf, normal_pdf
 from nn.functional.inputs import as_value
-from nn.functional.quick import either, times
+
+
+def _slope(x: Numeric, negative_slope: float) -> Numeric:
+    """1 where x is positive, and `negative_slope` elsewhere."""
+    return where(x > 0, 1.0, cast(negative_slope, dtype_of(x)))
+
 
 leaky_relu_op = Elementwise(
     "leaky_relu",
     lambda x, slope: (np.maximum if slope <= 1 else np.minimum)(x, slope * x if slope else 0.0),
-    lambda out, x, slope: either(x > 0, 1.0, slope, x),
+    lambda out, x, slope: _slope(x, slope),
     composite=True,
     gate=True,
 )
@@ -31,21 +38,21 @@ def _elu(x: Any, alpha: float) -> Any:
 
 def _elu_derivative(out: Any, x: Any, alpha: float) -> Any:
     curve = ops.exp(ops.minimum(x, 0.0))
-    return curve if alpha == 1 else either(x > 0, 1.0, alpha, x) * curve
+    return curve if alpha == 1 else _slope(x, alpha) * curve
 
 
 elu_op = Elementwise("elu", _elu, _elu_derivative, composite=True)
-# In these three, `times` keeps 0 × ∞ from making a NaN at x = ±∞.
+# In these three, `chain` keeps 0 × ∞ from making a NaN at x = ±∞.
 silu_op = Elementwise(
     "silu",
-    lambda x: times(ops.sigmoid.forward(x), x),
-    lambda out, x: (s := ops.sigmoid(x)) + times(1 - s, out),
+    lambda x: chain(ops.sigmoid.forward(x), x),
+    lambda out, x: (s := ops.sigmoid(x)) + chain(1 - s, out),
     composite=True,
 )
 gelu_op = Elementwise(
     "gelu",
-    lambda x: times(normal_cdf(x), x),
-    lambda out, x: normal_cdf(x) + times(normal_pdf(x), x),
+    lambda x: chain(normal_cdf(x), x),
+    lambda out, x: normal_cdf(x) + chain(normal_pdf(x), x),
     composite=True,
 )
 # ½(1 + tanh u) is σ(2u), which keeps its digits in the left tail.
@@ -58,9 +65,9 @@ def _gelu_gate(x: Any) -> Any:
 
 gelu_tanh_op = Elementwise(
     "gelu_tanh",
-    lambda x: times(_gelu_gate(x), x),
+    lambda x: chain(_gelu_gate(x), x),
     lambda out, x: (
-        (s := _gelu_gate(x)) + times(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
+        (s := _gelu_gate(x)) + chain(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
     ),
     composite=True,
 )

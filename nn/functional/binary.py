@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Elementwise, chain
-from autograd.engine.support.arrays import dtype_of
-from autograd.engine.support.scope import current_scope
+from autograd.engine.support.arrays import Numeric, dtype_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.elementwise import complement, sigmoid, softplus, where
 from autograd.ops.shapes import cast
 from nn.functional.inputs import data_of, first_outside, is_tracked, plain, within
-from nn.functional.quick import times
 from nn.functional.reduction import Pointwise, paired, warn_if_squashed
 from nn.functional.saturation import epsilon, logits_of, rounding_error, smallest_divisor
 
@@ -37,72 +35,58 @@ off_zero = Elementwise(
 )
 
 
-def _weighted(weight: Any, x: Any) -> Any:
-    return x if weight is None else chain(weight, x)
-
-
-def _logs(p: Any) -> tuple[Any, Any]:
+def _logs(p: Numeric) -> tuple[Numeric, Numeric]:
+    """log p and log(1 − p), but finite."""
     return np.where(p <= 0, LOG_OF_ZERO, np.log(p)), np.where(p >= 1, LOG_OF_ZERO, np.log1p(-p))
 
 
-def _on_probabilities(p: Any, y: Any, w: Any = None) -> Any:
+def _bce(p: Numeric, y: Numeric, *_: Numeric) -> Numeric:
     log_p, log_q = _logs(p)
-    return _weighted(w, (y - 1) * log_q - y * log_p)
+    return (y - 1) * log_q - y * log_p
 
 
-def _by_target(p: Any, y: Any, w: Any = None) -> Any:
+def _by_target(p: Numeric, *_: Numeric) -> Numeric:
     log_p, log_q = _logs(p)
-    return _weighted(w, log_q - log_p)
+    return log_q - log_p
 
 
-def _on_logits(z: Any, y: Any, w: Any = None) -> Any:
-    # The first term is max(z, 0) − y z, in a form that neither cancels nor fails at ±∞.
-    return _weighted(w, times((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))))
-
-
+# These three have the same value. They differ in how the gradient copes with a p near 0 or 1.
 bce_op = Pointwise(
     "binary_cross_entropy",
-    _on_probabilities,
-    lambda p, y, w=None: _weighted(w, (1 - y) / off_zero(1 - p) - y / off_zero(p)),
+    _bce,
+    lambda p, y: (1 - y) / off_zero(1 - p) - y / off_zero(p),
     _by_target,
-    None,
 )
-bce_with_logits_op = Pointwise(
-    "bce_with_logits",
-    _on_logits,
-    lambda z, y, w=None: _weighted(w, sigmoid(z) - y),
-    lambda z, y, w=None: _weighted(w, -z),
-    None,
-)
-# With the positives weighted by k.
-bce_with_pos_weight_op = Pointwise(
-    "bce_with_logits",
-    lambda z, y, k, w=None: _weighted(w, chain(k * y, softplus(-z)) + chain(1 - y, softplus(z))),
-    lambda z, y, k, w=None: _weighted(w, (1 - y) * sigmoid(z) - k * y * sigmoid(-z)),
-    lambda z, y, k, w=None: _weighted(w, k * softplus(-z) - softplus(z)),
-    None,
-    None,
-)
-# The next two have the value of `bce_op`, and differ from it only in their gradient.
 # For p = σ(z). The gradient goes through p wherever a float can hold it, and else straight to z.
 bce_of_sigmoid_op = Pointwise(
     "binary_cross_entropy",
-    lambda p, y, z, w=None: _on_probabilities(p, y, w),
-    lambda p, y, z, w=None: _weighted(
-        w, where(abs(z) > SATURATED, 0.0, (1 - y) / complement(p, z) - y / p)
-    ),
-    lambda p, y, z, w=None: _by_target(p, y, w),
-    lambda p, y, z, w=None: _weighted(w, where(abs(z) > SATURATED, sigmoid(z) - y, 0.0)),
-    None,
+    _bce,
+    lambda p, y, z: where(abs(z) > SATURATED, 0.0, (1 - y) / complement(p, z) - y / p),
+    _by_target,
+    lambda p, y, z: where(abs(z) > SATURATED, sigmoid(z) - y, 0.0),
 )
 # For a p that may be off by `error`. Dividing by the most that p and 1 − p could be keeps the
 # gradient from exceeding the true one.
 bce_of_rounded_op = Pointwise(
     "binary_cross_entropy",
-    lambda p, y, error, w=None: _on_probabilities(p, y, w),
-    lambda p, y, error, w=None: _weighted(w, (1 - y) / (abs(1 - p) + error) - y / (abs(p) + error)),
-    lambda p, y, error, w=None: _by_target(p, y, w),
+    _bce,
+    lambda p, y, error: (1 - y) / (abs(1 - p) + error) - y / (abs(p) + error),
+    _by_target,
     None,
+)
+bce_with_logits_op = Pointwise(
+    "bce_with_logits",
+    # The first term is max(z, 0) − y z, in a form that neither cancels nor fails at ±∞.
+    lambda z, y: chain((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))),
+    lambda z, y: sigmoid(z) - y,
+    lambda z, y: -z,
+)
+# With the positives weighted by k.
+bce_with_pos_weight_op = Pointwise(
+    "bce_with_logits",
+    lambda z, y, k: chain(k * y, softplus(-z)) + chain(1 - y, softplus(z)),
+    lambda z, y, k: (1 - y) * sigmoid(z) - k * y * sigmoid(-z),
+    lambda z, y, k: k * softplus(-z) - softplus(z),
     None,
 )
 
@@ -128,7 +112,7 @@ def binary_cross_entropy(
     weights = _weights("weight", weight, p)
     # Between these bounds, p and 1 − p have nearly all their digits.
     highest = 0.95 if p.dtype == np.float32 else 0.9999
-    if not current_scope().trace and within(p.raw, 1e-4, highest):
+    if within(p.raw, 1e-4, highest):
         return bce_op(p, y, *weights, reduction=reduction)
     if (z := logits_of(p)) is not None:
         return bce_of_sigmoid_op(p, y, z, *weights, reduction=reduction)

@@ -7,11 +7,11 @@ import numpy as np
 
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import shape_of
-from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
+from autograd.ops.reductions import sum_op
 from autograd.ops.shapes import cast, moveaxis
 from nn.checks import number, whole
 from nn.functional.inputs import (
@@ -26,7 +26,6 @@ from nn.functional.inputs import (
     shaped,
     within,
 )
-from nn.functional.quick import times, total
 from nn.functional.reduction import check_reduction, reduced, share, warn_if_squashed
 
 # In these ops the classes lie along the last axis.
@@ -39,7 +38,7 @@ def _last(x: Any) -> tuple[int]:
 
 
 def _total(x: Any, keepdims: bool = False) -> Any:
-    return total(x, _last(x), keepdims)
+    return sum_op(x, axis=_last(x), keepdims=keepdims)
 
 
 def _nll(log_p: Any, t: Any, reduction: str) -> Any:
@@ -51,44 +50,33 @@ def _per_row(g: Any, z: Any, reduction: str) -> Any:
     return g[..., None] if shape_of(g) else share(g, math.prod(z.shape[:-1]), reduction)
 
 
-def _cross_entropy(z: Any, y: Any, reduction: str) -> Any:
-    if type(z) is type(y) is np.ndarray and z.ndim == 2:  # indexing is quicker than a one-hot
-        shifted = _shifted(z)
-        losses = np.log(_total(np.exp(shifted))) - shifted[np.arange(len(z)), y]
-        return reduced(losses, reduction)
-    return _nll(log_softmax_op(z, axis=_last(z)), onehot(y, classes=z.shape[-1]), reduction)
+def _cross_entropy(z: Any, t: Any, reduction: str) -> Any:
+    return _nll(log_softmax_op(z, axis=_last(z)), t, reduction)
 
 
 def _labels_rule(g: Any, out: Any, z: Any, y: Any, reduction: str) -> Any:
-    if type(z) is type(y) is np.ndarray and z.ndim == 2:
-        error = np.exp(_shifted(z))
-        error /= _total(error, keepdims=True)
-        error[np.arange(len(z)), y] -= 1
-    else:
-        error = softmax_op(z, axis=_last(z)) - onehot(y, classes=z.shape[-1])
-    return times(_per_row(g, z, reduction), error)
-
-
-def _shifted(z: Any) -> Any:
-    return z - z[np.arange(len(z)), z.argmax(1), None]  # `max` is slow along short rows
+    error = softmax_op(z, axis=_last(z)) - onehot(y, classes=z.shape[-1])
+    return chain(_per_row(g, z, reduction), error)
 
 
 def _scores_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
     error = chain(_total(t, keepdims=True), softmax_op(z, axis=_last(z))) - t
-    return times(_per_row(g, z, reduction), error)
+    return chain(_per_row(g, z, reduction), error)
 
 
 def _targets_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
     return chain(_per_row(g, z, reduction), -log_softmax_op(z, axis=_last(z)))
 
 
-cross_entropy_op = Op("cross_entropy", _cross_entropy, (_labels_rule, None), composite=True)
+cross_entropy_op = Op(
+    "cross_entropy",
+    lambda z, y, reduction: _cross_entropy(z, onehot(y, classes=z.shape[-1]), reduction),
+    (_labels_rule, None),
+    composite=True,
+)
 # Against any weights t on the classes: probabilities, or labels smoothed, weighted or ignored.
 soft_cross_entropy_op = Op(
-    "cross_entropy",
-    lambda z, t, reduction: _nll(log_softmax_op(z, axis=_last(z)), t, reduction),
-    (_scores_rule, _targets_rule),
-    composite=True,
+    "cross_entropy", _cross_entropy, (_scores_rule, _targets_rule), composite=True
 )
 nll_op = Op(
     "nll_loss",
@@ -127,8 +115,7 @@ def cross_entropy(
         return soft_cross_entropy_op(z, t, reduction=reduction)
     labels = _labels("cross_entropy", y, z)
     is_plain = weight is None and not smoothing and not 0 <= ignore_index < classes
-    # A compiled step cannot know that no later batch holds the ignored label.
-    if is_plain and not isinstance(labels, Expr) and within(labels, 0, classes - 1):
+    if is_plain and within(labels, 0, classes - 1):
         return cross_entropy_op(z, labels, reduction=reduction)
     t, reduction = _label_weights(labels, z, weight, ignore_index, smoothing, reduction)
     return soft_cross_entropy_op(z, t, reduction=reduction)

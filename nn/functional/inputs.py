@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Operand
-from autograd.engine.support.expr import Expr
 from autograd.engine.support.storage import would_be_tracked
 from autograd.engine.value import Value, constant
 from autograd.errors import DataError, GradientError, describe
@@ -17,7 +16,7 @@ from nn.tables import as_numbers
 
 
 def shaped(x: Any) -> Any:
-    """x as something with a shape: a Value, an expression or an array of numbers."""
+    """x as something with a shape: a Value or an array of numbers."""
     if isinstance(x, Operand) or (type(x) is np.ndarray and x.dtype.kind in "fiub"):
         return x
     return stack(x) if holds_operands(x) else as_numbers(x)
@@ -53,14 +52,12 @@ def is_tracked(x: Any) -> bool:
 
 def within(x: Any, low: float, high: float) -> bool:
     """Whether every element is between the bounds. A NaN is not."""
-    if type(x) is np.ndarray:  # argmin and argmax take a fifth of the time of min and max
-        return not x.size or bool(low <= x.item(x.argmin()) and x.item(x.argmax()) <= high)
-    return bool(np.all((low <= x) & (x <= high)))
+    return bool(np.logical_and(low <= x, x <= high).all())
 
 
 def first_outside(x: Any, low: float, high: float) -> str:
-    """The element that `within` objected to, for an error."""
-    data = np.asarray(x.example if isinstance(x, Expr) else x)
+    """The first element that is not between the bounds, written for an error message."""
+    data = np.asarray(x)
     return f"{data[~((low <= data) & (data <= high))].flat[0]:g}"
 
 

@@ -4,16 +4,16 @@ import math
 from typing import Any
 
 from autograd import random
-from autograd.engine.op import Elementwise, Op
+from autograd.engine.op import Elementwise, Op, chain
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
 from autograd.ops.indexing import ARRAY, getitem_op
+from autograd.ops.linalg import matmul_op
 from autograd.ops.shapes import reshape_op
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
-from nn.functional.quick import over_batch, product, times
 
 
 def _rows(x: Any) -> Any:
@@ -23,16 +23,16 @@ def _rows(x: Any) -> Any:
 
 
 def _linear(x: Any, w: Any, b: Any = None) -> Any:
-    return product(x, w.T) if b is None else product(x, w.T) + b
+    return matmul_op(x, w.T) if b is None else matmul_op(x, w.T) + b
 
 
 linear_op = Op(
     "linear",
     _linear,
     (
-        lambda g, out, x, w, b=None: product(g, w, upstream=0),
-        lambda g, out, x, w, b=None: product(_rows(g).T, _rows(x), upstream=0),
-        lambda g, out, x, w, b: over_batch(g, b),
+        lambda g, out, x, w, b=None: matmul_op(g, w, upstream=0),
+        lambda g, out, x, w, b=None: matmul_op(_rows(g).T, _rows(x), upstream=0),
+        lambda g, out, x, w, b: g,
     ),
     composite=True,
     reads=[[1], [0], []],
@@ -49,8 +49,7 @@ def linear(input: Any, weight: Any, bias: Any = None) -> Value:
     operands = (x, w) if bias is None else (x, w, b := as_input(bias, dtype))
     if bias is not None and b.shape != shape[:1]:
         raise ShapeError(f"linear of {describe(*operands)}: the bias must have shape {shape[:1]}")
-    out: Value = w.apply(linear_op, operands, {})
-    return out
+    return linear_op(*operands)
 
 
 def _wrong_features(x: Any, w: Value) -> str:
@@ -81,7 +80,7 @@ def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Value:
 
 dropout_op = Elementwise(
     "dropout",
-    lambda x, mask: times(mask, x),
+    lambda x, mask: chain(mask, x),
     (lambda out, x, mask: mask, None),
     composite=True,
     gate=True,

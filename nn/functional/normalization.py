@@ -6,64 +6,41 @@ from typing import Any
 
 import numpy as np
 
-from autograd.engine.op import Op
-from autograd.engine.support.arrays import Shape, may_hold_nan
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Shape
 from autograd.engine.support.storage import would_be_tracked
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
 from autograd.ops.elementwise import sqrt
-from autograd.ops.reductions import center_op
-from nn.functional.inputs import as_input, as_value, data_of, shaped, within
-from nn.functional.quick import average, over_batch, times
-
-_LARGEST = float(np.finfo(np.float32).max)
+from autograd.ops.reductions import average, center_op
+from nn.functional.inputs import as_input, as_value, data_of, shaped
 
 
-def _moments(x: Any, axis: Shape) -> tuple[Any, Any, Any]:
-    """The mean, the deviations from it, and the variance."""
-    mean = average(x, axis)
-    deviations = x - mean
-    return mean, deviations, average(deviations * deviations, axis)
+def _rms(x: Any, axis: Shape, eps: float) -> Any:
+    """√(mean(x²) + eps). Of deviations from a mean, this is the standard deviation."""
+    squares = average(x * x, axis)
+    if np.isfinite(squares).all():
+        return np.sqrt(squares + eps)
+    scale = 1 + average(abs(x), axis)  # the squares overflow long before their root does
+    return scale * np.sqrt(average(np.square(x / scale), axis) + eps / scale / scale)
 
 
-def _centred(x: Any, axis: Shape, eps: float) -> tuple[Any, Any]:
-    """The deviations from the mean, and √(variance + eps)."""
-    if type(x) is np.ndarray:
-        mean, deviations, variance = _moments(x, axis)
-        if within(variance, 1e-6 * float(np.vdot(mean, mean)) - eps, _LARGEST):
-            return deviations, np.sqrt(variance + eps)
-    # With care: the mean's rounding can exceed the spread, and squares overflow before it does.
-    deviations = center_op(x, axis=axis)
-    scale = 1 + average(abs(deviations), axis)
-    scaled = deviations / scale
-    return deviations, scale * np.sqrt(average(scaled * scaled, axis) + eps / scale / scale)
+def _normalize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
+    along_out = chain(average(chain(g, out), axis), out)
+    return chain(g - along_out, 1 / _rms(x, axis, eps))
 
 
-def _standardize(x: Any, axis: Shape, eps: float) -> Any:
-    deviations, spread = _centred(x, axis, eps)
-    return deviations / spread
-
-
-def _standardize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
-    def using(multiply: Any) -> Any:
-        along_out = multiply(average(multiply(g, out), axis), out)
-        return multiply(g - average(g, axis) - along_out, 1 / _centred(x, axis, eps)[1])
-
-    # Only a NaN can come of a zero that should have won, so one look at the result is enough.
-    if type(g) is type(x) is np.ndarray and not may_hold_nan(gradient := using(np.multiply)):
-        return gradient
-    return using(times)
-
-
-standardize_op = Op("standardize", _standardize, _standardize_rule, composite=True)
+normalize_op = Op(
+    "normalize", lambda x, axis, eps: x / _rms(x, axis, eps), _normalize_rule, composite=True
+)
 rescale_op = Op(
     "rescale",
     lambda x, w, b: x * w + b,
     (
-        lambda g, out, x, w, b: times(g, w),
-        lambda g, out, x, w, b: over_batch(times(g, x), w),
-        lambda g, out, x, w, b: over_batch(g, b),
+        lambda g, out, x, w, b: chain(g, w),
+        lambda g, out, x, w, b: chain(g, x),
+        lambda g, out, x, w, b: g,
     ),
     composite=True,
 )
@@ -103,7 +80,8 @@ def layer_norm(
     first = (ndim := x.ndim) - len(shape)
     if x.shape[first:] != shape:
         raise ShapeError(f"LayerNorm takes features of shape {shape}, but got {describe(x)}")
-    return _scaled(standardize_op(x, axis=tuple(range(first, ndim)), eps=eps), weight, bias, shape)
+    axis = tuple(range(first, ndim))
+    return _scaled(normalize_op(center_op(x, axis=axis), axis=axis, eps=eps), weight, bias, shape)
 
 
 def batch_norm(
@@ -145,12 +123,13 @@ def batch_norm(
             f"batch_norm needs more than one sample to train on, but got {describe(x)}: call "
             "net.eval() to predict, or drop a last batch of one with drop_last=True"
         )
+    deviations = center_op(x, axis=axis)
     if running_mean is not None:
         if not (isinstance(running_mean, Value) and isinstance(running_var, Value)):
             raise DataError("batch_norm updates its running statistics, so pass them as nn.Buffer")
         with np.errstate(all="ignore"):
-            mean, _, variance = _moments(x.raw, axis)
+            mean, variance = average(x.raw, axis), average(np.square(deviations.raw), axis)
             unbiased = variance.ravel() * (samples / (samples - 1))
             running_mean.data += momentum * (mean.ravel() - running_mean.raw)
             running_var.data += momentum * (unbiased - running_var.raw)
-    return _scaled(standardize_op(x, axis=axis, eps=eps), weight, bias, shape)
+    return _scaled(normalize_op(deviations, axis=axis, eps=eps), weight, bias, shape)

@@ -2,18 +2,18 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from autograd.engine.op import Op
-from autograd.engine.support.arrays import Shape, shape_of
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Numeric, Settings, Shape, shape_of
 from autograd.engine.support.declarations import Rule
-from autograd.engine.support.scope import untraced
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
+from autograd.ops.reductions import sum_op
 from nn.checks import one_of
 from nn.functional.inputs import as_input, as_value
-from nn.functional.quick import times, total
 
 REDUCTIONS = ("mean", "sum", "none")
 
@@ -26,18 +26,17 @@ def check_reduction(name: str, x: Any, reduction: str) -> None:
 
 
 def warn_if_squashed(name: str, x: Value, squash: Op) -> None:
-    """Such a network still trains, but badly, so nothing else would show the mistake."""
+    """Warn if x has been through `squash`, which the loss applies again. That trains, but badly."""
     if x.op is squash:
         message = f"{name} applies {squash} itself, and got the result of one: pass the raw scores"
-        with untraced():
-            warnings.warn(message, stacklevel=3)
+        warnings.warn(message, stacklevel=3)
 
 
 def reduced(losses: Any, reduction: str) -> Any:
     shape = shape_of(losses)
     if reduction == "none" or not shape:
         return losses
-    summed = total(losses, tuple(range(len(shape))))
+    summed = sum_op(losses, axis=tuple(range(len(shape))), keepdims=False)
     return summed / math.prod(shape) if reduction == "mean" else summed
 
 
@@ -47,21 +46,29 @@ def share(g: Any, count: int, reduction: str) -> Any:
 
 
 class Pointwise(Op):
-    """A loss on each element, then its reduction. It is declared by one derivative per input."""
+    """A loss on each element, then its reduction. It is declared by one derivative per input.
 
-    def __init__(self, name: str, loss: Callable[..., Any], *derivatives: Rule | None) -> None:
-        def forward(*inputs: Any, reduction: str, **settings: Any) -> Any:
-            return reduced(loss(*inputs, **settings), reduction)
+    It may be called with one operand more than it declares: a weight for each element's loss.
+    """
 
-        super().__init__(name, forward, [d and _rule(d) for d in derivatives], composite=True)
+    def __init__(self, name: str, loss: Rule, *derivatives: Rule | None) -> None:
+        count = len(derivatives)
 
+        def weighted(function: Rule, operands: Sequence[Numeric], settings: Settings) -> Numeric:
+            each: Numeric = function(*operands[:count], **settings)
+            return chain(operands[count], each) if len(operands) > count else each
 
-def _rule(derivative: Rule) -> Rule:
-    def rule(g: Any, out: Any, *inputs: Any, reduction: str, **settings: Any) -> Any:
-        count = math.prod(shape_of(inputs[0]))
-        return times(share(g, count, reduction), derivative(*inputs, **settings))
+        def forward(*operands: Numeric, reduction: str, **settings: float) -> Numeric:
+            return reduced(weighted(loss, operands, settings), reduction)
 
-    return rule
+        def rule(
+            derivative: Rule, g: Numeric, out: Numeric, *xs: Numeric, reduction: str, **how: float
+        ) -> Numeric:
+            g = share(g, math.prod(shape_of(xs[0])), reduction)
+            return chain(g, weighted(derivative, xs, how))
+
+        rules = [derivative and partial(rule, derivative) for derivative in derivatives]
+        super().__init__(name, forward, [*rules, None], composite=True)
 
 
 def paired(name: str, input: Any, target: Any, reduction: str) -> tuple[Value, Any]:
