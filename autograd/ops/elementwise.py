@@ -162,7 +162,7 @@ clamp = Elementwise(
 # Activations
 relu = Elementwise(
     "relu",
-    lambda x: np.maximum(x, 0.0),
+    lambda x: np.maximum(x, _zeros_along(x)),
     lambda out, x: x > 0,
     composite=True,
     gate=True,
@@ -227,6 +227,12 @@ nan_to_zero = Elementwise(
     gate=True,
     stands_for=lambda x, test: x,
 )
+
+
+def _zeros_along(x: Any) -> Any:
+    """0, or for a large array a row of zeros, with which `np.maximum` is over twice as quick."""
+    is_large = type(x) is np.ndarray and x.size > 16_384 and x.shape[-1] >= 32
+    return np.zeros(x.shape[-1], x.dtype) if is_large else 0.0
 
 
 def _where(test: Any, x: Any, y: Any) -> Any:

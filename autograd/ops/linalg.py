@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd.engine.op import Op, Recorder, chain
 from autograd.engine.support.arrays import Array, may_hold_nan, shape_of
@@ -18,6 +19,7 @@ from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape
 from autograd.ops.summation import LONG_PRODUCT, is_long_product, product_in_blocks
 
 LARGE = 16_384  # elements
+FEW_ROWS = 64
 
 
 def _matmul(a: Any, b: Any, upstream: int | None = None) -> Any:
@@ -32,8 +34,7 @@ def _product(a: Any, b: Any) -> Any:
     try:
         if a.size > LONG_PRODUCT and is_long_product(a, b) and b.shape[-2:][:1] == a.shape[-1:]:
             return product_in_blocks(a, b)
-        # On matrices these are the same. `dot` starts sooner, but first fills its result with 0.
-        return a.dot(b) if a.ndim == 2 == b.ndim and a.size < LARGE else np.matmul(a, b)
+        return _of_matrices(a, b) if a.ndim == 2 == b.ndim else np.matmul(a, b)
     except (AttributeError, ValueError):
         left, right = np.shape(a), np.shape(b)
         if not left or not right:
@@ -41,6 +42,16 @@ def _product(a: Any, b: Any) -> Any:
         if left[-1] != (rows := right[-2:][0]):
             raise ValueError(f"the left has {left[-1]} columns, the right {rows} rows") from None
         return np.matmul(a, b)
+
+
+def _of_matrices(a: NDArray[Any], b: NDArray[Any]) -> Any:
+    """The same product three ways. Which is quickest depends on the shapes."""
+    (rows, inner), columns = a.shape, b.shape[1]
+    if b.size >= LARGE and 1 < rows <= min(FEW_ROWS, inner) and b.flags.f_contiguous:
+        return b.T.dot(a.T).T.copy()  # BLAS is slow to read a large transposed factor on the right
+    if rows * columns >= LARGE and inner > 1:
+        return a @ b
+    return a.dot(b)  # starts sooner than `@`, but first fills its result with zeros
 
 
 def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream: int | None) -> Any:

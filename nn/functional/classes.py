@@ -50,8 +50,9 @@ def _per_row(g: Any, z: Any, reduction: str) -> Any:
     return g[..., None] if shape_of(g) else share(g, math.prod(z.shape[:-1]), reduction)
 
 
-def _cross_entropy(z: Any, t: Any, reduction: str) -> Any:
-    return _nll(log_softmax_op(z, axis=_last(z)), t, reduction)
+def _cross_entropy(z: Any, y: Any, reduction: str) -> Any:
+    log_p = log_softmax_op.forward(z, _last(z))
+    return 0.0 - reduced(log_p[(*np.indices(y.shape, sparse=True), y)], reduction)
 
 
 def _labels_rule(g: Any, out: Any, z: Any, y: Any, reduction: str) -> Any:
@@ -70,13 +71,16 @@ def _targets_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
 
 cross_entropy_op = Op(
     "cross_entropy",
-    lambda z, y, reduction: _cross_entropy(z, onehot(y, classes=z.shape[-1]), reduction),
+    _cross_entropy,
     (_labels_rule, None),
     composite=True,
 )
 # Against any weights t on the classes: probabilities, or labels smoothed, weighted or ignored.
 soft_cross_entropy_op = Op(
-    "cross_entropy", _cross_entropy, (_scores_rule, _targets_rule), composite=True
+    "cross_entropy",
+    lambda z, t, reduction: _nll(log_softmax_op(z, axis=_last(z)), t, reduction),
+    (_scores_rule, _targets_rule),
+    composite=True,
 )
 nll_op = Op(
     "nll_loss",

@@ -18,8 +18,7 @@ from nn.functional.inputs import as_indices, as_input, as_value, check_range, sh
 
 def _rows(x: Any) -> Any:
     """x as a matrix with one row for each sample."""
-    shape = x.shape
-    return x if len(shape) == 2 else x.reshape((math.prod(shape[:-1]), shape[-1]))
+    return x if x.ndim == 2 else x.reshape((math.prod(x.shape[:-1]), x.shape[-1]))
 
 
 def _linear(x: Any, w: Any, b: Any = None) -> Any:
