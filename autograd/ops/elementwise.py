@@ -185,7 +185,7 @@ softplus = Elementwise(
 # 1 - out, where out = sigmoid(x): taken from x, because out rounds to 1 long before this is 0.
 complement: Elementwise = Elementwise(
     "complement",
-    lambda out, x: sigmoid.forward(-x),
+    lambda out, x: 1 / (1 + np.exp(x)),
     (lambda _, out, x: -1, None),
     composite=True,
     stands_for=lambda out, x: 1 - out,

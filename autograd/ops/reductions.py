@@ -4,7 +4,7 @@ Inside an op, `axis` is always a tuple counted from the front.
 """
 
 import math
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -58,10 +58,15 @@ def spread(g: Array, x: Any, axis: Shape) -> Array:
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
 
 
+def by_columns(x: Array, axis: Shape) -> Any:
+    """x, laid out for a quick reduction. NumPy is slow to start a row, so short ones are turned."""
+    is_short = type(x) is np.ndarray and x.ndim == 2 and axis == (1,) and x.shape[1] <= SHORT_ROW
+    return np.asfortranarray(x) if is_short else x
+
+
 def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
     """Of 0 and -0, `zero` wins. NumPy's choice would depend on the length of the array."""
-    if axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW:
-        x = np.asfortranarray(x)  # NumPy is slow to start each row, so let it run down the columns
+    x = by_columns(x, axis)
     out = pick.reduce(x, axis, keepdims=keepdims)
     if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
         return out
@@ -109,13 +114,20 @@ def _norm(x: Any, axis: Shape, keepdims: bool) -> Any:
     return root * scale.reshape(root.shape)
 
 
-def average(x: Array, axis: Shape, keepdims: bool = True) -> Array:
-    return sum_op(x, axis=axis, keepdims=keepdims) / count(x, axis)  # type: ignore[no-any-return]
+def average(x: Tensor, axis: Shape, keepdims: bool = True) -> Any:
+    """The forward function of `mean`, which other ops use in theirs."""
+    total = add_up if type(x) is np.ndarray else sum_op
+    return total(x, axis=axis, keepdims=keepdims) / count(x, axis)
+
+
+@cache
+def _first_along(axis: Shape, ndim: int) -> tuple[slice, ...]:
+    return tuple(slice(1 if a in axis else None) for a in range(ndim))
 
 
 def _center(x: Tensor, axis: Shape) -> Tensor:
     # Shifted first, so that equal elements give exact zeros although their mean is rounded.
-    shifted: Tensor = x - x[tuple([slice(1 if a in axis else None) for a in range(x.ndim)])]
+    shifted: Tensor = x - x[_first_along(axis, x.ndim)]
     return shifted - average(shifted, axis)
 
 

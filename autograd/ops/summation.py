@@ -29,11 +29,12 @@ def _ones(length: int, dtype: DType) -> NDArray[Any]:
 
 def add_up(x: Any, axis: Shape, keepdims: bool) -> Any:
     """The forward function of `sum`."""
-    is_matrix = type(x) is np.ndarray and x.ndim == 2 and x.dtype in FLOATS
-    if is_matrix and len(axis) == 1 and 1 < (length := x.shape[axis[0]]) <= LONG_SUM:
+    if type(x) is np.ndarray and x.ndim == 2 and len(axis) == 1 and x.dtype in FLOATS:
         # As a product with ones, BLAS adds up rows or columns several times faster than NumPy.
-        sums = (x if axis[0] else x.T).dot(_ones(length, x.dtype))
-        return (sums[:, None] if axis[0] else sums[None]) if keepdims else sums
+        rows = x if axis[0] else x.T
+        if 1 < rows.shape[1] <= LONG_SUM:
+            sums = rows.dot(_ones(rows.shape[1], x.dtype))
+            return (sums[:, None] if axis[0] else sums[None]) if keepdims else sums
     if getattr(x, "size", 1) <= LONG_SUM or _is_added_in_pairs(x, axis):
         return np.add.reduce(x, axis, keepdims=keepdims)
     dtype = accumulator(x.dtype, math.prod([x.shape[a] for a in axis]))

@@ -20,7 +20,7 @@ from nn.functional.inputs import as_input, as_value, data_of, shaped
 def _rms(x: Any, axis: Shape, eps: float) -> Any:
     """√(mean(x²) + eps). Of deviations from a mean, this is the standard deviation."""
     squares = average(x * x, axis)
-    if np.isfinite(squares).all():
+    if not (squares == np.inf).any():
         return np.sqrt(squares + eps)
     scale = 1 + average(abs(x), axis)  # the squares overflow long before their root does
     return scale * np.sqrt(average(np.square(x / scale), axis) + eps / scale / scale)
