@@ -9,12 +9,12 @@ from autograd.engine.support.arrays import Array, Shape
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
 from autograd.ops.habits import numpy_keywords
-from autograd.ops.reductions import by_columns, kept, max_op, reduce, sum_op
+from autograd.ops.reductions import kept, max_op, reduce, sum_op
 
 
 def _shifted(x: Any, axis: Shape) -> Any:
     """x less its largest element, so that no exponential of it overflows."""
-    return x - by_columns(x, axis).max(axis, keepdims=True)
+    return x - max_op(x, axis=axis, keepdims=True)
 
 
 def _total(x: Any, axis: Shape) -> Any:

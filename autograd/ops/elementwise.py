@@ -214,7 +214,7 @@ step: Elementwise = Elementwise("step", lambda x, y: (np.sign(gap(x, y)) + 1) / 
 nonzero: Elementwise = Elementwise(
     "nonzero", lambda x: add(x, x == 0), positive.rules, composite=True, stands_for=lambda x: x
 )
-# A test, which a NaN in x passes too.
+# True where `test` is, and also where x is a NaN.
 or_nan = Elementwise(
     "or_nan", lambda test, x: test | (x != x), composite=True, stands_for=lambda test, x: test
 )
@@ -242,7 +242,7 @@ def _where(test: Any, x: Any, y: Any) -> Any:
 
 
 def _by_exponent(out: Any, x: Any, y: Any) -> Any:
-    """On Values, whose graph may be differentiated in turn, this is one op."""
+    """The derivative of xʸ by y. Values get it as one op, which can be differentiated again."""
     return power_log(x, y) if is_value(out) else chain(out, log(x))
 
 

@@ -138,7 +138,7 @@ def check_solve(a: Any, b: Any) -> None:
 
 
 class _Instead:
-    """A missing attribute. Catching these in `__getattr__` would slow down every other one."""
+    """An attribute that raises, with advice. A `__getattr__` would slow down all the others."""
 
     def __init__(self, spelling: str) -> None:
         self.spelling = spelling

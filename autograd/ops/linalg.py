@@ -55,7 +55,10 @@ def _of_matrices(a: NDArray[Any], b: NDArray[Any]) -> Any:
 
 
 def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream: int | None) -> Any:
-    """A sum of products, in which the zeros of `factors[upstream]` win as they do in `chain`."""
+    """`product(*factors)`, but a zero in `factors[upstream]` times an infinity or a NaN is zero.
+
+    That factor is a gradient, so this is what `chain` does, for a sum of products.
+    """
     result = product(*factors)
     if upstream is None or not may_hold_nan(result):
         return result
@@ -69,9 +72,10 @@ def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream:
 
 
 def may_be_spoiled(result: Any, upstream: int) -> bool:
-    """Whether `sparing_zeros` could change a matrix product. One line of it is enough to tell.
+    """Whether a matrix product may hold a NaN that came of a zero in the factor `upstream`.
 
-    An infinity or a NaN in the other factor shows in every row, or every column, of the result.
+    That takes an infinity or a NaN in the other factor, which would show in every row, or every
+    column, of the result. So one of them is enough to look at.
     """
     if result.size < 1024 or result.ndim != 2:
         line = result.ravel("K")

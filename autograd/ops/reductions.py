@@ -54,19 +54,14 @@ def kept(reduced: Array, x: Any, axis: Shape) -> Array:
 
 
 def spread(g: Array, x: Any, axis: Shape) -> Array:
-    """Each result's gradient, handed to every element that went into it."""
+    """The gradient of a sum: each result's gradient, repeated for every element in that sum."""
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
 
 
-def by_columns(x: Array, axis: Shape) -> Any:
-    """x, laid out for a quick reduction. NumPy is slow to start a row, so short ones are turned."""
-    is_short = type(x) is np.ndarray and x.ndim == 2 and axis == (1,) and x.shape[1] <= SHORT_ROW
-    return np.asfortranarray(x) if is_short else x
-
-
 def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
-    """Of 0 and -0, `zero` wins. NumPy's choice would depend on the length of the array."""
-    x = by_columns(x, axis)
+    """The maximum or minimum. A tie of 0 and -0 gives `zero`; in NumPy it could give either."""
+    if axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW:
+        x = np.asfortranarray(x)  # NumPy is slow to start each row, so let it run down the columns
     out = pick.reduce(x, axis, keepdims=keepdims)
     if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
         return out
@@ -88,7 +83,10 @@ def _prod_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
 
 
 def _product_of_others(x: Any) -> Any:
-    """Along axis 0, by pairs. Dividing the whole product by each element would fail at a zero."""
+    """For each element, the product of all the others along axis 0.
+
+    It is built up from pairs, because dividing the whole product by the element fails at a zero.
+    """
     length, one = len(x), np.ones((1, *x.shape[1:]), x.dtype)
     if length <= 1:
         return one[:length]

@@ -44,7 +44,7 @@ def add_up(x: Any, axis: Shape, keepdims: bool) -> Any:
 
 
 def _is_added_in_pairs(x: Any, axis: Shape) -> bool:
-    """NumPy does so along the last axes of a contiguous array, and that is as good as float64."""
+    """Whether NumPy adds in pairs, which keeps the digits: along a contiguous array's last axes."""
     return bool(x.flags.c_contiguous and min(axis, default=0) == x.ndim - len(axis))
 
 

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.engine.op import Elementwise, chain
@@ -97,58 +98,58 @@ threshold_op = Elementwise(
 )
 
 
-def sigmoid(input: Any) -> Value:
+def sigmoid(input: ArrayLike) -> Value:
     return as_value(input).sigmoid()
 
 
-def tanh(input: Any) -> Value:
+def tanh(input: ArrayLike) -> Value:
     return as_value(input).tanh()
 
 
-def relu(input: Any, inplace: bool = False) -> Value:
+def relu(input: ArrayLike, inplace: bool = False) -> Value:
     """`inplace` is accepted, here and below, and changes nothing: no op writes in place."""
     return as_value(input).relu()
 
 
-def leaky_relu(input: Any, negative_slope: float = 0.01, inplace: bool = False) -> Value:
+def leaky_relu(input: ArrayLike, negative_slope: float = 0.01, inplace: bool = False) -> Value:
     return leaky_relu_op(as_value(input), slope=number("negative_slope", negative_slope, -math.inf))
 
 
-def elu(input: Any, alpha: float = 1.0, inplace: bool = False) -> Value:
+def elu(input: ArrayLike, alpha: float = 1.0, inplace: bool = False) -> Value:
     return elu_op(as_value(input), alpha=number("alpha", alpha, -math.inf))
 
 
-def gelu(input: Any, approximate: str = "none") -> Value:
+def gelu(input: ArrayLike, approximate: str = "none") -> Value:
     """x Φ(x), where Φ is the normal distribution function."""
     exact = one_of("approximate", approximate, ("none", "tanh")) == "none"
     return (gelu_op if exact else gelu_tanh_op)(as_value(input))
 
 
-def silu(input: Any, inplace: bool = False) -> Value:
+def silu(input: ArrayLike, inplace: bool = False) -> Value:
     return silu_op(as_value(input))
 
 
-def softplus(input: Any, beta: float = 1.0, threshold: float = 20.0) -> Value:
+def softplus(input: ArrayLike, beta: float = 1.0, threshold: float = 20.0) -> Value:
     """log(1 + exp(βx)) / β, or x itself where βx is above `threshold`."""
     beta = number("beta", beta, ends="()")
     return softplus_op(as_value(input), beta=beta, threshold=float(threshold))
 
 
-def softmax(input: Any, dim: int | None = -1) -> Value:
+def softmax(input: ArrayLike, dim: int | None = -1) -> Value:
     return ops.softmax(as_value(input), -1 if dim is None else dim)
 
 
-def log_softmax(input: Any, dim: int | None = -1) -> Value:
+def log_softmax(input: ArrayLike, dim: int | None = -1) -> Value:
     return ops.log_softmax(as_value(input), -1 if dim is None else dim)
 
 
-def sign(input: Any) -> Value:
+def sign(input: ArrayLike) -> Value:
     """The perceptron's output: 1 from 0 upwards, and −1 below."""
     return sign_op(as_value(input))
 
 
 def threshold(
-    input: Any, threshold: float = 0.0, value: float | None = None, inplace: bool = False
+    input: ArrayLike, threshold: float = 0.0, value: float | None = None, inplace: bool = False
 ) -> Value:
     """A threshold unit: 1 from `threshold` upwards, and 0 below.
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd.engine.op import Elementwise, chain
 from autograd.engine.support.arrays import Numeric, dtype_of
@@ -24,7 +25,7 @@ OVERSHOOT = 1e-6
 
 
 def _off_zero(p: Any) -> Any:
-    """p as a divisor. A zero may be all that rounding left of anything up to epsilon."""
+    """p, made safe to divide by. An exact 0 counts as epsilon, the most that could round to it."""
     dtype = dtype_of(p)
     stand_in = max(NEARLY_ZERO, epsilon(dtype))
     return p + smallest_divisor(dtype) + stand_in * cast(np.equal(p, 0), dtype)
@@ -92,7 +93,12 @@ bce_with_pos_weight_op = Pointwise(
 
 
 def binary_cross_entropy_with_logits(
-    input: Any, target: Any, weight: Any = None, *, reduction: str = "mean", pos_weight: Any = None
+    input: ArrayLike,
+    target: ArrayLike,
+    weight: ArrayLike | None = None,
+    *,
+    reduction: str = "mean",
+    pos_weight: ArrayLike | None = None,
 ) -> Value:
     """The binary cross-entropy of σ(input)."""
     z, y = _checked("binary_cross_entropy_with_logits", input, target, reduction)
@@ -105,7 +111,7 @@ def binary_cross_entropy_with_logits(
 
 
 def binary_cross_entropy(
-    input: Any, target: Any, weight: Any = None, *, reduction: str = "mean"
+    input: ArrayLike, target: ArrayLike, weight: ArrayLike | None = None, *, reduction: str = "mean"
 ) -> Value:
     """−y log p − (1 − y) log(1 − p). A sigmoid that has rounded to 0 or 1 still learns from it."""
     p, y = _checked("binary_cross_entropy", input, target, reduction)
@@ -127,7 +133,7 @@ def binary_cross_entropy(
     return bce_op(p, y, *weights, reduction=reduction)
 
 
-def _checked(name: str, input: Any, target: Any, reduction: str) -> tuple[Value, Any]:
+def _checked(name: str, input: ArrayLike, target: ArrayLike, reduction: str) -> tuple[Value, Any]:
     x, y = paired(name, input, target, reduction)
     if not is_tracked(y) and not within(data := data_of(y), 0, 1):
         raise DataError(
@@ -137,7 +143,7 @@ def _checked(name: str, input: Any, target: Any, reduction: str) -> tuple[Value,
 
 
 def _weights(name: str, weight: Any, x: Value) -> tuple[Any, ...]:
-    """The optional last operand of a loss."""
+    """The weights, shaped to broadcast against x, in a tuple that is empty if there are none."""
     if weight is None:
         return ()
     w = cast(plain(name, weight), x.dtype)

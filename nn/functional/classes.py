@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import shape_of
@@ -47,6 +48,7 @@ def _nll(log_p: Any, t: Any, reduction: str) -> Any:
 
 
 def _per_row(g: Any, z: Any, reduction: str) -> Any:
+    """The gradient of each sample's loss, shaped to broadcast along the classes."""
     return g[..., None] if shape_of(g) else share(g, math.prod(z.shape[:-1]), reduction)
 
 
@@ -90,7 +92,7 @@ nll_op = Op(
 )
 
 
-def one_hot(input: Any, num_classes: int = -1) -> Any:
+def one_hot(input: ArrayLike, num_classes: int = -1) -> Any:
     """A plain array of zeros and ones, with a new last axis for the classes."""
     labels = as_indices("class labels", input)
     classes = int(labels.max()) + 1 if num_classes == -1 else whole("num_classes", num_classes)
@@ -99,9 +101,9 @@ def one_hot(input: Any, num_classes: int = -1) -> Any:
 
 
 def cross_entropy(
-    input: Any,
-    target: Any,
-    weight: Any = None,
+    input: ArrayLike,
+    target: ArrayLike,
+    weight: ArrayLike | None = None,
     *,
     ignore_index: int = -100,
     reduction: str = "mean",
@@ -126,9 +128,9 @@ def cross_entropy(
 
 
 def nll_loss(
-    input: Any,
-    target: Any,
-    weight: Any = None,
+    input: ArrayLike,
+    target: ArrayLike,
+    weight: ArrayLike | None = None,
     *,
     ignore_index: int = -100,
     reduction: str = "mean",
@@ -147,7 +149,7 @@ def _classes_last(name: str, x: Value, reduction: str) -> Value:
     return x if len(shape) <= 2 else moveaxis(x, 1, -1)
 
 
-def _labels(name: str, target: Any, z: Value) -> Any:
+def _labels(name: str, target: ArrayLike, z: Value) -> Any:
     y, rows = shaped(target), z.shape[:-1]
     if y.shape not in (rows, (*rows, 1)) and (*y.shape, 1) != rows:
         raise ShapeError(
@@ -158,7 +160,7 @@ def _labels(name: str, target: Any, z: Value) -> Any:
     return labels if labels.shape == rows else labels.reshape(rows)
 
 
-def _probabilities(target: Any, z: Value) -> Any:
+def _probabilities(target: ArrayLike, z: Value) -> Any:
     t = as_input(target, z.dtype)
     if not is_tracked(t) and not within(t := data_of(t), 0, 1):
         raise DataError(

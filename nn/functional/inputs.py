@@ -27,7 +27,7 @@ def as_value(x: Any) -> Value:
 
 
 def as_input(x: Any, dtype: np.dtype[Any]) -> Any:
-    """x in a layer's dtype. One that has a gradient keeps its own, under `no_grad` too."""
+    """x in a layer's dtype, unless it needs a gradient, or would need one outside `no_grad`."""
     if would_be_tracked(x) or (type(x) is np.ndarray and x.dtype is dtype):
         return x
     x = shaped(x)

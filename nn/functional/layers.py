@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from autograd import random
 from autograd.engine.op import Elementwise, Op, chain
 from autograd.engine.value import Value
@@ -38,7 +40,7 @@ linear_op = Op(
 )
 
 
-def linear(input: Any, weight: Any, bias: Any = None) -> Value:
+def linear(input: ArrayLike, weight: Any, bias: ArrayLike | None = None) -> Value:
     """`input @ weight.T + bias`, as one node."""
     w = as_value(weight)
     shape, dtype = w.shape, w.dtype
@@ -66,7 +68,7 @@ def _wrong_features(x: Any, w: Value) -> str:
     )
 
 
-def flatten(input: Any, start_dim: int = 0, end_dim: int = -1) -> Value:
+def flatten(input: ArrayLike, start_dim: int = 0, end_dim: int = -1) -> Value:
     """Merge the axes from `start_dim` to `end_dim` into one."""
     x = shaped(input)
     (first,), (last,) = axes_of("flatten", x, start_dim), axes_of("flatten", x, end_dim)
@@ -86,7 +88,9 @@ dropout_op = Elementwise(
 )
 
 
-def dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Value:
+def dropout(
+    input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> Value:
     """Zero each element with probability p, and scale the others up to keep the mean."""
     x, p = as_value(input), number("the dropout probability", p, 0, 1)
     if not training or p == 0:
@@ -95,7 +99,7 @@ def dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = F
     return dropout_op(x, (random.uniform(x.shape) >= p) * scale)
 
 
-def embedding(input: Any, weight: Any, padding_idx: int | None = None) -> Value:
+def embedding(input: ArrayLike, weight: Any, padding_idx: int | None = None) -> Value:
     """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient."""
     table, indices = as_value(weight), as_indices("the indices of an embedding", input)
     check_range("index", indices, len(table), "embeddings")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.engine.op import Op
@@ -52,43 +53,47 @@ perceptron_op = Pointwise(
 )
 
 
-def _loss(op: Op, input: Any, target: Any, reduction: str, **settings: Any) -> Value:
+def _loss(op: Op, input: ArrayLike, target: ArrayLike, reduction: str, **settings: Any) -> Value:
     x, y = paired(op.name, input, target, reduction)
     return op(x, y, reduction=reduction, **settings)
 
 
-def mse_loss(input: Any, target: Any, *, reduction: str = "mean") -> Value:
+def mse_loss(input: ArrayLike, target: ArrayLike, *, reduction: str = "mean") -> Value:
     """(z − t)²."""
     return _loss(mse_op, input, target, reduction)
 
 
-def squared_error(input: Any, target: Any, *, reduction: str = "sum") -> Value:
+def squared_error(input: ArrayLike, target: ArrayLike, *, reduction: str = "sum") -> Value:
     """½ (z − t)², summed as in the textbooks, so that its gradient is z − t."""
     return _loss(squared_error_op, input, target, reduction)
 
 
-def l1_loss(input: Any, target: Any, *, reduction: str = "mean") -> Value:
+def l1_loss(input: ArrayLike, target: ArrayLike, *, reduction: str = "mean") -> Value:
     """|z − t|."""
     return _loss(l1_op, input, target, reduction)
 
 
-def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 1.0) -> Value:
+def huber_loss(
+    input: ArrayLike, target: ArrayLike, reduction: str = "mean", delta: float = 1.0
+) -> Value:
     """½ (z − t)² up to an error of `delta`, and a straight line from there."""
     return _loss(huber_op, input, target, reduction, delta=number("delta", delta, ends="()"))
 
 
-def _signed(op: Op, input: Any, target: Any, reduction: str, **settings: Any) -> Value:
+def _signed(op: Op, input: ArrayLike, target: ArrayLike, reduction: str, **settings: Any) -> Value:
     x, y = paired(op.name, input, target, reduction)
     if not within(abs(data_of(y)), 1, 1):
         raise DataError(f"the labels of {op} are −1 and 1: turn 0 and 1 into them with 2 * y - 1")
     return op(x, y, reduction=reduction, **settings)
 
 
-def hinge_loss(input: Any, target: Any, margin: float = 1.0, reduction: str = "mean") -> Value:
+def hinge_loss(
+    input: ArrayLike, target: ArrayLike, margin: float = 1.0, reduction: str = "mean"
+) -> Value:
     """max(0, margin − y s), for scores s and labels y of ±1."""
     return _signed(hinge_op, input, target, reduction, margin=number("margin", margin))
 
 
-def perceptron_loss(input: Any, target: Any, reduction: str = "sum") -> Value:
+def perceptron_loss(input: ArrayLike, target: ArrayLike, reduction: str = "sum") -> Value:
     """−y s over the misclassified points, for scores s and labels y of ±1."""
     return _signed(perceptron_op, input, target, reduction)

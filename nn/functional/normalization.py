@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Shape
-from autograd.engine.support.storage import would_be_tracked
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
@@ -46,14 +46,10 @@ rescale_op = Op(
 )
 
 
-def _input(input: Any, *own: Any) -> Value:
-    """The input, in the dtype of the first of the layer's own arrays that it has."""
-    if would_be_tracked(input):
-        return as_value(input)
-    for x in own:
-        if x is not None:
-            return as_value(as_input(input, as_value(x).dtype))
-    return as_value(input)
+def _input(input: ArrayLike, *own: Any) -> Value:
+    """The input, in the dtype of the layer: that of the first of `own` that is not None."""
+    like = next((x for x in own if x is not None), None)
+    return as_value(input if like is None else as_input(input, as_value(like).dtype))
 
 
 def _in_shape(x: Any, shape: Shape) -> Any:
@@ -69,10 +65,10 @@ def _scaled(x: Value, weight: Any, bias: Any, shape: Shape) -> Value:
 
 
 def layer_norm(
-    input: Any,
+    input: ArrayLike,
     normalized_shape: int | Sequence[int],
-    weight: Any = None,
-    bias: Any = None,
+    weight: ArrayLike | None = None,
+    bias: ArrayLike | None = None,
     eps: float = 1e-5,
 ) -> Value:
     """Give each sample mean 0 and variance 1 over its last axes, then scale and shift it."""
@@ -85,11 +81,11 @@ def layer_norm(
 
 
 def batch_norm(
-    input: Any,
+    input: ArrayLike,
     running_mean: Any,
     running_var: Any,
-    weight: Any = None,
-    bias: Any = None,
+    weight: ArrayLike | None = None,
+    bias: ArrayLike | None = None,
     training: bool = False,
     momentum: Any = 0.1,
     eps: float = 1e-5,

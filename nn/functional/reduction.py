@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Numeric, Settings, Shape, shape_of
 from autograd.engine.support.declarations import Rule
@@ -71,7 +73,7 @@ class Pointwise(Op):
         super().__init__(name, forward, [*rules, None], composite=True)
 
 
-def paired(name: str, input: Any, target: Any, reduction: str) -> tuple[Value, Any]:
+def paired(name: str, input: ArrayLike, target: ArrayLike, reduction: str) -> tuple[Value, Any]:
     """The prediction, and the target in its shape. They are never broadcast against each other."""
     x = as_value(input)
     y = as_input(target, x.dtype)

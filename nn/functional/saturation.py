@@ -49,7 +49,7 @@ def logits_of(p: Any, depth: int = 8) -> Any:
 
 
 class _Ingredients:
-    """Where the formula for a probability starts: at sigmoids, softmaxes, layers and users' ops."""
+    """The nodes at which the walk back from p stops: sigmoids, softmaxes, layers, users' ops."""
 
     def __contains__(self, x: Any) -> bool:
         return (

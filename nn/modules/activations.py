@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from autograd.engine.value import Value
 from nn import functional as F
 from nn.checks import one_of
@@ -15,12 +17,12 @@ class Activation(Module):
 
 
 class Sigmoid(Activation):
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.sigmoid(input)
 
 
 class Tanh(Activation):
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.tanh(input)
 
 
@@ -28,7 +30,7 @@ class ReLU(Activation):
     def __init__(self, inplace: bool = False) -> None:
         pass
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.relu(input)
 
 
@@ -36,7 +38,7 @@ class LeakyReLU(Activation):
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         self.negative_slope = negative_slope
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.leaky_relu(input, self.negative_slope)
 
 
@@ -44,7 +46,7 @@ class ELU(Activation):
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         self.alpha = alpha
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.elu(input, self.alpha)
 
 
@@ -52,7 +54,7 @@ class GELU(Activation):
     def __init__(self, approximate: str = "none") -> None:
         self.approximate = one_of("approximate", approximate, ("none", "tanh"))
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.gelu(input, self.approximate)
 
 
@@ -60,7 +62,7 @@ class SiLU(Activation):
     def __init__(self, inplace: bool = False) -> None:
         pass
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.silu(input)
 
 
@@ -69,7 +71,7 @@ class Softplus(Activation):
         self.beta = beta
         self.threshold = threshold
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.softplus(input, self.beta, self.threshold)
 
 
@@ -77,7 +79,7 @@ class Softmax(Activation):
     def __init__(self, dim: int | None = -1) -> None:
         self.dim = dim
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.softmax(input, self.dim)
 
 
@@ -85,14 +87,14 @@ class LogSoftmax(Activation):
     def __init__(self, dim: int | None = -1) -> None:
         self.dim = dim
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.log_softmax(input, self.dim)
 
 
 class Sign(Activation):
     """The perceptron's output: 1 from 0 upwards, and −1 below."""
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.sign(input)
 
 
@@ -105,7 +107,7 @@ class Threshold(Activation):
         self.threshold = threshold
         self.value = value
 
-    def forward(self, input: Any) -> Value:
+    def forward(self, input: ArrayLike) -> Value:
         return F.threshold(input, self.threshold, self.value)
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from autograd.engine.value import Value
 from nn import functional as F
 from nn.checks import number, one_of
@@ -24,7 +26,7 @@ def _buffer(name: str, weight: Any) -> Buffer | None:
 
 
 class MSELoss(Loss):
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.mse_loss(input, target, reduction=self.reduction)
 
 
@@ -34,12 +36,12 @@ class SquaredErrorLoss(Loss):
     def __init__(self, *, reduction: str = "sum") -> None:
         super().__init__(reduction=reduction)
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.squared_error(input, target, reduction=self.reduction)
 
 
 class L1Loss(Loss):
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.l1_loss(input, target, reduction=self.reduction)
 
 
@@ -48,7 +50,7 @@ class HuberLoss(Loss):
         super().__init__(reduction=reduction)
         self.delta = number("delta", delta, ends="()")
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.huber_loss(input, target, self.reduction, self.delta)
 
 
@@ -59,7 +61,7 @@ class HingeLoss(Loss):
         super().__init__(reduction=reduction)
         self.margin = number("margin", margin)
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.hinge_loss(input, target, self.margin, self.reduction)
 
 
@@ -69,28 +71,32 @@ class PerceptronLoss(Loss):
     def __init__(self, reduction: str = "sum") -> None:
         super().__init__(reduction=reduction)
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.perceptron_loss(input, target, self.reduction)
 
 
 class BCELoss(Loss):
-    def __init__(self, weight: Any = None, *, reduction: str = "mean") -> None:
+    def __init__(self, weight: ArrayLike | None = None, *, reduction: str = "mean") -> None:
         super().__init__(reduction=reduction)
         self.weight = _buffer("weight", weight)
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.binary_cross_entropy(input, target, self.weight, reduction=self.reduction)
 
 
 class BCEWithLogitsLoss(Loss):
     def __init__(
-        self, weight: Any = None, *, reduction: str = "mean", pos_weight: Any = None
+        self,
+        weight: ArrayLike | None = None,
+        *,
+        reduction: str = "mean",
+        pos_weight: ArrayLike | None = None,
     ) -> None:
         super().__init__(reduction=reduction)
         self.weight = _buffer("weight", weight)
         self.pos_weight = _buffer("pos_weight", pos_weight)
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.binary_cross_entropy_with_logits(
             input, target, self.weight, reduction=self.reduction, pos_weight=self.pos_weight
         )
@@ -98,13 +104,13 @@ class BCEWithLogitsLoss(Loss):
 
 class NLLLoss(Loss):
     def __init__(
-        self, weight: Any = None, *, ignore_index: int = -100, reduction: str = "mean"
+        self, weight: ArrayLike | None = None, *, ignore_index: int = -100, reduction: str = "mean"
     ) -> None:
         super().__init__(reduction=reduction)
         self.weight = _buffer("class weights", weight)
         self.ignore_index = ignore_index
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.nll_loss(
             input, target, self.weight, ignore_index=self.ignore_index, reduction=self.reduction
         )
@@ -113,7 +119,7 @@ class NLLLoss(Loss):
 class CrossEntropyLoss(Loss):
     def __init__(
         self,
-        weight: Any = None,
+        weight: ArrayLike | None = None,
         *,
         ignore_index: int = -100,
         reduction: str = "mean",
@@ -124,7 +130,7 @@ class CrossEntropyLoss(Loss):
         self.ignore_index = ignore_index
         self.label_smoothing = number("label_smoothing", label_smoothing, 0, 1)
 
-    def forward(self, input: Any, target: Any) -> Value:
+    def forward(self, input: ArrayLike, target: ArrayLike) -> Value:
         return F.cross_entropy(
             input,
             target,
