@@ -5,28 +5,28 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Array, Shape
+from autograd.engine.support.arrays import Array, Numeric, Shape
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
 from autograd.ops.habits import numpy_keywords
 from autograd.ops.reductions import kept, max_op, reduce, sum_op
 
 
-def _shifted(x: Any, axis: Shape) -> Any:
+def _shifted(x: Numeric, axis: Shape) -> Any:
     """x less its largest element, so that no exponential of it overflows."""
     return x - max_op(x, axis=axis, keepdims=True)
 
 
-def _total(x: Any, axis: Shape) -> Any:
+def _total(x: Numeric, axis: Shape) -> Any:
     return sum_op(x, axis=axis, keepdims=True)
 
 
-def _softmax(x: Any, axis: Shape) -> Any:
+def _softmax(x: Numeric, axis: Shape) -> Any:
     weights = np.exp(_shifted(x, axis))
     return weights / _total(weights, axis)
 
 
-def _log_softmax(x: Any, axis: Shape) -> Any:
+def _log_softmax(x: Numeric, axis: Shape) -> Any:
     shifted = _shifted(x, axis)
     return shifted - np.log(_total(np.exp(shifted), axis))
 
@@ -37,12 +37,12 @@ def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:
     return largest + np.log(sum_op(weights, axis=axis, keepdims=keepdims))
 
 
-def _softmax_rule(g: Any, out: Any, x: Any, axis: Shape) -> Any:
+def _softmax_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape) -> Any:
     weighted = chain(g, out)
     return weighted - chain(_total(weighted, axis), out)
 
 
-def _logsumexp_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
+def _logsumexp_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape, keepdims: bool) -> Any:
     # A softmax ignores the shift, which is there so that equal infinities share the gradient.
     return chain(kept(g, x, axis), softmax_op(gap(x, kept(out, x, axis)), axis=axis))
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Variadic
-from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.arrays import Numeric, shape_of
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import as_array
 from autograd.ops.indexing import diagonal
@@ -38,8 +38,8 @@ def _einsum(*factors: Any, terms: Sequence[str], result: str, upstream: int | No
 
 def _rule(
     position: int,
-    g: Any,
-    out: Any,
+    g: Numeric,
+    out: Numeric,
     factors: Sequence[Any],
     terms: Sequence[str],
     result: str,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Elementwise, chain
-from autograd.engine.support.arrays import Array, dtype_of, shape_of
+from autograd.engine.support.arrays import Array, Numeric, Tensor, dtype_of, shape_of
 from autograd.ops.arguments import is_value, no_out
 
 # Comparisons and tests have no derivative, and give plain NumPy results.
@@ -229,7 +229,7 @@ nan_to_zero = Elementwise(
 )
 
 
-def _zeros_along(x: Any) -> Any:
+def _zeros_along(x: Tensor) -> Any:
     """0, or for a large array a row of zeros, with which `np.maximum` is over twice as quick."""
     is_large = type(x) is np.ndarray and x.size > 16_384 and x.shape[-1] >= 32
     return np.zeros(x.shape[-1], x.dtype) if is_large else 0.0
@@ -241,12 +241,12 @@ def _where(test: Any, x: Any, y: Any) -> Any:
     return np.where(test, x, y)
 
 
-def _by_exponent(out: Any, x: Any, y: Any) -> Any:
+def _by_exponent(out: Numeric, x: Numeric, y: Numeric) -> Any:
     """The derivative of xʸ by y. Values get it as one op, which can be differentiated again."""
     return power_log(x, y) if is_value(out) else chain(out, log(x))
 
 
-def _over_square(x: Any, length: Any) -> Any:
+def _over_square(x: Numeric, length: Numeric) -> Any:
     return x / nonzero(length) / nonzero(length)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
-from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.arrays import Numeric, shape_of
 from autograd.errors import DataError, describe
 from autograd.ops.arguments import as_array, axis_of
 
@@ -66,7 +66,7 @@ def unambiguous(check: Callable[..., None]) -> Callable[[Function], Function]:
     return decorate
 
 
-def _two_readings(call: str, x: Any, numpy: str, pytorch: str) -> DataError:
+def _two_readings(call: str, x: Numeric, numpy: str, pytorch: str) -> DataError:
     return DataError(
         f"{call} of {describe(x)} means one thing in NumPy and another in PyTorch. "
         f"For NumPy's {numpy}. For PyTorch's {pytorch}"

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Op, Operand, Variadic
-from autograd.engine.support.arrays import Array, Settings, Shape, dtype_of, shape_of
+from autograd.engine.support.arrays import (
+    Array,
+    Numeric,
+    Settings,
+    Shape,
+    dtype_of,
+    shape_of,
+)
 from autograd.errors import IndexingError, ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 from autograd.ops.elementwise import where
@@ -118,7 +125,7 @@ def getitem(x: Array, index: Any) -> Array:
     return getitem_op(x, *arrays, key=tuple(key))
 
 
-def _index_array(x: Any, part: Any) -> Any:
+def _index_array(x: Numeric, part: Any) -> Any:
     array: Any = part if isinstance(part, Operand) else np.asarray(part)
     if array.size == 0 and isinstance(part, (list, tuple)):
         return array.astype(np.intp)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd.engine.op import Op, Recorder, chain
-from autograd.engine.support.arrays import Array, may_hold_nan, shape_of
+from autograd.engine.support.arrays import Array, Numeric, Tensor, may_hold_nan, shape_of
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import multiply, nan_to_zero, where
@@ -22,7 +22,7 @@ LARGE = 16_384  # elements
 FEW_ROWS = 64
 
 
-def _matmul(a: Any, b: Any, upstream: int | None = None) -> Any:
+def _matmul(a: Tensor, b: Tensor, upstream: int | None = None) -> Any:
     """`a @ b`. In a rule, `upstream` says which of the two factors is the gradient."""
     result = _product(a, b)
     if upstream is None or not may_be_spoiled(result, upstream):
@@ -84,11 +84,11 @@ def may_be_spoiled(result: Any, upstream: int) -> bool:
     return not line.dot(line) < math.inf
 
 
-def _T(x: Any) -> Any:
+def _T(x: Tensor) -> Any:
     return x.T if len(x.shape) == 2 else matrix_transpose(x)
 
 
-def _left_rule(g: Any, out: Any, a: Any, b: Any, upstream: int | None = None) -> Any:
+def _left_rule(g: Numeric, out: Numeric, a: Tensor, b: Tensor, upstream: int | None = None) -> Any:
     if b.ndim == 1:
         return chain(expand_dims(g, -1) if shape_of(g) else g, b)
     if a.ndim == 1 and b.ndim > 2:
@@ -96,7 +96,7 @@ def _left_rule(g: Any, out: Any, a: Any, b: Any, upstream: int | None = None) ->
     return matmul_op(g, _T(b), upstream=0)
 
 
-def _right_rule(g: Any, out: Any, a: Any, b: Any, upstream: int | None = None) -> Any:
+def _right_rule(g: Numeric, out: Numeric, a: Tensor, b: Tensor, upstream: int | None = None) -> Any:
     if a.ndim == 1:
         return chain(g, a) if b.ndim == 1 else chain(expand_dims(g, -2), expand_dims(a, -1))
     if a.ndim > 2 >= b.ndim:  # one product over all the rows, instead of a sum of many
@@ -162,27 +162,27 @@ def _cofactor(a: Any) -> Any:
     return np.linalg.det(u @ vh)[..., None, None] * (u * others[..., None, :]) @ vh
 
 
-def _cofactor_rule(g: Any, out: Any, a: Any) -> Any:
+def _cofactor_rule(g: Tensor, out: Tensor, a: Tensor) -> Any:
     # A determinant is linear in each row: put g's row k in place of a's, and sum over k.
     row_k = np.eye(a.shape[-1], dtype=bool)[:, :, None]
     replaced = where(row_k, expand_dims(g, -3), expand_dims(a, -3))
     return _spared(sum(where(row_k, 0.0, cofactor(replaced)), -3), g, (-2, -1))
 
 
-def _solved_back(g: Any, out: Any, a: Any, b: Any) -> Any:
+def _solved_back(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Any:
     return _spared(solve_op(_T(a), g), g, -2)
 
 
-def _spared(gradient: Any, g: Any, axis: Axis) -> Any:
+def _spared(gradient: Numeric, g: Numeric, axis: Axis) -> Any:
     """Where g is zero all along `axis`, so is the gradient, whatever is in the matrix."""
     return nan_to_zero(gradient, all(g == 0, axis, keepdims=True))
 
 
-def _solve_rule(g: Any, out: Any, a: Any, b: Any) -> Any:
+def _solve_rule(g: Tensor, out: Tensor, a: Tensor, b: Tensor) -> Any:
     return -matmul_op(_solved_back(g, out, a, b), _T(out), upstream=0)
 
 
-def _inv_rule(g: Any, out: Any, a: Any) -> Any:
+def _inv_rule(g: Tensor, out: Tensor, a: Tensor) -> Any:
     return -matmul_op(matmul_op(_T(out), g, upstream=1), _T(out), upstream=0)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Array, Shape, Tensor, dtype_of, shape_of
+from autograd.engine.support.arrays import Array, Numeric, Shape, Tensor, dtype_of, shape_of
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of, no_out
 from autograd.ops.elementwise import (
@@ -42,18 +42,18 @@ from autograd.ops.summation import add_up, running_totals
 SHORT_ROW = 32  # elements
 
 
-def count(x: Any, axis: Shape) -> int:
+def count(x: Numeric, axis: Shape) -> int:
     """How many elements go into each result."""
     return math.prod(map(shape_of(x).__getitem__, axis))
 
 
-def kept(reduced: Array, x: Any, axis: Shape) -> Array:
+def kept(reduced: Array, x: Numeric, axis: Shape) -> Array:
     """A result of reducing x, shaped so that it broadcasts against x again."""
     shape = tuple(1 if a in axis else n for a, n in enumerate(shape_of(x)))
     return reduced if shape_of(reduced) in (shape, ()) else reshape(reduced, shape)
 
 
-def spread(g: Array, x: Any, axis: Shape) -> Array:
+def spread(g: Array, x: Numeric, axis: Shape) -> Array:
     """The gradient of a sum: each result's gradient, repeated for every element in that sum."""
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
 
@@ -69,20 +69,20 @@ def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any
     return np.where((out == 0) & has_zero, zero, out)[()]
 
 
-def _extreme_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
+def _extreme_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape, keepdims: bool) -> Any:
     winners = or_nan(x == kept(out, x, axis), x)  # a NaN wins, as it does in NumPy
     ties = sum(astype_op(winners, dtype=dtype_of(g)), axis, keepdims=True)
     return where(winners, kept(g, x, axis) / ties, 0.0)
 
 
-def _prod_rule(g: Any, out: Any, x: Any, axis: Shape, keepdims: bool) -> Any:
+def _prod_rule(g: Numeric, out: Numeric, x: Tensor, axis: Shape, keepdims: bool) -> Any:
     front = range(len(axis))
     moved = moveaxis(x, axis, tuple(front))
     others = _product_of_others(reshape(moved, (count(x, axis), *moved.shape[len(axis) :])))
     return chain(kept(g, x, axis), moveaxis(reshape(others, moved.shape), tuple(front), axis))
 
 
-def _product_of_others(x: Any) -> Any:
+def _product_of_others(x: Tensor) -> Any:
     """For each element, the product of all the others along axis 0.
 
     It is built up from pairs, because dividing the whole product by the element fails at a zero.
@@ -97,7 +97,7 @@ def _product_of_others(x: Any) -> Any:
     return stack([other_pairs * odd, other_pairs * even], axis=1).reshape(x.shape)[:length]
 
 
-def _sort_rule(g: Any, out: Any, x: Any, axis: int) -> Any:
+def _sort_rule(g: Numeric, out: Numeric, x: Tensor, axis: int) -> Any:
     origins = places_along(x.shape, argsort(x, axis), axis)
     return scatter([(g, (ARRAY,) * len(origins), origins)], x.shape)
 
@@ -123,9 +123,9 @@ def _first_along(axis: Shape, ndim: int) -> tuple[slice, ...]:
     return tuple(slice(1 if a in axis else None) for a in range(ndim))
 
 
-def _center(x: Tensor, axis: Shape) -> Tensor:
+def _center(x: Tensor, axis: Shape) -> Any:
     # Shifted first, so that equal elements give exact zeros although their mean is rounded.
-    shifted: Tensor = x - x[_first_along(axis, x.ndim)]
+    shifted = x - x[_first_along(axis, x.ndim)]
     return shifted - average(shifted, axis)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd.engine.op import Op, Variadic
-from autograd.engine.support.arrays import Array, Shape, dtype_of, shape_of
+from autograd.engine.support.arrays import Array, Numeric, Shape, dtype_of, shape_of
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import (
     Axis,
@@ -23,7 +23,7 @@ from autograd.ops.arguments import (
 from autograd.ops.habits import numpy_keywords
 
 
-def _broadcast(x: Any, shape: Shape) -> Any:
+def _broadcast(x: Numeric, shape: Shape) -> Any:
     # A full array: NumPy's own view is slow to make, and slow in every product that reads it.
     if len(shape_of(x)) > len(shape):
         raise ValueError(f"it has more axes than {shape}")

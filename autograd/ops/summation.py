@@ -27,7 +27,7 @@ def _ones(length: int, dtype: DType) -> NDArray[Any]:
     return np.ones(length, dtype)
 
 
-def add_up(x: Any, axis: Shape, keepdims: bool) -> Any:
+def add_up(x: Any, axis: Shape, keepdims: Any) -> Any:
     """The forward function of `sum`."""
     if type(x) is np.ndarray and x.ndim == 2 and len(axis) == 1 and x.dtype in FLOATS:
         # As a product with ones, BLAS adds up rows or columns several times faster than NumPy.

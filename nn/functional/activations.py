@@ -17,7 +17,7 @@ from nn.functional.gaussian import normal_cdf, normal_pdf
 from nn.functional.inputs import as_value
 
 
-def _slope(x: Numeric, negative_slope: float) -> Numeric:
+def _slope(x: Numeric, negative_slope: float) -> Any:
     """1 where x is positive, and `negative_slope` elsewhere."""
     return where(x > 0, 1.0, cast(negative_slope, dtype_of(x)))
 
@@ -37,7 +37,7 @@ def _elu(x: Any, alpha: float) -> Any:
     return np.maximum(x, 0.0) + 2 * alpha * t / (1 - t)
 
 
-def _elu_derivative(out: Any, x: Any, alpha: float) -> Any:
+def _elu_derivative(out: Numeric, x: Numeric, alpha: float) -> Any:
     curve = ops.exp(ops.minimum(x, 0.0))
     return curve if alpha == 1 else _slope(x, alpha) * curve
 
@@ -60,7 +60,7 @@ gelu_op = Elementwise(
 _SCALE, _CUBIC = 2 * math.sqrt(2 / math.pi), 0.044715
 
 
-def _gelu_gate(x: Any) -> Any:
+def _gelu_gate(x: Numeric) -> Any:
     return ops.sigmoid(x * (_SCALE + _SCALE * _CUBIC * x * x))
 
 

@@ -36,17 +36,17 @@ off_zero = Elementwise(
 )
 
 
-def _logs(p: Numeric) -> tuple[Numeric, Numeric]:
+def _logs(p: Any) -> tuple[Any, Any]:
     """log p and log(1 − p), but finite."""
     return np.where(p <= 0, LOG_OF_ZERO, np.log(p)), np.where(p >= 1, LOG_OF_ZERO, np.log1p(-p))
 
 
-def _bce(p: Numeric, y: Numeric, *_: Numeric) -> Numeric:
+def _bce(p: Numeric, y: Numeric, *_: Numeric) -> Any:
     log_p, log_q = _logs(p)
     return (y - 1) * log_q - y * log_p
 
 
-def _by_target(p: Numeric, *_: Numeric) -> Numeric:
+def _by_target(p: Numeric, *_: Numeric) -> Any:
     log_p, log_q = _logs(p)
     return log_q - log_p
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.arrays import Numeric, Tensor, shape_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.composites import log_softmax_op, softmax_op
@@ -34,40 +34,40 @@ from nn.functional.reduction import check_reduction, reduced, share, warn_if_squ
 onehot = Op("onehot", lambda y, classes: y[..., None] == np.arange(classes), composite=True)
 
 
-def _last(x: Any) -> tuple[int]:
+def _last(x: Tensor) -> tuple[int]:
     return (len(x.shape) - 1,)
 
 
-def _total(x: Any, keepdims: bool = False) -> Any:
+def _total(x: Tensor, keepdims: bool = False) -> Any:
     return sum_op(x, axis=_last(x), keepdims=keepdims)
 
 
-def _nll(log_p: Any, t: Any, reduction: str) -> Any:
+def _nll(log_p: Tensor, t: Tensor, reduction: str) -> Any:
     # A class that the target rules out adds nothing, even where its logarithm is −∞.
     return 0.0 - reduced(_total(chain(t, log_p)), reduction)
 
 
-def _per_row(g: Any, z: Any, reduction: str) -> Any:
+def _per_row(g: Tensor, z: Tensor, reduction: str) -> Any:
     """The gradient of each sample's loss, shaped to broadcast along the classes."""
     return g[..., None] if shape_of(g) else share(g, math.prod(z.shape[:-1]), reduction)
 
 
-def _cross_entropy(z: Any, y: Any, reduction: str) -> Any:
+def _cross_entropy(z: Tensor, y: Tensor, reduction: str) -> Any:
     log_p = log_softmax_op.forward(z, _last(z))
     return 0.0 - reduced(log_p[(*np.indices(y.shape, sparse=True), y)], reduction)
 
 
-def _labels_rule(g: Any, out: Any, z: Any, y: Any, reduction: str) -> Any:
+def _labels_rule(g: Numeric, out: Numeric, z: Tensor, y: Tensor, reduction: str) -> Any:
     error = softmax_op(z, axis=_last(z)) - onehot(y, classes=z.shape[-1])
     return chain(_per_row(g, z, reduction), error)
 
 
-def _scores_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
+def _scores_rule(g: Numeric, out: Numeric, z: Tensor, t: Tensor, reduction: str) -> Any:
     error = chain(_total(t, keepdims=True), softmax_op(z, axis=_last(z))) - t
     return chain(_per_row(g, z, reduction), error)
 
 
-def _targets_rule(g: Any, out: Any, z: Any, t: Any, reduction: str) -> Any:
+def _targets_rule(g: Numeric, out: Numeric, z: Tensor, t: Tensor, reduction: str) -> Any:
     return chain(_per_row(g, z, reduction), -log_softmax_op(z, axis=_last(z)))
 
 
@@ -160,7 +160,7 @@ def _labels(name: str, target: ArrayLike, z: Value) -> Any:
     return labels if labels.shape == rows else labels.reshape(rows)
 
 
-def _probabilities(target: ArrayLike, z: Value) -> Any:
+def _probabilities(target: Tensor, z: Value) -> Any:
     t = as_input(target, z.dtype)
     if not is_tracked(t) and not within(t := data_of(t), 0, 1):
         raise DataError(
@@ -176,7 +176,7 @@ def _probabilities(target: ArrayLike, z: Value) -> Any:
     return t
 
 
-def _smoothed(t: Any, smoothing: float) -> Any:
+def _smoothed(t: Tensor, smoothing: float) -> Any:
     return t * (1 - smoothing) + smoothing / t.shape[-1] if smoothing else t
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from autograd import random
 from autograd.engine.op import Elementwise, Op, chain
+from autograd.engine.support.arrays import Tensor
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import axes_of
@@ -18,12 +19,12 @@ from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
 
 
-def _rows(x: Any) -> Any:
+def _rows(x: Tensor) -> Any:
     """x as a matrix with one row for each sample."""
     return x if x.ndim == 2 else x.reshape((math.prod(x.shape[:-1]), x.shape[-1]))
 
 
-def _linear(x: Any, w: Any, b: Any = None) -> Any:
+def _linear(x: Tensor, w: Tensor, b: Any = None) -> Any:
     return matmul_op(x, w.T) if b is None else matmul_op(x, w.T) + b
 
 
@@ -50,10 +51,11 @@ def linear(input: ArrayLike, weight: Any, bias: ArrayLike | None = None) -> Valu
     operands = (x, w) if bias is None else (x, w, b := as_input(bias, dtype))
     if bias is not None and b.shape != shape[:1]:
         raise ShapeError(f"linear of {describe(*operands)}: the bias must have shape {shape[:1]}")
-    return linear_op(*operands)
+    out: Value = w.apply(linear_op, operands, {})
+    return out
 
 
-def _wrong_features(x: Any, w: Value) -> str:
+def _wrong_features(x: Tensor, w: Value) -> str:
     if w.ndim != 2:
         return f"linear of {describe(x, w)}: the weight must be (out_features, in_features)"
     outputs, inputs = w.shape

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.engine.op import Op
+from autograd.engine.support.arrays import Numeric
 from autograd.engine.value import Value
 from autograd.errors import DataError
 from nn.checks import number
@@ -14,7 +15,7 @@ from nn.functional.inputs import data_of, within
 from nn.functional.reduction import Pointwise, paired
 
 
-def _huber(z: Any, t: Any, delta: float) -> Any:
+def _huber(z: Numeric, t: Numeric, delta: float) -> Any:
     error = np.abs(z - t)
     inner = np.minimum(error, delta)
     return inner * (error - 0.5 * inner)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Shape
+from autograd.engine.support.arrays import Numeric, Shape, Tensor
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
@@ -17,7 +17,7 @@ from autograd.ops.reductions import average, center_op
 from nn.functional.inputs import as_input, as_value, data_of, shaped
 
 
-def _rms(x: Any, axis: Shape, eps: float) -> Any:
+def _rms(x: Numeric, axis: Shape, eps: float) -> Any:
     """√(mean(x²) + eps). Of deviations from a mean, this is the standard deviation."""
     squares = average(x * x, axis)
     if not (squares == np.inf).any():
@@ -26,7 +26,7 @@ def _rms(x: Any, axis: Shape, eps: float) -> Any:
     return scale * np.sqrt(average(np.square(x / scale), axis) + eps / scale / scale)
 
 
-def _normalize_rule(g: Any, out: Any, x: Any, axis: Shape, eps: float) -> Any:
+def _normalize_rule(g: Tensor, out: Tensor, x: Tensor, axis: Shape, eps: float) -> Any:
     along_out = chain(average(chain(g, out), axis), out)
     return chain(g - along_out, 1 / _rms(x, axis, eps))
 
@@ -52,7 +52,7 @@ def _input(input: ArrayLike, *own: Any) -> Value:
     return as_value(input if like is None else as_input(input, as_value(like).dtype))
 
 
-def _in_shape(x: Any, shape: Shape) -> Any:
+def _in_shape(x: object, shape: Shape) -> Any:
     x = shaped(x)
     return x if x.shape == shape else x.reshape(shape)
 
@@ -100,7 +100,7 @@ def batch_norm(
         raise ShapeError(f"batch_norm takes a batch of rows of features, but got {describe(x)}")
     for own in weight, bias, running_mean, running_var:
         if own is not None and shaped(own).shape != full[1:2]:
-            raise ShapeError(f"batch_norm takes {len(own)} features, but got {describe(x)}")
+            raise ShapeError(f"batch_norm takes {len(shaped(own))} features, but got {describe(x)}")
     shape = (full[1], *[1] * (len(full) - 2))
     if not training:
         if running_mean is None or running_var is None:

@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Numeric, Settings, Shape, shape_of
+from autograd.engine.support.arrays import Numeric, Settings, Shape, Tensor, shape_of
 from autograd.engine.support.declarations import Rule
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
@@ -20,7 +20,7 @@ from nn.functional.inputs import as_input, as_value
 REDUCTIONS = ("mean", "sum", "none")
 
 
-def check_reduction(name: str, x: Any, reduction: str) -> None:
+def check_reduction(name: str, x: Tensor, reduction: str) -> None:
     if reduction not in REDUCTIONS:
         one_of("reduction", reduction, REDUCTIONS)
     if reduction == "mean" and 0 in x.shape:
@@ -34,7 +34,7 @@ def warn_if_squashed(name: str, x: Value, squash: Op) -> None:
         warnings.warn(message, stacklevel=3)
 
 
-def reduced(losses: Any, reduction: str) -> Any:
+def reduced(losses: Numeric, reduction: str) -> Any:
     shape = shape_of(losses)
     if reduction == "none" or not shape:
         return losses
@@ -42,7 +42,7 @@ def reduced(losses: Any, reduction: str) -> Any:
     return summed / math.prod(shape) if reduction == "mean" else summed
 
 
-def share(g: Any, count: int, reduction: str) -> Any:
+def share(g: Numeric, count: int, reduction: str) -> Any:
     """The gradient of each of `count` losses, from that of their reduction."""
     return g / count if reduction == "mean" and count != 1 else g
 
@@ -56,16 +56,16 @@ class Pointwise(Op):
     def __init__(self, name: str, loss: Rule, *derivatives: Rule | None) -> None:
         count = len(derivatives)
 
-        def weighted(function: Rule, operands: Sequence[Numeric], settings: Settings) -> Numeric:
-            each: Numeric = function(*operands[:count], **settings)
+        def weighted(function: Rule, operands: Sequence[Numeric], settings: Settings) -> Any:
+            each = function(*operands[:count], **settings)
             return chain(operands[count], each) if len(operands) > count else each
 
-        def forward(*operands: Numeric, reduction: str, **settings: float) -> Numeric:
+        def forward(*operands: Numeric, reduction: str, **settings: float) -> Any:
             return reduced(weighted(loss, operands, settings), reduction)
 
         def rule(
             derivative: Rule, g: Numeric, out: Numeric, *xs: Numeric, reduction: str, **how: float
-        ) -> Numeric:
+        ) -> Any:
             g = share(g, math.prod(shape_of(xs[0])), reduction)
             return chain(g, weighted(derivative, xs, how))
 
