@@ -47,7 +47,7 @@ def _nll(log_p: Tensor, t: Tensor, reduction: str) -> Any:
     return 0.0 - reduced(_total(chain(t, log_p)), reduction)
 
 
-def _per_row(g: Tensor, z: Tensor, reduction: str) -> Any:
+def _per_row(g: Any, z: Tensor, reduction: str) -> Any:
     """The gradient of each sample's loss, shaped to broadcast along the classes."""
     return g[..., None] if shape_of(g) else share(g, math.prod(z.shape[:-1]), reduction)
 
