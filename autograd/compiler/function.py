@@ -18,7 +18,6 @@ import numpy as np
 
 from autograd.compiler.capture.guarding.places import Address
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
-from autograd.compiler.capture.trace import ReadsLiveSetting
 from autograd.compiler.native import llvm as native
 from autograd.compiler.native.run import DONE, MISS, TURNS
 from autograd.compiler.program import Program
@@ -134,20 +133,13 @@ class Compiled(Generic[Parameters, Result]):
         def nothing(address: Address, held: Any) -> bool:
             return False
 
-        def program(as_input: Callable[[Address, Any], bool]) -> Program:
+        def attempt(as_input: Callable[[Address, Any], bool]) -> Program:
             # In a context of its own, so that Ctrl-C cannot leave the caller's in mid-trace.
             context = contextvars.copy_context()
             context.run(np.seterr, all="ignore")
             return context.run(
                 Program, self.__wrapped__, (args, kwargs), as_input, self._stacked, self._cautious
             )
-
-        def attempt(as_input: Callable[[Address, Any], bool]) -> Program:
-            try:
-                return program(as_input)
-            except ReadsLiveSetting as shared:
-                self._inputs |= shared.args[0]
-                return program(usual)
 
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
         with _tracing, collector_paused():

@@ -85,7 +85,7 @@ class Program:
         self.assigned = {place.address for place in assigned if place.use is Use.READ}
         self.places: list[Place] = []
         for address, place in trace.watch.at.items():
-            if not place.use or address in trace.inputs or address in trace.settings:
+            if not place.use or address in trace.inputs:
                 continue
             is_overwritten = place in assigned and place.use is not Use.READ
             is_ignored = place.use is Use.GLANCED and trace.as_input(address, None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,7 @@ from autograd.engine.support.scope import switched
 from autograd.engine.support.stored import DATA, Field, store_grad, stored
 from autograd.engine.value import Value
 from autograd.errors import CompileError, describe
+from autograd.state import Hyperparameter
 
 
 @dataclass(eq=False, slots=True)
@@ -49,10 +50,6 @@ class Slot:
         return None if x is self.blank else x
 
 
-class ReadsLiveSetting(CompileError):
-    """The user's code may read a setting that `live` has made an input: trace again, with both."""
-
-
 class Trace:
     """`as_input(address, held)` says what to read on each call, rather than build in."""
 
@@ -68,7 +65,7 @@ class Trace:
         self.originals: dict[int, tuple[Any, str]] = {}  # each stand-in, with the real one's source
         self.given: dict[str, int] = {}  # the id of each array that has a symbol, by its source
         self.inputs: set[Address] = set()  # places that are read on each call
-        self.settings: dict[Address, Traced] = {}  # likewise, because `live` asked for them
+        self.hyperparameters: set[Traced] = set()
         self.writable: list[tuple[Symbol, Traced, str]] = []  # plain arrays, as they were
         self._ops: set[Op] = set()
         self._may_run_users_rules = False
@@ -120,10 +117,8 @@ class Trace:
                 "repeat before it makes the function's assignments: call it in a loop instead"
             )
         self.forwards.check(self.effects.assignments)
-        if self.reader.identity and self.graph.settable - set(self.settings.values()):
+        if self.reader.identity and self.graph.settable - self.hyperparameters:
             raise NeedsNumbers(f"{self.reader.identity} asks which object a changing number is")
-        if shared := set(filter(self.reader.may_have_read, self.settings)):
-            raise ReadsLiveSetting(shared)
 
     def _replace(self, place: Place) -> bool:
         """Put a stand-in where the function is about to read. True if the place is an input."""
@@ -215,18 +210,6 @@ class Trace:
             slot.lent, slot.as_lent = slot.now, slot.now.frozen()
         return slot.now
 
-    def number(self, holder: Mapping[str, Any], key: str) -> Any:
-        now, address = holder[key], (id(holder), key)
-        if isinstance(now, Traced):
-            return now.frozen()
-        place = self.watch.at.get(address)
-        if place and (place.held is not now or place.is_replaced):
-            return now  # the function has just set it
-        if address not in self.settings:
-            source = self.harness.source_of(Place(holder, key, True, key))
-            self.settings[address] = self.input(float(now), source, key, setting=True)
-        return self.settings[address]
-
     @contextmanager
     def paused(self) -> Iterator[None]:
         with self.unwatched():
@@ -283,7 +266,10 @@ class Trace:
             self.harness.require_type(source, x, description)
         if x is None:
             return Slot(None, was_read=True)
-        node = self.input(x, source, description)
+        is_setting = field == "data" and isinstance(value, Hyperparameter)
+        node = self.input(x, source, description, setting=is_setting)
+        if is_setting:
+            self.hyperparameters.add(node)
         self.ports[-1].is_values = True
         return Slot(node, node, was_read=True, port=self.ports[-1])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, Protocol
@@ -25,7 +25,6 @@ class Tracer(Protocol):
     def read(self, value: Any, field: str) -> Any: ...
     def write(self, value: Any, field: str, data: Any) -> None: ...
     def lend(self, value: Any, field: str) -> Any: ...
-    def number(self, holder: Mapping[str, Any], key: str) -> Any: ...
 
 
 class Scope:
@@ -110,9 +109,3 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
-
-
-def live(holder: Mapping[str, Any], key: str) -> Any:
-    """`holder[key]`, a float that a compiled function reads afresh on every call."""
-    trace = current_scope().trace
-    return holder[key] if trace is None else trace.number(holder, key)

@@ -6,9 +6,10 @@ goes on getting every event.
 
 import ctypes
 import functools
+import inspect
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import FrameType
 from typing import Any
 
@@ -29,7 +30,9 @@ class Hook:
     It is not asked about frames whose globals have their id in `skipped`.
     """
 
-    def __init__(self, on_call: Callable[[FrameType], OnLine | None], skipped: set[int]) -> None:
+    def __init__(
+        self, on_call: Callable[[FrameType], OnLine | None], skipped: Container[int]
+    ) -> None:
         self.on_call, self.skipped = on_call, skipped
         self.muted = 0
         self._thread: Any = None  # CPython's state of this thread, if no other tool is listening
@@ -137,11 +140,13 @@ def _api(name: str, result: Any = None) -> Any:
 
 
 def _handles_signal(frame: FrameType) -> bool:
-    """A handler is no part of the function. Its last argument is the frame that it interrupted."""
+    """A handler is no part of the function. It is given the frame that it interrupted."""
     code = frame.f_code
-    if code.co_argcount < 2 or code.co_argcount > 3:
-        return False
-    return frame.f_locals.get(code.co_varnames[code.co_argcount - 1]) is frame.f_back
+    given = [frame.f_locals.get(name) for name in code.co_varnames[1 : min(code.co_argcount, 3)]]
+    if code.co_flags & inspect.CO_VARARGS:
+        rest = frame.f_locals.get(code.co_varnames[code.co_argcount + code.co_kwonlyargcount])
+        given += rest if type(rest) is tuple else ()
+    return any(x is frame.f_back for x in given)
 
 
 def _is_tracing() -> bool:

@@ -22,7 +22,7 @@ import numpy as np
 from autograd.compiler.capture.guarding import kinds, trust
 from autograd.compiler.capture.guarding.bytecode import UNKNOWN, Chain, Line, Root, lines_of
 from autograd.compiler.capture.guarding.hook import Hook, OnLine
-from autograd.compiler.capture.guarding.places import ABSENT, Address, Contents, Place, Use, is_part
+from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, Use, is_part
 from autograd.compiler.capture.guarding.refusals import (
     NeedsNumbers,
     Refusal,
@@ -35,7 +35,6 @@ from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import switched
 from autograd.engine.value import Value
 from autograd.errors import CompileError
-from autograd.nests import MAX_DEPTH
 
 # A line that has run this often stops being looked at, and its attributes count on every object.
 OFTEN = 400
@@ -43,8 +42,7 @@ _INSPECTORS = {"type", "id", "getattr", "hasattr", "setattr", "delattr", "vars",
 _REFLECTION = {"__getattribute__", "__setattr__", "__delattr__", "__getstate__", "__reduce_ex__"}
 _NEVER = {"__subclasses__", "__closure__", "tofile"}
 _CALLING_BACK = ("numpy", Symbol.__module__)
-_trusted_globals: set[int] = set()
-_kept: list[dict[str, Any]] = []  # so that nothing else gets one of those ids
+_trusted_globals: dict[int, object] = {}  # by id, and kept so that nothing else gets that id
 
 
 class Reader:
@@ -58,7 +56,6 @@ class Reader:
         self.assigns_any = self.edits_items = False
         self.glanced: set[Place] = set()
         self.users_names: set[str] = set()  # the attributes and strings in code that is not ours
-        self.users_objects: set[int] = set()  # the attributes that such code has read
         self.identity: str | None = None  # a line that asks which object something is
         self.callback: str | None = None  # a line that NumPy calls, as in np.apply_along_axis
         self.refusal: CompileError | None = None
@@ -81,16 +78,6 @@ class Reader:
         """Break the cycles, so that what was watched is freed as soon as nothing else needs it."""
         for part in self.watch, self.hook, self:
             vars(part).clear()
-
-    def may_have_read(self, address: Address) -> bool:
-        """Whether code other than ours may have read this item of a dict."""
-        holder: int | None = address[0]
-        for _ in range(MAX_DEPTH):
-            if holder is None or holder in self.users_objects:
-                break
-            holder = self.watch.parents.get(holder)
-        paths = self.watch.paths.get(address[0], "").replace("[", ".").split(".")
-        return holder is not None or not self.users_names.isdisjoint([address[1], *paths[-2:-1]])
 
     def line_that_changed(self, part: Contents) -> str:
         return self._first_use.get(id(part.holder), "the function")
@@ -118,8 +105,7 @@ class Reader:
             return on_line
         module = trust.module_of(frame.f_globals)
         if trust.is_trusted_module(module):
-            _kept.append(frame.f_globals)
-            _trusted_globals.add(id(frame.f_globals))
+            _trusted_globals[id(frame.f_globals)] = frame.f_globals
             return None
         self._frame = frame
         if not watch.functions[code] and code not in self._inner:
@@ -246,8 +232,6 @@ class Reader:
         is_inspector = chain.name in _INSPECTORS and place.holder is vars(sys.modules["builtins"])
         is_tested = chain.is_tested and not names and isinstance(place.held, type)
         watch.use(place, follow=not (is_inspector or (is_tested and kinds.is_opaque(place.held))))
-        if not self._is_ours:
-            self.users_objects.add(id(place.held))
         self._attributes(UNKNOWN, names, chain.assigned)
 
     def _attributes(self, x: Any, names: tuple[str, ...], assigned: str | None = None) -> None:

@@ -56,7 +56,6 @@ class Watch:
         self.namespaces: dict[int, Namespace] = {}
         self.seen: dict[int, Any] = {}
         self.paths: dict[int, str] = {}
-        self.parents: dict[int, int] = {}  # of what is in a container
         self.functions: dict[types.CodeType, list[types.FunctionType]] = defaultdict(list)
         self.names: dict[str, Use] = {}  # used on objects that are not known, so on any of them
         self.reads_everything = False
@@ -311,9 +310,7 @@ class Watch:
             for key in list(dict.keys(x)) if isinstance(x, dict) else range(list.__len__(x)):
                 self.follow(key, f"a key of {path}")
                 place = self.place(x, key, f"{path}[{key!r:.30}]" if type(key) in PLAIN else path)
-                self.parents[id(place.held)] = id(x)
                 self.use(place)
         elif isinstance(x, (tuple, set, frozenset, deque)) or getattr(x, "dtype", 0) == "O":
             for index, item in enumerate(x.flat if isinstance(x, np.ndarray) else x):
-                self.parents[id(item)] = id(x)
                 self.follow(item, f"{path}[{index}]")
