@@ -18,7 +18,7 @@ import numpy as np
 
 from autograd.compiler.capture.guarding.places import Address
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
-from autograd.compiler.native import llvm as native
+from autograd.compiler.native import llvm
 from autograd.compiler.native.run import DONE, MISS, TURNS
 from autograd.compiler.program import Program
 from autograd.engine.support.scope import collector_paused, current_scope
@@ -112,7 +112,7 @@ class Compiled(Generic[Parameters, Result]):
         return True
 
     def _traced(self, args: Any, kwargs: Any) -> Program:
-        native.host()  # says so at once if llvmlite is missing
+        llvm.host()  # says so at once if llvmlite is missing
 
         def usual(address: Address, held: Any) -> bool:
             if address[0] == 0 and type(held) is not int:  # an argument

@@ -21,13 +21,13 @@ from autograd.compiler.capture.guarding.places import (
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
-from autograd.compiler.native import listing
+from autograd.compiler.graph.simplify import simplify
+from autograd.compiler.native import llvm
 from autograd.compiler.native.guards import Guards
 from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.plan import Plan
 from autograd.compiler.native.ports import Ports
 from autograd.compiler.native.run import Executable
-from autograd.compiler.native.steps import Call
 from autograd.engine.support.scope import current_scope
 from autograd.engine.value import Value
 from autograd.nests import leaves
@@ -67,15 +67,16 @@ class Program:
             guards = self._guards(trace)
             results = Results(trace, returned, stacked)
             ports = Ports.sorted(trace.ports)
-            plan = Plan(trace.graph, ports)
+            graph = simplify(trace.graph.finish(ports.outputs()))
+            plan = Plan(graph, ports, llvm.host())
             self.executable = Executable(plan, ports, guards)
             self.call = harness.function(
                 self.executable, results.in_place, results.statements, results.output
             )
-            self.text = listing.describe(plan)
+            self.text = str(plan)
             # An interrupt can land in a call back into Python, and must not split a run of turns.
-            alone = not results.repeatable or any(isinstance(step, Call) for step in plan.steps)
-            self.most_turns = 1 if alone else max(1, NANOSECONDS_IN_ONE_GO // listing.work(plan))
+            alone = not results.repeatable or plan.numpy_calls > 0
+            self.most_turns = 1 if alone else max(1, NANOSECONDS_IN_ONE_GO // plan.nanoseconds)
         finally:
             trace.close()
 

@@ -8,7 +8,7 @@ from samples import SAMPLES
 
 import autograd as ag
 from autograd import Value
-from autograd.compiler.native import llvm as native
+from autograd.compiler.native import llvm
 from autograd.nests import leaves
 
 dtypes = st.sampled_from([np.float32, np.float64])
@@ -189,10 +189,10 @@ AVX2 = ("haswell", "+avx2,+fma")
 
 @pytest.mark.parametrize(("cpu", "features"), [BASELINE, AVX2])
 def test_older_processors(monkeypatch, cpu, features):
-    host = native.host()
+    host = llvm.host()
     if not host.triple.startswith("x86_64") or (features and "+avx2" not in host.features):
         pytest.skip("this machine cannot run that code")
-    monkeypatch.setattr(native, "host", lambda: native.target_for(host.triple, cpu, features))
+    monkeypatch.setattr(llvm, "host", lambda: llvm.target_for(host.triple, cpu, features))
     rng = np.random.default_rng(0)
     everything = random_graph([(move, move, 2 * move) for move in (0, 3, 10, 19, 22, 24, 25, 26)])
     for dtype in np.float32, np.float64:
@@ -208,12 +208,12 @@ def test_older_processors(monkeypatch, cpu, features):
 )
 def test_other_processors_assemble(monkeypatch, triple, cpu, features, instruction):
     # The code is shaped for the other processor, but run on this one, so it is checked as well.
-    host, other = native.host(), native.target_for(triple, cpu, features)
+    host, other = llvm.host(), llvm.target_for(triple, cpu, features)
     shaped = type(host)(host.triple, host.cpu, host.features, other.vector_bytes, other.registers)
-    monkeypatch.setattr(native, "host", lambda: shaped)
+    monkeypatch.setattr(llvm, "host", lambda: shaped)
     function = random_graph([(0, 0, 0), (26, 0, 1), (25, 0, 2)])
     compiled = agree(function, graph_inputs(np.random.default_rng(0), 37, 70, np.float32))
-    assert instruction in native.assembly(compiled.llvm, other)
+    assert instruction in llvm.assembly(compiled.llvm, other)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

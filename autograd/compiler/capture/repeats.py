@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from autograd.compiler.capture.guarding.trust import is_ours
-from autograd.compiler.graph.nodes import Traced
+from autograd.compiler.capture.recorder import Traced
 from autograd.engine.support.scope import current_scope, switched
 from autograd.engine.value import Value
 from autograd.errors import CompileError

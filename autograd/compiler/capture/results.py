@@ -12,9 +12,9 @@ from autograd import ops
 from autograd.compiler.capture.guarding.places import ABSENT, Place
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.guarding.watch import PLAIN
+from autograd.compiler.capture.recorder import Traced
 from autograd.compiler.capture.symbolic.symbols import Symbol
 from autograd.compiler.capture.trace import Slot, Trace
-from autograd.compiler.graph.nodes import Kind, Traced
 from autograd.compiler.native.ports import Port, Role
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT64
@@ -150,7 +150,7 @@ class Results:
             return "None"
         node = self.trace.graph.node(x)
         is_array = stacked or type(node.example) is np.ndarray
-        if node.kind is Kind.CONSTANT and not is_array:
+        if node.is_constant and not is_array:
             return self.name(node.example)
         shape = node.shape if is_array or node.dtype.char not in "fd" else None
         lengths = f"(turns, *{self.name(shape)})" if stacked else self.name(shape)

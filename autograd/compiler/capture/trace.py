@@ -17,9 +17,8 @@ from autograd.compiler.capture.guarding.places import Address, Place, is_data
 from autograd.compiler.capture.guarding.reader import Reader
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers
 from autograd.compiler.capture.guarding.trust import is_ours
+from autograd.compiler.capture.recorder import Recorder, Traced
 from autograd.compiler.capture.symbolic.symbols import Symbol
-from autograd.compiler.graph.nodes import Kind, Traced
-from autograd.compiler.graph.simplify import Graph
 from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.ports import Port, Role
 from autograd.engine.op import Op
@@ -58,7 +57,7 @@ class Trace:
         self.reader = Reader(self._replace)
         self.watch, self.effects = self.reader.watch, Effects(self.reader)
         self.forwards = Forwards()
-        self.graph = Graph(self._as_when_run)
+        self.graph = Recorder(self._as_when_run)
         self.ports: list[Port] = []
         self.slots: dict[Field, dict[Value, Slot]] = {"data": {}, "grad": {}}
         self.sources: dict[Value, str] = {}  # of the Values that are arguments
@@ -203,7 +202,7 @@ class Trace:
             return Symbol(number) if isinstance(number, Traced) else number
         if slot.now is None:
             zeros = np.broadcast_to(value.dtype.type(0), value.shape)
-            slot.now = slot.blank = self.graph.add(Kind.CONSTANT, zeros)
+            slot.now = slot.blank = self.graph.make(zeros)
         node = self.graph.node(slot.now)
         slot.now = Symbol(self.graph.retyped(node, np.asarray(node.example)))
         if not slot.assigned:
@@ -244,7 +243,7 @@ class Trace:
                 source, example = f"{self.harness.name(np.asarray)}({source})", x
             port = Port(source, description, Role.READ, x.shape, example.dtype)
         self.ports.append(port)
-        node = port.input = self.graph.add(Kind.INPUT, example)
+        node = port.input = self.graph.input(port.name, example)
         if setting and not node.shape and type(x) is not np.ndarray:
             self.graph.settable.add(node)
         return self.graph.retyped(node, x) if isinstance(x, np.floating) else node

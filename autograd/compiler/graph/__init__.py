@@ -1,1 +1,1 @@
-"""A graph of primitives, and its simplification."""
+"""A graph of primitives that knows no processor, and the pass that simplifies it."""

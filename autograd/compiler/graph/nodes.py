@@ -1,78 +1,98 @@
-"""The nodes of a trace. Rules and rewrites compute with them as with any other expression."""
+"""The nodes of a graph. Arithmetic on them, as in a rule or a rewrite, makes further nodes."""
 
 from __future__ import annotations
 
-import enum
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native.steps import row_major
 from autograd.engine.op import Op, Operand
-from autograd.engine.support.arrays import Settings, Shape
+from autograd.engine.support.arrays import FLOAT64, DType, Settings
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.promotion import promoted
 from autograd.nests import leaves, refill
 from autograd.ops.arguments import Axis, axes_of
 from autograd.ops.reductions import sum_op
 
-if TYPE_CHECKING:
-    from autograd.compiler.graph.simplify import Graph
+# A branch that Python took. The graph is only valid for inputs on which this gives true.
+check_op = Op("check", lambda test, expected: bool(test) == expected)
+_PREDICATES = {ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal}
+_PREDICATES |= {ops.isnan, ops.isinf, ops.isfinite}
 
 
-class Kind(enum.Enum):
-    """How a node will be computed."""
+class Opaque(Op):
+    """A user's function, or any of NumPy's. It can be called, but nothing is known about it."""
 
-    INPUT = enum.auto()
-    CONSTANT = enum.auto()
-    VIEW = enum.auto()  # not at all: it is another node's elements in another order
-    MAP = enum.auto()
-    REDUCE = enum.auto()
-    PRODUCT = enum.auto()
-    TRANSPOSE = enum.auto()
-    TAKE = enum.auto()
-    JOIN = enum.auto()
-    SCATTER = enum.auto()
-    CHECK = enum.auto()
-    CALL = enum.auto()  # by NumPy
+
+class Owner(Protocol):
+    """What a node asks of the builder that made it."""
+
+    @property
+    def node_type(self) -> type[Node]: ...
+    def apply(
+        self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]
+    ) -> Any: ...
+    def decide(self, condition: Node) -> bool: ...
+    def peek(self, node: Node) -> Any: ...
 
 
 def _as_numpy(op: Op, reflected: bool = False) -> Callable[..., Any]:
     """An operator of a plain array. Unlike a call of the op, it leaves integers as integers."""
 
-    def method(self: Traced, *others: Any) -> Any:
+    def method(self: Node, *others: Any) -> Any:
         return self._unpromoted(op, (*others, self) if reflected else (self, *others), {})
 
     return method
 
 
-class Traced(Expr):
-    __slots__ = ("graph", "kind", "layout")
+class Node(Expr):
+    """An input, which has a `name`; a constant, which is its `example`; or an `op` of `operands`.
 
-    graph: Graph
-    kind: Kind
-    layout: tuple[Traced, int, Shape] | None  # of a view: whose elements, the offset, the strides
+    An operand is a node or a plain number. Every node has the shape and dtype of its example.
+    """
 
-    @property
-    def root(self) -> Traced:
-        return self.layout[0] if self.layout else self
+    __slots__ = ("builder",)
+    builder: Owner
 
     @property
-    def steps(self) -> Shape:
-        """The strides, in elements."""
-        return self.layout[2] if self.layout else row_major(self.shape)
+    def is_constant(self) -> bool:
+        return self.op is None and self.name is None
+
+    @property
+    def computed_in(self) -> DType:
+        """The dtype that an elementwise op converts its operands to."""
+        if type(self.example) is float:
+            return FLOAT64
+        if self.op in _PREDICATES:
+            return np.result_type(*map(example_of, self.operands))
+        return self.dtype
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it and its operands hold something, as bools, integers, float32 or float64."""
+        return all(
+            x.dtype.isnative and (x.dtype.kind in "biu" or x.dtype.char in "fd") and x.size
+            for x in (self, *self.sources())
+        )
+
+    def sources(self) -> list[Node]:
+        """The operands that are nodes."""
+        return [x for x in self.operands if isinstance(x, Node)]
+
+    def frozen(self) -> Node:
+        return self
 
     def _recorded(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
-        nodes = [x.frozen() if isinstance(x, Traced) else x for x in operands]
-        return self.graph.apply(op, promoted(op, nodes, settings), settings, operands)
+        nodes = [x.frozen() if isinstance(x, Node) else x for x in operands]
+        return self.builder.apply(op, promoted(op, nodes, settings), settings, operands)
 
     def _unpromoted(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         for x in operands:
-            if type(x) is not Traced and isinstance(x, Operand):
+            if type(x) is not self.builder.node_type and isinstance(x, Operand):
                 return NotImplemented  # a Value or a symbol will answer
-        return self.graph.apply(op, operands, settings, operands)
+        return self.builder.apply(op, operands, settings, operands)
 
     __add__, __radd__ = _as_numpy(ops.add), _as_numpy(ops.add, reflected=True)
     __sub__, __rsub__ = _as_numpy(ops.subtract), _as_numpy(ops.subtract, reflected=True)
@@ -102,17 +122,10 @@ class Traced(Expr):
         return self._unpromoted(sum_op, (self,), settings)
 
     def peek(self) -> Any:
-        return self.graph.peek(self.frozen())
+        return self.builder.peek(self.frozen())
 
-    # fmt: off
-    def __bool__(self) -> bool: return self.graph.decide(self.frozen())
-    def item(self, *index: Any) -> Any: return np.asarray(self.peek()).item(*index)
-    def tolist(self) -> Any: return np.asarray(self.peek()).tolist()
-    def __index__(self) -> Any: return self.peek().__index__()
-    def __format__(self, spec: str) -> str: return format(self.peek(), spec)
-    def __str__(self) -> str: return str(self.peek())
-    def __repr__(self) -> str: return repr(self.peek())
-    # fmt: on
+    def __bool__(self) -> bool:
+        return self.builder.decide(self.frozen())
 
     def _without_rule(self, name: str, function: Any, args: Any, options: Any) -> Any:
         """Any other function of plain arrays becomes an op that NumPy runs: one for each result."""
@@ -124,13 +137,17 @@ class Traced(Expr):
         forward, operands = _calling(function, template, places), [given[i] for i in places]
         example = forward(*(x.example if isinstance(x, Expr) else x for x in operands))
         parts = (
-            Op(name, lambda *arrays, i=i: leaves(forward(*arrays))[i])(*operands)
+            Opaque(name, lambda *arrays, i=i: leaves(forward(*arrays))[i])(*operands)
             for i in range(len(leaves(example)))
         )
         return refill(example, parts)
 
 
-def _calling(function: Any, template: Any, places: list[int]) -> Callable[..., Any]:
+def example_of(operand: Any) -> Any:
+    return operand.example if isinstance(operand, Node) else operand
+
+
+def _calling(function: Callable[..., Any], template: Any, places: list[int]) -> Callable[..., Any]:
     def forward(*arrays: Any) -> Any:
         given = dict(zip(places, arrays, strict=True))
         args, options = refill(template, (given.get(i, x) for i, x in enumerate(leaves(template))))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from autograd.compiler.native.ir import Target
+from autograd.compiler.native.codegen.ir import Target
 from autograd.errors import CompileError
 
 _PYTHON_API = "Py_DecRef Py_IncRef PyErr_Clear PyErr_Occurred PyFloat_AsDouble PyObject_CallOneArg"

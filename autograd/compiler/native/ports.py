@@ -3,9 +3,9 @@
 import enum
 from dataclasses import dataclass
 
-from autograd.compiler.graph.nodes import Traced
-from autograd.compiler.native.steps import Buffer, DType
-from autograd.engine.support.arrays import Shape
+from autograd.compiler.graph.nodes import Node
+from autograd.compiler.native.memory import Buffer
+from autograd.engine.support.arrays import DType, Shape
 
 
 class Role(enum.Enum):
@@ -23,14 +23,14 @@ class Port:
     role: Role
     shape: Shape | None  # None for a float, which is copied in and out instead of pointed to
     dtype: DType
-    input: Traced | None = None
-    result: Traced | None = None
+    input: Node | None = None
+    result: Node | None = None
     is_values: bool = False  # whether it is read from a Value, and so from an array of its own
     moves: bool = False  # over batches, each turn has the next one
 
     @property
     def name(self) -> str:
-        """The variable that holds its result in the generated Python."""
+        """Its name in the graph, and that of the variable for its result in the harness."""
         return f"port{id(self)}"
 
 
@@ -60,6 +60,10 @@ class Ports:
         ]
         arrays = [(p, f"bound[{i}]") for i, p in enumerate(self.arrays, len(self.floats_in))]
         return [(p, at) for p, at in floats + arrays if p.role not in (Role.READ, Role.UPDATE)]
+
+    def outputs(self) -> dict[str, Node]:
+        ports = self.floats_in + self.arrays + self.floats_out
+        return {p.name: p.result for p in ports if p.result is not None and p.result.size}
 
     def buffers(self) -> dict[Port, Buffer]:
         floats = {p: Buffer(8, start=8 * i) for i, p in enumerate(self.floats_in + self.floats_out)}

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.native import llvm as native
+from autograd.compiler.native import llvm
+from autograd.compiler.native.codegen.module import Callback
 from autograd.compiler.native.guards import Guards
-from autograd.compiler.native.module import Module
+from autograd.compiler.native.memory import ARENA, View
 from autograd.compiler.native.plan import ALIGNMENT, Plan
 from autograd.compiler.native.ports import Port, Ports, Role
-from autograd.compiler.native.steps import ARENA, Call, View
 from autograd.engine.support.arrays import quiet_context
-from autograd.ops.linalg import matmul_op, may_be_spoiled
 
 Bound = tuple[Any, ...]
 # NumPy's flags, and the ones that the array of each role must have.
@@ -32,8 +31,8 @@ class Executable:
     def __init__(self, plan: Plan, ports: Ports, guards: Guards) -> None:
         self.ports, self.guards = ports, guards
         self.reason = ""  # for the last miss
-        module = Module(plan.steps, len(ports.arrays), native.host())
-        self.llvm = module.text
+        module = plan.module
+        self.llvm = module.text()
         self.first_array = len(ports.floats_in)
         memory = np.zeros(plan.arena_bytes + ALIGNMENT, np.uint8)
         self.arena = memory[-_address(memory) % ALIGNMENT :]
@@ -43,8 +42,8 @@ class Executable:
                 contents = np.ascontiguousarray(buffer.initial).reshape(-1).view(np.uint8)
                 self.arena[buffer.start : buffer.start + buffer.nbytes] = contents
 
-        code = native.load(module.text, native.host())
-        calls = tuple(map(self._callback, module.calls))
+        code = llvm.load(self.llvm, module.target)
+        calls = tuple(self._callback(*call) for call in module.calls)
         unbound = [0] * len(ports.arrays)
         bases = np.array([_address(self.arena), *unbound, *map(_address, module.arrays)], np.uint64)
         shapes = [np.array(port.shape, np.int64) for port in ports.arrays]
@@ -55,7 +54,7 @@ class Executable:
             words += _row(port, shape)
         self.table = np.array(words + [-1] * 6, np.int64)  # a last row, which does not move
         self.done = self.table[DONE:].data  # quicker to index than the array
-        self.run = native.builtin(self.table)
+        self.run = llvm.builtin(self.table)
         self._pointed_to = code, calls, bases, shapes, module.arrays
 
     def miss(self, reason: str | None = None) -> object:
@@ -81,9 +80,7 @@ class Executable:
                 return None
         return (*bound[: self.first_array], *arrays)
 
-    def _fetcher(
-        self, view: View, kind: type = np.ndarray, writable: bool = False
-    ) -> Callable[[Bound], Any]:
+    def _fetcher(self, view: View, writable: bool = False) -> Callable[[Bound], Any]:
         strides = tuple(stride * view.dtype.itemsize for stride in view.strides)
         base, place = view.buffer.base, self.first_array + view.buffer.base - 1
 
@@ -93,34 +90,11 @@ class Executable:
             return array
 
         fixed = array_in(self.arena) if base == ARENA else None
+        return lambda bound: array_in(bound[place]) if fixed is None else fixed
 
-        def fetch(bound: Bound) -> Any:
-            array = array_in(bound[place]) if fixed is None else fixed
-            return array if kind is np.ndarray else kind(array[()])
-
-        return fetch
-
-    def _callback(self, call: Call) -> Callable[[Bound], bool]:
-        sources = [self._fetcher(*x) if type(x) is tuple else x for x in call.operands]
-        destination = self._fetcher(call.writes[0], writable=True)
-
-        def fails(bound: Bound) -> bool:
-            operands, out = [x(bound) if callable(x) else x for x in sources], destination(bound)
-            if call.op is matmul_op:
-                np.matmul(operands[0], operands[1], out=out)
-                upstream = call.settings.get("upstream")
-                if upstream is None or not may_be_spoiled(out, upstream):
-                    return False
-            try:
-                result = call.op.forward(*operands, **call.settings)
-            except Exception:  # the next trace meets it too, and reports it from the user's line
-                return True
-            if np.shape(result) != out.shape or np.result_type(result) != out.dtype:
-                return True
-            out[...] = result
-            return False
-
-        return lambda bound: quiet_context().run(fails, bound)
+    def _callback(self, fails: Callback, reads: list[View], out: View) -> Callable[[Bound], bool]:
+        sources, result = [*map(self._fetcher, reads)], self._fetcher(out, writable=True)
+        return lambda bound: quiet_context().run(fails, [x(bound) for x in sources], result(bound))
 
 
 def _address(array: Any) -> int:

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.capture.recorder import Traced
 from autograd.compiler.capture.symbolic.fidelity import (
     MAY_RAISE,
     is_borderline,
@@ -24,7 +25,6 @@ from autograd.compiler.capture.symbolic.fidelity import (
     needs_original,
 )
 from autograd.compiler.capture.symbolic.views import Alias, alias_among
-from autograd.compiler.graph.nodes import Traced
 from autograd.engine.op import Op, Operand
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Settings, dtype_of, shape_of
 from autograd.engine.support.storage import untracked_data
@@ -85,7 +85,7 @@ class Symbol(Traced):
         return object.__new__(Symbol if type(node.example) is np.ndarray else _Number)
 
     def __init__(self, node: Traced, writable: bool = True) -> None:
-        self._node, self.example, self.graph = node, node.example, node.graph
+        self._node, self.example, self.builder = node, node.example, node.builder
         self._writable = writable
         self._row_major = writable  # sure to be so on every call, as a Value's own arrays are
         self._alias: Alias | None = None  # of a view
@@ -156,7 +156,7 @@ class Symbol(Traced):
 
     def _agreeing(self, ours: Any, args: Any, options: Any, expected: Any) -> Any:
         """What the engine's own op gives, unless that is not what NumPy or Python does."""
-        graph, complaint = self.graph, self.graph.complaint
+        graph, complaint = self.builder, self.builder.complaint
         try:
             result = ours(*args, **options)
             pairs = list(zip(leaves(result), leaves(expected), strict=True))
@@ -246,8 +246,8 @@ class Symbol(Traced):
         self._become(self._call("write", edited, None, (_writable(self), *_plain(args)), options))
 
     def _become(self, new: Any) -> None:
-        node = self.graph.node(new)
-        node = self.graph.retyped(node, np.asarray(node.example))
+        node = self.builder.node(new)
+        node = self.builder.retyped(node, np.asarray(node.example))
         if self._alias is not None:
             self._alias.write(node)
         self._node, self.example = node, node.example

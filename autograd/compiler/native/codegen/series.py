@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from autograd.compiler.native.ir import INDEX, INT32, Vector
-from autograd.compiler.native.steps import DType
+from autograd.compiler.native.codegen.ir import INDEX, INT32, Vector
+from autograd.engine.support.arrays import DType
 
 # ln 2 in two parts. The first has few enough bits that a whole number times it is exact.
 LN2_HIGH = 22713 / 2**15

@@ -7,16 +7,20 @@ LLVM's optimizer is never needed: only its code generator runs.
 from __future__ import annotations
 
 import functools
+import math
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.native.steps import DType
+from autograd.engine.support.arrays import DType
 
 BOOL, BYTE, INT32, INDEX = map(np.dtype, (bool, np.uint8, np.int32, np.int64))
+Vectors = Sequence["Vector"]
+Body = Callable[..., Vectors | None]
 
 
 @dataclass(frozen=True)
@@ -74,12 +78,20 @@ class Function:
     def label(self, purpose: str) -> str:
         return f"{purpose}{len(self.lines)}"
 
-    def return_if(self, condition: str, result: str = "i1 true") -> None:
-        stop, go = self.label("stop"), self.label("go")
-        self.do(f"br i1 {condition}, label %{stop}, label %{go}")
-        self.begin(stop)
-        self.do(f"ret {result}")
-        self.begin(go)
+    @contextmanager
+    def only_if(self, condition: str) -> Iterator[None]:
+        then, after = self.label("then"), self.label("after")
+        self.do(f"br i1 {condition}, label %{then}, label %{after}")
+        self.begin(then)
+        yield
+        if not self.lines[-1].startswith("ret "):
+            self.do(f"br label %{after}")
+        self.begin(after)
+
+    def return_if(self, condition: str) -> None:
+        """Return true, which stands for failure."""
+        with self.only_if(condition):
+            self.do("ret i1 true")
 
     def constant(self, number: Any, dtype: DType, width: int = 1) -> Vector:
         number = np.asarray(number).astype(dtype).item()
@@ -88,12 +100,7 @@ class Function:
             self, text if width == 1 else f"splat ({type_of(dtype)} {text})", dtype, width
         )
 
-    def loop(
-        self,
-        count: int,
-        body: Callable[..., Sequence[Vector] | None],
-        carried: Sequence[Vector] = (),
-    ) -> Sequence[Vector]:
+    def loop(self, count: int, body: Body, carried: Vectors = ()) -> Vectors:
         """Run `body(index, *carried)` at least once. Its result is carried to the next turn."""
         if count == 1:
             return body(self.constant(0, INDEX), *carried) or ()
@@ -109,6 +116,15 @@ class Function:
             self.lines[line] += f"phi {old.type} [{old.ref}, %{before}], [{new.ref}, %{self.block}]"
         self.begin(after)
         return updated
+
+    def blocks(self, length: int, size: int, body: Body, carried: Vectors = ()) -> Vectors:
+        """Loop over the starts of blocks. The last overlaps its neighbour, so there is no tail."""
+
+        def turn(index: Vector, *rest: Vector) -> Vectors | None:
+            start = index * size if length > size else index
+            return body(start.intrinsic("smin", length - size) if length % size else start, *rest)
+
+        return self.loop(math.ceil(length / size), turn, carried)
 
     def advance(self, pointer: str, dtype: DType, stride: int, index: Vector | int = 1) -> str:
         """The address `index * stride` elements further on."""

@@ -1,23 +1,40 @@
 """The instructions for each elementwise op and each reduction that has a native form."""
 
+from __future__ import annotations
+
 import math
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native import series
-from autograd.compiler.native.ir import BOOL, Vector
-from autograd.compiler.native.steps import DType, Term
+from autograd.compiler.native.codegen import series
+from autograd.compiler.native.codegen.ir import BOOL, Vector
+from autograd.compiler.native.memory import View
 from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import DType
 from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum_op
 from autograd.ops.shapes import astype_op, broadcast_op, number_op
 
 Emitter = Callable[..., Vector]
 copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
+
+
+@dataclass(eq=False, slots=True)
+class Term:
+    """One elementwise op inside a loop."""
+
+    op: Op
+    operands: Sequence[Source]
+    dtype: DType
+    computed_in: DType  # differs from `dtype` for a comparison
+
+
+Source = Term | View | float
 
 
 def _same(x: Vector) -> Vector:

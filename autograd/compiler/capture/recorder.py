@@ -1,0 +1,145 @@
+"""Recording each op of a traced function as a node, and refusing what no graph could repeat."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.compiler.capture.guarding.trust import is_ours
+from autograd.compiler.graph.builder import Builder
+from autograd.compiler.graph.nodes import Node, Opaque, example_of
+from autograd.engine.backprop import topological_order
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Settings
+from autograd.engine.support.expr import Expr
+from autograd.errors import CompileError
+
+MAX_ARRAY_OPS = 20_000
+MAX_OPS = 5_000_000
+_ON_FLOATS: dict[Op, Callable[[float, float], float]] = {
+    ops.add: float.__add__,
+    ops.subtract: float.__sub__,
+    ops.multiply: float.__mul__,
+    chain: lambda upstream, local: upstream and upstream * local,
+}
+
+
+class Traced(Node):
+    """A node in the hands of the function, which may try to read its numbers."""
+
+    __slots__ = ()
+    builder: Recorder
+
+    # fmt: off
+    def frozen(self) -> Traced: return self
+    def item(self, *index: Any) -> Any: return np.asarray(self.peek()).item(*index)
+    def tolist(self) -> Any: return np.asarray(self.peek()).tolist()
+    def __index__(self) -> Any: return self.peek().__index__()
+    def __format__(self, spec: str) -> str: return format(self.peek(), spec)
+    def __str__(self) -> str: return str(self.peek())
+    def __repr__(self) -> str: return repr(self.peek())
+    # fmt: on
+
+
+class Recorder(Builder[Traced]):
+    def __init__(self, as_when_run: Callable[[Op], AbstractContextManager[None]]) -> None:
+        super().__init__(Traced)
+        self.as_when_run = as_when_run  # what a user's forward function is to see
+        self.settable: set[Traced] = set()  # inputs that are single numbers, not data
+        self.complaint: str | None = None
+        self.open = True
+        self._ops = self._array_ops = 0
+
+    def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
+        self._ops += 1
+        if self._ops > MAX_OPS and self.open:
+            raise CompileError(f"a compiled function can run at most {MAX_OPS:,} operations")
+        if op in _ON_FLOATS and self.open:  # the short way, for graphs of many single numbers
+            x, y = data
+            first = x.example if type(x) is Traced and x.builder is self else x
+            second = y.example if type(y) is Traced and y.builder is self else y
+            is_traced = x is not first or y is not second
+            if is_traced and type(first) is float is type(second) and not settings:
+                return self.make(_ON_FLOATS[op](first, second), op, data)
+        if not any(isinstance(x, Expr) for x in data):
+            return op.compute(data, settings, named)
+        operands = [self.operand(x) for x in data]
+        settings = {name: _settled(setting) for name, setting in settings.items()}
+        is_users = not is_ours(op.__module__)
+        with self.as_when_run(op) if is_users and not op.composite else nullcontext():
+            example = self._checked(op, op.compute([*map(example_of, operands)], settings, named))
+        node = self.make(example, op, operands, settings)
+        if is_users and op.composite and node.is_ordinary:  # now, while what it reads is watched
+            return self.retyped(op.forward(*operands, **settings), example)
+        if is_users:
+            node.op = Opaque(op.name, op.forward)
+        return self.keep(node)
+
+    def operand(self, x: Any) -> Any:
+        if isinstance(x, Traced) and not (self.open and x.builder is self):
+            raise CompileError(
+                "this was computed while a function was being compiled, and holds no data: "
+                "return it from that function instead of storing it"
+            )
+        return super().operand(x)
+
+    def _checked(self, op: Op, example: Any) -> Any:
+        if isinstance(example, Expr) or not isinstance(
+            example, (np.ndarray, np.generic, float, int)
+        ):
+            raise CompileError(f"{op} gave a {type(example).__name__}: only arrays can be compiled")
+        if type(example) is np.ndarray:
+            example = example.view()
+            example.flags.writeable = False  # so a NumPy function cannot write into it unseen
+            self._array_ops += 1
+            if self._array_ops > MAX_ARRAY_OPS:
+                raise CompileError(
+                    f"a compiled function can run at most {MAX_ARRAY_OPS:,} operations on arrays: "
+                    "compile the body of the loop, not the loop"
+                )
+        return example
+
+    def decide(self, condition: Node) -> bool:
+        return super().decide(condition) if self.open else bool(condition.example)
+
+    def peek(self, node: Node) -> Any:
+        """The example, for Python code that needs numbers. That is only sound for settings."""
+        inputs = [x for x in topological_order(node, Node.sources) if x.name] if self.open else []
+        if inputs and self.settable.issuperset(inputs):
+            return super().peek(node)
+        if inputs and self.complaint is None:
+            # Not raised yet: the function may only be wording an error of its own.
+            self.complaint = (
+                f"{_users_line()} takes plain numbers out of data that changes between calls, as "
+                ".item(), float(), print, np.asarray or indexing a NumPy array do. Return the "
+                "Value and read it outside; choose with `where`; look up with `autograd.take`"
+            )
+        return node.example
+
+    def close(self) -> None:
+        self.open, self.settable = False, set()
+        del self.as_when_run
+        self.forget()
+
+
+def _settled(setting: Any) -> Any:
+    """An op's setting, such as an axis, with plain numbers in place of any nodes."""
+    if type(setting) is slice:
+        return slice(*_settled((setting.start, setting.stop, setting.step)))
+    if type(setting) in (tuple, list):
+        return type(setting)(map(_settled, setting))
+    return setting.peek() if isinstance(setting, Traced) else setting
+
+
+def _users_line() -> str:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+        ("autograd.", "nn.", "numpy")
+    ):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno},"

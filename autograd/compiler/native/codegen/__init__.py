@@ -1,0 +1,1 @@
+"""Writing LLVM IR: vectors, the instructions of each elementwise op, and whole modules."""

@@ -1,0 +1,122 @@
+"""What every kernel is, and the nodes that it is chosen for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from autograd.compiler.graph.builder import Builder
+from autograd.compiler.graph.nodes import Node
+from autograd.compiler.native.codegen.ir import Function, Target
+from autograd.compiler.native.codegen.maps import copy_op
+from autograd.compiler.native.codegen.module import Module
+from autograd.compiler.native.memory import Buffer, View, row_major, whole
+from autograd.engine.support.arrays import Shape
+
+
+@dataclass(eq=False)
+class Kernel:
+    """A way to compute some nodes. An instance is one use of it, on particular memory."""
+
+    reads: list[View]
+    writes: list[View]
+    title: ClassVar[str]
+    can_fail: ClassVar[bool] = False  # if so, no state is overwritten until it has run
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        """`node.run_by(cls)`, or other nodes that compute the same, or None to decline."""
+        raise NotImplementedError
+
+    @classmethod
+    def place(cls, group: list[Lowered], homes: Homes) -> Sequence[Kernel]:
+        """The uses that compute `group`, which is a single node unless the kernel fuses."""
+        return [cls([homes.of(x) for x in group[0].operands], [homes.of(group[0])])]
+
+    def emit(self, module: Module) -> None:
+        """Add this use to the program. By default, that is a call of the function `write` gives."""
+        failed = module.call(self.write, self.reads + self.writes)
+        if self.can_fail:
+            module.main.return_if(failed)
+
+    def write(self, function: Function, pointers: Sequence[str], target: Target) -> str | None:
+        """Write the IR, given a pointer for each read and write. It may return a boolean."""
+        raise NotImplementedError
+
+    def nanoseconds(self) -> int:
+        """About how long it takes, to within a factor of ten."""
+        return sum(math.prod(view.shape) for view in self.writes)
+
+    def __str__(self) -> str:
+        return f"{self.title} of {', '.join(map(str, self.reads))}"
+
+
+class Lowered(Node):
+    """A node with the kernel that computes it, or else the layout that makes it a view."""
+
+    __slots__ = ("kernel", "layout")
+    builder: Builder[Lowered]
+    kernel: type[Kernel] | None
+    layout: tuple[Lowered, int, Shape] | None  # whose elements, the offset, and the strides
+
+    def run_by(self, kernel: type[Kernel], *operands: Any, **settings: Any) -> Lowered:
+        """Choose the kernel, and with `operands`, the form in which it wants them."""
+        self.kernel = kernel
+        if operands:
+            self.operands, self.settings = operands, self.settings | settings
+        return self
+
+    @property
+    def root(self) -> Lowered:
+        return self.layout[0] if self.layout else self
+
+    @property
+    def strides(self) -> Shape:
+        """In elements."""
+        return self.layout[2] if self.layout else row_major(self.shape)
+
+    def is_contiguous(self) -> bool:
+        axes = zip(self.shape, self.strides, row_major(self.shape), strict=True)
+        return self.layout is None or all(n == 1 or found == usual for n, found, usual in axes)
+
+    def is_column_major(self) -> bool:
+        is_matrix = self.ndim == 2 and min(self.shape) > 1 and self.dtype.kind == "f"
+        return is_matrix and self.strides[0] == 1 != self.strides[1]
+
+    def contiguous(self) -> Lowered:
+        return self if self.is_contiguous() else copy_op(self)
+
+    def layout_after(self, rearrange: Callable[[Any], Any]) -> tuple[int, Shape] | None:
+        """The offset and strides of a rearrangement, or None if it takes a copy. NumPy knows."""
+        memory = np.empty(self.root.size, np.uint8)
+        start = self.layout[1] if self.layout else 0
+        view = rearrange(as_strided(memory[start:], self.shape, self.strides))
+        if not np.may_share_memory(view, memory):
+            return None
+        return view.ctypes.data - memory.ctypes.data, view.strides
+
+
+class Homes:
+    """Where the elements of each node are. A node gets a buffer when something first asks."""
+
+    def __init__(self) -> None:
+        self.views: dict[Lowered, View] = {}
+        # Nodes that so far live only in a loop's registers, each with how to have it stored.
+        self.unstored: dict[Lowered, Callable[[Lowered, View], None]] = {}
+
+    def of(self, node: Lowered) -> View:
+        if node.layout:
+            root, offset, strides = node.layout
+            return View(self.of(root).buffer, node.dtype, node.shape, strides, offset)
+        if node not in self.views:
+            initial = node.example if node.is_constant else None
+            buffer = Buffer(node.size * node.dtype.itemsize, initial=initial)
+            self.views[node] = whole(buffer, node.dtype, node.shape)
+            if node in self.unstored:
+                self.unstored.pop(node)(node, self.views[node])
+        return self.views[node]

@@ -1,0 +1,14 @@
+"""The kernels, one in each file. A node goes to the first in this list that takes it."""
+
+from autograd.compiler.native.kernel import Kernel
+from autograd.compiler.native.kernels.alias import Alias
+from autograd.compiler.native.kernels.call import Blas, Call
+from autograd.compiler.native.kernels.check import Check
+from autograd.compiler.native.kernels.join import Join
+from autograd.compiler.native.kernels.loop import Loop
+from autograd.compiler.native.kernels.product import Product
+from autograd.compiler.native.kernels.rows import Scatter, TakeRows
+from autograd.compiler.native.kernels.transpose import Transpose
+
+KERNELS: list[type[Kernel]]
+KERNELS = [Transpose, Loop, Alias, Product, Blas, TakeRows, Scatter, Join, Check, Call]

@@ -1,0 +1,76 @@
+"""Calls back into NumPy, for large matrix products and for whatever has no native code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd.compiler.native.codegen.ir import Target
+from autograd.compiler.native.codegen.module import Module
+from autograd.compiler.native.kernel import Homes, Kernel, Lowered
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Settings
+from autograd.ops.linalg import matmul_op, may_be_spoiled
+from autograd.ops.summation import is_long_product
+
+
+@dataclass(eq=False)
+class Call(Kernel):
+    op: Op
+    operands: Sequence[Any]  # each a number, or the type to hand the next of `reads` over as
+    settings: Settings
+    title, can_fail = "NumPy", True
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        return node.run_by(cls)
+
+    @classmethod
+    def place(cls, group: list[Lowered], homes: Homes) -> list[Self]:
+        (node,) = group
+        assert node.op is not None
+        reads = [homes.of(x) for x in node.operands if type(x) is Lowered]
+        operands = [type(x.example) if type(x) is Lowered else x for x in node.operands]
+        return [cls(reads, [homes.of(node)], node.op, operands, node.settings)]
+
+    def emit(self, module: Module) -> None:
+        module.call_back(self.fails, self.reads, self.writes[0])
+
+    def fails(self, arrays: list[NDArray[Any]], out: NDArray[Any]) -> bool:
+        """Compute `out`, unless the op raises or gives another shape or dtype."""
+        given = iter(arrays)
+        operands = [
+            next(given) if x is np.ndarray else x(next(given)[()]) if isinstance(x, type) else x
+            for x in self.operands
+        ]
+        try:
+            result = self.op.forward(*operands, **self.settings)
+        except Exception:  # the next trace meets it too, and reports it from the user's line
+            return True
+        if np.shape(result) != out.shape or np.result_type(result) != out.dtype:
+            return True
+        out[...] = result
+        return False
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.op} of {', '.join(map(str, self.reads))}"
+
+
+class Blas(Call):
+    """A product written straight into its buffer. A very long one is left to the op's own sums."""
+
+    title = "BLAS"
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        applies = node.op is matmul_op and not is_long_product(*node.operands)
+        return node.run_by(cls) if applies else None
+
+    def fails(self, arrays: list[NDArray[Any]], out: NDArray[Any]) -> bool:
+        np.matmul(arrays[0], arrays[1], out=out)
+        upstream = self.settings.get("upstream")
+        return upstream is not None and may_be_spoiled(out, upstream) and super().fails(arrays, out)
