@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import abc
 import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.arguments import integers_in
+from autograd.compiler.capture.arguments import Arguments, integers_in
 from autograd.compiler.capture.guarding.places import (
     ABSENT,
     Address,
@@ -33,7 +34,6 @@ from autograd.engine.value import Value
 from autograd.nests import leaves
 
 NANOSECONDS_IN_ONE_GO = 20_000_000  # then Python gets to see a Ctrl-C
-Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 class Program:
@@ -94,6 +94,9 @@ class Program:
                 self.places.append(place)
             elif place in trace.reader.glanced:
                 harness.require(f"{harness.name(place)}.holds_no_part()", f"{place.path} changed")
+        if trace.reader.tests_abstract_class:
+            token = f"{harness.name(abc.get_cache_token)}() == {abc.get_cache_token()}"
+            harness.require(token, "a class was registered with an abstract one")
         parts = list(trace.watch.contents.values())
         self.arrays = [part for part in parts if isinstance(part.holder, np.ndarray)]
         guarded: list[Place | Contents] = [*self.places, *parts]

@@ -1,5 +1,6 @@
 """What a compiled function does besides computing: it is repeated on each call, or refused."""
 
+import abc
 import cProfile
 import json
 import logging
@@ -165,6 +166,20 @@ def test_an_attribute_that_specialized_bytecode_assigns():
         for _ in range(100):
             box.set(k)
         assert compiled() == k
+
+
+def test_a_class_that_gets_other_bases_or_is_registered():
+    class Abstract(abc.ABC):  # noqa: B024
+        pass
+
+    one, two = type("One", (), {"k": 1}), type("Two", (), {"k": 2})
+    box = type("Box", (one,), {})()
+    compiled = ag.compile(lambda: (box.k, isinstance(box, Abstract)))
+    assert compiled() == (1, False)
+    type(box).__bases__ = (two,)
+    assert compiled() == (2, False)
+    Abstract.register(two)
+    assert compiled() == (2, True)
 
 
 def test_an_item_of_a_long_list():
@@ -454,6 +469,38 @@ def test_another_threads_draws_and_writes_are_left_alone():
     box.ticks = 2
     np.testing.assert_array_equal(compiled(X), 3 * X)
     assert box.ticks == 2
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda log: log.update(shift=1.0), lambda log: log["items"].append(1)]
+)
+def test_another_threads_edit_is_not_taken_for_the_functions_own(edit):
+    log, expected = ({"shift": 0.0, "calls": 0, "items": []} for _ in range(2))
+    edit(expected)
+    asked = threading.Event()
+    thread = threading.Thread(target=lambda: (asked.wait(10), edit(log)))
+
+    def tracer(frame, event, argument):
+        if frame.f_code is doubled.__code__:
+            asked.set()
+            thread.join()
+
+    @ag.compile
+    def function(x):
+        log["calls"] += 1
+        return doubled(x + log["shift"])
+
+    before = sys.gettrace()
+    thread.start()
+    sys.settrace(tracer)
+    try:
+        with pytest.raises(CompileError, match="another thread changed"):
+            function(X)
+    finally:
+        sys.settrace(before)
+    assert log == expected
+    np.testing.assert_array_equal(function(X), 2 * (X + log["shift"]))
+    assert log["calls"] == 1
 
 
 def doubled(x):

@@ -18,10 +18,11 @@ from autograd.nests import Path, fold, leaves_by_path, rebuilt
 if TYPE_CHECKING:
     from autograd.compiler.capture.trace import Trace
 
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 IsInput = Callable[[str, Any], bool]  # asked of each Python number, with its name
 
 
-def _is_plain_nest(x: object) -> bool:
+def is_plain_nest(x: object) -> bool:
     """Any other container is watched as an object is."""
     is_named_tuple = isinstance(x, tuple) and hasattr(x, "_make") and not hasattr(x, "__dict__")
     return is_named_tuple or type(x) in (list, tuple, dict)
@@ -35,7 +36,7 @@ def integers_in(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, int]
     return {
         name + _subscripts(path): x
         for name, nest in (("args", args), ("kwargs", kwargs))
-        for path, x in leaves_by_path(nest, _is_plain_nest).items()
+        for path, x in leaves_by_path(nest, is_plain_nest).items()
         if type(x) is int
     }
 
@@ -46,7 +47,7 @@ def state_of(nest: Any) -> object:
     def of_leaf(path: Path, x: Any) -> object:
         return id(x), isinstance(x, Value) and (x.requires_grad, x.label)
 
-    return fold(nest, of_leaf, lambda _, x, items: (id(x), [*items.items()]), _is_plain_nest)
+    return fold(nest, of_leaf, lambda _, x, items: (id(x), [*items.items()]), is_plain_nest)
 
 
 def stand_in(trace: Trace, nest: Any, source: str, name: str, as_input: IsInput) -> Any:
@@ -68,9 +69,9 @@ def stand_in(trace: Trace, nest: Any, source: str, name: str, as_input: IsInput)
     def outermost_first(path: Path, x: Any, inner: dict[Any, Any]) -> list[tuple[Path, Any]]:
         return [(path, x), *itertools.chain(*inner.values())]
 
-    for path, x in fold(nest, lambda *_: [], outermost_first, _is_plain_nest):
+    for path, x in fold(nest, lambda *_: [], outermost_first, is_plain_nest):
         _guard_container(trace, x, *located(path))
-    return fold(nest, leaf, container, _is_plain_nest)
+    return fold(nest, leaf, container, is_plain_nest)
 
 
 def _guard_container(trace: Trace, x: Any, source: str, path: str) -> None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.capture import repeats
-from autograd.compiler.capture.arguments import stand_in, state_of
+from autograd.compiler.capture.arguments import Arguments, is_plain_nest, stand_in, state_of
 from autograd.compiler.capture.forwards import Forwards
 from autograd.compiler.capture.guarding.effects import Effects
 from autograd.compiler.capture.guarding.places import Address, Place, is_data
@@ -71,7 +71,22 @@ class Trace:
         self.output: list[tuple[Any, Any]] = []  # calls of `print` and the like, with arguments
         self._nests: list[tuple[str, Any, list[Any]]] = []  # stand-ins, and the state of each
 
-    def run(self, function: Callable[..., Any], arguments: tuple[Any, Any]) -> Any:
+    def run(self, function: Callable[..., Any], arguments: Arguments) -> Any:
+        """What the function returns, as symbols. All that it changed has been put back."""
+        returned = self._call(function, arguments)
+        if self.effects.doubtful:
+            with closing(Trace(Harness(), self.as_input)) as second:
+                second.effects.is_alone = False  # even if the other thread has ended meanwhile
+                second._call(function, arguments)
+                self.effects.confirm(second.effects)
+        self._check()
+        if "dtype" in self.reader.users_names:  # reading a Value's data is what guards its dtype
+            for x in self.watch.seen.values():
+                if isinstance(x, Value):
+                    self.read(x, "data")
+        return returned
+
+    def _call(self, function: Callable[..., Any], arguments: Arguments) -> Any:
         def is_input(path: str, x: Any) -> bool:
             return self.as_input((0, path), x)
 
@@ -92,11 +107,6 @@ class Trace:
         except BaseException:
             self.effects.undo()  # again, if it was the undoing that Ctrl-C cut short
             raise
-        self._check()
-        if "dtype" in self.reader.users_names:  # reading a Value's data is what guards its dtype
-            for x in self.watch.seen.values():
-                if isinstance(x, Value):
-                    self.read(x, "data")
         return returned
 
     def _check(self) -> None:
@@ -126,7 +136,7 @@ class Trace:
             self.effects.put(place, repeater)
             return True
         can_be_input = is_data(held) or isinstance(held, Value)
-        can_be_input |= type(held) in (list, tuple, dict) and place.key != "__dict__"
+        can_be_input |= is_plain_nest(held) and place.key != "__dict__"
         if not (can_be_input and self.as_input(place.address, held)) or id(held) in self.watch.seen:
             return False
         source = self.harness.fetched(self.harness.source_of(place))
@@ -166,7 +176,7 @@ class Trace:
         if op not in self._ops:
             self._ops.add(op)
             self._may_run_users_rules |= not is_ours(op.__module__)
-        out = self.graph.apply(op, data, settings, named)
+        out = self.quickly(self.graph.apply, op, data, settings, named)
         return Symbol(out) if not op.rules and type(out) is Traced else out
 
     def quickly(self, function: Any, *args: Any) -> Any:
@@ -212,10 +222,10 @@ class Trace:
     @contextmanager
     def paused(self) -> Iterator[None]:
         with self.unwatched():
-            before = self.effects.snapshot()
+            before = self.quickly(self.effects.snapshot)
         yield
         with self.unwatched():
-            self.effects.accept_since(before)
+            self.quickly(self.effects.accept_since, before)
 
     # Inputs
 

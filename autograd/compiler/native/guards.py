@@ -21,7 +21,7 @@ from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, i
 from autograd.compiler.native.llvm import own_function, python_function
 
 # Bytes into a Python object: its class, the size of a list or a dict, and so on.
-_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT, _VALUES_AT = 8, 16, 16, 24, 40
+_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT, _VALUES_AT, _MRO_AT = 8, 16, 16, 24, 40, 344
 _OLD = {3: 1, 5: 3}  # by the length of a row, the column of what should be found
 
 
@@ -39,6 +39,9 @@ class Guards:
                 words[x] = row
             else:
                 groups[id(_storage(x.holder)) if _has_version(x.holder) else 0][x] = row
+        for kind in (part.holder for part in parts if isinstance(part.holder, type)):
+            self._kept.append(kind.__mro__)
+            words[id(kind)] = id(kind) + _MRO_AT, id(kind.__mro__), 0
         always = groups.pop(0, {})
         for address, rows in groups.items():
             words[address] = address + _VERSION_AT, 0, self._table(rows, 5).ctypes.data

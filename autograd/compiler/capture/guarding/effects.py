@@ -10,14 +10,20 @@ import re
 import threading
 import types
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, Use, is_same
 from autograd.compiler.capture.guarding.reader import Reader
+from autograd.compiler.capture.guarding.refusals import Refusal
+from autograd.compiler.capture.guarding.watch import PLAIN
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
+from autograd.nests import leaves
 
 # How the names of the methods and functions that change a container begin.
 _EDITING = re.compile(
@@ -28,13 +34,22 @@ _NATIVE = (types.BuiltinMethodType, types.MethodWrapperType, types.MethodDescrip
 Snapshot = tuple[dict[Place, Any], list[Contents]]
 
 
+class Edit(NamedTuple):
+    """A change that has been undone. Equal changes have equal outcomes."""
+
+    path: str
+    outcome: object
+    redo: Callable[[], None]
+
+
 class Effects:
     def __init__(self, reader: Reader) -> None:
         self.reader, self.watch = reader, reader.watch
         self.stand_ins: dict[Place, Any] = {}
         self.assignments: dict[Place, Any] = {}
         self.complaint: str | None = None
-        self._is_alone = threading.active_count() == 1
+        self.doubtful: dict[object, Edit] = {}  # changes that another thread could have made
+        self.is_alone = threading.active_count() == 1
 
     def put(self, place: Place, stand_in: Any) -> None:
         """Have a place hold something else while the function runs."""
@@ -45,7 +60,7 @@ class Effects:
         """The places that hold something new, with what that is."""
         for holder, path, before in list(self.watch.namespaces.values()):
             now = vars(holder) if isinstance(holder, type) else holder
-            for key in [*now, *before]:
+            for key in {**before, **now}:
                 if now.get(key, ABSENT) is not before.get(key, ABSENT):
                     self._new_place(holder, key, f"{path}.{key}")
         for part in self.watch.contents.values():
@@ -77,11 +92,14 @@ class Effects:
                     "function runs its Python only once, so the change would not repeat. Return "
                     "what you want to keep, or assign it to an attribute"
                 )
+                after = Contents.of(part.holder, part.path)
+                self._doubt(id(part.holder), part.path, after.copy, after.refill)
                 part.refill()
                 changes = {p: x for p, x in changes.items() if p.holder is not part.holder}
         for place, now in changes.items():
             if self._is_own(place, may_edit):
                 self.assignments.setdefault(place, now)
+                self._doubt(place.address, place.path, now, partial(place.set, now))
                 if place.held is not ABSENT or place.key is not None:  # a context is a copy anyway
                     place.set(place.held)
             elif place.use:
@@ -90,10 +108,30 @@ class Effects:
             if place.get() is stand_in:
                 place.set(place.held)
 
+    def _doubt(self, key: object, path: str, new: Any, redo: Callable[[], None]) -> None:
+        if not (self.is_alone or any(map(_is_traced, leaves(new)))):
+            self.doubtful.setdefault(key, Edit(path, list(map(_outline, leaves(new))), redo))
+
+    def confirm(self, second: "Effects") -> None:
+        """Two traces make the same changes. Any other is another thread's, and is given back."""
+        foreign = [
+            edit
+            for ours, theirs in ((self.doubtful, second.doubtful), (second.doubtful, self.doubtful))
+            for key, edit in ours.items()
+            if key not in theirs or theirs[key].outcome != edit.outcome
+        ]
+        for edit in foreign:
+            edit.redo()
+        if foreign:
+            raise Refusal(
+                f"another thread changed {foreign[0].path} while the function was being compiled: "
+                "call it again, or keep what the threads share out of its reach"
+            )
+
     def _may_have_edited(self) -> bool:
         """False if a change to a list, a dict or a set must be the work of another thread."""
         reader = self.reader
-        if self._is_alone or reader.edits_items or reader.assigns_any:
+        if self.is_alone or reader.edits_items or reader.assigns_any:
             return True
         reached = [x for x in self.watch.seen.values() if x is not operator.add]  # unlike set.add
         names = {x.__name__ for x in reached if isinstance(x, _NATIVE)} | reader.users_names
@@ -101,7 +139,7 @@ class Effects:
 
     def _is_own(self, place: Place, may_edit: bool) -> bool:
         """Whether this thread can have made the change. Another's must be left as it is."""
-        if self._is_alone or self.reader.assigns_any:
+        if self.is_alone or self.reader.assigns_any:
             return True
         if place.key == "cell_contents":
             return place.use is not Use.NONE and place.path in self.reader.assigned
@@ -145,3 +183,14 @@ class Effects:
                 watch.container(part.holder, part.path)
             else:
                 watch.contents[id(part.holder)] = Contents.of(part.holder, part.path)
+
+
+def _is_traced(x: object) -> bool:
+    return isinstance(x, Expr) or (isinstance(x, Value) and x.scope.trace is not None)
+
+
+def _outline(x: object) -> object:
+    """What stays the same when `x` is made again."""
+    if isinstance(x, (np.ndarray, np.generic)):
+        return x.tobytes()
+    return repr(x) if type(x) in PLAIN else type(x)

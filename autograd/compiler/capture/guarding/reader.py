@@ -12,6 +12,7 @@ import itertools
 import sys
 import traceback
 import types
+from abc import ABCMeta
 from collections import Counter
 from collections.abc import Callable
 from types import FrameType
@@ -53,7 +54,7 @@ class Reader:
         self.hook = Hook(self.entered, _trusted_globals)
         self.is_rerun = is_rerun
         self.assigned: dict[str, str] = {}  # names, each with the first line that assigns to it
-        self.assigns_any = self.edits_items = False
+        self.assigns_any = self.edits_items = self.tests_abstract_class = False
         self.glanced: set[Place] = set()
         self.users_names: set[str] = set()  # the attributes and strings in code that is not ours
         self.identity: str | None = None  # a line that asks which object something is
@@ -207,6 +208,8 @@ class Reader:
                 owner = chain._replace(attributes=chain.attributes[:-1])
                 if isinstance(line.value_of(owner, frame), Value):
                     self._refuse("reads a private attribute of a Value: use .data or .grad")
+            if chain.is_tested and isinstance(line.value_of(chain, frame), ABCMeta):
+                self.tests_abstract_class = True
             if looks_inside and type(x := line.value_of(chain, frame)) is types.SimpleNamespace:
                 self._all_attributes(x)  # its == and repr are native, and read them all
 
