@@ -29,7 +29,9 @@ def fold(
     if not opens(nest):
         return leaf(path, nest)
     if len(path) >= MAX_DEPTH:
-        raise DataError(f"lists, tuples and dicts are nested more than {MAX_DEPTH} deep")
+        raise DataError(
+            f"lists, tuples and dicts are nested more than {MAX_DEPTH} deep, or one contains itself"
+        )
     items = enumerate(nest) if isinstance(nest, (list, tuple)) else nest.items()
     results = {key: fold(item, leaf, branch, opens, (*path, key)) for key, item in items}
     return branch(path, nest, results)

@@ -6,12 +6,13 @@ also records them, so that they can be differentiated again. With symbols it wri
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Reversible, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from autograd.engine.op import Op
-from autograd.engine.support.arrays import Numeric, Settings, Shape, dtype_of, shape_of
+from autograd.engine.support.arrays import Numeric, Settings, Shape, are_alike, dtype_of, shape_of
 from autograd.engine.support.rules import check_shape, run_vjp
 from autograd.ops.indexing import Piece, getitem_op, scatter
 from autograd.ops.reductions import sum_op
@@ -83,10 +84,12 @@ def contribution(record: Record[Node], position: int, g: Numeric) -> Any:
     `run_vjp` calls the op's `vjp`, and explains a rule that fails.
     """
     part = run_vjp(record.op, position, g, record.out, record.saved, record.settings)
-    if shape_of(part) != (shape := shape_of(record.saved[position])):
+    if are_alike(part, data := record.saved[position]):  # the usual case
+        return part
+    if shape_of(part) != (shape := shape_of(data)):
         check_shape(part, shape, record.op, position, record.operands[position])
         part = unbroadcast(part, shape)
-    return cast(part, dtype_of(record.saved[position]))
+    return cast(part, dtype_of(data))
 
 
 def unbroadcast(gradient: Numeric, shape: Shape) -> Any:
@@ -95,13 +98,14 @@ def unbroadcast(gradient: Numeric, shape: Shape) -> Any:
     In `matrix + bias`, the bias is repeated for every row. Each copy is a use of it, and the
     gradients of all uses add up. So sum over the axes along which it was repeated.
     """
-    if not shape_of(gradient):  # the reverse case: a rule gave one number for all the elements
+    if not (wide := shape_of(gradient)):  # the reverse case: a rule gave one number for all
         return broadcast_op(gradient, shape=shape)
-    total = sum_op(gradient, axis=broadcast_axes(shape_of(gradient), shape), keepdims=False)
+    total = sum_op(gradient, axis=broadcast_axes(wide, shape), keepdims=False)
     return total if shape_of(total) == shape else reshape_op(total, shape=shape)
 
 
+@functools.lru_cache
 def broadcast_axes(wide: Shape, narrow: Shape) -> Shape:
     """The axes along which an array of shape `narrow` is repeated to make one of shape `wide`."""
     added = len(wide) - len(narrow)
-    return tuple([a for a, n in enumerate(wide) if a < added or narrow[a - added] != n])
+    return tuple(a for a, n in enumerate(wide) if a < added or narrow[a - added] != n)

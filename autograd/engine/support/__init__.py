@@ -4,7 +4,6 @@ arrays       the types of plain data, and their shapes and dtypes
 scope        whether ops are being recorded, inside which module, and under which compiler trace
 declarations an op's name and hints
 promotion    the dtypes in which an op runs on plain data
-modes        train or eval mode, as `nn.predict` imposes it on its own thread
 rules        running a derivative rule safely, and checking what it gives
 dtypes       what a Value holds for each kind of data
 storage      `.data`, `.grad` and `.record`, and who may write into which array

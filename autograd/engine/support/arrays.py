@@ -63,6 +63,11 @@ def dtype_of(x: object) -> DType:
     return getattr(x, "dtype", FLOAT64)
 
 
+def are_alike(x: Any, y: Any) -> bool:
+    """Whether both are NumPy arrays, of one shape and dtype."""
+    return type(x) is np.ndarray is type(y) and x.shape == y.shape and x.dtype is y.dtype
+
+
 def may_hold_nan(x: Any) -> bool:
     """One quick pass, with no temporary array: a sum of squares is NaN only if a term is."""
     return math.isnan((flat := x.ravel("K")).dot(flat) if type(x) is np.ndarray else x)

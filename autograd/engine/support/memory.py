@@ -53,7 +53,7 @@ def release_older(tape: Tape[Any], retain_graph: bool) -> None:
 
     With `retain_graph`, no part of this graph is ever released.
     """
-    saved = (x for record in tape.values() if record for x in record.saved)
+    saved = [x for record in tape.values() if record for x in record.saved]
     if (size := sum([x.nbytes for x in saved if type(x) is np.ndarray])) > SMALL_BYTES:
         _reuse_freed_memory(size.bit_length())
         if not current_scope().trace:

@@ -1,5 +1,6 @@
 """Running a derivative rule, which may be a user's, and checking what it gives."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,10 +34,14 @@ _NOT_GRADIENTS = (complex, type(None))
 
 def check_shape(gradient: Numeric, shape: Shape, op: Op, position: int, operand: object) -> None:
     """A rule gives a gradient in its input's shape, or in one that the input broadcasts to."""
-    wide = shape_of(gradient)
-    lengths = zip(reversed(shape), reversed(wide), strict=False)
-    if wide and (len(wide) < len(shape) or any(n not in (1, m) for n, m in lengths)):
+    if (wide := shape_of(gradient)) and not _broadcasts(shape, wide):
         raise GradientError(
             f"the rule of {op} for input {position} gave a gradient of shape {wide} "
             f"for {describe(operand)}"
         )
+
+
+@functools.lru_cache
+def _broadcasts(narrow: Shape, wide: Shape) -> bool:
+    lengths = zip(reversed(narrow), reversed(wide), strict=False)
+    return len(narrow) <= len(wide) and all(n in (1, m) for n, m in lengths)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import operator
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
@@ -89,14 +89,6 @@ def no_grad() -> Any:
 def enable_grad() -> Any:
     """Record again, inside `no_grad`."""
     return switched(recording=True)
-
-
-@contextmanager
-def untraced() -> Iterator[None]:
-    """Run now, on real data, even while being compiled: for making state on its first use."""
-    trace = current_scope().trace
-    with trace.paused() if trace else nullcontext(), switched(trace=None):
-        yield
 
 
 @contextmanager

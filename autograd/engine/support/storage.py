@@ -22,7 +22,7 @@ from autograd import ops
 from autograd.engine.backprop import Record
 from autograd.engine.op import Op
 from autograd.engine.operators import Operators
-from autograd.engine.support.arrays import FLOAT64, DType, Shape, dtype_of, shape_of
+from autograd.engine.support.arrays import FLOAT64, DType, Shape, are_alike, dtype_of, shape_of
 from autograd.engine.support.dtypes import as_result, owned
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import Scope, current_scope
@@ -136,7 +136,7 @@ class Storage(Operators):
         """Hold `data` from now on, whatever its shape and dtype. It is not copied."""
         if self._depth:  # the float path reads `_data`, so this node must leave it
             self._record, self._once, self._depth = self.record, False, 0
-        if self._grad is not None and _layout(data) != _layout(self):
+        if self._grad is not None and (shape_of(data), dtype_of(data)) != (self.shape, self.dtype):
             self._grad = None
         self._data, self._exposed = data, True
 
@@ -178,7 +178,7 @@ class Storage(Operators):
 
     def _in_own_shape(self, purpose: str, new: Any) -> Any:
         """A copy of `new` with this Value's shape and dtype. A number is repeated to fill it."""
-        if type(new) is ndarray is type(old := self._data) and _layout(new) == _layout(old):
+        if are_alike(new, self._data):
             return new.copy()
         if type(new) in (float, int) and type(self._data) in (float, np.float32):
             return type(self._data)(new)
@@ -194,10 +194,6 @@ class Storage(Operators):
 
 def _unrecorded(value: object) -> None:
     """Stands for the record that a Value would have had, but for `no_grad`."""
-
-
-def _layout(x: object) -> tuple[Shape, DType]:
-    return shape_of(x), dtype_of(x)
 
 
 def check_untracked(value: Storage, what: str, instead: str) -> None:
