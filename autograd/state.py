@@ -47,5 +47,6 @@ def may_flush_to_zero(value: Value) -> None:
     They become zero where that is free, as it is in a fused loop. NumPy would need three more
     passes over the array, and so leaves them.
     """
-    if value.shape and isinstance(data := value.data, Expr):
-        data[...] = np.where(abs(data) < np.finfo(value.dtype).tiny, 0, data)  # type: ignore[index]
+    if current_scope().trace and value.shape:
+        data = value.data
+        data[...] = np.where(abs(data) < np.finfo(value.dtype).tiny, 0, data)

@@ -1,4 +1,4 @@
-"""A progress bar for terminals and notebooks. A log gets nothing."""
+"""A progress bar for terminals and notebooks. Nothing is written to a pipe or a file."""
 
 import shutil
 import sys

@@ -23,7 +23,7 @@ def _filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) ->
 
 
 def _check_switch(layer: Module, name: str, wanted: Any, held: str) -> None:
-    """A setting that only says whether an array exists cannot add or remove it afterwards."""
+    """Refuse to change a setting such as `affine`, which only decided whether `held` was made."""
     if held in vars(layer) and bool(wanted) != (getattr(layer, held) is not None):
         raise DataError(
             f"setting {name} = {wanted} would do nothing, since this {type(layer).__name__} has "

@@ -24,7 +24,9 @@ from nn.modules.summary import Row, Summary, output_shapes
 from nn.tables import Array
 
 Item = TypeVar("Item")
+Member = tuple[Path, Any]  # a module or a Value, after the attributes and keys that lead to it
 Modes = list[tuple["Module", bool]]
+_NESTS = (list, tuple, dict)
 
 # `predict` puts every module in eval mode for its own thread, but for those whose ids are here.
 # With None, each module's own flag counts.
@@ -92,57 +94,67 @@ class Module:
 
     # What is inside
 
-    def _members(self, recurse: bool = True, repeats: bool = False) -> list[tuple[str, Any]]:
-        """The modules, parameters and buffers below this module, by path, outermost first.
+    def _members(self, recurse: bool = True, repeats: bool = False) -> list[Member]:
+        """The modules, parameters and buffers below this module, outermost first.
 
         With `repeats`, one that is used twice is listed under both paths. A cycle is cut short.
         """
-        found, seen = [], {id(self)}
-        waiting = [(name, x, (id(self),)) for name, x in reversed(self._parts())]
+        found = []
+        seen: dict[int, Path] = {id(self): ()}
+        waiting = self._parts(())[::-1]
         while waiting:
-            path, x, above = waiting.pop()
-            if id(x) not in (above if repeats else seen):
-                seen.add(id(x))
-                found.append((path, x))
+            path, x = member = waiting.pop()
+            earlier = seen.get(id(x))
+            if earlier is None or (repeats and path[: len(earlier)] != earlier):
+                seen[id(x)] = path
+                found.append(member)
                 if recurse and isinstance(x, Module):
-                    above = (*above, id(x))
-                    waiting += [(f"{path}.{name}", y, above) for name, y in reversed(x._parts())]
+                    waiting += x._parts(path)[::-1]
         return found
 
-    def _parts(self) -> list[tuple[str, Module | Value]]:
+    def _parts(self, start: Path) -> list[Member]:
         """What the attributes hold. Those that are modules come last, as in PyTorch."""
-        parts: list[tuple[str, Module | Value]] = []
-        children: list[tuple[str, Module | Value]] = []
+        parts: list[Member] = []
+        children: list[Member] = []
+        entered: list[int] = []  # so that a list may contain itself
+
+        def opens(x: object) -> bool:
+            if is_new := isinstance(x, _NESTS) and id(x) not in entered:
+                entered.append(id(x))
+            return is_new
+
+        def collect(path: Path, x: object) -> None:
+            if self._owns(x) if isinstance(x, Value) else isinstance(x, Module):
+                parts.append((start + path, x))
+
         for name, x in vars(self).items():
             if isinstance(x, Module):
-                children.append((name, x))
+                children.append(((*start, name), x))
             elif isinstance(x, Value):
-                parts.append((name, x))
-            elif isinstance(x, (list, tuple, dict)):
-                parts += _nested_parts(name, x)
-        return [(n, x) for n, x in parts if isinstance(x, Module) or self._owns(x)] + children
+                collect((name,), x)
+            elif isinstance(x, _NESTS):
+                fold(x, collect, lambda *_: entered.pop(), opens, (name,))
+        return parts + children
 
     def _owns(self, x: Value) -> bool:
         """A tracked leaf counts as a parameter: left out, it would silently never be trained."""
         return isinstance(x, (Parameter, Buffer)) or (x.requires_grad and x.op is None)
 
     def named_parameters(self, *, recurse: bool = True) -> Listing[tuple[str, Value]]:
-        members = self._members(recurse)
-        return Listing(pair for pair in members if not isinstance(pair[1], (Module, Buffer)))
+        return _named(self._members(recurse), _is_parameter)
 
     def named_buffers(self, *, recurse: bool = True) -> Listing[tuple[str, Value]]:
-        return Listing(pair for pair in self._members(recurse) if isinstance(pair[1], Buffer))
+        return _named(self._members(recurse), lambda x: isinstance(x, Buffer))
 
     def named_children(self) -> Listing[tuple[str, Module]]:
-        return Listing(pair for pair in self._members(False) if isinstance(pair[1], Module))
+        return _named(self._members(recurse=False), _is_module)
 
     def named_modules(self) -> Listing[tuple[str, Module]]:
         """This module, under the name "", and every module below it."""
-        members = [("", self), *self._members()]
-        return Listing(pair for pair in members if isinstance(pair[1], Module))
+        return _named([((), self), *self._members()], _is_module)
 
     def parameters(self, recurse: bool = True) -> Listing[Value]:
-        return Listing(x for _, x in self.named_parameters(recurse=recurse))
+        return Listing(x for _, x in self._members(recurse) if _is_parameter(x))
 
     def buffers(self, recurse: bool = True) -> Listing[Value]:
         return Listing(x for _, x in self.named_buffers(recurse=recurse))
@@ -151,7 +163,7 @@ class Module:
         return Listing(x for _, x in self.named_children())
 
     def modules(self) -> Listing[Module]:
-        return Listing(x for _, x in self.named_modules())
+        return Listing([self, *(x for _, x in self._members() if _is_module(x))])
 
     def add_module(self, name: str, module: Module) -> None:
         setattr(self, name, module)
@@ -166,7 +178,8 @@ class Module:
 
     def apply(self, function: Callable[[Module], object]) -> Self:
         """Call `function` once on every module, children before their parent."""
-        for module in topological_order(self, Module.children):
+        root: Module = self
+        for module in topological_order(root, Module.children):
             function(module)
         return self
 
@@ -176,10 +189,10 @@ class Module:
                 f"train() switches dropout and batch statistics on or off, but got {mode!r:.40} "
                 "for True or False: to train a model, call nn.fit"
             )
+        modules = self.modules()
         fitted, before_eval = in_callback.get((None, []))
         if self is fitted and self.training:
-            before_eval[:] = [] if mode else modes_of(self)
-        modules = self.modules()
+            before_eval[:] = [] if mode else modes_of(modules)
         for module in modules:
             module.training = bool(mode)
         for module in reversed(modules[1:]):
@@ -220,9 +233,14 @@ class Module:
 
     # Saving and loading
 
+    def _contents(self) -> tuple[list[Module], dict[str, Value]]:
+        """The modules, and the Values by name. A shared weight has all its names, as in PyTorch."""
+        members = self._members(repeats=True)
+        modules = [self, *(x for _, x in members if _is_module(x))]
+        return modules, dict(_named(members, lambda x: isinstance(x, Value)))
+
     def _state(self) -> dict[str, Value]:
-        members = self._members(repeats=True)  # a shared weight has all its names, as in PyTorch
-        return {name: x for name, x in members if isinstance(x, Value)}
+        return self._contents()[1]
 
     def state_dict(self) -> dict[str, Array]:
         """A copy of every parameter and buffer, by name."""
@@ -254,7 +272,7 @@ class Module:
 
     @reprlib.recursive_repr()
     def __repr__(self) -> str:
-        children = [(n, x) for n, x in self._members(False, True) if isinstance(x, Module)]
+        children = _named(self._members(recurse=False, repeats=True), _is_module)
         if not children:
             return f"{type(self).__name__}({self.extra_repr()})"
         lines = [self.extra_repr(), *(f"({name}): {child!r}" for name, child in children)]
@@ -270,25 +288,20 @@ class Module:
         return self.to(np.float32)
 
 
-def _nested_parts(name: str, nest: object) -> list[tuple[str, Module | Value]]:
-    """The modules and Values in the attribute `name`, which may be a list that contains itself."""
-    found, entered = [], []
-
-    def opens(x: object) -> bool:
-        if is_new := isinstance(x, (list, tuple, dict)) and id(x) not in entered:
-            entered.append(id(x))
-        return is_new
-
-    def leaf(path: Path, x: object) -> None:
-        if isinstance(x, (Module, Value)):
-            found.append((".".join(map(str, path)), x))
-
-    fold(nest, leaf, lambda *_: entered.pop(), opens, (name,))
-    return found
+def _named(members: list[Member], is_wanted: Callable[[object], bool]) -> Listing[tuple[str, Any]]:
+    return Listing((".".join(map(str, path)), x) for path, x in members if is_wanted(x))
 
 
-def modes_of(model: Module) -> Modes:
-    return [(module, module.training) for module in model.modules()]
+def _is_module(x: object) -> bool:
+    return isinstance(x, Module)
+
+
+def _is_parameter(x: object) -> bool:
+    return not isinstance(x, (Module, Buffer))
+
+
+def modes_of(modules: list[Module]) -> Modes:
+    return [(module, module.training) for module in modules]
 
 
 def restore_modes(modes: Modes) -> None:

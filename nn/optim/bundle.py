@@ -13,7 +13,9 @@ import numpy as np
 from autograd.engine.support.arrays import dtype_of
 from autograd.engine.value import Value, constant
 from autograd.state import initializing
+from nn.tables import Array
 
+Numbers = Array | float  # a gradient, weights or a step: a float for a lone scalar
 State = dict[str, Any]  # of one parameter: "step", and arrays of its shape
 MIXED = object()  # in place of a gradient: these parameters can no longer be updated as one
 
@@ -35,18 +37,21 @@ class Bundle:
             for name, first in states[0].items()
         }
 
-    def joined(self, parts: Sequence[Any]) -> Any:
+    def joined(self, parts: Sequence[Numbers]) -> Numbers:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=None)
 
     def gradient(self) -> Any:
         """None if no gradient has arrived, and MIXED if only some have, or a dtype has changed."""
-        arrived = [g for p in self.params if (g := p.raw_grad) is not None]
-        if len(arrived) < len(self.params):
-            return MIXED if arrived else None
-        g = self.joined(arrived)
-        return g if dtype_of(g) == self.dtype else MIXED
+        if len(self.params) == 1:
+            g = self.params[0].raw_grad
+        else:
+            arrived = [g for p in self.params if (g := p.raw_grad) is not None]
+            if len(arrived) < len(self.params):
+                return MIXED if arrived else None
+            g = self.joined(arrived)
+        return g if g is None or dtype_of(g) == self.dtype else MIXED
 
-    def weights(self) -> Any:
+    def weights(self) -> Numbers:
         return self.joined([p.raw for p in self.params])
 
     def moment(self, name: str, start: float = 0.0) -> Value:
@@ -56,13 +61,14 @@ class Bundle:
                 self.state[name] = constant(np.full_like(self.weights(), start))
         return self.state[name]
 
-    def count(self, start: float = 0.0) -> Any:
+    def count(self, start: float = 0.0) -> float:
         """Count a step, and give its number. `start` steps came before the first one counted."""
         if "step" not in self.state:
             with initializing():
                 self.state["step"] = constant(start)
         steps = self.state["step"]
-        steps.data = number = steps.raw + 1.0
+        number: float = steps.raw + 1.0
+        steps.data = number
         return number
 
     def descend(self, step: Any) -> None:
@@ -79,12 +85,10 @@ class Bundle:
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""
         flat = {
-            name: x.raw if name == "step" else np.ravel(x.raw) for name, x in self.state.items()
+            name: x.raw if name == "step" else np.array(x.raw).ravel()
+            for name, x in self.state.items()
         }
         return {
-            p: {
-                name: x if name == "step" else x[place].reshape(shape).copy()
-                for name, x in flat.items()
-            }
+            p: {name: x if name == "step" else x[place].reshape(shape) for name, x in flat.items()}
             for p, place, shape in self.places
         }

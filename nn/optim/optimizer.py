@@ -11,7 +11,7 @@ from autograd.errors import DataError, GradientError, describe
 from autograd.state import initializing
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
-from nn.optim.bundle import MIXED, Bundle, State
+from nn.optim.bundle import MIXED, Bundle, Numbers, State
 from nn.optim.group import Group
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
@@ -47,7 +47,7 @@ class Optimizer:
         for group in entries if isinstance(entries[0], Mapping) else [{"params": entries}]:
             self.add_param_group(group)
 
-    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+    def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         """What to subtract from the weights, given their gradient g, in one parameter's shape."""
         raise NotImplementedError
 

@@ -7,21 +7,21 @@ import numpy as np
 
 from autograd.errors import DataError
 from autograd.state import may_flush_to_zero
-from nn.optim.bundle import Bundle
+from nn.optim.bundle import Bundle, Numbers
 from nn.optim.group import Group
 from nn.optim.optimizer import Optimizer, Params
 
 
-def _decayed(g: Any, bundle: Bundle, group: Group) -> Any:
+def _decayed(g: Numbers, bundle: Bundle, group: Group) -> Numbers:
     """The gradient, with that of the penalty ½ λ w² added."""
     decay = group["weight_decay"]
     return g + decay * bundle.weights() if decay else g
 
 
-def _accumulate(bundle: Bundle, name: str, keep: float, term: Any, group: Group) -> Any:
+def _accumulate(bundle: Bundle, name: str, keep: float, term: Numbers, group: Group) -> Numbers:
     """m ← keep m + term, for the moment m called `name`. Gives the new m."""
     moment = bundle.moment(name)
-    total = moment.data
+    total: Numbers = moment.data
     total *= keep
     total += term
     moment.data = total
@@ -31,7 +31,7 @@ def _accumulate(bundle: Bundle, name: str, keep: float, term: Any, group: Group)
     return total
 
 
-def _average(bundle: Bundle, name: str, x: Any, keep: float, group: Group) -> Any:
+def _average(bundle: Bundle, name: str, x: Numbers, keep: float, group: Group) -> Numbers:
     """Move a running average a little towards x."""
     return _accumulate(bundle, name, keep, (1 - keep) * x, group)
 
@@ -61,7 +61,7 @@ class SGD(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return bool(group["momentum"] or group["weight_decay"])
 
-    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+    def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         if momentum := group["momentum"]:
             push = g
@@ -96,7 +96,7 @@ class Adagrad(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return True
 
-    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+    def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         squares = bundle.moment("sum", group["initial_accumulator_value"])
         squares.data += g * g
@@ -128,7 +128,7 @@ class RMSprop(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return True
 
-    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+    def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         square = _average(bundle, "square_avg", g * g, group["alpha"], group)
         if group["centered"]:
@@ -164,13 +164,13 @@ class Adam(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return True
 
-    def update(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+    def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         if group["decoupled_weight_decay"]:
             shrinkage = lr * group["weight_decay"] * bundle.weights()
             return self._adapted(g, bundle, lr, group) + shrinkage
         return self._adapted(_decayed(g, bundle, group), bundle, lr, group)
 
-    def _adapted(self, g: Any, bundle: Bundle, lr: Any, group: Group) -> Any:
+    def _adapted(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         beta1, beta2 = group["betas"]
         mean = _average(bundle, "exp_avg", g, beta1, group)
         square = _average(bundle, "exp_avg_sq", g * g, beta2, group)

@@ -86,7 +86,7 @@ class Checkpoint:
         run.history, run.best = History(state["history"]), Best(**state["best"])
 
     def _keep_new_settings(self, saved: dict[str, Any]) -> None:
-        """An optimizer that is now made with other arguments, such as a lower rate, keeps them."""
+        """Where the optimizer's arguments differ from the `saved` ones, the new ones win."""
         optimizer = self.run.optimizer
         for name, old in saved.items():
             if (new := optimizer.defaults.get(name, old)) == old:

@@ -1,4 +1,4 @@
-"""State that no `state_dict` lists, and that a resumed run needs all the same."""
+"""Random generators and plain attributes: state that no `state_dict` has, for checkpoints."""
 
 import json
 import random

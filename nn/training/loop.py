@@ -78,7 +78,8 @@ def fit(
     step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm, compile)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
 
-    with Interrupts() as interrupts, Progress(verbose) as bar, train_mode(model), enable_grad():
+    interrupts, bar = Interrupts(), Progress(verbose)
+    with interrupts, bar, train_mode(run.modules), enable_grad():
         file = None
         if checkpoint is not None:
             from nn.training.checkpoint import Checkpoint  # slow to import, with safetensors

@@ -25,10 +25,10 @@ def eval_mode() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def train_mode(model: Module) -> Iterator[None]:
-    """If the model is in train mode already, the parts that were set to eval stay so."""
+def train_mode(modules: list[Module]) -> Iterator[None]:
+    """`modules` are a model's. If it is in train mode already, parts in eval mode stay so."""
     with _setting(training_only, None):
-        before = modes_of(model)
+        model, before = modules[0], modes_of(modules)
         try:
             if not model.training:
                 model.train()

@@ -34,8 +34,7 @@ class Run:
     best: Best = field(default_factory=Best)
 
     def __post_init__(self) -> None:
-        members = self.model._members()
-        self.values = {name: x for name, x in members if isinstance(x, Value)}
+        self.modules, self.values = self.model._contents()
         own, trained = set(self.values.values()), self.optimizer._params()
         if own.isdisjoint(trained):
             raise DataError(
@@ -44,6 +43,7 @@ class Run:
             )
         self.others = [p for p in trained if p not in own]  # such as a loss's own weights
         self.values |= {f"values.{i}": p for i, p in enumerate(self.others)}
+        self.weights = list(self.values.values())
         for name, value in self.not_finite().items():
             if value.requires_grad:
                 raise DataError(f"the weight {name} holds NaN or infinity before any training")
@@ -70,9 +70,11 @@ class Run:
     def undoer(self) -> Callable[[], None]:
         """A function that puts the run back as it is now, plain attributes and history included."""
         state, epochs = self.snapshot(), self.history.epochs
-        members = [self.model, *(x for _, x in self.model._members()), *self.others]
-        weights = [(x, np.array(x.raw)) for x in members if isinstance(x, Value)]
-        attributes = [(vars(x), vars(x).copy()) for x in members if isinstance(x, Module)]
+        if epochs:  # a callback or a lazy layer may have added some since
+            self.modules, values = self.model._contents()
+            self.weights = [*values.values(), *self.others]
+        weights = [(x, np.array(x.raw)) for x in set(self.weights)]
+        attributes = [(vars(x), vars(x).copy()) for x in self.modules]
 
         def undo() -> None:
             for now, then in attributes:

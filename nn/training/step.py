@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-import autograd
 from autograd import CompileError, Value
+from autograd.compiler import Compiled
 from autograd.nests import map_nest
 from nn.modules.module import Module
 from nn.optim import Optimizer
@@ -61,10 +61,10 @@ class TrainingStep:
         self.has_run_natively = False
         if compile is None or compile:
             self._cache = vars(optimizer).setdefault("_kept_by_fit", _Cache())
-            key = id(model), id(criterion), accuracy, max_grad_norm
+            key = id(model), id(criterion), accuracy, max_grad_norm, self.must_compile
             self.has_run_natively = self._cache.get("key") == key
             if not self.has_run_natively:
-                self._cache.update(key=key, step=autograd.compile(step))
+                self._cache.update(key=key, step=Compiled(step, cautious=not compile))
             self.compiled = self._cache["step"]
 
     def __call__(self, *batch: Array) -> Any:

@@ -1,5 +1,6 @@
 import copy
 import gc
+import itertools
 import pickle
 import shutil
 import subprocess
@@ -231,3 +232,17 @@ def test_import_says_when_another_autograd_has_taken_the_name(tmp_path, left, fo
 def test_every_public_name_loads():
     assert all(getattr(nn, name) for name in nn.__all__)
     assert callable(nn.fit)
+
+
+def test_shared_parts_have_every_name_but_a_cycle_adds_none():
+    net, block = nn.Module(), [nn.Linear(1, 1, bias=False)]
+    net.blocks, block[0].owner = [block, block], net
+    assert list(net.state_dict()) == ["blocks.0.0.weight", "blocks.1.0.weight"]
+    assert [name for name, _ in net.named_parameters()] == ["blocks.0.0.weight"]
+
+
+def test_a_long_chain_of_modules_is_searched():
+    layers = [nn.Linear(1, 1) for _ in range(150)]
+    for layer, following in itertools.pairwise(layers):
+        layer.following = [following]
+    assert len(layers[0].parameters()) == 300

@@ -1,4 +1,5 @@
 import copy
+import math
 import pickle
 
 import numpy as np
@@ -319,3 +320,33 @@ def test_compiled_averages_do_not_stick_at_subnormal_numbers(optimizer):
     for _ in range(20_000):
         step()
     assert not any(x.any() for name, x in opt.state[w].items() if name != "step")
+
+
+def test_a_compiled_rule_may_take_the_rate_as_a_plain_number():
+    class Rooted(nn.optim.Optimizer):
+        def update(self, g, bundle, lr, group):
+            return math.sqrt(lr) * g
+
+    w = Value([0.0])
+    opt, w.grad = Rooted([w], {"lr": 4}), 1
+    step = autograd.compile(lambda: opt.step())
+    step()
+    opt.lr = 9
+    step()
+    assert w.item() == -5
+
+
+@each_wrap
+def test_a_schedule_may_be_stepped_with_the_optimizer(wrap):
+    w = Value([0.0])
+    opt, w.grad = SGD([w], lr=8), 1
+    schedule = nn.optim.StepLR(opt, 2, gamma=0.5)
+    step = wrap(lambda: (opt.step(), schedule.step()))
+    for _ in range(6):
+        step()
+    assert (w.item(), opt.lr, schedule.last_epoch) == (-28, 1, 6)
+
+
+def test_an_optimizer_needs_a_rate():
+    with pytest.raises(DataError, match="learning rate"):
+        nn.optim.Optimizer([Value(1.0)], {})

@@ -87,6 +87,8 @@ def test_the_version_1_checkpoint_still_resumes(tmp_path):
     assert history.loss[:3] == saved["history"]["loss"]
     assert history.lr == pytest.approx(0.025 * (1 + np.cos(np.arange(6) * np.pi / 6)))
     assert history.val_loss[3] == pytest.approx(history.val_loss[2], rel=0.1)
+    by_version_0_1_0 = [1.0441701, 1.0638353, 1.0756529]  # resuming from the same file
+    assert history.loss[3:] == pytest.approx(by_version_0_1_0, rel=1e-4)
 
 
 def test_a_checkpoint_is_never_overwritten_by_accident(tmp_path):

@@ -400,3 +400,18 @@ def test_a_late_refusal_repeats_no_step(is_late):
         return history.loss
 
     assert run() == pytest.approx(run(compile=False), rel=1e-4)
+
+
+def test_a_result_that_is_carried_from_step_to_step_keeps_its_graph():
+    class Remembering(nn.Module):
+        def __init__(self):
+            self.h = 0.0
+
+        def forward(self, x):
+            self.h = (x + self.h).tanh()
+            return self.h
+
+    def run(**options):
+        return nn.fit(*classifier(Remembering()), (X, Y), epochs=2, batch_size=25, **options)
+
+    assert run() == run(compile=False)
