@@ -102,16 +102,18 @@ class Names:
                 return lowered if subscript else plain
 
     def _note_paths(self, called: Sequence[ModuleLike], in_sight: Sequence[ModuleLike]) -> None:
-        # Largest first, so that a submodule gets its path in the whole model.
-        models = sorted([*called, *in_sight], key=lambda model: -len(list(model.named_modules())))
+        models = {id(model): model for model in [*called, *in_sight]}
+        parts = {key: list(model.named_modules()) for key, model in models.items()}
+        parameters = {key: list(model.named_parameters()) for key, model in models.items()}
         owners: dict[Value, ModuleLike] = {}
-        for model in models:
-            for path, module in model.named_modules():
+        # Largest first, so that a submodule gets its path in the whole model.
+        for key in sorted(models, key=lambda key: -len(parts[key])):
+            for path, module in parts[key]:
                 self._modules.setdefault(id(module), path)
-            for path, parameter in model.named_parameters():
-                owners.setdefault(parameter, model)
+            for path, parameter in parameters[key]:
+                owners.setdefault(parameter, models[key])
                 self.paths.setdefault(parameter, path)
-        used = {p for model in called for _, p in model.named_parameters()}
+        used = {p for model in called for _, p in parameters[id(model)]}
         clashes = Counter(self.paths[p] for p in used)
         for parameter in used:
             if clashes[self.paths[parameter]] > 1:

@@ -22,7 +22,7 @@ FEWEST_LEAVES = 3
 
 
 def has_parameters(module: ModuleLike) -> bool:
-    return bool(list(module.named_parameters()))
+    return any(module.named_parameters())
 
 
 @dataclass(frozen=True)

@@ -206,6 +206,13 @@ def test_a_claim_that_overflows_past_a_kink_is_not_called_wrong():
         assert "overflows" in str(report)
 
 
+def test_a_claim_that_overflows_in_our_own_ops_is_not_called_wrong():
+    def claim(x):
+        return 100 * ag.exp(100 * x) / (1 + ag.exp(100 * x))
+
+    check_derivative(lambda x: ag.softplus(100 * x), claim, 1.0)
+
+
 @pytest.mark.parametrize(("low", "high"), [(7.3, 7.31), (1e-4, 2e-4), (-3.3, -3.29999)])
 def test_a_property_is_tried_in_a_narrow_piece(low, high):
     def clip(slope):

@@ -61,13 +61,13 @@ class Solver:
             piece = self.piece(position + step, here.point)
             return abs(piece.margin(switch, element)) if piece else math.nan, piece
 
-        first, stalls, normal = abs(here.margin(switch, element)), 0, None
+        stalls = 0
         for _ in range(NEWTON_STEPS):
             position, margin = self.vector(here.point), here.margin(switch, element)
             gradient, rounding, eps = self._slope(here, switch, element)
             slope, distance = math.hypot(*gradient[gradient != 0]), abs(margin)
             if not 0 < slope < math.inf:
-                break
+                return None
             normal = gradient / slope
             if distance <= 4 * rounding:
                 size = max(_size(position, normal), min(rounding / eps / slope, 1))
@@ -85,11 +85,7 @@ class Solver:
             if piece is None or not left < distance or stalls > STALLS:
                 return None
             here = piece
-        if normal is None or not abs(here.margin(switch, element)) <= 1e-12 * first:
-            return None
-        size = _size(self.vector(here.point), normal)  # the margin is flat at its zero, as x³ is
-        size = size if size > 1e-6 else 1.0
-        return Kink(here.point, normal, size, 1000 * eps * size, eps)
+        return None
 
     def bisect(self, here: Region, there: Region, switch: Switch, element: int) -> Kink | None:
         """Find where the margin changes its sign between two pieces. This needs no gradient."""

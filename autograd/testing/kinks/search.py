@@ -170,11 +170,9 @@ class KinkSearch:
         return list(filter(None, [*reversed(left), *right]))
 
     def _take_lead(self, progress: _Progress) -> tuple[Region, int]:
-        """From the rarest piece, to meet many conditions at once, or by turns from any piece."""
+        """Start from the rarest piece, so as to meet many conditions at once."""
         leads, wanted = progress.leads, progress.wanted
         lead = max(reversed(leads), key=lambda lead: lead.rarity)
-        if progress.attempts % 2 and (progress.failures or not progress.is_due):
-            lead = leads[self.rng.integers(len(leads))]
         progress.attempts += 1
         element = next((i for i in lead.elements if wanted[i]), lead.elements[0])
         lead.elements.remove(element)
