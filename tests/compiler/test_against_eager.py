@@ -237,3 +237,11 @@ def test_inline_functions_are_within_4_ulp(function, dtype):
     unit = np.maximum(size - np.nextafter(size, 0), info.smallest_subnormal)
     ulps = np.abs(found[finite] - exact[finite]) / unit
     assert ulps.max() <= 4
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.longdouble])
+def test_results_in_dtypes_without_native_code_are_copied_whole(dtype):
+    def function(x):
+        return x[::2], x.T, x + x, x + x, np.ones(7, dtype)
+
+    agree(function, *([np.arange(n, n + 36).reshape(4, 9).astype(dtype)] for n in range(3)))

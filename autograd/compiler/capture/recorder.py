@@ -35,6 +35,12 @@ class Traced(Node):
     __slots__ = ()
     builder: Recorder
 
+    def apply(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
+        for x in operands:
+            if type(x.example if type(x) is Traced else x) is not float:
+                return super().apply(op, operands, settings)
+        return self.builder.apply(op, operands, settings, operands)  # floats need no promotion
+
     # fmt: off
     def frozen(self) -> Traced: return self
     def item(self, *index: Any) -> Any: return np.asarray(self.peek()).item(*index)
@@ -53,11 +59,10 @@ class Recorder(Builder[Traced]):
         self.settable: set[Traced] = set()  # inputs that are single numbers, not data
         self.complaint: str | None = None
         self.open = True
-        self._ops = self._array_ops = 0
+        self._array_ops = 0
 
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
-        self._ops += 1
-        if self._ops > MAX_OPS and self.open:
+        if len(self.nodes) > MAX_OPS:
             raise CompileError(f"a compiled function can run at most {MAX_OPS:,} operations")
         if op in _ON_FLOATS and self.open:  # the short way, for graphs of many single numbers
             x, y = data
@@ -124,7 +129,7 @@ class Recorder(Builder[Traced]):
     def close(self) -> None:
         self.open, self.settable = False, set()
         del self.as_when_run
-        self.forget()
+        self.reset()
 
 
 def _settled(setting: Any) -> Any:

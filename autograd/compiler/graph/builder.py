@@ -1,13 +1,13 @@
 """The graph that every back end reads, and the builder that capture and each pass make it with."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from autograd import ops
 from autograd.compiler.graph.nodes import Node, Opaque, check_op, example_of
-from autograd.engine.backprop import topological_order
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Settings
 from autograd.ops.indexing import getitem_op
@@ -16,8 +16,10 @@ from autograd.ops.shapes import astype_op
 
 N = TypeVar("N", bound=Node)
 _NO_SETTINGS: Settings = {}
+_new = object.__new__
 
 
+@dataclass(eq=False)
 class Graph(Generic[N]):
     """A function from named inputs to named outputs. `nodes` has each node after its operands.
 
@@ -26,12 +28,11 @@ class Graph(Generic[N]):
     `fallible` ones would raise on some inputs, such as an index out of range.
     """
 
-    def __init__(
-        self, inputs: dict[str, N], outputs: dict[str, N], checks: list[N], fallible: list[N]
-    ) -> None:
-        self.inputs, self.outputs, self.checks, self.fallible = inputs, outputs, checks, fallible
-        root = Node(None, operands=(*inputs.values(), *checks, *fallible, *outputs.values()))
-        self.nodes: list[N] = topological_order(root, Node.sources)[:-1]  # type: ignore[assignment]
+    nodes: list[N]
+    inputs: dict[str, N]
+    outputs: dict[str, N]
+    checks: list[N]
+    fallible: list[N]
 
 
 class Builder(Generic[N]):
@@ -39,6 +40,10 @@ class Builder(Generic[N]):
 
     def __init__(self, node_type: type[N]) -> None:
         self.node_type = node_type
+        self.reset()
+
+    def reset(self) -> None:
+        self.nodes: list[N] = []
         self.inputs: dict[str, N] = {}
         self.checks: list[N] = []
         self.fallible: list[N] = []
@@ -52,13 +57,14 @@ class Builder(Generic[N]):
         settings: Settings = _NO_SETTINGS,
     ) -> N:
         """A bare node. Without an op, it is a constant."""
-        node = object.__new__(self.node_type)
+        node = _new(self.node_type)
         node.example = example
         node.op = op
         node.operands = tuple(operands)
         node.settings = settings
         node.name = None
         node.builder = self
+        self.nodes.append(node)
         return node
 
     def input(self, name: str, example: Any) -> N:
@@ -75,7 +81,9 @@ class Builder(Generic[N]):
         array = np.array(x, order="C")
         array.flags.writeable = False
         key = (array.dtype, array.shape, array.tobytes()) if array.size <= 1024 else id(array)
-        return self.known.setdefault(key, self.make(array))
+        if key not in self.known:
+            self.known[key] = self.make(array)
+        return self.known[key]
 
     def operand(self, x: Any) -> Any:
         """`x` as an operand: a plain number if it is a constant one, and otherwise a node."""
@@ -127,10 +135,6 @@ class Builder(Generic[N]):
         return node.example
 
     def finish(self, outputs: Mapping[str, Any]) -> Graph[N]:
-        graph = Graph(self.inputs, dict(outputs), self.checks, self.fallible)
-        self.forget()
+        graph = Graph(self.nodes, self.inputs, dict(outputs), self.checks, self.fallible)
+        self.reset()  # nodes refer back to their builder, and a cycle would keep their arrays alive
         return graph
-
-    def forget(self) -> None:
-        """Let go of the nodes. They refer back to this, and a cycle would keep arrays alive."""
-        self.inputs, self.checks, self.fallible, self.known = {}, [], [], {}

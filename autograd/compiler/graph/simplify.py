@@ -4,7 +4,7 @@ Equal ops are shared, ops on constants are folded, composites are expanded, and 
 applied. What no output or check then needs is left behind.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,17 @@ class Simplifier(Builder[N]):
             new[node] = made if made.op else self.operand(made)
         return self.finish({name: self.node(new[x]) for name, x in graph.outputs.items()})
 
+    def finish(self, outputs: Mapping[str, Any]) -> Graph[N]:
+        """Drop the dead nodes. The others keep the order in which the function computed them."""
+        live = {*self.inputs.values(), *outputs.values(), *self.checks, *self.fallible}
+        for node in reversed(self.nodes):
+            if node in live:
+                for x in node.operands:
+                    if type(x) is self.node_type:
+                        live.add(x)
+        self.nodes = [node for node in self.nodes if node in live]
+        return super().finish(outputs)
+
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> N:
         if type(example) is float and op in ARITHMETIC and not settings:
             return self.make(example, op, operands)
@@ -50,14 +61,11 @@ class Simplifier(Builder[N]):
         key = op, type(example), repr(settings), *names
         if key not in self.known:
             self.known[key] = self._rewritten(node)
-            self.known[id(node)] = node  # keeps the operands alive, so their ids stay theirs
         return self.known[key]
 
     def _rewritten(self, node: N) -> N:
         better = self.rewrite(node)
-        if better is None or better is node:
-            return self.keep(node)
-        return self.retyped(better, node.example)
+        return self.keep(node) if better is None else self.retyped(better, node.example)
 
     def rewrite(self, node: N) -> Any:
         """A better way to compute `node`, or None."""

@@ -59,17 +59,15 @@ class Kernel:
 class Lowered(Node):
     """A node with the kernel that computes it, or else the layout that makes it a view."""
 
-    __slots__ = ("kernel", "layout")
     builder: Builder[Lowered]
-    kernel: type[Kernel] | None
-    layout: tuple[Lowered, int, Shape] | None  # whose elements, the offset, and the strides
+    kernel: type[Kernel] | None = None
+    layout: tuple[Lowered, int, Shape] | None = None  # whose elements, the offset, and the strides
 
-    def run_by(self, kernel: type[Kernel], *operands: Any, **settings: Any) -> Lowered:
-        """Choose the kernel, and with `operands`, the form in which it wants them."""
-        self.kernel = kernel
-        if operands:
-            self.operands, self.settings = operands, self.settings | settings
-        return self
+    def run_by(self, kernel: type[Kernel], *operands: Any) -> Lowered:
+        """This node with its kernel, and with any `operands` in place of its own."""
+        node = self.builder.make(self.example, self.op, operands or self.operands, self.settings)
+        node.kernel = kernel
+        return self.builder.keep(node) if kernel.can_fail else node
 
     @property
     def root(self) -> Lowered:

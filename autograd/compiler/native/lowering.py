@@ -1,6 +1,6 @@
 """Lowering: a pass that gives each node of a simplified graph its kernel, for one target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from autograd.compiler.graph.builder import Graph
@@ -23,11 +23,6 @@ class Lowering(Simplifier[Lowered]):
         super().__init__(Lowered)
         self.target = target
 
-    def make(self, *parts: Any) -> Lowered:
-        node = super().make(*parts)
-        node.kernel = node.layout = None
-        return node
-
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> Lowered:
         if type(example) is float and op.is_elementwise and op in MAPS["f"] and not settings:
             node = self.make(example, op, operands)  # the short way, for many single numbers
@@ -36,17 +31,13 @@ class Lowering(Simplifier[Lowered]):
         return super().add(example, op, operands, settings)
 
     def rewrite(self, node: Lowered) -> Any:
-        better = super().rewrite(node)
-        for kernel in KERNELS if node.is_ordinary else [Call]:
-            if better is not None:
-                break
-            better = kernel.select(node, self.target)
-        return better
+        if (simpler := super().rewrite(node)) is not None:
+            return simpler
+        kernels = KERNELS if node.is_ordinary else [Call]
+        choices = (kernel.select(node, self.target) for kernel in kernels)
+        return next(choice for choice in choices if choice is not None)
 
-    def keep(self, node: Lowered) -> Lowered:
-        return super().keep(node) if node.kernel and node.kernel.can_fail else node
-
-    def finish(self, outputs: dict[str, Lowered]) -> Graph[Lowered]:
+    def finish(self, outputs: Mapping[str, Lowered]) -> Graph[Lowered]:
         """Each output gets a buffer of its own, which the plan is free to move into its port."""
         own = {name: own_copy(x) if x.kernel in (None, Join) else x for name, x in outputs.items()}
         return super().finish(own)

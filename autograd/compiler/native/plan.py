@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from autograd.compiler.graph.builder import Graph
 from autograd.compiler.graph.nodes import Node
 from autograd.compiler.native import schedule
-from autograd.compiler.native.codegen.ir import Target
+from autograd.compiler.native.codegen.ir import BYTE, Target
+from autograd.compiler.native.codegen.maps import copy_op
 from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.kernel import Homes, Kernel
 from autograd.compiler.native.kernels.call import Call
@@ -34,7 +35,7 @@ class Plan:
         for group in schedule.groups(lowered.nodes, early=lowered.checks + fresh):
             assert group[0].kernel is not None
             self.kernels += group[0].kernel.place(group, homes)
-        self._commit({port: homes.of(x) for port, x in results.items()}, buffers)
+        self._commit({port: _copyable(x, homes.of(x)) for port, x in results.items()}, buffers)
 
         arrays = {p: whole(buffers[p], p.dtype, p.shape or ()) for p in ports.arrays}
         given = [view for p, view in arrays.items() if p.role is Role.READ and not p.is_values]
@@ -68,7 +69,7 @@ class Plan:
 
         # A failure must leave all state as it was, and another branch may read a gradient.
         point_of_no_return = {Role.FRESH: -1, Role.GRADIENT: last_check}
-        copies: dict[Shape, list[tuple[View, View]]] = defaultdict(list)
+        copies: dict[Shape, list[tuple[list[View], View]]] = defaultdict(list)
         for port, source in sources.items():
             target, position = buffers[port], first_write[source.buffer]
             safe = position > point_of_no_return.get(port.role, last_fallible)
@@ -78,8 +79,13 @@ class Plan:
             if safe and source.buffer.start is None and not port.moves:
                 source.buffer.base, source.buffer.start = target.base, target.start
             else:
-                copies[squeezed(source.shape)].append((source, source._replace(buffer=target)))
-        self.kernels += map(Loop.copying, copies.values())
+                copies[squeezed(source.shape)].append(([source], source._replace(buffer=target)))
+        self.kernels += [Loop.applying(copy_op, jobs) for jobs in copies.values()]
+
+
+def _copyable(node: Node, view: View) -> View:
+    """A loop has no instructions for a dtype such as float16, so it copies that as bytes."""
+    return view if node.is_ordinary else whole(view.buffer, BYTE, (view.buffer.nbytes,))
 
 
 def _can_overwrite(kernel: Kernel, old: Buffer, new: View) -> bool:

@@ -17,5 +17,6 @@ class Alias(Kernel):
         x = node.operands[0]
         while (layout := x.layout_after(lambda array: op.forward(array, **settings))) is None:
             x = x.contiguous()
-        node.operands, node.layout = (x.root,), (x.root, *layout)
-        return node
+        view = node.builder.make(node.example, op, [x.root])
+        view.layout = (x.root, *layout)
+        return view

@@ -16,6 +16,7 @@ from autograd.compiler.native.codegen.ir import Function, Target, Vector, power_
 from autograd.compiler.native.codegen.maps import Source, Term, copy_op
 from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
+from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.memory import View, squeezed, whole
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import DType, Shape
@@ -81,22 +82,15 @@ class Loop(Kernel):
         return [loop]
 
     @classmethod
-    def copying(cls, pairs: Sequence[tuple[View | int, View]]) -> Loop:
-        """Copies each source, a view or a number, to its destination. All are of one shape."""
-        loop = cls([], [], squeezed(pairs[0][1].shape))
-        for x, view in pairs:
-            if isinstance(x, View):
-                loop.reads.append(x := x.spread(x.shape))
-            loop.terms.append(Term(copy_op, [x], view.dtype, view.dtype))
-            loop.store(loop.terms[-1], view.spread(view.shape))
+    def applying(cls, op: Op, jobs: Sequence[tuple[Sequence[Source], View]]) -> Loop:
+        """For each job, `op` of its views and numbers, stored in its view. All have one shape."""
+        loop = cls([], [], squeezed(jobs[0][1].shape))
+        for sources, out in jobs:
+            operands = [x.spread(out.shape) if isinstance(x, View) else x for x in sources]
+            loop.reads += [x for x in operands if isinstance(x, View)]
+            loop.terms.append(Term(op, operands, out.dtype, out.dtype))
+            loop.store(loop.terms[-1], out.spread(out.shape))
         return loop
-
-    @classmethod
-    def adding(cls, x: View, total: View) -> Loop:
-        """`total += x`."""
-        reads = [total.spread(total.shape), x.spread(total.shape)]
-        term = Term(ops.add, reads, total.dtype, total.dtype)
-        return cls(reads, reads[:1], reads[0].shape, [term], [(term, reads[0])])
 
     def store(self, term: Term, view: View) -> None:
         self.stores.append((term, view))
@@ -134,7 +128,8 @@ def reduced_axes(node: Lowered) -> Shape:
 
 def own_copy(x: Lowered) -> Lowered:
     """A copy that shares its buffer with nothing, so that the plan can put it anywhere."""
-    return x.builder.make(x.example, copy_op).run_by(Loop, _rows_first(x))
+    copy = x.builder.make(x.example, copy_op, [x])
+    return copy.run_by(Loop, _rows_first(x)) if copy.is_ordinary else copy.run_by(Call)
 
 
 def _rows_first(x: Any) -> Any:

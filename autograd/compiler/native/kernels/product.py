@@ -55,7 +55,7 @@ class Product(Kernel):
 
         def tiled(a: Lowered, b: Lowered, upstream: int | None, example: object) -> Lowered:
             b = b if b.strides[1] == 1 else b.contiguous()
-            return node.builder.make(example, matmul_op).run_by(cls, a, b, upstream=upstream)
+            return node.builder.make(example, matmul_op, [a, b], {"upstream": upstream}).run_by(cls)
 
         if inner == 1:
             result: Lowered = _times(a, b, upstream) + 0  # as in any sum, -0 becomes 0

@@ -9,6 +9,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.native.codegen.ir import INDEX, Function, Target, Vector
+from autograd.compiler.native.codegen.maps import copy_op
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.memory import whole
@@ -92,14 +93,14 @@ class Scatter(Kernel):
     @classmethod
     def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
         node, total = group[0], homes.of(group[0])
-        uses: list[Kernel] = [Loop.copying([(0, total)])]
+        uses: list[Kernel] = [Loop.applying(copy_op, [([0], total)])]
         pieces = zip(node.operands[::2], node.operands[1::2], node.settings["keys"], strict=True)
         for values, rows, key in pieces:
             if rows is None:
                 layout = node.layout_after(itemgetter(key if ... in key else (*key, ...)))
                 assert layout is not None
                 part = total._replace(shape=values.shape, offset=layout[0], strides=layout[1])
-                uses.append(Loop.adding(homes.of(values), part))
+                uses.append(Loop.applying(ops.add, [([part, homes.of(values)], part)]))
             else:
                 axes = key.count(ARRAY)
                 shape = (math.prod(node.shape[:axes]), *node.shape[axes:])
