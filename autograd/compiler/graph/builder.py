@@ -16,7 +16,6 @@ from autograd.ops.shapes import astype_op
 
 N = TypeVar("N", bound=Node)
 _NO_SETTINGS: Settings = {}
-_new = object.__new__
 
 
 @dataclass(eq=False)
@@ -57,7 +56,7 @@ class Builder(Generic[N]):
         settings: Settings = _NO_SETTINGS,
     ) -> N:
         """A bare node. Without an op, it is a constant."""
-        node = _new(self.node_type)
+        node = object.__new__(self.node_type)
         node.example = example
         node.op = op
         node.operands = tuple(operands)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd.compiler.native import llvm
 from autograd.compiler.native.codegen.module import Callback
@@ -80,11 +81,11 @@ class Executable:
                 return None
         return (*bound[: self.first_array], *arrays)
 
-    def _fetcher(self, view: View, writable: bool = False) -> Callable[[Bound], Any]:
+    def _fetcher(self, view: View, writable: bool = False) -> Callable[[Bound], NDArray[Any]]:
         strides = tuple(stride * view.dtype.itemsize for stride in view.strides)
         base, place = view.buffer.base, self.first_array + view.buffer.base - 1
 
-        def array_in(memory: Any) -> Any:
+        def array_in(memory: NDArray[Any]) -> NDArray[Any]:
             array = np.ndarray(view.shape, view.dtype, memory, view.start, strides)
             array.flags.writeable = writable
             return array
@@ -97,11 +98,11 @@ class Executable:
         return lambda bound: quiet_context().run(fails, [x(bound) for x in sources], result(bound))
 
 
-def _address(array: Any) -> int:
+def _address(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def _row(port: Port, shape: Any) -> list[int]:
+def _row(port: Port, shape: NDArray[np.int64]) -> list[int]:
     """As %Row in entry.ll."""
     flags = _CONTIGUOUS | _ALIGNED | _FLAGS[port.role]
     references = _SOLE_OWNER if flags & _OWNS_DATA else np.iinfo(np.uint32).max
@@ -109,7 +110,7 @@ def _row(port: Port, shape: Any) -> list[int]:
     return [ord(port.dtype.char), len(shape), _address(shape), flags, references, stride]
 
 
-def _refitted(port: Port, given: Any) -> Any:
+def _refitted(port: Port, given: Any) -> NDArray[Any] | None:
     """An array that the program can take in place of `given`, or None if there can be none."""
     if port.role is Role.GRADIENT:
         return np.empty(port.shape or (), port.dtype)

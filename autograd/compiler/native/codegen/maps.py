@@ -45,6 +45,11 @@ def _intrinsic(name: str) -> Emitter:
     return lambda x, *others: x.intrinsic(name, *others)
 
 
+def _intrinsics(*functions: Op) -> dict[Op, Emitter]:
+    """LLVM has these under NumPy's names, but for asin in place of arcsin."""
+    return {op: _intrinsic(op.name.replace("arc", "a")) for op in functions}
+
+
 def _pick(beats: Emitter, x: Vector, y: Vector) -> Vector:
     """y if it beats or equals x, and else x. Either NaN wins."""
     winner = beats(y, x).choose(y, x)
@@ -113,20 +118,9 @@ TESTS: dict[Op, Emitter] = {
     ops.isfinite: lambda x: x.intrinsic("fabs") < math.inf,
 }
 # These call the C library once per element. On more than a few, NumPy's own loops are quicker.
-LIBRARY: dict[Op, Emitter] = {
-    ops.power: _intrinsic("pow"),
-    ops.sin: _intrinsic("sin"),
-    ops.cos: _intrinsic("cos"),
-    ops.tan: _intrinsic("tan"),
-    ops.arcsin: _intrinsic("asin"),
-    ops.arccos: _intrinsic("acos"),
-    ops.arctan: _intrinsic("atan"),
-    ops.sinh: _intrinsic("sinh"),
-    ops.cosh: _intrinsic("cosh"),
-    ops.exp2: _intrinsic("exp2"),
-    ops.log2: _intrinsic("log2"),
-    ops.log10: _intrinsic("log10"),
-}
+LIBRARY = _intrinsics(ops.sin, ops.cos, ops.tan, ops.arcsin, ops.arccos, ops.arctan)
+LIBRARY |= _intrinsics(ops.sinh, ops.cosh, ops.exp2, ops.log2, ops.log10)
+LIBRARY[ops.power] = _intrinsic("pow")
 SERIES: dict[Op, Emitter] = {
     ops.exp: series.exp,
     ops.expm1: series.expm1,
@@ -139,11 +133,7 @@ _FLOATS: dict[Op, Emitter] = {
     ops.divide: operator.truediv,
     ops.reciprocal: lambda x: 1 / x,
     ops.absolute: _intrinsic("fabs"),
-    ops.sqrt: _intrinsic("sqrt"),
-    ops.floor: _intrinsic("floor"),
-    ops.ceil: _intrinsic("ceil"),
-    ops.trunc: _intrinsic("trunc"),
-    ops.rint: _intrinsic("rint"),
+    **_intrinsics(ops.sqrt, ops.floor, ops.ceil, ops.trunc, ops.rint),
 }
 LOGIC: dict[Op, Emitter] = {
     ops.logical_and: operator.and_,

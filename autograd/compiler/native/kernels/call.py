@@ -1,7 +1,5 @@
 """Calls back into NumPy, for large matrix products and for whatever has no native code."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -43,10 +41,7 @@ class Call(Kernel):
     def fails(self, arrays: list[NDArray[Any]], out: NDArray[Any]) -> bool:
         """Compute `out`, unless the op raises or gives another shape or dtype."""
         given = iter(arrays)
-        operands = [
-            next(given) if x is np.ndarray else x(next(given)[()]) if isinstance(x, type) else x
-            for x in self.operands
-        ]
+        operands = [_as(x, next(given)) if isinstance(x, type) else x for x in self.operands]
         try:
             result = self.op.forward(*operands, **self.settings)
         except Exception:  # the next trace meets it too, and reports it from the user's line
@@ -74,3 +69,7 @@ class Blas(Call):
         np.matmul(arrays[0], arrays[1], out=out)
         upstream = self.settings.get("upstream")
         return upstream is not None and may_be_spoiled(out, upstream) and super().fails(arrays, out)
+
+
+def _as(kind: type, array: NDArray[Any]) -> object:
+    return array if kind is np.ndarray else kind(array[()])

@@ -1,7 +1,5 @@
 """Checks, which stop a program that is not the right one for its inputs."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass
@@ -27,7 +25,7 @@ class Check(Kernel):
         return node.run_by(cls) if node.op is check_op else None
 
     @classmethod
-    def place(cls, group: list[Lowered], homes: Homes) -> list[Check]:
+    def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
         return [cls([homes.of(group[0].operands[0])], [], group[0].settings["expected"])]
 
     def emit(self, module: Module) -> None:

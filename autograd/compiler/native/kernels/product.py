@@ -1,7 +1,5 @@
 """Matrix products that are small enough to beat BLAS, a tile of registers at a time."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence
@@ -68,7 +66,7 @@ class Product(Kernel):
         return result.reshape(node.shape)
 
     @classmethod
-    def place(cls, group: list[Lowered], homes: Homes) -> list[Product]:
+    def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
         (call,) = Call.place(group, homes)
         return [cls(call.reads, call.writes, None if call.settings["upstream"] is None else call)]
 
