@@ -1,17 +1,22 @@
 """Weights and checkpoints, as safetensors files. docs/files.md has the format."""
 
+import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from autograd import DataError, Value, atomic
 from autograd.atomic import PathLike
-from autograd.nests import MAX_DEPTH
+from autograd.nests import Path as Place
+from autograd.nests import fold
 from nn.errors import FileError
+from nn.tables import Array
 
 VERSION = 1
 METADATA_KEY = "gradwalk"
@@ -20,7 +25,7 @@ LONG_LIST = 10_000  # from this length, a list of floats or of integers is store
 NUMPY_DTYPES = {"BOOL", "F16", "F32", "F64", "C64"} | {
     f"{k}{n}" for k in "IU" for n in (8, 16, 32, 64)
 }
-Arrays = dict[str, np.ndarray[Any, Any]]
+Arrays = dict[str, Array]
 
 
 def save(state: Any, path: PathLike) -> None:
@@ -28,14 +33,10 @@ def save(state: Any, path: PathLike) -> None:
 
     If the save fails part of the way, the file that was at `path` stays whole.
     """
-    import json
-
-    import safetensors.numpy
-
     if not isinstance(path, (str, os.PathLike)):
         raise DataError(f"the call is nn.save(state, path), but the path is a {_kind(path)}")
     arrays: Arrays = {}
-    tree = _encode(state, (), arrays)
+    tree = _encode(state, arrays)
     header = json.dumps({"version": VERSION, "crc32": _checksum(tree, arrays), "tree": tree})
     listing = sum(len(json.dumps(name)) + 100 + 20 * x.ndim for name, x in arrays.items())
     if len(json.dumps(header)) + listing > MAX_HEADER:
@@ -48,8 +49,6 @@ def save(state: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """What `save` wrote. Any other safetensors file gives a dict of its arrays."""
-    import json
-
     arrays, metadata = _read(Path(path).expanduser())
     if METADATA_KEY not in metadata:
         return arrays
@@ -69,8 +68,6 @@ def load(path: PathLike) -> Any:
 
 
 def _read(path: Path) -> tuple[Arrays, dict[str, str]]:
-    import safetensors
-
     with path.open("rb") as raw:  # a missing file raises Python's own error here
         start = raw.read(9)
     try:
@@ -101,8 +98,6 @@ def _read(path: Path) -> tuple[Arrays, dict[str, str]]:
 
 def _bfloat16_arrays(path: Path) -> Arrays:
     """NumPy lacks bfloat16, which is the upper half of a float32."""
-    import safetensors
-
     arrays = {}
     for name, tensor in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
         if tensor["dtype"] == "BF16":
@@ -111,46 +106,45 @@ def _bfloat16_arrays(path: Path) -> Arrays:
     return arrays
 
 
-def _encode(item: Any, place: tuple[Any, ...], arrays: Arrays) -> Any:
-    """`item` as JSON, with its arrays moved into `arrays` and named after their places."""
-    if len(place) > MAX_DEPTH:
-        raise DataError(f"cannot save a nest that is over {MAX_DEPTH} deep, or contains itself")
-    if isinstance(item, Value):
-        item = item.raw
-    if isinstance(item, float):
-        return float(item) if math.isfinite(item) else {"float": str(item)}
-    if item is None or isinstance(item, (int, str)):
-        return item
-    if isinstance(item, Mapping):
-        pairs = [
-            [_encode(key, place, arrays), _encode(x, (*place, key), arrays)]
-            for key, x in item.items()
-        ]
-        return {"dict": pairs}
-    if isinstance(item, (list, tuple)):
-        if (packed := _packed(item)) is not None:
-            node = _encode(packed, place, arrays)
-            return node | {"as": "list" if isinstance(item, list) else "tuple"}
-        items = [_encode(x, (*place, i), arrays) for i, x in enumerate(item)]
-        return items if isinstance(item, list) else {"tuple": items}
-    name = ".".join(map(str, place)) or "state"
-    array = _plain_array(item, name)
-    while name in arrays or name == "__metadata__":
-        name += "'"
-    arrays[name] = array
-    return {"number" if isinstance(item, np.generic) else "array": name}
+def _encode(state: object, arrays: Arrays) -> object:
+    """`state` as JSON, with its arrays moved into `arrays` and named after their places."""
+
+    def opens(x: object) -> bool:
+        return isinstance(x, (Mapping, list, tuple)) and not _is_long_list(x)
+
+    def leaf(place: Place, x: Any) -> object:
+        x = x.raw if isinstance(x, Value) else x
+        if isinstance(x, float):
+            return float(x) if math.isfinite(x) else {"float": str(x)}
+        if x is None or isinstance(x, (int, str)):
+            return x
+        name = ".".join(map(str, place)) or "state"
+        is_list = isinstance(x, (list, tuple))
+        array = np.array(x) if is_list else _plain_array(x, name)
+        while name in arrays or name == "__metadata__":
+            name += "'"
+        arrays[name] = array
+        if is_list:
+            return {"array": name, "as": "list" if isinstance(x, list) else "tuple"}
+        return {"number" if isinstance(x, np.generic) else "array": name}
+
+    def branch(place: Place, container: object, items: dict[Any, object]) -> object:
+        if isinstance(container, Mapping):
+            return {"dict": [[fold(k, leaf, branch, opens, place), x] for k, x in items.items()]}
+        return [*items.values()] if isinstance(container, list) else {"tuple": [*items.values()]}
+
+    return fold(state, leaf, branch, opens)
 
 
-def _packed(items: Sequence[Any]) -> np.ndarray[Any, Any] | None:
-    """A long list as an array, if that gives back exactly the same numbers."""
-    if len(items) >= LONG_LIST:
-        kinds = set(map(type, items))
-        if kinds == {float} or (kinds == {int} and max(map(abs, items)) < 2**63):
-            return np.array(items)
-    return None
+def _is_long_list(x: object) -> bool:
+    """Whether it is worth storing as an array, and would come back with the very same numbers."""
+    if not isinstance(x, (list, tuple)) or len(x) < LONG_LIST:
+        return False
+    kinds = set(map(type, x))
+    return kinds == {float} or (kinds == {int} and max(map(abs, x)) < 2**63)
 
 
-def _plain_array(item: Any, name: str) -> np.ndarray[Any, Any]:
+def _plain_array(item: Any, name: str) -> Array:
     if hasattr(item, "state_dict"):
         raise DataError(f"cannot save {name}, a {_kind(item)}: save its .state_dict() instead")
     if hasattr(item, "__array__") and not np.ma.isMaskedArray(item):
@@ -189,9 +183,6 @@ def _decode(node: Any, arrays: Arrays) -> Any:
 
 def _checksum(tree: Any, arrays: Arrays) -> int:
     """safetensors checks the layout of a file, but not the numbers in it."""
-    import json
-    import zlib
-
     crc = zlib.crc32(json.dumps(tree).encode())
     for name in sorted(arrays):
         array = arrays[name]
