@@ -16,14 +16,14 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
-from autograd.compiler.capture.guarding.places import Address
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
 from autograd.compiler.native import llvm
 from autograd.compiler.native.run import DONE, MISS, TURNS
+from autograd.compiler.places import Address
 from autograd.compiler.program import Program
 from autograd.engine.support.scope import collector_paused, current_scope
 from autograd.engine.value import Value
-from autograd.errors import CompileError, DataError
+from autograd.errors import CompileError, DataError, GradientError
 from autograd.nests import leaves, map_nest, refill
 
 MAX_PROGRAMS = 16
@@ -153,6 +153,9 @@ class Compiled(Generic[Parameters, Result]):
                     with suppress(Exception):
                         return attempt(as_input)
                 raise
+            except GradientError:  # as when a gradient is written into an array that is built in
+                with suppress(Exception):
+                    return attempt(every_array)
             except Exception:
                 pass  # it may come from an input, so the plainest trace has the last word
             return attempt(nothing)

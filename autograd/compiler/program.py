@@ -9,17 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.arguments import Arguments, integers_in
-from autograd.compiler.capture.guarding.places import (
-    ABSENT,
-    Address,
-    Contents,
-    Place,
-    Use,
-    is_data,
-    is_same,
-)
 from autograd.compiler.capture.guarding.refusals import Refusal
+from autograd.compiler.capture.inputs import Arguments, integers_in
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.graph.simplify import simplify
@@ -29,6 +20,7 @@ from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.plan import Plan
 from autograd.compiler.native.ports import Ports
 from autograd.compiler.native.run import Executable
+from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
 from autograd.engine.support.scope import current_scope
 from autograd.engine.value import Value
 from autograd.nests import leaves
@@ -62,11 +54,11 @@ class Program:
             if cautious:
                 _refuse_carried_graphs(trace)
             if stacked:
-                trace.ports[0].moves = True
-            _guard_identities(trace)
+                trace.inputs.ports[0].moves = True
+            trace.inputs.guard_identities()
             guards = self._guards(trace)
             results = Results(trace, returned, stacked)
-            ports = Ports.sorted(trace.ports)
+            ports = Ports.sorted(trace.inputs.ports)
             graph = simplify(trace.graph.finish(ports.outputs()))
             plan = Plan(graph, ports, llvm.host())
             self.executable = Executable(plan, ports, guards)
@@ -86,7 +78,7 @@ class Program:
         self.assigned = {place.address for place in assigned if place.use is Use.READ}
         self.places: list[Place] = []
         for address, place in trace.watch.at.items():
-            if not place.use or address in trace.inputs:
+            if not place.use or address in trace.input_places:
                 continue
             is_overwritten = place in assigned and place.use is not Use.READ
             is_ignored = place.use is Use.GLANCED and trace.as_input(address, None)
@@ -104,7 +96,7 @@ class Program:
             if isinstance(x, Place):
                 harness.require_same(f"{harness.name(x)}.get()", ABSENT, x.path)
             else:
-                harness.require_unchanged(x)
+                harness.require(f"{harness.name(x)}.is_intact()", f"{x.path} changed")
         return Guards([*filter(Guards.can_check, parts)], [*filter(Guards.can_check, self.places)])
 
     def changed(self, arguments: Arguments) -> set[Address]:
@@ -117,30 +109,6 @@ class Program:
             if is_different and (is_data(place.held) or place.use is Use.GLANCED):
                 found.add(place.address)
         return found | self.assigned
-
-
-def _guard_identities(trace: Trace) -> None:
-    """A program takes each Value or array that it is given to be an object of its own."""
-    harness, seen, reader = trace.harness, trace.watch.seen, trace.reader
-    free = []
-    for value, source in trace.sources.items():
-        if id(value) in seen or reader.identity:
-            harness.require(f"{source} is {harness.name(value)}", "a Value argument changed")
-        else:
-            free.append(source)
-        if "label" in reader.users_names:
-            harness.require_same(f"{source}.label", value.label, "the label of an argument")
-    if free:
-        fixed = harness.name({x for x in seen.values() if isinstance(x, Value)})
-        condition = f"len({{{', '.join(free)}}} - {fixed}) == {len(free)}"
-        harness.require(condition, "two arguments are now the same Value")
-    if reader.identity and trace.given:
-        arrays = {key for key, x in seen.items() if isinstance(x, np.ndarray)}
-        if len(set(trace.given.values()) - arrays) < len(trace.given):
-            raise Refusal(f"{reader.identity} asks whether two arrays are one: pass a flag instead")
-        ids = ", ".join(f"id({source})" for source in trace.given)
-        condition = f"len({{{ids}}} - {harness.name(arrays)}) == {len(trace.given)}"
-        harness.require(condition, "two arguments are now the same array")
 
 
 def _refuse_carried_graphs(trace: Trace) -> None:

@@ -1,6 +1,7 @@
 """What a compiled function does besides computing: it is repeated on each call, or refused."""
 
 import abc
+import collections
 import cProfile
 import json
 import logging
@@ -180,6 +181,31 @@ def test_a_class_that_gets_other_bases_or_is_registered():
     assert compiled() == (2, False)
     Abstract.register(two)
     assert compiled() == (2, True)
+    name = ag.compile(lambda: type(box).__name__)
+    assert name() == "Box"
+    type(box).__name__ = "Crate"
+    assert name() == "Crate"
+
+
+def test_a_new_item_at_the_address_of_an_old_one():
+    window = collections.deque([np.float32(0)])
+    compiled = ag.compile(lambda: float(window[0]))
+    for n in range(10):
+        window.clear()
+        window.append(np.float32(n))
+        assert compiled() == n
+
+
+def test_plain_arrays_that_descend_in_place():
+    params = {"w": np.ones(3)}
+
+    @ag.compile
+    def step(x):
+        params["w"] -= ag.grad(lambda w: (w * x).sum())(params["w"])
+
+    for _ in range(3):
+        step(X)
+    np.testing.assert_array_equal(params["w"], 1 - 3 * X)
 
 
 def test_an_item_of_a_long_list():

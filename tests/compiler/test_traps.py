@@ -269,7 +269,7 @@ def test_writing_into_arrays_of_its_own():
 
 
 def test_writing_into_a_container_argument_is_an_error():
-    with pytest.raises(CompileError, match="among its arguments"):
+    with pytest.raises(CompileError, match="among args"):
         ag.compile(lambda p: p.update(w=p["w"] - 1))({"w": X})
 
 

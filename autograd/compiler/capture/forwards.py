@@ -10,10 +10,10 @@ from typing import Any
 
 from autograd.compiler.capture.guarding.effects import Effects
 from autograd.compiler.capture.guarding.hook import Hook
-from autograd.compiler.capture.guarding.places import ABSENT, Address, Place, Use
 from autograd.compiler.capture.guarding.reader import Reader
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.guarding.watch import Watch
+from autograd.compiler.places import ABSENT, Address, Place, Use
 from autograd.engine.op import Op
 
 

@@ -9,20 +9,21 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.guarding.places import ABSENT, Place
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.guarding.watch import PLAIN
-from autograd.compiler.capture.recorder import Traced
+from autograd.compiler.capture.overlay import Slot
+from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.compiler.capture.symbolic.symbols import Symbol
-from autograd.compiler.capture.trace import Slot, Trace
+from autograd.compiler.capture.trace import Trace
 from autograd.compiler.native.ports import Port, Role
+from autograd.compiler.places import ABSENT, Place
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT64
+from autograd.engine.support.scope import Field
 from autograd.engine.support.storage import NoGraph
 from autograd.engine.support.stored import (
     DATA,
     GRAD,
-    Field,
     exposed_grad,
     maker,
     stored,
@@ -43,12 +44,12 @@ class Results:
         self.in_place: dict[Port, str] = {}  # arrays that the program overwrites, with their fields
         self._made: dict[int, str] = {}  # the variable for each object that a call makes
         self._lent: dict[int, str] = {}  # the sources of arrays that belong to Values
-        for field, slots in trace.slots.items():
+        for field, slots in trace.overlay.slots.items():
             for value, slot in slots.items():
                 if value.scope.trace is not trace:
                     self._store(value, field, slot)
                     if type(slot.now) is Symbol:
-                        self._lent[id(slot.now)] = f"{trace.name_of(value)}.{field}"
+                        self._lent[id(slot.now)] = f"{trace.inputs.name_of(value)}.{field}"
         for symbol, first, source in trace.writable:
             if symbol.frozen() is not first:
                 self._store_array(symbol, source)
@@ -56,7 +57,7 @@ class Results:
             self._assign(place, new)
         self.output = [
             f"{self.name(function)}(*{self._rebuilt(args)}, **{self._rebuilt(kwargs)})"
-            for function, (args, kwargs) in trace.output
+            for function, (args, kwargs) in trace.repeats.output
         ]
         self.repeatable &= not self.output
         self.statements.append(f"result = {self._rebuilt(returned, stacked)}")
@@ -64,7 +65,9 @@ class Results:
     def _store_array(self, symbol: Symbol, source: str) -> None:
         """The function wrote into a plain array in a variable, as by `self.total += x`."""
         trace, self.repeatable = self.trace, False
-        inputs = [port for port in trace.ports if port.input is not None and port.shape is not None]
+        inputs = [
+            port for port in trace.inputs.ports if port.input is not None and port.shape is not None
+        ]
         others = [port.source for port in inputs if port.source != source]
         others += [self.name(x) for x in trace.watch.seen.values() if isinstance(x, np.ndarray)]
         condition = f"{self.name(_is_own_array)}({source}, {', '.join(others)})"
@@ -79,7 +82,7 @@ class Results:
 
     def _store(self, value: Value, field: Field, slot: Slot) -> None:
         """Have the program do to a Value from outside what the function did to the overlay."""
-        is_argument = value in self.trace.sources
+        is_argument = value in self.trace.inputs.sources
         is_known = is_argument or id(value) in self.trace.watch.seen
         if field == "data" and not is_known:
             raise CompileError(
@@ -99,7 +102,7 @@ class Results:
         (self._store_data if field == "data" else self._store_grad)(value, slot)
 
     def _store_data(self, value: Value, slot: Slot) -> None:
-        port, name = slot.port, self.trace.name_of(value)
+        port, name = slot.port, self.trace.inputs.name_of(value)
         assert port is not None
         new = ops.astype(self.trace.graph.node(slot.current()), port.dtype)
         port.result, port.role = new, Role.REPLACE
@@ -110,11 +113,11 @@ class Results:
         else:  # `.data` has just made sure that no graph shares the array, and that holds for good
             port.role = Role.UPDATE
             self._check_unshared(value, value.raw)
-            port.source = f"{name}.data" if value in self.trace.sources else port.source
+            port.source = f"{name}.data" if value in self.trace.inputs.sources else port.source
 
     def _check_unshared(self, value: Value, array: Any) -> None:
         """A program takes its arrays to be apart. For later calls, the plan checks that too."""
-        ports = self.trace.ports
+        ports = self.trace.inputs.ports
         arrays = [
             port.input.example for port in ports if port.input is not None and not port.is_values
         ]
@@ -127,7 +130,7 @@ class Results:
 
     def _store_lent_grad(self, value: Value, slot: Slot) -> None:
         """The function wrote into `.grad`, an array that someone outside may hold."""
-        name, self.repeatable = self.trace.name_of(value), False
+        name, self.repeatable = self.trace.inputs.name_of(value), False
         if (array := exposed_grad(value)) is not None:
             self._check_unshared(value, array)
         self.statements.append(f"{self.name(write_grad)}({name}, {self._output(slot.lent)})")
@@ -135,11 +138,11 @@ class Results:
             self.statements.append(f"{name}.{GRAD} = {self._output(slot.current())}")
 
     def _store_grad(self, value: Value, slot: Slot) -> None:
-        field, grad = f"{self.trace.name_of(value)}.{GRAD}", slot.current()
+        field, grad = f"{self.trace.inputs.name_of(value)}.{GRAD}", slot.current()
         self.repeatable &= not slot.was_read
         source = self._output(grad)
         if grad is not None and value.shape and not slot.was_read:
-            port = self.trace.ports[-1]
+            port = self.trace.inputs.ports[-1]
             port.role, port.source, self.in_place[port] = Role.GRADIENT, field, field
         else:
             self.statements.append(f"{field} = {source}")
@@ -156,7 +159,7 @@ class Results:
         lengths = f"(turns, *{self.name(shape)})" if stacked else self.name(shape)
         source = f"empty({lengths}, {self.name(node.dtype)})" + "[0, ...]" * stacked
         port = Port(source, "a result", Role.FRESH, shape, node.dtype, result=node, moves=stacked)
-        self.trace.ports.append(port)
+        self.trace.inputs.ports.append(port)
         if shape is None:
             return self._typed(port, node.example)
         if is_array:
@@ -211,11 +214,11 @@ class Results:
         """The source of `x`, if it is there before the call or has been made already."""
         trace = self.trace
         if isinstance(x, Value) and x.scope.trace is not trace:
-            return trace.name_of(x)
+            return trace.inputs.name_of(x)
         if type(x) in PLAIN or id(x) in trace.watch.seen:
             return self.name(x)
-        if id(x) in trace.originals:
-            return trace.originals[id(x)][1]
+        if id(x) in trace.inputs.originals:
+            return trace.inputs.originals[id(x)][1]
         if type(x) is Symbol and x._alias and (base := self._known(x._alias.base)):
             others = (
                 self._output(y) if isinstance(y, Traced) else self.name(y) for y in x._alias.others

@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, is_same, keys_of
 from autograd.compiler.native.llvm import own_function, python_function
+from autograd.compiler.places import ABSENT, Contents, Place, is_same, keys_of
 
 # Bytes into a Python object: its class, the size of a list or a dict, and so on.
-_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT, _VALUES_AT, _MRO_AT = 8, 16, 16, 24, 40, 344
+_CLASS_AT, _SIZE_AT, _CELL_AT, _VERSION_AT, _VALUES_AT = 8, 16, 16, 24, 40
+_NAME_AT, _MRO_AT = 24, 344  # into a class
 _OLD = {3: 1, 5: 3}  # by the length of a row, the column of what should be found
 
 
@@ -40,8 +41,9 @@ class Guards:
             else:
                 groups[id(_storage(x.holder)) if _has_version(x.holder) else 0][x] = row
         for kind in (part.holder for part in parts if isinstance(part.holder, type)):
-            self._kept.append(kind.__mro__)
-            words[id(kind)] = id(kind) + _MRO_AT, id(kind.__mro__), 0
+            self._kept += kind.__mro__, kind.__name__
+            for address in id(kind) + _MRO_AT, id(kind) + _NAME_AT:
+                words[address] = address, ctypes.c_size_t.from_address(address).value, 0
         always = groups.pop(0, {})
         for address, rows in groups.items():
             words[address] = address + _VERSION_AT, 0, self._table(rows, 5).ctypes.data

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.guarding.places import Contents, Place, is_same
 from autograd.compiler.native.ports import Port
 from autograd.compiler.native.run import NOT_STARTED, Executable
+from autograd.compiler.places import Place, is_same
 from autograd.engine.support.scope import current_scope
 
 _CALL = """
@@ -88,10 +88,6 @@ class Harness:
     def require_same(self, source: str, x: Any, description: str) -> None:
         name = self._variable(x)
         self.require(f"({source} is {name} or same({source}, {name}))", f"{description} changed")
-
-    def require_unchanged(self, part: Contents) -> None:
-        summary, holder, held = map(self.name, (part.summary, part.holder, part.held))
-        self.require(f"{summary}({holder}) == {held}", f"{part.path} changed")
 
     def source_of(self, place: Place) -> str:
         kind = type(place.holder)

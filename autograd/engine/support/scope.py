@@ -7,13 +7,15 @@ import operator
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from autograd.engine.op import Op
 
+Field = Literal["data", "grad"]
+
 
 class Tracer(Protocol):
-    """What a Value asks of the compiler. `field` is "data" or "grad".
+    """What a Value asks of the compiler.
 
     `read` and `write` stand for a Value's `raw` and `raw_grad`, and `lend` for `data` and `grad`,
     whose arrays may be written into. `quickly` runs engine code without watching what it reads.
@@ -22,9 +24,9 @@ class Tracer(Protocol):
     def apply(self, op: Any, data: Any, settings: Any, named: Any) -> Any: ...
     def quickly(self, function: Any, *args: Any) -> Any: ...
     def paused(self) -> AbstractContextManager[None]: ...
-    def read(self, value: Any, field: str) -> Any: ...
-    def write(self, value: Any, field: str, data: Any) -> None: ...
-    def lend(self, value: Any, field: str) -> Any: ...
+    def read(self, value: Any, field: Field) -> Any: ...
+    def write(self, value: Any, field: Field, data: Any) -> None: ...
+    def lend(self, value: Any, field: Field) -> Any: ...
 
 
 class Scope:

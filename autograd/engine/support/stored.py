@@ -5,14 +5,14 @@ these functions, or loads and stores the two fields whose names it gets from her
 """
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import NDArray
 
 from autograd.engine.support.arrays import Numeric
+from autograd.engine.support.scope import Field
 from autograd.engine.support.storage import ExposedGradient, NoGraph, Storage, blank
 
-Field = Literal["data", "grad"]
 # A function call for each parameter would add a fifth to the time of a small step.
 DATA: str = Storage._data.__name__
 GRAD: str = Storage._grad.__name__

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, Use, is_same
 from autograd.compiler.capture.guarding.reader import Reader
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.guarding.watch import PLAIN
+from autograd.compiler.places import ABSENT, Contents, Place, Use, is_same
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.nests import leaves

@@ -9,14 +9,15 @@ import functools
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
 from autograd.errors import CompileError
 
 OnLine = Callable[[FrameType], None]
-Tracer = Callable[..., Any]
+TraceFunction = Callable[..., Any]
 _IMPORTING = vars(sys.modules["_frozen_importlib"])
 _TAKEN_OVER = (
     "a debugger took over while the function was being compiled, so what it read is not known: "
@@ -71,6 +72,14 @@ class Hook:
             raise CompileError(_TAKEN_OVER)
         return result
 
+    @contextmanager
+    def muting(self) -> Iterator[None]:
+        self.muted += 1
+        try:
+            yield
+        finally:
+            self.muted -= 1
+
     def suspended(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         """Make a call with no hook, as Python runs at a third of its speed while there is one."""
         if self._thread is None:
@@ -81,7 +90,7 @@ class Hook:
         finally:
             self._resume(self._thread)
 
-    def _tracer(self, other: Tracer | None) -> Tracer:
+    def _tracer(self, other: TraceFunction | None) -> TraceFunction:
         skipped, entered = self.skipped, self._entered
 
         def alone(frame: FrameType, event: str, argument: Any) -> Any:
@@ -95,7 +104,7 @@ class Hook:
 
         return shared if other else alone
 
-    def _entered(self, frame: FrameType, theirs: Tracer | None) -> Tracer | None:
+    def _entered(self, frame: FrameType, theirs: TraceFunction | None) -> TraceFunction | None:
         if self.muted:
             return theirs
         mutes = frame.f_globals is _IMPORTING or _handles_signal(frame)

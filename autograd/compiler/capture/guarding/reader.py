@@ -23,7 +23,6 @@ import numpy as np
 from autograd.compiler.capture.guarding import kinds, trust
 from autograd.compiler.capture.guarding.bytecode import UNKNOWN, Chain, Line, Root, lines_of
 from autograd.compiler.capture.guarding.hook import Hook, OnLine
-from autograd.compiler.capture.guarding.places import ABSENT, Contents, Place, Use, is_part
 from autograd.compiler.capture.guarding.refusals import (
     NeedsNumbers,
     Refusal,
@@ -31,7 +30,7 @@ from autograd.compiler.capture.guarding.refusals import (
     users_line,
 )
 from autograd.compiler.capture.guarding.watch import Watch
-from autograd.compiler.capture.symbolic.symbols import Symbol
+from autograd.compiler.places import ABSENT, Contents, Place, Use, is_part
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import switched
 from autograd.engine.value import Value
@@ -42,7 +41,7 @@ OFTEN = 400
 _INSPECTORS = {"type", "id", "getattr", "hasattr", "setattr", "delattr", "vars", "globals"}
 _REFLECTION = {"__getattribute__", "__setattr__", "__delattr__", "__getstate__", "__reduce_ex__"}
 _NEVER = {"__subclasses__", "__closure__", "tofile"}
-_CALLING_BACK = ("numpy", Symbol.__module__)
+_SYMBOLS = "autograd.compiler.capture.symbolic.symbols"
 _trusted_globals: dict[int, object] = {}  # by id, and kept so that nothing else gets that id
 
 
@@ -100,7 +99,7 @@ class Reader:
 
     def entered(self, frame: FrameType) -> OnLine | None:
         code, watch, caller = frame.f_code, self.watch, frame.f_back or frame
-        if caller.f_globals.get("__name__", "").startswith(_CALLING_BACK):
+        if caller.f_globals.get("__name__", "").startswith(("numpy", _SYMBOLS)):
             self._note_callback(frame)
         if on_line := self._on_line.get((code, id(frame.f_globals))):
             return on_line
@@ -136,8 +135,10 @@ class Reader:
         """A NumPy function of symbols is called by the program, and so is what that calls."""
         module = trust.module_of(frame.f_globals)
         if not (trust.is_trusted_module(module) or trust.is_standard(module)):
-            callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
-            if Symbol._call.__code__ in callers:
+            callers = (
+                caller.f_globals.get("__name__") for caller, _ in traceback.walk_stack(frame)
+            )
+            if _SYMBOLS in callers:
                 self.callback = users_line(frame)
 
     def _read(self, frame: FrameType, line: Line, runs: int) -> bool:

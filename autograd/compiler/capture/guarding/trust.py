@@ -84,6 +84,7 @@ def is_trusted_class(kind: type) -> bool:
     return getattr(module, "__dict__", {}).get(kind.__name__) is kind
 
 
+@functools.cache
 def is_ours(module: str | None) -> bool:
     """Whether this module is part of gradwalk."""
     return (module or "").partition(".")[0] in ("autograd", "nn")

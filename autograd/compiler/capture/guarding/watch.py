@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.compiler.capture.guarding import kinds, trust
-from autograd.compiler.capture.guarding.places import (
+from autograd.compiler.places import (
     ABSENT,
     Address,
     Contents,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.recorder import Traced
+from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.engine.support.arrays import PYTHON_NUMBERS, dtype_of, shape_of
 
 MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers

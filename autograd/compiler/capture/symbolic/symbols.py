@@ -17,13 +17,13 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.recorder import Traced
 from autograd.compiler.capture.symbolic.fidelity import (
     MAY_RAISE,
     is_borderline,
     is_like,
     needs_original,
 )
+from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.compiler.capture.symbolic.views import Alias, alias_among
 from autograd.engine.op import Op, Operand
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Settings, dtype_of, shape_of

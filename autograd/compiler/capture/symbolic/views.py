@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.compiler.capture.recorder import Traced
+from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.errors import CompileError
 from autograd.nests import leaves, refill
 

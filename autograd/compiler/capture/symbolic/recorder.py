@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.capture.guarding.refusals import users_line
 from autograd.compiler.capture.guarding.trust import is_ours
 from autograd.compiler.graph.builder import Builder
 from autograd.compiler.graph.nodes import Node, Opaque, example_of
@@ -120,9 +121,10 @@ class Recorder(Builder[Traced]):
         if inputs and self.complaint is None:
             # Not raised yet: the function may only be wording an error of its own.
             self.complaint = (
-                f"{_users_line()} takes plain numbers out of data that changes between calls, as "
-                ".item(), float(), print, np.asarray or indexing a NumPy array do. Return the "
-                "Value and read it outside; choose with `where`; look up with `autograd.take`"
+                f"{users_line(sys._getframe())} takes plain numbers out of data that changes "
+                "between calls, as .item(), float(), print, np.asarray or indexing a NumPy array "
+                "do. Return the Value and read it outside; choose with `where`; look up with "
+                "`autograd.take`"
             )
         return node.example
 
@@ -139,12 +141,3 @@ def _settled(setting: Any) -> Any:
     if type(setting) in (tuple, list):
         return type(setting)(map(_settled, setting))
     return setting.peek() if isinstance(setting, Traced) else setting
-
-
-def _users_line() -> str:
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
-        ("autograd.", "nn.", "numpy")
-    ):
-        frame = frame.f_back
-    return f"{frame.f_code.co_filename}, line {frame.f_lineno},"
