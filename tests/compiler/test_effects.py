@@ -287,6 +287,17 @@ def test_a_graph_cannot_be_carried_to_the_next_call(previous):
         Compiled(recurrent(previous), cautious=True)(1.0)
 
 
+def test_a_carried_result_that_starts_as_a_class_attribute():
+    class Cell:
+        h, w = 0.0, Value(0.5)
+
+        def step(self):
+            self.h = self.h + self.w
+
+    with pytest.raises(CompileError, match="keeps a result in"):
+        Compiled(Cell().step, cautious=True)()
+
+
 def test_a_gradient_that_is_held_outside():
     w = Value(X)
     w.sum().backward()

@@ -113,7 +113,8 @@ class Watch:
         if is_known and is_class and not trust.is_native(x):
             self.use(self.place(x, name, f"{path}.{name}", is_item=False), use)
         own = kinds.dict_of(x) if is_known and not is_class else None
-        if own is not None and (name in own or found is ABSENT or id(own) not in self.contents):
+        is_method = hasattr(type(found), "__get__")  # the guard on the names in `own` is enough
+        if own is not None and (name in own or not is_method or id(own) not in self.contents):
             self.use(self.place(own, name, f"{path}.{name}"), use)
 
     def attribute_of_any(self, name: str, use: Use = Use.READ) -> None:
