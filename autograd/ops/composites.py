@@ -9,37 +9,33 @@ from autograd.engine.support.arrays import Array, Numeric, Shape
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
 from autograd.ops.habits import numpy_keywords
-from autograd.ops.reductions import kept, max_op, reduce, sum_op
+from autograd.ops.reductions import kept, largest, max_op, reduce, total
 
 
-def _shifted(x: Numeric, axis: Shape) -> Any:
+def _shifted(x: Any, axis: Shape) -> Any:
     """x less its largest element, so that no exponential of it overflows."""
-    return x - max_op(x, axis=axis, keepdims=True)
-
-
-def _total(x: Numeric, axis: Shape) -> Any:
-    return sum_op(x, axis=axis, keepdims=True)
+    return x - largest(x, axis)
 
 
 def _softmax(x: Numeric, axis: Shape) -> Any:
     weights = np.exp(_shifted(x, axis))
-    return weights / _total(weights, axis)
+    return weights / total(weights, axis)
 
 
 def _log_softmax(x: Numeric, axis: Shape) -> Any:
     shifted = _shifted(x, axis)
-    return shifted - np.log(_total(np.exp(shifted), axis))
+    return shifted - np.log(total(np.exp(shifted), axis))
 
 
 def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:
-    largest = max_op(x, axis=axis, keepdims=keepdims)
-    weights = np.exp(gap(x, kept(largest, x, axis)))
-    return largest + np.log(sum_op(weights, axis=axis, keepdims=keepdims))
+    top = max_op(x, axis=axis, keepdims=keepdims)
+    weights = np.exp(gap(x, kept(top, x, axis)))
+    return top + np.log(total(weights, axis, keepdims))
 
 
 def _softmax_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape) -> Any:
     weighted = chain(g, out)
-    return weighted - chain(_total(weighted, axis), out)
+    return weighted - chain(total(weighted, axis), out)
 
 
 def _logsumexp_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape, keepdims: bool) -> Any:
@@ -51,7 +47,7 @@ softmax_op = Op("softmax", _softmax, _softmax_rule, composite=True)
 log_softmax_op = Op(
     "log_softmax",
     _log_softmax,
-    lambda g, out, x, axis: g - chain(_total(g, axis), exp(out)),
+    lambda g, out, x, axis: g - chain(total(g, axis), exp(out)),
     composite=True,
 )
 logsumexp_op = Op("logsumexp", _logsumexp, _logsumexp_rule, composite=True)

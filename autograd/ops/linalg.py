@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd.engine.op import Op, Recorder, chain
 from autograd.engine.support.arrays import Array, Numeric, Tensor, may_hold_nan, shape_of
@@ -22,36 +21,27 @@ LARGE = 16_384  # elements
 FEW_ROWS = 64
 
 
-def _matmul(a: Tensor, b: Tensor, upstream: int | None = None) -> Any:
+def _matmul(a: Any, b: Any, upstream: int | None = None) -> Any:
     """`a @ b`. In a rule, `upstream` says which of the two factors is the gradient."""
-    result = _product(a, b)
-    if upstream is None or not may_be_spoiled(result, upstream):
-        return result
-    return sparing_zeros(_product, (a, b), upstream)
-
-
-def _product(a: Any, b: Any) -> Any:
     try:
         if a.size > LONG_PRODUCT and is_long_product(a, b) and b.shape[-2:][:1] == a.shape[-1:]:
-            return product_in_blocks(a, b)
-        return _of_matrices(a, b) if a.ndim == 2 == b.ndim else np.matmul(a, b)
+            result = product_in_blocks(a, b)
+        elif not a.ndim == 2 == b.ndim:
+            result = np.matmul(a, b)
+        elif b.size >= LARGE and b.flags.f_contiguous and 1 < len(a) <= min(FEW_ROWS, len(b)):
+            result = b.T.dot(a.T).T.copy()  # BLAS is slow to read a transposed factor on the right
+        else:  # `dot` starts sooner than `@`, but first fills its result with zeros
+            result = a @ b if len(a) * b.shape[1] >= LARGE and len(b) > 1 else a.dot(b)
     except (AttributeError, ValueError):
         left, right = np.shape(a), np.shape(b)
         if not left or not right:
             raise ValueError("a scalar has no matrix product; use *") from None
         if left[-1] != (rows := right[-2:][0]):
             raise ValueError(f"the left has {left[-1]} columns, the right {rows} rows") from None
-        return np.matmul(a, b)
-
-
-def _of_matrices(a: NDArray[Any], b: NDArray[Any]) -> Any:
-    """The same product three ways. Which is quickest depends on the shapes."""
-    (rows, inner), columns = a.shape, b.shape[1]
-    if b.size >= LARGE and 1 < rows <= min(FEW_ROWS, inner) and b.flags.f_contiguous:
-        return b.T.dot(a.T).T.copy()  # BLAS is slow to read a large transposed factor on the right
-    if rows * columns >= LARGE and inner > 1:
-        return a @ b
-    return a.dot(b)  # starts sooner than `@`, but first fills its result with zeros
+        result = np.matmul(a, b)
+    if upstream is None or not may_be_spoiled(result, upstream):
+        return result
+    return sparing_zeros(_matmul, (a, b), upstream)
 
 
 def sparing_zeros(product: Callable[..., Any], factors: Sequence[Any], upstream: int | None) -> Any:

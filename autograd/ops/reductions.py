@@ -58,11 +58,15 @@ def spread(g: Array, x: Numeric, axis: Shape) -> Array:
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
 
 
+def _by_columns(x: Any, axis: Shape) -> Any:
+    """NumPy is slow to start on each row, so lay out short ones for it to run down the columns."""
+    is_short = axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW
+    return np.asfortranarray(x) if is_short else x
+
+
 def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
     """The maximum or minimum. A tie of 0 and -0 gives `zero`; in NumPy it could give either."""
-    if axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW:
-        x = np.asfortranarray(x)  # NumPy is slow to start each row, so let it run down the columns
-    out = pick.reduce(x, axis, keepdims=keepdims)
+    out = pick.reduce(_by_columns(x, axis), axis, keepdims=keepdims)
     if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
         return out
     has_zero = ((x == 0) & (np.signbit(x) == np.signbit(zero))).any(axis, keepdims=keepdims)
@@ -106,16 +110,28 @@ def _norm(x: Any, axis: Shape, keepdims: bool) -> Any:
     if count(x, axis) == 0:
         return sum(x, axis, keepdims=keepdims)
     # Scaled first, because the squares overflow and underflow long before the norm does.
-    largest = max(np.abs(x), axis, keepdims=True)
-    scale = np.where((largest > 0) & np.isfinite(largest), largest, 1)
+    top = largest(np.abs(x), axis)
+    scale = np.where((top > 0) & np.isfinite(top), top, 1)
     root = np.sqrt(sum(np.square(x / scale), axis, keepdims=keepdims))
     return root * scale.reshape(root.shape)
 
 
-def average(x: Tensor, axis: Shape, keepdims: bool = True) -> Any:
-    """The forward function of `mean`, which other ops use in theirs."""
-    total = add_up if type(x) is np.ndarray else sum_op
-    return total(x, axis=axis, keepdims=keepdims) / count(x, axis)
+def total(x: Numeric, axis: Shape, keepdims: bool = True) -> Any:
+    """The sum of floats, for use inside an op, where a plain array needs none of `Op`'s checks."""
+    if type(x) is np.ndarray:
+        return add_up(x, axis, keepdims)
+    return sum_op(x, axis=axis, keepdims=keepdims)
+
+
+def largest(x: Numeric, axis: Shape) -> Any:
+    """Their maximum, likewise."""
+    if type(x) is np.ndarray:
+        return np.maximum.reduce(_by_columns(x, axis), axis, keepdims=True)
+    return max_op(x, axis=axis, keepdims=True)
+
+
+def average(x: Numeric, axis: Shape, keepdims: bool = True) -> Any:
+    return total(x, axis, keepdims) / count(x, axis)
 
 
 @cache
@@ -296,8 +312,8 @@ def norm(
     if math.isinf(ord):
         return extreme
     ratios = divide(absolute(x), nonzero(kept(extreme, x, axes)))
-    total: object = sum(ratios**ord, axes, keepdims=keepdims)
-    return multiply(extreme, power(nonzero(total), 1 / ord))
+    summed: object = sum(ratios**ord, axes, keepdims=keepdims)
+    return multiply(extreme, power(nonzero(summed), 1 / ord))
 
 
 @numpy_keywords

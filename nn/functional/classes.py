@@ -12,7 +12,7 @@ from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
-from autograd.ops.reductions import sum_op
+from autograd.ops.reductions import total
 from autograd.ops.shapes import cast, moveaxis
 from nn.checks import number, whole
 from nn.functional.inputs import (
@@ -35,16 +35,12 @@ onehot = Op("onehot", lambda y, classes: y[..., None] == np.arange(classes), com
 
 
 def _last(x: Tensor) -> tuple[int]:
-    return (len(x.shape) - 1,)
-
-
-def _total(x: Tensor, keepdims: bool = False) -> Any:
-    return sum_op(x, axis=_last(x), keepdims=keepdims)
+    return (x.ndim - 1,)
 
 
 def _nll(log_p: Tensor, t: Tensor, reduction: str) -> Any:
     # A class that the target rules out adds nothing, even where its logarithm is −∞.
-    return 0.0 - reduced(_total(chain(t, log_p)), reduction)
+    return 0.0 - reduced(total(chain(t, log_p), _last(t), keepdims=False), reduction)
 
 
 def _per_row(g: Any, z: Tensor, reduction: str) -> Any:
@@ -54,7 +50,8 @@ def _per_row(g: Any, z: Tensor, reduction: str) -> Any:
 
 def _cross_entropy(z: Tensor, y: Tensor, reduction: str) -> Any:
     log_p = log_softmax_op.forward(z, _last(z))
-    return 0.0 - reduced(log_p[(*np.indices(y.shape, sparse=True), y)], reduction)
+    samples = (np.arange(len(y)),) if y.ndim == 1 else np.indices(y.shape, sparse=True)
+    return 0.0 - reduced(log_p[(*samples, y)], reduction)
 
 
 def _labels_rule(g: Numeric, out: Numeric, z: Tensor, y: Tensor, reduction: str) -> Any:
@@ -63,7 +60,7 @@ def _labels_rule(g: Numeric, out: Numeric, z: Tensor, y: Tensor, reduction: str)
 
 
 def _scores_rule(g: Numeric, out: Numeric, z: Tensor, t: Tensor, reduction: str) -> Any:
-    error = chain(_total(t, keepdims=True), softmax_op(z, axis=_last(z))) - t
+    error = chain(total(t, _last(t)), softmax_op(z, axis=_last(z))) - t
     return chain(_per_row(g, z, reduction), error)
 
 

@@ -13,7 +13,7 @@ from autograd.engine.support.arrays import Numeric, Settings, Shape, Tensor, sha
 from autograd.engine.support.declarations import Rule
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
-from autograd.ops.reductions import sum_op
+from autograd.ops.reductions import total
 from nn.checks import one_of
 from nn.functional.inputs import as_input, as_value
 
@@ -38,7 +38,7 @@ def reduced(losses: Numeric, reduction: str) -> Any:
     shape = shape_of(losses)
     if reduction == "none" or not shape:
         return losses
-    summed = sum_op(losses, axis=tuple(range(len(shape))), keepdims=False)
+    summed = total(losses, tuple(range(len(shape))), keepdims=False)
     return summed / math.prod(shape) if reduction == "mean" else summed
 
 
