@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from autograd.engine.support.storage import overwrite
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.random import generator
@@ -26,10 +27,12 @@ def _shape(tensor: Any) -> tuple[int, ...]:
 
 
 def _fill(tensor: Weights, data: Any) -> Weights:
-    if isinstance(tensor, Value) and not tensor.shape:
-        tensor.data = data
+    if not isinstance(tensor, Value):
+        tensor[...] = data
+    elif tensor.shape:
+        overwrite(tensor, data)
     else:
-        (tensor.data if isinstance(tensor, Value) else tensor)[...] = data
+        tensor.data = data
     return tensor
 
 

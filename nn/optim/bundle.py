@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.support.arrays import dtype_of
+from autograd.engine.support.storage import subtract_from
 from autograd.engine.value import Value, constant
 from autograd.state import initializing
 from nn.tables import Array
@@ -74,11 +75,11 @@ class Bundle:
     def descend(self, step: Any) -> None:
         """Subtract `step` from the weights."""
         if len(self.params) == 1:
-            self.params[0].data -= step
+            subtract_from(self.params[0], step)
             return
         for p, place, shape in self.places:
             if shape:
-                p.data -= step[place].reshape(shape)
+                subtract_from(p, step[place].reshape(shape))
             else:
                 p.data -= step.item(place.start) if type(step) is np.ndarray else step[place.start]
 

@@ -196,6 +196,22 @@ def _unrecorded(value: object) -> None:
     """Stands for the record that a Value would have had, but for `no_grad`."""
 
 
+def subtract_from(value: Storage, step: Any) -> None:
+    """`value.data -= step`, without exposing the array, which every op would then have to copy."""
+    if value._exposed or type(data := value._data) is not ndarray or current_scope().trace:
+        value.data -= step
+    else:  # into a new array, as records may share the old one
+        value._data = np.subtract(data, step, out=np.empty_like(data))
+
+
+def overwrite(value: Storage, new: Any) -> None:
+    """`value.data[...] = new`, likewise."""
+    if value._exposed or current_scope().trace:
+        value.data[...] = new
+    else:
+        value._data = np.full_like(value._data, new)
+
+
 def check_untracked(value: Storage, what: str, instead: str) -> None:
     if value.requires_grad:
         raise GradientError(f"{what} would drop the gradient of {describe(value)}: {instead}")
