@@ -16,7 +16,8 @@ from autograd.compiler.graph.nodes import Node, Opaque
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings
 
-# On Python floats, these are cheaper to run than to look up, and a graph may have a million.
+# On Python floats these are copied as they are: a graph may have a million, and each is cheaper
+# to run than to look up.
 ARITHMETIC = {ops.add, ops.subtract, ops.multiply, chain}
 
 
@@ -28,12 +29,16 @@ class Simplifier(Builder[N]):
     def run(self, graph: Graph[Any]) -> Graph[N]:
         new: dict[Node, Any] = {}  # what each old node has become, as an operand
         for node in graph.nodes:
-            if node.op is not None:
-                operands = [new[x] if isinstance(x, Node) else x for x in node.operands]
-                made = self.add(node.example, node.op, operands, node.settings)
-            else:
+            if node.op is None:
                 made = self.input(node.name, node.example) if node.name else self.make(node.example)
-            new[node] = made if made.op else self.operand(made)
+                new[node] = self.operand(made)
+            elif type(node.example) is float and node.op in ARITHMETIC and not node.settings:
+                x, y = node.operands
+                pair = new[x] if isinstance(x, Node) else x, new[y] if isinstance(y, Node) else y
+                new[node] = self.make(node.example, node.op, pair)
+            else:
+                operands = [new[x] if isinstance(x, Node) else x for x in node.operands]
+                new[node] = self.operand(self.add(node.example, node.op, operands, node.settings))
         return self.finish({name: self.node(new[x]) for name, x in graph.outputs.items()})
 
     def finish(self, outputs: Mapping[str, Any]) -> Graph[N]:
@@ -48,8 +53,6 @@ class Simplifier(Builder[N]):
         return super().finish(outputs)
 
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> N:
-        if type(example) is float and op in ARITHMETIC and not settings:
-            return self.make(example, op, operands)
         node = self.make(example, op, operands, settings)
         if isinstance(op, Opaque):  # it may give something else each time
             return self._rewritten(node)
