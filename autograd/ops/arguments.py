@@ -9,7 +9,7 @@ import numpy as np
 from autograd.engine.op import Operand
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Array, Shape, shape_of
 from autograd.errors import AxisError, DataError, describe
-from autograd.nests import leaves
+from autograd.nests import fold
 
 Axis = int | Sequence[int] | None
 _NOT_REAL = {"c": "complex numbers", "U": "text", "S": "text", "M": "dates", "m": "durations"}
@@ -87,7 +87,9 @@ def no_out(name: str, x: Any, out: object) -> None:
 
 def holds_operands(x: Any) -> bool:
     """Whether x is a list, nested or not, with a Value or an expression in it."""
-    return isinstance(x, (list, tuple)) and any(isinstance(item, Operand) for item in leaves(x))
+    return isinstance(x, (list, tuple)) and fold(
+        x, lambda _, item: isinstance(item, Operand), lambda _, __, found: any(found.values())
+    )
 
 
 def is_value(x: Any) -> bool:

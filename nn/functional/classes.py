@@ -68,12 +68,7 @@ def _targets_rule(g: Numeric, out: Numeric, z: Tensor, t: Tensor, reduction: str
     return chain(_per_row(g, z, reduction), -log_softmax_op(z, axis=_last(z)))
 
 
-cross_entropy_op = Op(
-    "cross_entropy",
-    _cross_entropy,
-    (_labels_rule, None),
-    composite=True,
-)
+cross_entropy_op = Op("cross_entropy", _cross_entropy, (_labels_rule, None), composite=True)
 # Against any weights t on the classes: probabilities, or labels smoothed, weighted or ignored.
 soft_cross_entropy_op = Op(
     "cross_entropy",

@@ -269,3 +269,19 @@ def test_the_perceptron_learns_from_zero_weights():
 def test_the_hinge_takes_its_margin():
     losses = nn.HingeLoss(2.5, "none")([3.0, 1.0, 1.0], [1, 1, -1])
     assert losses.tolist() == [0, 1.5, 3.5]
+
+
+@pytest.mark.parametrize(
+    "loss, z, y",
+    [
+        (F.cross_entropy, [[1.0, 2.0]], [1]),
+        (F.cross_entropy, [[1.0, 2.0]], [-100]),
+        (lambda z, y: F.binary_cross_entropy(z.sigmoid(), y), [0.5], [1]),
+        (lambda z, y: F.binary_cross_entropy(z.sigmoid(), y), [50.0], [1]),
+    ],
+)
+def test_a_loss_records_the_same_op_when_it_is_compiled(loss, z, y):
+    def op_of(z, y):
+        return loss(Value(z), y).op
+
+    assert autograd.compile(op_of)(np.array(z), np.array(y)) is op_of(z, y)
