@@ -50,7 +50,7 @@ def set_state(state: dict[str, Any]) -> None:
 def uniform(shape: Shape) -> Any:
     """Plain float32 numbers in [0, 1). A compiled function draws the same ones as an eager one."""
     generator()
-    ticket = _draws.raw
+    ticket = _draws.data
     _draws.data = ticket + 1
     return uniform_op(ticket, shape=tuple(shape))
 

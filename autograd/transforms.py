@@ -76,12 +76,23 @@ class _Recording:
 
     def returned(self, nest: Any) -> Any:
         def one(x: Any) -> Any:
-            return constant(x) if self.open or isinstance(x, Value) else as_result(owned(x))
+            return (
+                constant(x)
+                if self.open or isinstance(x, Value)
+                else _handed_out(as_result(owned(x)))
+            )
 
         return map_nest(one, nest)
 
     def value(self) -> Any:
-        return self.result if self.open else map_nest(lambda y: owned(y.raw), self.result)
+        return (
+            self.result if self.open else map_nest(lambda y: _handed_out(owned(y.raw)), self.result)
+        )
+
+
+def _handed_out(x: Any) -> Any:
+    """While compiling, only what `.data` gives behaves as an array does when it is written into."""
+    return Value(x).data if isinstance(x, Expr) else x
 
 
 def _as_output(y: Any) -> Value:

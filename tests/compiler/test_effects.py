@@ -196,6 +196,25 @@ def test_a_new_item_at_the_address_of_an_old_one():
         assert compiled() == n
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        ag.grad(lambda x: (x * x).sum()),
+        ag.jacobian(lambda x: x * x),
+        lambda x: ag.vjp(lambda x: x * x, x)[0],
+        lambda x: 0 * ag.random.uniform(x.shape),
+    ],
+)
+def test_an_array_from_the_engine_is_changed_in_place(make):
+    def function(x):
+        arrays = [make(x)]
+        for array in arrays:
+            array += 1
+        return arrays[0], isinstance(arrays[0], np.ndarray)
+
+    np.testing.assert_equal(ag.compile(function)(X), function(X))
+
+
 def test_plain_arrays_that_descend_in_place():
     params = {"w": np.ones(3)}
 
