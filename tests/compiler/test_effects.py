@@ -154,6 +154,21 @@ def test_what_is_read_without_naming_it():
         ag.compile(lambda: repr(layer.weight))()
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda box: vars(box.inner)["k"],
+        lambda box: getattr(box.inner, "k", 0),
+        lambda box: box.inner == box.other,
+    ],
+)
+def test_looking_into_an_object_on_the_line_that_reaches_it(function):
+    box = types.SimpleNamespace(inner=types.SimpleNamespace(k=1), other=types.SimpleNamespace(k=1))
+    compiled = ag.compile(function)
+    for box.inner.k in 1, 2, 3:
+        assert compiled(box) == function(box)
+
+
 def test_an_attribute_that_specialized_bytecode_assigns():
     class Box:
         def set(self, k):

@@ -147,9 +147,7 @@ class Reader:
         if runs == 1:
             self._read_once(frame, line)
         for chain in line.chains:
-            if chain.root is Root.GLOBAL and chain.name in _INSPECTORS:
-                again |= self._call(frame, chain)
-            elif chain.root is Root.LOCAL and (chain.attributes or chain.assigned):
+            if chain.root is Root.LOCAL and (chain.attributes or chain.assigned):
                 x = (
                     self._line.value_of(Chain(Root.LOCAL, chain.name), frame)
                     if runs < OFTEN
@@ -157,6 +155,12 @@ class Reader:
                 )
                 self._attributes(x, chain.attributes, chain.assigned)
                 again |= x is not UNKNOWN
+        # Only now has the line reached the objects that it may look into, as by `vars(self.x)`.
+        for chain in line.chains:
+            if chain.root is Root.GLOBAL and chain.name in _INSPECTORS:
+                again |= self._call(frame, chain)
+        if runs == 1 and not self._is_ours:
+            self._read_users_line(frame, line)
         if not (self._is_ours or self.identity):
             for chain in line.compared:
                 x = self._line.value_of(chain, frame)
@@ -195,8 +199,6 @@ class Reader:
                 self._attributes(UNKNOWN, chain.attributes, chain.assigned)
             elif chain.root is Root.COMPUTED:
                 self._attributes(UNKNOWN, chain.attributes, chain.assigned)
-        if not self._is_ours:
-            self._read_users_line(frame, line)
 
     def _read_users_line(self, frame: FrameType, line: Line) -> None:
         self.users_names |= line.strings
