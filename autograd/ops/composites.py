@@ -11,6 +11,8 @@ from autograd.ops.elementwise import exp, gap
 from autograd.ops.habits import numpy_keywords
 from autograd.ops.reductions import kept, largest, max_op, reduce, total
 
+__all__ = ["log_softmax", "logsumexp", "softmax"]
+
 
 def _shifted(x: Any, axis: Shape) -> Any:
     """x less its largest element, so that no exponential of it overflows."""

@@ -17,6 +17,8 @@ from autograd.ops.linalg import sparing_zeros
 from autograd.ops.shapes import broadcast_to, reshape
 from autograd.ops.summation import accumulator
 
+__all__ = ["einsum"]
+
 # Below this product of sizes, planning the order of the products costs more than it saves.
 PLAN_FROM = 2**18
 LETTERS = string.ascii_uppercase + string.ascii_lowercase

@@ -10,6 +10,77 @@ from autograd.engine.op import Elementwise, chain
 from autograd.engine.support.arrays import Array, Numeric, Tensor, dtype_of, shape_of
 from autograd.ops.arguments import is_value, no_out
 
+__all__ = [
+    "abs",
+    "absolute",
+    "add",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "cbrt",
+    "ceil",
+    "clip",
+    "cos",
+    "cosh",
+    "divide",
+    "equal",
+    "exp",
+    "exp2",
+    "expm1",
+    "floor",
+    "floor_divide",
+    "greater",
+    "greater_equal",
+    "hypot",
+    "invert",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "less",
+    "less_equal",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "logaddexp2",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "maximum",
+    "minimum",
+    "multiply",
+    "negative",
+    "not_equal",
+    "positive",
+    "power",
+    "reciprocal",
+    "relu",
+    "remainder",
+    "right_shift",
+    "rint",
+    "round",
+    "sigmoid",
+    "sign",
+    "sin",
+    "sinh",
+    "softplus",
+    "sqrt",
+    "square",
+    "subtract",
+    "tan",
+    "tanh",
+    "trunc",
+    "where",
+]  # fmt: skip
+
 # Comparisons and tests have no derivative, and give plain NumPy results.
 less = Elementwise("less", np.less)
 less_equal = Elementwise("less_equal", np.less_equal)
@@ -124,7 +195,7 @@ floor_divide = Elementwise(
 )
 
 # Selections
-absolute = Elementwise("abs", np.absolute, lambda out, x: sign(x), gate=True)
+abs = absolute = Elementwise("abs", np.absolute, lambda out, x: sign(x), gate=True)
 maximum = Elementwise(
     "maximum",
     np.maximum,

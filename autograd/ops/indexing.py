@@ -23,6 +23,11 @@ from autograd.ops.habits import check_split, unambiguous
 from autograd.ops.shapes import along, concatenate, moveaxis, ravel, reshape
 from autograd.ops.summation import accumulator
 
+__all__ = [
+    "diag", "diagonal", "flip", "getitem", "pad", "repeat", "roll", "split", "take",
+    "take_along_axis",
+]  # fmt: skip
+
 # Index arrays are operands, because they are data. In a key, this stands where each belongs.
 ARRAY = "array"
 FLATTEN_FROM = 256  # np.add.at is only quick in one dimension

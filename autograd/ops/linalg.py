@@ -17,6 +17,8 @@ from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
 from autograd.ops.summation import LONG_PRODUCT, is_long_product, product_in_blocks
 
+__all__ = ["det", "dot", "inv", "matmul", "outer", "solve", "tensordot", "trace"]
+
 LARGE = 16_384  # elements
 FEW_ROWS = 64
 

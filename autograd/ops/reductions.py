@@ -39,6 +39,11 @@ from autograd.ops.shapes import (
 )
 from autograd.ops.summation import add_up, running_totals
 
+__all__ = [
+    "all", "any", "argmax", "argmin", "argsort", "cumsum", "max", "mean", "min", "norm", "prod",
+    "sort", "std", "sum", "var",
+]  # fmt: skip
+
 SHORT_ROW = 32  # elements
 
 

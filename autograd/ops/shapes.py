@@ -22,6 +22,11 @@ from autograd.ops.arguments import (
 )
 from autograd.ops.habits import numpy_keywords
 
+__all__ = [
+    "astype", "broadcast_to", "concatenate", "expand_dims", "hstack", "matrix_transpose",
+    "moveaxis", "ravel", "reshape", "squeeze", "stack", "swapaxes", "transpose", "vstack",
+]  # fmt: skip
+
 
 def _broadcast(x: Numeric, shape: Shape) -> Any:
     # A full array: NumPy's own view is slow to make, and slow in every product that reads it.
