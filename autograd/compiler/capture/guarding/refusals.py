@@ -52,6 +52,6 @@ def reason_against(x: Any, path: str, is_rerun: bool) -> str | None:
             "run only once: use clocks, files and other libraries outside, and pass the numbers in"
         )
     return (
-        f"uses {path}, of a {type(x).__name__}, whose changes cannot be seen: take what it needs "
+        f"uses {path}, but changes to a {type(x).__name__} cannot be seen: take what it needs "
         "out of that beforehand, and pass it as an argument"
     )

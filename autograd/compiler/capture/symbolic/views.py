@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,14 +11,22 @@ from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.errors import CompileError
 from autograd.nests import leaves, refill
 
-if TYPE_CHECKING:
-    from autograd.compiler.capture.symbolic.symbols import Symbol
+
+class Variable(Protocol):
+    """What a view needs of the symbol that it is a view of."""
+
+    _alias: Alias | None
+    _row_major: bool
+    _writable: bool
+
+    def frozen(self) -> Traced: ...
+    def _edit(self, edit: Callable[..., Any], /, *arguments: Any) -> Any: ...
 
 
 class Alias:
     """The view `take(base, *others)`. Unless `is_sure`, NumPy could give a copy on some calls."""
 
-    def __init__(self, base: Symbol, take: Callable[..., Any], others: list[Any]) -> None:
+    def __init__(self, base: Variable, take: Callable[..., Any], others: list[Any]) -> None:
         self.base, self.take, self.others = base, take, others
         self.is_sure = True
         self.seen = base.frozen()
@@ -83,9 +91,11 @@ def _taking(function: Any, template: Any, place: int, position: int) -> Callable
     return take
 
 
-def _layout(x: Symbol) -> Any:
+def _layout(x: Variable) -> Any:
     """An array that lies in memory as x does on every call, or None if that can vary."""
     if x._alias is None:
-        return np.empty(x.shape, x.dtype) if x._row_major or (x._writable and x.ndim < 2) else None
+        node = x.frozen()
+        is_fixed = x._row_major or (x._writable and node.ndim < 2)
+        return np.empty(node.shape, node.dtype) if is_fixed else None
     base = _layout(x._alias.base) if x._alias.is_sure else None
     return None if base is None else x._alias.model(base)
