@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 from autograd import atomic
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError, describe
+from autograd.notation.dialects import Text
 from autograd.notation.names import name_for_result
 from autograd.notation.variables import caller_variables
 from autograd.teach.formats import documents, tex
@@ -42,6 +44,7 @@ def explain(
     level: str | None = None,
     open: Chosen = None,
     parameters: Chosen = None,
+    title: str | None = None,
 ) -> Walkthrough:
     """The forward and backward pass behind `result`, as steps. No gradient is read or changed.
 
@@ -49,6 +52,7 @@ def explain(
     wrt: Values, or their names. Only the steps between them and the result are kept.
     paths: a Value, or its name. Each path from it to the result is listed, with their sum.
     level, open, parameters: as for `draw`.
+    title: the heading of every page, sheet and deck.
 
     >>> x = Value(3.0, label="x")
     >>> explain(x * x + 1).steps[-1]
@@ -77,7 +81,8 @@ def explain(
         level = "op"
     tell = partial(_tell, backward, lr, paths, is_narrowed=wrt is not None)
     story = tell(picture(level=level, open=open))
-    return Walkthrough(story, partial(_other_levels, story.graph, backward, picture, tell))
+    walkthrough = Walkthrough(story, partial(_other_levels, story.graph, backward, picture, tell))
+    return walkthrough if title is None else walkthrough.titled(title)
 
 
 @np.errstate(all="ignore")
@@ -128,7 +133,17 @@ class Walkthrough:
 
     def __init__(self, story: Story, other_levels: Callable[[], Iterator[Story]]) -> None:
         self._story, self._other_levels = story, other_levels
-        self.steps = list(story.steps)
+        self.steps, self.graph = list(story.steps), story.graph
+
+    @property
+    def title(self) -> str:
+        return Text().line(self._story.title)
+
+    def titled(self, title: str) -> Walkthrough:
+        """The same steps under another heading."""
+        if not isinstance(title, str):
+            raise DataError(f'title is text, such as "Homework 2"; got {title!r:.80}')
+        return Walkthrough(replace(self._story, title=(title,)), self._other_levels)
 
     def text(self, kind: str = "notes", *, color: bool = False) -> str:
         """For a terminal. `kind` is "notes", "worksheet" or "answers"."""
