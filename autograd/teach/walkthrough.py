@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -12,22 +12,26 @@ from pathlib import Path
 import numpy as np
 
 from autograd import atomic
-from autograd.engine.value import Value
+from autograd.engine.backprop import Tape
+from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, describe
 from autograd.notation.dialects import Text
 from autograd.notation.names import name_for_result
-from autograd.notation.variables import caller_variables
+from autograd.notation.variables import Variables, caller_variables
 from autograd.teach.formats import documents, tex
 from autograd.teach.pages import stepper
 from autograd.teach.passes import Pass
 from autograd.teach.steps.backward import Backward
+from autograd.teach.steps.formulas import formula_steps
 from autograd.teach.steps.forward import forward_steps, update_steps
 from autograd.teach.steps.paths import path_steps
 from autograd.teach.steps.step import Story
+from autograd.teach.steps.tangents import forward_mode
 from autograd.teach.steps.vocabulary import Vocabulary
 from autograd.view.builder import picture_of
 from autograd.view.options import Chosen, check_choice, writer_for
 from autograd.view.picture import Picture
+from autograd.view.tangents import MODES, Direction, Tangents
 
 # A picture folds to fit a slide. Steps are read one at a time, so they fold later.
 MOST_UNFOLDED_VALUES = 60
@@ -39,7 +43,9 @@ def explain(
     result: Value,
     *,
     lr: float | None = None,
-    wrt: Chosen = None,
+    mode: str = "reverse",
+    wrt: Chosen | Direction = None,
+    formulas: bool = False,
     paths: Value | str | None = None,
     level: str | None = None,
     open: Chosen = None,
@@ -49,7 +55,10 @@ def explain(
     """The forward and backward pass behind `result`, as steps. No gradient is read or changed.
 
     lr: a learning rate, to add the update of each parameter.
+    mode: "forward" carries tangents along with the values, in place of a backward pass.
     wrt: Values, or their names. Only the steps between them and the result are kept.
+        In forward mode it is what moves: a Value, an entry, or a direction such as {x: [1, 0]}.
+    formulas: whether to end with each gradient as one formula. This needs SymPy.
     paths: a Value, or its name. Each path from it to the result is listed, with their sum.
     level, open, parameters: as for `draw`.
     title: the heading of every page, sheet and deck.
@@ -58,6 +67,14 @@ def explain(
     >>> explain(x * x + 1).steps[-1]
     ∂L/∂x = 6
     """
+    check_choice("mode", mode, MODES)
+    if mode == "forward":
+        if lr is not None or paths is not None or formulas:
+            raise DataError("lr, paths and formulas need the gradients, which reverse mode gives")
+        walkthrough = _forward_mode(result, wrt, level, open, parameters)
+        return walkthrough if title is None else walkthrough.titled(title)
+    if isinstance(wrt, Mapping):
+        raise DataError('a direction for wrt needs mode="forward"')
     backward = Pass("explain", result)
     if not result.requires_grad:
         raise GradientError(
@@ -66,33 +83,61 @@ def explain(
         )
     if lr is not None and not (isinstance(lr, Real) and 0 <= lr < math.inf):
         raise DataError(f"lr is a learning rate, a finite number that is not negative; got {lr!r}")
-    variables, labels = caller_variables(), (value.label for value in backward.tape)
-    variables[name_for_result({*variables, *labels})] = result
     picture = partial(
         picture_of,
         result,
         focus=wrt,
         parameters=parameters,
         gradients=backward.gradients,
-        variables=variables,
+        variables=_variables(result),
         distinct=True,
     )
     if level is None and open is None and len(backward.tape) <= MOST_UNFOLDED_VALUES:
         level = "op"
-    tell = partial(_tell, backward, lr, paths, is_narrowed=wrt is not None)
+    tell = partial(_tell, backward, lr, paths, formulas=formulas, is_narrowed=wrt is not None)
     story = tell(picture(level=level, open=open))
-    walkthrough = Walkthrough(story, partial(_other_levels, story.graph, backward, picture, tell))
+    walkthrough = Walkthrough(
+        story, partial(_other_levels, story.graph, backward.tape, picture, tell)
+    )
     return walkthrough if title is None else walkthrough.titled(title)
+
+
+def _variables(result: Value) -> Variables:
+    """The caller's, and a name for the result in case it has none."""
+    variables, labels = caller_variables(), (value.label for value in tape_of(result))
+    variables[name_for_result({*variables, *labels})] = result
+    return variables
+
+
+def _forward_mode(
+    result: Value, wrt: Chosen | Direction, level: str | None, open: Chosen, parameters: Chosen
+) -> Walkthrough:
+    if not isinstance(result, Value):
+        raise DataError(f"explain takes a Value, not {type(result).__name__}")
+    tangents = Tangents(result, wrt, _variables(result))
+    picture = partial(tangents.picture, parameters=parameters, distinct=True)
+    if level is None and open is None and len(tangents.tape) <= MOST_UNFOLDED_VALUES:
+        level = "op"
+    tell = partial(forward_mode, tangents)
+    story = tell(picture(level=level, open=open))
+    return Walkthrough(story, partial(_other_levels, story.graph, tangents.tape, picture, tell))
 
 
 @np.errstate(all="ignore")
 def _tell(
-    backward: Pass, lr: float | None, paths: Value | str | None, graph: Picture, is_narrowed: bool
+    backward: Pass,
+    lr: float | None,
+    paths: Value | str | None,
+    graph: Picture,
+    formulas: bool,
+    is_narrowed: bool,
 ) -> Story:
     words = Vocabulary(graph)
     steps = [*forward_steps(words), *Backward(words, backward.gradients).steps()]
     if paths is not None:
         steps += path_steps(words, backward, _start_of_paths(paths, graph, backward))
+    if formulas:
+        steps += formula_steps(words, backward)
     if lr is not None:
         # The parameters move or, where there are none or `wrt` chose, all the leaves.
         leaves = [card for card in graph.cards if card.is_leaf and card.grad is not None]
@@ -113,12 +158,12 @@ def _start_of_paths(chosen: Value | str, graph: Picture, backward: Pass) -> Valu
 
 
 def _other_levels(
-    first: Picture, backward: Pass, picture: Callable[..., Picture], tell: Callable[..., Story]
+    first: Picture, tape: Tape[Value], picture: Callable[..., Picture], tell: Callable[..., Story]
 ) -> Iterator[Story]:
     """The stories that the page can switch to, from coarse to fine."""
     seen = {len(first.cards)}
     for level in (None, *reversed(first.levels)):
-        if level == "op" and len(backward.tape) > 2 * MOST_EDGES_TO_SWITCH_TO:
+        if level == "op" and len(tape) > 2 * MOST_EDGES_TO_SWITCH_TO:
             return
         other = picture(level=level)
         if len(other.edges) > MOST_EDGES_TO_SWITCH_TO:

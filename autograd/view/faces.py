@@ -56,7 +56,7 @@ def face(card: Card, flat: bool = False) -> list[Block]:
             heading.append([Span("note", dimensions(card.data.shape))])
         return [[row] for row in heading] + _tensor(card)
     value = Span("value", _known(card.data))
-    grad = [_gradient(card.grad)] if card.tracked else []
+    grad = [_gradient(card, card.grad)] if card.tracked else []
     if card.kind in ("result", "folded"):
         return [[row] for row in (*heading, [value], grad) if row]
     title, equals = heading[0], [Span("value", f"= {value.text}")]
@@ -80,8 +80,8 @@ def _heading(card: Card, name: str, operation: str, flat: bool) -> list[str]:
     return [name, operation if is_word else f"= {operation}"]
 
 
-def _gradient(grad: float | None) -> Span:
-    return Span("grad", f"∂ {_known(grad)}")
+def _gradient(card: Card, grad: float | None) -> Span:
+    return Span("grad", f"{card.mark} {_known(grad)}")
 
 
 def _known(x: float | None) -> str:
@@ -90,7 +90,7 @@ def _known(x: float | None) -> str:
 
 def _tensor(card: Card) -> list[Block]:
     data, grad = card.data, card.grad
-    pending = [[[_gradient(None)]]] if card.tracked and grad is None else []
+    pending = [[[_gradient(card, None)]]] if card.tracked and grad is None else []
     if not data.size:
         return []
     columns = data.shape[-1] if data.ndim > 1 else 1
@@ -98,15 +98,15 @@ def _tensor(card: Card) -> list[Block]:
     if data.size > most or columns > MOST_COLUMNS or data.size // columns > MOST_ROWS:
         lines = [Span("value", text) for text in _statistics(data)]
         if grad is not None:
-            lines.append(Span("grad", f"‖∂‖ {number(norm(grad))}"))
+            lines.append(Span("grad", f"‖{card.mark}‖ {number(norm(grad))}"))
         return [[[span]] for span in lines] + pending
     rows = [[Span("value", number(x)) for x in row] for row in data.reshape(-1, columns)]
     if grad is None:
         return [rows, *pending]
     if columns == 1:
-        return [[[*row, _gradient(g)] for row, g in zip(rows, grad.flat, strict=True)]]
+        return [[[*row, _gradient(card, g)] for row, g in zip(rows, grad.flat, strict=True)]]
     grads = [[Span("grad", number(x)) for x in row] for row in grad.reshape(-1, columns)]
-    marks = [Span("grad", "∂" if i == len(rows) else "") for i in range(2 * len(rows))]
+    marks = [Span("grad", card.mark if i == len(rows) else "") for i in range(2 * len(rows))]
     return [[[mark, *row] for mark, row in zip(marks, rows + grads, strict=True)]]
 
 

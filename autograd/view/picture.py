@@ -28,6 +28,7 @@ class Card:
     grad: Any = None  # likewise; None until it is computed
     tracked: bool = False  # whether it can have a gradient at all
     position: tuple[float, float] | None = None  # in a diagram: along the layers, and across
+    mark: str = "∂"  # what stands before `grad`. Forward mode puts a tangent there, marked ∂/∂x
 
     @property
     def value(self) -> Value | None:

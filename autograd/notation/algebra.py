@@ -1,0 +1,249 @@
+"""Simplify what rules write on symbols, with SymPy.
+
+SymPy sees only arithmetic, which is the same on numbers and on each entry of an array. Any other
+op is one symbol to it, so σ stays σ and a matrix product keeps its order.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import time
+from collections.abc import Callable, Hashable, Mapping
+from fractions import Fraction
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from autograd import extras, ops
+from autograd.engine.backprop import topological_order
+from autograd.engine.op import Op, chain
+from autograd.engine.support.arrays import Settings, Shape, shape_of
+from autograd.engine.support.expr import Expr
+from autograd.notation.numerals import Data
+from autograd.notation.symbolic import NamedInput
+from autograd.notation.symbolic import _textbook_form as textbook_form
+from autograd.notation.tree import constant, is_constant
+from autograd.ops.shapes import broadcast_op
+
+Term: TypeAlias = Any  # a SymPy expression
+
+# Factoring takes exponential time, and repeated squaring makes numbers of any length.
+SECONDS = 5  # after which nothing more is factored
+MOST_TERMS = 64  # of an expression to be factored, were it multiplied out
+LONGEST = 60  # names and numbers; a longer expression is left as it is, and becomes one symbol
+LARGEST_EXPONENT, LARGEST_INTEGER = 12, 10**9
+
+_ARITHMETIC: dict[Op, Callable[..., Term]] = {
+    ops.add: operator.add,
+    ops.subtract: operator.sub,
+    ops.multiply: operator.mul,
+    chain: operator.mul,
+    ops.divide: operator.truediv,
+    ops.negative: operator.neg,
+    ops.reciprocal: lambda x: 1 / x,
+    ops.square: lambda x: x**2,
+    broadcast_op: lambda x: x,  # arithmetic broadcasts by itself
+}
+
+
+class Call(NamedTuple):
+    """An op that SymPy sees as a symbol."""
+
+    op: Op
+    operands: tuple[Term, ...]
+    shapes: tuple[Shape, ...]
+    settings: Settings
+
+
+class Algebra:
+    """Takes expressions to SymPy's terms, and back."""
+
+    def __init__(self) -> None:
+        self.sympy = extras.require("sympy", "formulas")
+        self.deadline = time.process_time() + SECONDS
+        self.terms: dict[Expr, Term] = {}
+        self.symbols: dict[Hashable, Term] = {}
+        self.meanings: dict[Term, Call | Expr] = {}
+        self.shortest: dict[Term, Term] = {}
+
+    def term(self, x: Expr | Data) -> Term:
+        """`x`, simplified from the inside out."""
+        if not isinstance(x, Expr):
+            return self._constant(x)
+        for part in topological_order(x, self._unread):
+            if part not in self.terms:
+                self.terms[part] = self._read(part)
+        return self.terms[x]
+
+    def _unread(self, x: Expr) -> list[Expr]:
+        return [] if x in self.terms else [part for part in x.operands if isinstance(part, Expr)]
+
+    def _symbol(self, key: Hashable, meaning: Call | Expr) -> Term:
+        if key not in self.symbols:
+            self.symbols[key] = self.sympy.Symbol(f"s{len(self.symbols):06}")
+            self.meanings[self.symbols[key]] = meaning
+        return self.symbols[key]
+
+    def _constant(self, x: Data) -> Term:
+        """An exact fraction if it is a short one, since 0.1 × 10 must cancel. Else a symbol."""
+        entries = np.asarray(x)
+        is_number = entries.dtype.kind == "f" or not entries.shape  # an index stays as it is
+        is_uniform = is_number and entries.size and (entries == entries.flat[0]).all()
+        if is_uniform and abs(number := float(entries.flat[0])) < LARGEST_INTEGER:
+            fraction = Fraction(number).limit_denominator(10**6)
+            if float(fraction) == number:
+                return self.sympy.Rational(fraction.numerator, fraction.denominator)
+        return self._symbol((entries.shape, entries.tobytes()), NamedInput(x, constant(x)))
+
+    def _read(self, x: Expr) -> Term:
+        if x.op is None:
+            is_number = isinstance(x, NamedInput) and is_constant(x.math)
+            return self._constant(x.example) if is_number else self._symbol(id(x), x)
+        if (plain := textbook_form(x.op, x)) is not None:
+            return self.term(plain)
+        operands = tuple(map(self.term, x.operands))
+        term = self._arithmetic(x.op, operands)
+        if term is not None and _is_small(term):
+            return self.simplest(term)
+        return self._call(Call(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
+
+    def _call(self, call: Call) -> Term:
+        return self._symbol((call.op, call.operands, call.shapes, repr(call.settings)), call)
+
+    def _arithmetic(self, op: Op, operands: tuple[Term, ...]) -> Term | None:
+        if op is ops.power:
+            base, exponent = operands
+            is_small = exponent.is_Integer and abs(exponent) <= LARGEST_EXPONENT
+            return base**exponent if is_small else None
+        return _ARITHMETIC[op](*operands) if op in _ARITHMETIC else None
+
+    def simplest(self, term: Term) -> Term:
+        """The shortest of `term` and its factored forms."""
+        if term not in self.shortest:
+            forms = [term, *filter(None, [self._as_sigmoid(term)])]
+            if term.has(self.sympy.Add) and time.process_time() < self.deadline:
+                forms += [self.sympy.factor(x) for x in forms if sum(_terms(x)) <= MOST_TERMS]
+            self.shortest[term] = min(forms, key=_length)
+        return self.shortest[term]
+
+    def _as_sigmoid(self, term: Term) -> Term | None:
+        """`term` with σ for each 1/(1 + eᵘ), by way of eᵘ = 1/σ(−u) − 1."""
+        swaps = {}
+        for x in sorted(term.free_symbols, key=str):
+            call = self.meanings[x]
+            if isinstance(call, Call) and call.op is ops.exp:
+                sigmoid = Call(ops.sigmoid, (-call.operands[0],), call.shapes, {})
+                if term.has(1 + x):
+                    swaps[x] = 1 / self._call(sigmoid) - 1
+        return term.xreplace(swaps) if swaps else None
+
+    def shortened(self, term: Term, names: Mapping[Term, Expr]) -> Term:
+        """`term` with a name for each sum or product in it that has one, if that is shorter."""
+        for named, name in reversed(list(names.items())):
+            if named.args and named.free_symbols <= term.free_symbols:
+                term = min(term, term.subs(named, self.term(name)), key=_length)
+        return term
+
+    def expression(self, term: Term, names: Mapping[Term, Expr]) -> Expr | Data:
+        """`term` in the engine's own ops, which also compute its value. It uses these `names`."""
+        built: dict[Term, Expr | Data] = dict(names)
+
+        def parts(x: Term) -> list[Term]:
+            call = self.meanings.get(x)
+            return [] if x in built else [*(call.operands if isinstance(call, Call) else x.args)]
+
+        def build(x: Term) -> Any:
+            if x not in built:
+                built[x] = self._built(x, build)
+            return built[x]
+
+        for part in topological_order(term, parts):  # inside out, or `build` would recurse deeply
+            build(part)
+        return built[term]
+
+    def _built(self, x: Term, build: Callable[[Term], Any]) -> Any:
+        if x.is_Symbol:
+            if not isinstance(call := self.meanings[x], Call):
+                return call
+            operands = map(widened, map(build, call.operands), call.shapes)
+            return call.op(*operands, **call.settings)
+        if x.is_Rational and (x.q == 1 or 10**4 % x.q == 0):
+            return NamedInput(float(x), constant(float(x)))
+        if x.is_Add:
+            plus = [term for term in x.args if not _is_negative(term)]
+            minus = [-term for term in x.args if _is_negative(term)]
+            first, *rest = sorted(plus, key=self._place) or [-minus.pop(0)]
+            total = reduce(operator.add, map(build, rest), build(first))
+            return reduce(operator.sub, map(build, sorted(minus, key=self._place)), total)
+        if x.is_Pow and x.exp > 0:
+            return build(x.base) ** float(x.exp)
+        return self._product(x, build)
+
+    def _product(self, x: Term, build: Callable[[Term], Any]) -> Any:
+        """As a book has it: (h − y)·h·(1 − h)·x, with no sign in front that a bracket can take."""
+        number, factors = x.as_coeff_mul()
+        above, below = [], []
+        for base, exponent in (factor.as_base_exp() for factor in factors):
+            if base.is_Add and base.as_coeff_Add()[0] == -1 and len(base.args) == 2:
+                base, number = -base, number * (-1) ** exponent
+            (above if exponent > 0 else below).append([base, abs(exponent)])
+        for factor in (*above, *below):
+            base, exponent = factor
+            is_difference = base.is_Add and any(map(_is_negative, base.args))
+            if number < 0 and is_difference and exponent % 2 and base.as_coeff_Add()[0] != 1:
+                factor[0], number = -base, -number
+
+        def product(lead: Term, factors: list[list[Term]]) -> Any:
+            powers = sorted((base**exponent for base, exponent in factors), key=self._place)
+            return reduce(operator.mul, map(build, powers), build(lead))
+
+        lead, under = (number, 1) if 10**4 % number.q == 0 and not below else (number.p, number.q)
+        top = product(self.sympy.Rational(lead), above)
+        return top / product(self.sympy.Integer(under), below) if below or under != 1 else top
+
+    def _place(self, x: Term) -> tuple[object, ...]:
+        """Later results come first, as they do in the chain rule, and numbers last."""
+        order = [(isinstance(self.meanings[s], Call), s.name) for s in x.free_symbols]
+        is_call, name = max(order, default=(False, ""))
+        number = int(name[1:] or 10**6)
+        is_difference = x.is_Add and not x.as_coeff_Add()[0]
+        return not is_difference, not is_call, -number if is_call else number, _length(x), str(x)
+
+
+def widened(x: Any, shape: Shape) -> Any:
+    """`x` with the shape that it had before arithmetic cancelled what gave it that shape."""
+    return x if shape_of(x) == shape else broadcast_op(x, shape=shape)
+
+
+def _is_negative(term: Term) -> bool:
+    return bool(term.as_coeff_Mul()[0] < 0)
+
+
+def _length(term: Term) -> int:
+    """How many names and numbers it takes to write."""
+    return sum(_length(x) for x in term.args if x != -1 or term.is_Add) if term.args else 1
+
+
+def _is_small(term: Term) -> bool:
+    def is_plain(x: Term) -> bool:
+        if x.is_Pow:
+            return abs(x.exp) <= LARGEST_EXPONENT and is_plain(x.base)
+        if x.args or x.is_Symbol:
+            return all(map(is_plain, x.args))
+        return x.is_Rational and max(abs(x.p), x.q) < LARGEST_INTEGER  # not 1/0
+
+    return _length(term) <= LONGEST and is_plain(term)
+
+
+def _terms(x: Term) -> tuple[int, int]:
+    """At most how many terms lie above and below the line, once `x` is one fraction."""
+    if x.is_Pow:
+        n = abs(int(x.exp))
+        above, below = (math.comb(terms + n - 1, n) for terms in _terms(x.base))
+        return (above, below) if x.exp > 0 else (below, above)
+    above, below = int(not x.is_Add), 1
+    for top, bottom in map(_terms, x.args):
+        above, below = above * bottom + top * below if x.is_Add else above * top, below * bottom
+    return min(above, MOST_TERMS), min(below, MOST_TERMS)

@@ -1,0 +1,113 @@
+"""Each gradient as one formula in the inputs: backprop run on symbols, and then simplified."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from autograd.engine.backprop import Tape, backpropagate
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
+from autograd.notation import Data
+from autograd.notation.algebra import Algebra, Term, widened
+from autograd.notation.symbolic import ONE, NamedInput, Unwritable, written
+from autograd.notation.tree import Line, Math
+from autograd.teach.passes import Pass
+from autograd.teach.steps.step import Step
+from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
+from autograd.transforms import leading_to
+from autograd.view.recording import Recording
+from autograd.view.uses import uses_in
+
+MOST_VALUES, MOST_FORMULAS = 400, 32
+TITLE = ("Each gradient as one formula",)
+
+
+class NoFormula(Exception):
+    """The message says why."""
+
+
+def formula_steps(words: Vocabulary, backward: Pass) -> Iterator[Step]:
+    starts = [card for card in words.graph.cards if not words.edges_into[card.id]]
+    inputs = [x for card in starts for x in card.outputs if x in backward.gradients]
+    recording = Recording.of(backward.result)
+    if len(recording.values) > MOST_VALUES:
+        why = f"No formulas: {len(recording.values):,} values are past the limit of {MOST_VALUES}."
+        yield _step(words, backward, inputs[0], [], (why,))
+        return
+    formulas = _Formulas(words, backward, recording, inputs)
+    for n, x in enumerate(inputs[:MOST_FORMULAS], 1):
+        notes: list[Line] = []
+        try:
+            sides = formulas.of(x)
+        except NoFormula as reason:
+            sides, notes = [], [(f"No closed formula: {reason}.",)]
+        if n == MOST_FORMULAS < len(inputs):
+            notes.append((f"{len(inputs) - n:,} more are left out: choose among them with wrt.",))
+        yield _step(words, backward, x, sides, *notes)
+
+
+def _step(words: Vocabulary, backward: Pass, x: Value, sides: list[Math], *notes: Line) -> Step:
+    gradient, left = backward.gradients[x], words.gradient(words.name(x)).inked("target")
+    formula = equals(left, *(side.ask() for side in sides), answer(gradient))
+    card = words.graph.card_of[x].id
+    return Step("formulas", "formula", TITLE, formula, notes, gradient, x, cards=(card,))
+
+
+class _Formulas:
+    def __init__(self, words: Vocabulary, backward: Pass, ran: Recording, inputs: list[Value]):
+        self.backward, self.algebra = backward, Algebra()
+        self.expressions: dict[Value, Expr] = {}
+        self.names: dict[Term, Expr] = {}  # the intermediates that the user named
+        self.tape: Tape[Value] = {}
+        for value in ran.values:
+            if (record := value.record) is None or value in inputs:
+                self.expressions[value] = NamedInput(ran.data(value), words.name(value))
+                self.tape[value] = None
+                self.algebra.term(self.expressions[value])  # so they are ordered as they came
+                continue
+            operands = tuple(
+                self.expressions[use.operand]
+                if isinstance(use.operand, Value)
+                else NamedInput(use.data, words.operand(use))
+                for use in uses_in(value)
+            )
+            out = Expr(record.out, None, record.op, operands, record.settings)
+            self.expressions[value] = out
+            self.tape[value] = replace(record, saved=operands, out=out)
+            term = self.algebra.term(out)
+            is_named = words.graph.names.given(value) and value in words.graph.card_of
+            if is_named and (term.args or isinstance(self.algebra.meanings.get(term), tuple)):
+                self.names.setdefault(term, NamedInput(record.out, words.name(value)))
+
+    def of(self, x: Value) -> list[Math]:
+        """The gradient in the user's own names, and in the inputs, where each is short enough."""
+        seed = NamedInput(self.backward.gradients[self.backward.result], ONE)
+        try:
+            gradient = backpropagate(leading_to({x}, self.tape), seed)[x]
+        except Exception as error:  # a user's rule may do anything that works on numbers
+            raise NoFormula("the rule of an op on the way works only on numbers") from error
+        term, sides = self.algebra.term(gradient), []
+        for names in (self.names, {}):
+            with suppress(Unwritable):
+                sides.append(self._checked(self.algebra.shortened(term, names), names, x))
+        if not sides:
+            raise NoFormula("it is too long to read. Name some intermediates, to shorten it")
+        return sides
+
+    def _checked(self, term: Term, names: Mapping[Term, Expr], x: Value) -> Math:
+        formula = self.algebra.expression(term, names)
+        found = formula.example if isinstance(formula, Expr) else formula
+        if not self._agrees(found, self.backward.gradients[x]):
+            raise NoFormula("at these numbers, it would not give the gradient that backprop found")
+        return written(widened(formula, x.shape))
+
+    def _agrees(self, found: Data, gradient: Data) -> bool:
+        """Where terms cancel, the error is as large as the rounding of the largest of them."""
+        gradients = self.backward.gradients
+        rounding = max(float(np.finfo(x.dtype).eps) for x in gradients)
+        largest = max(
+            np.max(np.abs(g), initial=0, where=np.isfinite(g)) for g in gradients.values()
+        )
+        return np.allclose(found, gradient, rtol=rounding**0.5, atol=16 * rounding * largest)
