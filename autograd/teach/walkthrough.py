@@ -18,7 +18,7 @@ from autograd.errors import DataError, GradientError, describe
 from autograd.notation.dialects import Text
 from autograd.notation.names import name_for_result
 from autograd.notation.variables import Variables, caller_variables
-from autograd.teach.formats import documents, tex
+from autograd.teach.formats import deck, documents, pictures, sheet, tex
 from autograd.teach.pages import stepper
 from autograd.teach.passes import Pass
 from autograd.teach.steps.backward import Backward
@@ -210,9 +210,25 @@ class Walkthrough:
         return tex.compiled(self.latex(kind))
 
     def html(self, kind: str = "notes") -> str:
-        """The stepper page: one file that fetches nothing."""
-        check_choice("kind, for the page,", kind, ("notes", "slides"))
+        """One file that fetches nothing: the stepper page, or a sheet to print."""
+        check_choice("kind", kind, KINDS)
+        if kind in ("worksheet", "answers"):
+            return sheet.html(self._story, kind)
         return stepper.html([self._story, *self._other_levels()])
+
+    def pptx(self, kind: str = "slides") -> bytes:
+        """PowerPoint slides, one for each step. They need the `slides` extra, and no TeX."""
+        check_choice("kind, for PowerPoint,", kind, ("slides",))
+        return deck.pptx(self._story)
+
+    def save_steps(self, path: atomic.PathLike) -> list[Path]:
+        """A picture for each step: "step.png" gives step-01.png and so on. Or use ".pdf"."""
+        images = pictures.rendered(self._story, writer_for(path, pictures.FORMATS))
+        path, width = Path(path), len(str(len(images)))
+        paths = [path.with_stem(f"{path.stem}-{n + 1:0{width}}") for n in range(len(images))]
+        for numbered, image in zip(paths, images, strict=True):
+            atomic.write(numbered, image)
+        return paths
 
     def save(self, path: atomic.PathLike, kind: str | None = None) -> Path:
         """Write the format that the extension names. If that fails, an existing file is kept."""
@@ -234,4 +250,5 @@ FORMATS: dict[str, Callable[..., str | bytes]] = {
     ".pdf": Walkthrough.pdf,
     ".html": Walkthrough.html,
     ".htm": Walkthrough.html,
+    ".pptx": Walkthrough.pptx,
 }

@@ -9,7 +9,7 @@ import pytest
 import autograd as ag
 import nn
 from autograd import Value, explain
-from autograd.teach.formats import tex
+from autograd.teach.formats import pictures
 
 needs_tex = pytest.mark.skipif(
     not all(map(shutil.which, ["pdflatex", "xelatex", "pdftotext"])),
@@ -76,7 +76,7 @@ def test_save_goes_by_the_extension(neuron, tmp_path):
     [
         ("a.docx", None, r"\.docx"),
         ("a.md", "slides", "kind"),
-        ("a.html", "worksheet", "kind"),
+        ("a.html", "handout", "kind"),
         ("a.pdf", None, "pdflatex.*not on PATH"),
     ],
 )
@@ -89,7 +89,7 @@ def test_a_failed_save_says_why_and_keeps_the_file(twice, tmp_path, monkeypatch,
 
 
 def test_too_many_slides_are_refused(neuron, monkeypatch):
-    monkeypatch.setattr(tex, "MOST_SLIDES", 5)
+    monkeypatch.setattr(pictures, "MOST_SLIDES", 5)
     with pytest.raises(ag.GradwalkError, match="limit of 5 slides"):
         neuron.latex("slides")
 

@@ -1,1 +1,1 @@
-"""Steps as documents to read or print: text, Markdown and LaTeX."""
+"""Steps as documents to read, print or project: text, Markdown, LaTeX, HTML and slides."""

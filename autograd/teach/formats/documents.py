@@ -1,64 +1,131 @@
 """A walkthrough to read from top to bottom: the outline, and its text and Markdown."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autograd.notation.dialects import Markdown, Terminal, Text
-from autograd.notation.tree import Line
+from autograd.notation import first_few
+from autograd.notation.dialects import Dialect, Markdown, Terminal, Text
+from autograd.notation.tree import Line, Math, subformulas
 from autograd.teach.steps.step import PHASES, Step, Story
 
 # For each kind of document, what becomes of the parts that a student should work out.
 ASKED = {"notes": "plain", "worksheet": "blank", "answers": "marked"}
 SUBTITLES = {"notes": "", "worksheet": ": worksheet", "answers": ": answer key"}
+COLUMNS = "Value", "Tangent"  # of forward mode's table
+WIDEST_COLUMN = 50  # characters
 
 
 class Entry(NamedTuple):
     number: int
-    step: Step
+    steps: tuple[Step, ...]  # one step or, in a row of the table, a value's and its tangent's
     section: str  # this and the heading are empty where they would repeat the last
     heading: Line
     notes: tuple[Line, ...]
 
+    @property
+    def is_row(self) -> bool:
+        return len(self.steps) > 1
+
 
 def outline(story: Story, kind: str) -> Iterator[Entry]:
+    groups: list[tuple[Step, ...]] = []
+    for step in story.steps:
+        groups.append((*groups.pop(), step) if step.kind == "tangent" and groups else (step,))
     before = None
-    for number, step in enumerate(story.steps, 1):
+    for number, steps in enumerate(groups, 1):
+        step = steps[0]
         is_new_phase = before is None or before.phase != step.phase
         is_new = before is None or before.title != step.title
+        # Notes give answers away, except those that say what the givens are.
+        noted = (x for x in steps if kind != "worksheet" or x.kind == "given")
         yield Entry(
             number,
-            step,
+            steps,
             PHASES[step.phase] if is_new_phase else "",
-            step.title if is_new and step.phase != "forward" else (),
-            () if kind == "worksheet" else step.notes,
+            step.title if is_new and step.phase not in ("forward", "tangent") else (),
+            tuple(note for x in noted for note in x.notes),
         )
         before = step
 
 
+def cautions(story: Story, kind: str) -> Iterator[str]:
+    """What a worksheet does not give, so that no student tries to work without it."""
+    if kind != "worksheet":
+        return
+    givens = (piece for step in story.steps if step.kind == "given" for piece in step.formula)
+    if names := [_subject(piece) for piece in givens if _is_abridged(piece)]:
+        yield (
+            f"Too large to give on this sheet: {first_few(names, 6)}. "
+            "Where a step needs them, write its rule and its shape, and leave out the numbers."
+        )
+    if any(step.kind == "fold" for step in story.steps):
+        yield (
+            "Some steps fold many operations into one, and cannot be worked from this sheet alone. "
+            'A sheet made with level="op" has every operation.'
+        )
+
+
+def _is_abridged(given: Math) -> bool:
+    return any(part.form in ("words", "summary", "dots") for part in subformulas(given))
+
+
+def _subject(given: Math) -> str:
+    return Text().formula(given.parts[0]) if given.form == "equals" else "the inputs not listed"
+
+
 def text(story: Story, kind: str, color: bool) -> str:
-    dialect = (Terminal if color else Text)(ASKED[kind])
-    width = len(str(len(story.steps)))
+    plain = Text(ASKED[kind])
+    dialect = Terminal(ASKED[kind]) if color else plain
+    entries = list(outline(story, kind))
+    width = len(str(len(entries)))
+    margin = " " * (width + 5)
+    lefts = (_columns(_joined(x.steps[0], plain, ", ")) for x in entries if x.is_row)
+    column = max([len(COLUMNS[0]), *(left for left in lefts if left <= WIDEST_COLUMN)])
+
     lines = [dialect.line(story.title) + SUBTITLES[kind]]
-    lines += [dialect.prose(story.graph.note)] * bool(story.graph.note)
-    for number, step, section, heading, notes in outline(story, kind):
+    lines += ["", "Name: " + "_" * 40] * (kind == "worksheet")
+    lines += map(dialect.prose, filter(None, [story.graph.note, *cautions(story, kind)]))
+    for number, (step, *beside), section, heading, notes in entries:
         if section:
             lines += ["", section, "─" * len(section)]
+            lines += [f"{margin}{COLUMNS[0]:{column}}  │  {COLUMNS[1]}"] * len(beside)
         if heading:
             lines += [""] * (not section) + [dialect.line(heading)]
-        joint = (
-            " " if not step.is_list else ", " if len(step.text) < 80 else "\n" + " " * (width + 5)
-        )
-        formula = joint.join(map(dialect.formula, step.formula))
+        formula = _joined(step, dialect, ", " if len(step.text) < 80 else "\n" + margin)
+        for tangent in beside:
+            spare = column - _columns(_joined(step, plain, ", "))
+            formula += " " * spare if spare >= 0 else "\n" + margin + " " * column
+            formula += "  │  " + _joined(tangent, dialect, ", ")
         lines.append(f"  {number:>{width}}.  {formula}")
-        lines += [" " * (width + 7) + dialect.line(note) for note in notes]
+        lines += [f"{margin}  {dialect.line(note)}" for note in notes]
     return "\n".join(lines) + "\n"
+
+
+def _joined(step: Step, dialect: Dialect, comma: str) -> str:
+    return (comma if step.is_list else " ").join(map(dialect.formula, step.formula))
+
+
+def _columns(text: str) -> int:
+    """The width of `text` in a terminal, where the dot of ẋ takes none."""
+    return sum(not unicodedata.combining(c) for c in text)
 
 
 def markdown(story: Story, kind: str) -> str:
     dialect = Markdown(ASKED[kind])
-    blocks = [f"# {dialect.line(story.title)}{SUBTITLES[kind]}", dialect.prose(story.graph.note)]
-    for number, step, section, heading, notes in outline(story, kind):
-        blocks += [section and f"## {section}", f"### {dialect.line(heading)}" if heading else ""]
-        formula = (r", \quad " if step.is_list else " ").join(map(dialect.formula, step.formula))
-        blocks += [f"$$\n{formula} \\tag{{{number}}}\n$$", *map(dialect.line, notes)]
+    blocks = [f"# {dialect.line(story.title)}{SUBTITLES[kind]}"]
+    blocks += ["Name: " + r"\_" * 40] * (kind == "worksheet")
+    blocks += map(dialect.prose, [story.graph.note, *cautions(story, kind)])
+    for entry in outline(story, kind):
+        number, steps, section, heading, notes = entry
+        blocks += [f"## {section}"] * bool(section)
+        blocks += [f"### {dialect.line(heading)}"] * bool(heading)
+        formulas = [_joined(step, dialect, r", \quad ") for step in steps]
+        if entry.is_row:
+            blocks += [f"| | {' | '.join(COLUMNS)} |\n| --: | --- | --- |"] * bool(section)
+            value, tangent = (f"${formula.strip()}$" for formula in formulas)
+            remarked = "<br>".join([tangent, *map(dialect.line, notes)])
+            blocks[-1] += f"\n| {number} | {value} | {remarked} |"
+        else:
+            blocks += [f"$$\n{formulas[0]} \\tag{{{number}}}\n$$", *map(dialect.line, notes)]
     return "\n\n".join(filter(None, blocks)) + "\n"

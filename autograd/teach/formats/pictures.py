@@ -1,0 +1,144 @@
+"""The picture as it stands at each step: what is known, what is lit, and where to look."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from autograd.errors import DataError
+from autograd.notation import Data
+from autograd.notation.numerals import Array
+from autograd.teach.steps.step import INKS, Step, Story
+from autograd.view.formats.figure import Figure
+from autograd.view.picture import Picture
+
+FORMATS = {".png": Figure.png, ".pdf": Figure.pdf}
+MOST_SLIDES = 500
+WINDOW = 820, 275  # points of a picture that fit on a slide with its text at 7 pt
+DIM, PLAIN = "dim", ""  # how a part looks, if it is not lit in one of the INKS
+DIM_ALPHA = "90"  # in hexadecimal, as Graphviz writes it after a colour
+
+
+class Moment(NamedTuple):
+    """One step, and the graph with only the numbers that are known by then."""
+
+    step: Step
+    known: Picture
+    looks: dict[str, str]  # of cards and edges, by their ids
+
+
+def moments(story: Story) -> Iterator[Moment]:
+    if len(story.steps) > MOST_SLIDES:
+        raise DataError(
+            f"{len(story.steps):,} steps are past the limit of {MOST_SLIDES} slides: "
+            "fold the graph with level=..., or narrow it with wrt=..."
+        )
+    computed: set[str] = set()
+    gradients: dict[str, Data] = {}
+    crossed: set[str] = set()
+    for step, shown in zip(story.steps, story.gradients_shown(), strict=True):
+        computed.update(step.cards)
+        gradients.update(shown)
+        crossed.update(step.edges if step.phase == "backward" or step.kind == "tangent" else ())
+        known = _known(story.graph, computed, gradients, crossed)
+        yield Moment(step, known, _looks(story.graph, step))
+
+
+def printed(story: Story, kind: str) -> Picture:
+    """The picture for a kind of document. A worksheet's has only the givens."""
+    return _known(story.graph, set(), {}, set()) if kind == "worksheet" else story.graph
+
+
+def _known(
+    graph: Picture, computed: set[str], gradients: dict[str, Data], edges: set[str]
+) -> Picture:
+    cards = tuple(
+        replace(
+            card,
+            data=card.data if card.id in computed or card.is_leaf else None,
+            grad=gradients.get(card.id),
+        )
+        for card in graph.cards
+    )
+    crossed = tuple(x if x.id in edges else replace(x, local=None) for x in graph.edges)
+    return replace(graph, cards=cards, edges=crossed)
+
+
+def _looks(graph: Picture, step: Step) -> dict[str, str]:
+    if step.is_list or not step.cards:
+        return {}
+    looks = {part.id: DIM for parts in (graph.cards, graph.edges) for part in parts}
+    ink = "target" if step.phase == "forward" else "local"
+    for edge in graph.edges:
+        if edge.id in step.edges:
+            looks |= {edge.source: PLAIN, edge.target: PLAIN, edge.id: ink}
+    looks |= {edge.source: PLAIN for edge in graph.edges if edge.target == step.via}
+    looks |= dict.fromkeys(step.cards, "target")
+    return looks | ({step.via: "upstream"} if step.via else {})
+
+
+def window(figure: Figure, step: Step, room: tuple[int, int] = WINDOW) -> tuple[Array, ...]:
+    """Two corners around the step, in the layout's points. None are needed if all of it fits."""
+    layout = figure.positions
+    whole = (
+        layout.width,
+        max(layout.centres[card][1] + h / 2 for card, (_, h) in layout.sizes.items()),
+    )
+    corners = [
+        np.add(layout.centres[card], np.multiply(layout.sizes[card], side))
+        for card in (*step.cards, step.via)
+        if card and card in layout.sizes
+        for side in (-0.55, 0.55)
+    ]
+    if step.is_list or not corners or np.all(np.divide(whole, room) <= 1.3):
+        return ()
+    low, high = np.min(corners, axis=0), np.max(corners, axis=0)
+    size = np.minimum(np.multiply(room, max(1, *(high - low) / room)), np.add(whole, 8))
+    low = np.clip((low + high - size) / 2, -4, np.add(whole, 4) - size)
+    return low, low + size
+
+
+def rendered(story: Story, write: Callable[[Figure], bytes]) -> list[bytes]:
+    """The picture of each step. Only colours change, so nothing moves."""
+    figures = [_lit(story.graph, moment) for moment in moments(story)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:  # each waits for a Graphviz of its own
+        return list(pool.map(write, figures))
+
+
+def _lit(graph: Picture, moment: Moment) -> Figure:
+    figure = Figure(graph)
+    theme = figure.theme
+    unknown: dict[str, list[str]] = {x.id: [] for x in (*graph.cards, *graph.edges)}
+    for card, now in zip(graph.cards, moment.known.cards, strict=True):
+        unknown[card.id] += [theme.value] * (now.data is None)
+        unknown[card.id] += [theme.grad] * (now.grad is not card.grad)
+    for edge in moment.known.edges:
+        unknown[edge.id] += [theme.local] * (edge.local is None)
+
+    def restyled(statement: str) -> str:
+        # Attributes follow the label, whose own text holds no quote and no angle bracket.
+        start = statement.rfind(">") + 1
+        label, attributes = statement[:start], statement[start:]
+        found = re.search(r'\bid="?([^\s"\]]+)', attributes)
+        if not found or found[1] not in unknown:
+            return statement
+        look = moment.looks.get(found[1], PLAIN)
+        for colour in unknown[found[1]]:
+            label = label.replace(f'COLOR="{colour}"', f'COLOR="{colour}00"')
+        if theme.local in unknown[found[1]]:  # a dashed edge would say that it is zero
+            attributes = attributes.replace("style=dashed", "")
+        if look == DIM:
+            if " color=" not in attributes:
+                attributes = attributes.replace("]", f' color="{theme.edge}"]')
+            return re.sub(r'(?i)(color="#\w{6})"', rf'\g<1>{DIM_ALPHA}"', label + attributes)
+        if look != PLAIN:
+            ink = getattr(theme, INKS[look])
+            attributes = attributes.replace("]", f' color="{ink}" penwidth=2.6]')
+        return label + attributes
+
+    figure.digraph.body[:] = map(restyled, figure.digraph.body)
+    return figure
