@@ -37,8 +37,8 @@ _ENTRY = re.compile(r"(.+)\[(-?\d+(?:, *-?\d+)*)\]")  # W[0, 1]
 class Tangents:
     """One pass of forward mode. No Value's gradient is read or changed.
 
-    `wrt` is a Value, one entry of one, or a direction. Of an array, or with no `wrt`, the pass
-    follows the first entry.
+    `wrt` is a Value, one entry of one, or a direction. Of an array, the pass follows the first
+    entry. With no `wrt`, it follows the first input that was used.
     """
 
     def __init__(self, result: Value, wrt: Chosen | Direction, variables: Variables) -> None:
@@ -67,7 +67,7 @@ class Tangents:
         )
 
     def _one_entry(self, wrt: Chosen) -> dict[Value, Data]:
-        choice, *others = listed(wrt) or [next((x for x in self.inputs if x.size), None)]
+        choice, *others = listed(wrt) or [next(iter(tracked_uses(self.tape).values()), self.result)]
         if others:
             raise DataError(
                 "one pass of forward mode follows one input: choose one, or move several at once "

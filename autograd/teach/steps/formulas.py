@@ -36,7 +36,7 @@ def formula_steps(words: Vocabulary, backward: Pass) -> Iterator[Step]:
         why = f"No formulas: {len(recording.values):,} values are past the limit of {MOST_VALUES}."
         yield _step(words, backward, inputs[0], [], (why,))
         return
-    formulas = _Formulas(words, backward, recording, inputs)
+    formulas = _Formulas(words, backward, recording, set(inputs))
     for n, x in enumerate(inputs[:MOST_FORMULAS], 1):
         notes: list[Line] = []
         try:
@@ -56,7 +56,7 @@ def _step(words: Vocabulary, backward: Pass, x: Value, sides: list[Math], *notes
 
 
 class _Formulas:
-    def __init__(self, words: Vocabulary, backward: Pass, ran: Recording, inputs: list[Value]):
+    def __init__(self, words: Vocabulary, backward: Pass, ran: Recording, inputs: set[Value]):
         self.backward, self.algebra = backward, Algebra()
         self.expressions: dict[Value, Expr] = {}
         self.names: dict[Term, Expr] = {}  # the intermediates that the user named
