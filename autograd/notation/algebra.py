@@ -11,7 +11,7 @@ import operator
 import time
 from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,10 +22,10 @@ from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings, Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation.numerals import Data
-from autograd.notation.symbolic import NamedInput
+from autograd.notation.symbolic import NamedInput, _outer_product
 from autograd.notation.symbolic import _textbook_form as textbook_form
 from autograd.notation.tree import constant, is_constant
-from autograd.ops.shapes import broadcast_op
+from autograd.ops.shapes import broadcast_op, transpose_op
 
 Term: TypeAlias = Any  # a SymPy expression
 
@@ -46,6 +46,7 @@ _ARITHMETIC: dict[Op, Callable[..., Term]] = {
     ops.square: lambda x: x**2,
     broadcast_op: lambda x: x,  # arithmetic broadcasts by itself
 }
+_LINEAR = ("sum", "mean", "matmul", "transpose")
 
 
 class Call(NamedTuple):
@@ -66,6 +67,7 @@ class Algebra:
         self.terms: dict[Expr, Term] = {}
         self.symbols: dict[Hashable, Term] = {}
         self.meanings: dict[Term, Call | Expr] = {}
+        self.sigmoids: dict[Term, Term] = {}  # for eᵘ, the same in terms of σ
         self.shortest: dict[Term, Term] = {}
 
     def term(self, x: Expr | Data) -> Term:
@@ -104,12 +106,23 @@ class Algebra:
         if (plain := textbook_form(x.op, x)) is not None:
             return self.term(plain)
         operands = tuple(map(self.term, x.operands))
-        term = self._arithmetic(x.op, operands)
+        if x.op in (ops.power, ops.log) and operands[0] == self._constant(math.e):
+            return self.term(ops.exp(x.operands[1]) if x.op is ops.power else 1.0)
+        term = None if _outer_product(x.op, x) else self._arithmetic(x.op, operands)
         if term is not None and _is_small(term):
             return self.simplest(term)
-        return self._call(Call(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
+        number = 1
+        if x.op.name in _LINEAR:  # sum(−y/3) is −sum(y)/3
+            numbers, operands = zip(*map(_number_apart, operands), strict=True)
+            number = math.prod(numbers)
+        shapes = tuple(map(shape_of, x.operands))
+        return number * self._call(Call(x.op, operands, shapes, x.settings))
 
     def _call(self, call: Call) -> Term:
+        if call.op is transpose_op and len(call.shapes[0]) == 2:
+            inner = self.meanings.get(call.operands[0])
+            if isinstance(inner, Call) and (inner.op, inner.settings) == (call.op, call.settings):
+                return inner.operands[0]
         return self._symbol((call.op, call.operands, call.shapes, repr(call.settings)), call)
 
     def _arithmetic(self, op: Op, operands: tuple[Term, ...]) -> Term | None:
@@ -122,22 +135,20 @@ class Algebra:
     def simplest(self, term: Term) -> Term:
         """The shortest of `term` and its factored forms."""
         if term not in self.shortest:
-            forms = [term, *filter(None, [self._as_sigmoid(term)])]
+            forms = list(dict.fromkeys([term, self._as_sigmoid(term)]))
             if term.has(self.sympy.Add) and time.process_time() < self.deadline:
-                forms += [self.sympy.factor(x) for x in forms if sum(_terms(x)) <= MOST_TERMS]
+                small = [x for x in forms if sum(_terms(x)) <= MOST_TERMS]
+                forms += [*map(self.sympy.factor_terms, forms), *map(self.sympy.factor, small)]
             self.shortest[term] = min(forms, key=_length)
         return self.shortest[term]
 
-    def _as_sigmoid(self, term: Term) -> Term | None:
+    def _as_sigmoid(self, term: Term) -> Term:
         """`term` with σ for each 1/(1 + eᵘ), by way of eᵘ = 1/σ(−u) − 1."""
-        swaps = {}
-        for x in sorted(term.free_symbols, key=str):
-            call = self.meanings[x]
-            if isinstance(call, Call) and call.op is ops.exp:
-                sigmoid = Call(ops.sigmoid, (-call.operands[0],), call.shapes, {})
-                if term.has(1 + x):
-                    swaps[x] = 1 / self._call(sigmoid) - 1
-        return term.xreplace(swaps) if swaps else None
+        call = self.meanings.get(term - 1)
+        if isinstance(call, Call) and call.op is ops.exp:
+            sigmoid = Call(ops.sigmoid, (-call.operands[0],), call.shapes, {})
+            self.sigmoids[term - 1] = 1 / self._call(sigmoid) - 1
+        return term.xreplace(self.sigmoids)
 
     def shortened(self, term: Term, names: Mapping[Term, Expr]) -> Term:
         """`term` with a name for each sum or product in it that has one, if that is shorter."""
@@ -169,7 +180,7 @@ class Algebra:
                 return call
             operands = map(widened, map(build, call.operands), call.shapes)
             return call.op(*operands, **call.settings)
-        if x.is_Rational and (x.q == 1 or 10**4 % x.q == 0):
+        if x.is_Rational and _is_decimal(x):
             return NamedInput(float(x), constant(float(x)))
         if x.is_Add:
             plus = [term for term in x.args if not _is_negative(term)]
@@ -191,30 +202,45 @@ class Algebra:
             (above if exponent > 0 else below).append([base, abs(exponent)])
         for factor in (*above, *below):
             base, exponent = factor
-            is_difference = base.is_Add and any(map(_is_negative, base.args))
-            if number < 0 and is_difference and exponent % 2 and base.as_coeff_Add()[0] != 1:
+            if number < 0 and exponent % 2 and _is_difference(base):
                 factor[0], number = -base, -number
 
         def product(lead: Term, factors: list[list[Term]]) -> Any:
-            powers = sorted((base**exponent for base, exponent in factors), key=self._place)
+            powers = sorted((x**n for x, n in factors), key=partial(self._place, latest_first=True))
             return reduce(operator.mul, map(build, powers), build(lead))
 
-        lead, under = (number, 1) if 10**4 % number.q == 0 and not below else (number.p, number.q)
+        lead, under = (number, 1) if _is_decimal(number) and not below else (number.p, number.q)
         top = product(self.sympy.Rational(lead), above)
         return top / product(self.sympy.Integer(under), below) if below or under != 1 else top
 
-    def _place(self, x: Term) -> tuple[object, ...]:
-        """Later results come first, as they do in the chain rule, and numbers last."""
+    def _place(self, x: Term, latest_first: bool = False) -> tuple[object, ...]:
+        """Results come before inputs, and numbers last. The chain rule has the latest first."""
         order = [(isinstance(self.meanings[s], Call), s.name) for s in x.free_symbols]
         is_call, name = max(order, default=(False, ""))
         number = int(name[1:] or 10**6)
-        is_difference = x.is_Add and not x.as_coeff_Add()[0]
-        return not is_difference, not is_call, -number if is_call else number, _length(x), str(x)
+        is_bracket = x.is_Add and not x.as_coeff_Add()[0]
+        number *= -1 if is_call and latest_first else 1
+        return not is_bracket, not is_call, number, _length(x), str(x)
 
 
 def widened(x: Any, shape: Shape) -> Any:
     """`x` with the shape that it had before arithmetic cancelled what gave it that shape."""
     return x if shape_of(x) == shape else broadcast_op(x, shape=shape)
+
+
+def _number_apart(term: Term) -> tuple[Term, Term]:
+    """`term` as a number times the rest. A difference takes a minus sign in."""
+    number, rest = term.as_coeff_Mul()
+    return (-number, -rest) if number < 0 and _is_difference(rest) else (number, rest)
+
+
+def _is_difference(x: Term) -> bool:
+    """Whether `x` reads as well turned round. 1 − h does not."""
+    return x.is_Add and any(map(_is_negative, x.args)) and x.as_coeff_Add()[0] != 1
+
+
+def _is_decimal(number: Term) -> bool:
+    return bool(10**6 % number.q == 0)
 
 
 def _is_negative(term: Term) -> bool:
