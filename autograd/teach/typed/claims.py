@@ -11,7 +11,7 @@ from autograd.teach.typed.names import BREAK, CONSTANTS, NAME, SYMBOL, key
 from autograd.teach.typed.operators import Quantity
 from autograd.teach.typed.spelling import plain
 from autograd.teach.typed.syntax import FormulaError
-from autograd.teach.typed.tokens import head, statements, symbols
+from autograd.teach.typed.tokens import head, outside_brackets, statements, symbols
 
 _D = "[d∂δ] ?"
 _WRT = rf"(?P<wrt>{NAME})"
@@ -80,6 +80,8 @@ def read_claims(
             likely |= {key(x) for run in runs if name in map(key, run) for x in run}
     formula = Formula(lines, given, likely)
     try:
+        if not wrt:
+            groups = [part for group in groups for part in _entries(formula, *group, given)]
         return [_claim(formula, left, right, wrt, given) for left, right in groups]
     except FormulaError as error:
         raise FormulaError(f"the claim: {error}") from error
@@ -106,6 +108,38 @@ def _grouped(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
             yield left, [*definitions, right]
 
 
+def _free(formula: Formula, given: set[str]) -> list[str]:
+    return [name for k, name in formula.inputs.items() if k in given or k not in CONSTANTS]
+
+
+def _entries(
+    formula: Formula, left: str, right: list[str], given: set[str]
+) -> list[tuple[str, list[str]]]:
+    """∇f = [2x, 2y] as one claim for each variable. Any other claim stays as it is."""
+    vector = re.fullmatch(r"[\[(](.*)[])](?:ᵀ|\^T)?", right[-1].strip(f" {BREAK}"))
+    entries = [entry for _, entry in outside_brackets(vector[1])] if vector else []
+    name, variables, _ = head(f"{left[1:]}=")
+    is_gradient = left.startswith("∇") and name and not name.startswith("_")
+    if not is_gradient or len(entries) < 2 or len(variables or _free(formula, given)) < 2:
+        return [(left, right)]
+    if not variables and key(name) in formula.functions:
+        variables = formula.functions[key(name)].parameters
+    if not variables:
+        variables = sorted(free := _free(formula, given), key=lambda x: (len(key(x)), key(x)))
+        stems = {key(x).rstrip("0123456789") for x in free}
+        if variables != free and len(stems) > 1 and not stems <= set("xyz"):
+            order = ", ".join(free)
+            raise FormulaError(f"the order of ∇{name} is ambiguous: write ∇{name}({order:.80})")
+    if len(variables) == 1:  # a vector
+        return [(left, right)]
+    if len(entries) != len(variables):
+        raise FormulaError(
+            f"∇{name} has one entry for each of {', '.join(variables):.80}, but got {len(entries)}"
+        )
+    pairs = zip(variables, entries, strict=True)
+    return [(f"∂{name}/∂{x}", [*right[:-1], entry]) for x, entry in pairs]
+
+
 def _left_side(left: str, patterns: list[str]) -> tuple[str | None, str]:
     """What is differentiated (None if `left` fits no pattern), and with respect to what."""
     for pattern in patterns:
@@ -126,7 +160,7 @@ def _claim(
         of, by = next((x for x in readings if key(x[1]) in variables), ("", ""))
         if left and not by and not head(f"{left}=")[0]:
             raise FormulaError(f"{left:.40} is not a derivative: write it as in dL/dw = ...")
-    free = [name for k, name in formula.inputs.items() if k in given or k not in CONSTANTS]
+    free = _free(formula, given)
     if not (by := by or wrt or ""):
         if len(free) != 1:
             raise FormulaError(

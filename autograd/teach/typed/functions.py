@@ -39,6 +39,15 @@ def _elu(x: Quantity, alpha: Quantity = 1.0) -> Quantity:
     return ops.where(ops.greater(x, 0), x, ops.multiply(alpha, ops.expm1(ops.minimum(x, 0))))
 
 
+def _norm_inf(x: Quantity) -> Quantity:
+    if len(shape_of(x)) > 1:
+        raise FormulaError(
+            "the ∞-norm of a matrix is ambiguous: write max(|A|) for its largest entry, or "
+            "max(sum(|A|, axis=1)) for its largest row"
+        )
+    return ops.max(ops.abs(x))
+
+
 def _one_over(function: Callable[[Quantity], Quantity]) -> Callable[[Quantity], Quantity]:
     return lambda x: ops.divide(1, function(x))
 
@@ -50,6 +59,7 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Quantity]] = {
     **{("max", n): lambda *xs: reduce(ops.maximum, xs) for n in (2, 3, 4)},
     **{("min", n): lambda *xs: reduce(ops.minimum, xs) for n in (2, 3, 4)},
     ("len", 1): lambda x: float((*shape_of(x), 1)[0]),
+    ("norm_inf", 1): _norm_inf,
     ("clip", 3): ops.clip,
     ("where", 3): lambda condition, a, b: ops.where(ops.not_equal(condition, 0), a, b),
     ("sec", 1): _one_over(ops.cos),

@@ -57,6 +57,8 @@ class Parser(Grammar):
             raise refusals.unclosed(self, "||", "||")
         if self.take("_1"):
             self.steps += [Instruction("call", "abs", 1), Instruction("call", "sum", 1)]
+        elif self.take("_inf"):
+            self.emit("call", "norm_inf", 1)
         elif self.take("_2", "_F") or is_double or fence == "‖":
             self.emit("call", "norm", 1)
         else:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from autograd.teach.typed.latex import unlatexed
 from autograd.teach.typed.names import ACCENTS, BREAK, WORD
@@ -70,6 +70,7 @@ _NAMES = {
     rf"(?<={_LETTER}){_NOT_E}ˆ(?!\d)": _HAT,
     rf"(?<![\w)\]}}])ˆ ?({_LETTER})": rf"\1{_HAT}",
     "ˆ": "^",
+    rf"_[ {BREAK}]*(?:∞|\{{[ {BREAK}]*∞[ {BREAK}]*\}})": f"_inf{BREAK}",
     rf"{BREAK}+(?=[_^'\u0300-\u036f])|(?<=[_^Δ]){BREAK}+": "",
     r"(?<![\w.])1_(?=\{)": "1",  # an indicator, with its condition below
     rf"\^ *(?:ᵀ|\{{[ {BREAK}]*ᵀ[ {BREAK}]*\}})": "ᵀ",
@@ -102,12 +103,27 @@ def plain(text: str) -> str:
     text = re.sub("(?<![0-9])([0-9]*)([¼-¾⅐-⅞])", _fraction, text)
     text = "ᵀ".join(unicodedata.normalize("NFKC", part) for part in text.split("ᵀ"))
     text = unlatexed(text).translate(str.maketrans(_SIGNS))
+    _check_extremes(text)
     text = _replaced(text, _CODE, _NAMES)
     text = re.sub(r"_\{([^{}=]*)\}", _subscript, text)
     text = _replaced(text, _LAYERS, _PUNCTUATION)
     text = re.sub(rf"(?<=[\[;])\s*({_NUMBER}(?:\s+{_NUMBER})+)\s*(?=[];])", _printed_row, text)
     text = re.sub(r"(?<=[\d.]\])\s+(?=\[\s*[-\d.][-\d.e+, ]*\]\s*[][])", ",", text)
     return unicodedata.normalize("NFC", text).strip()
+
+
+def _check_extremes(text: str) -> None:
+    """In NumPy, the 0 of max(W, 0) is an axis. Whoever types it may as well mean a number."""
+    for call in re.finditer(r"\b(np|numpy|jnp|torch)\.(max|min)\(", text):
+        rest, (library, name) = text[call.end() :], call.groups()
+        depths = accumulate((sign in "([{") - (sign in ")]}") for sign in rest)
+        ends = (i for i, depth in enumerate(depths) if depth < 0 or (not depth and rest[i] == ","))
+        axis = r", *-?\d+ *[,)]" if library == "torch" else r",(?! *(?:\w+ *=|\)))"
+        if re.match(axis, rest[next(ends, len(rest)) :]):
+            raise FormulaError(
+                f"{call[0]}a, b) is ambiguous, since {library} takes b for an axis: write "
+                f"{name}(a, axis=0) for that, or {name}imum(a, b) to compare entry by entry"
+            )
 
 
 def _replaced(text: str, *tables: dict[str, str]) -> str:

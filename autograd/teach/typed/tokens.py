@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     rf"|(?P<sign>\*\*|==|\.T\b|[^\s{BREAK}])"
 )
 _HEAD = re.compile(rf"\s*({NAME})\s*(?:\(\s*({NAME}(?:\s*[,;]\s*{NAME})*)\s*\))?\s*=(?!=)")
+_MULTIPLE_ANGLE = re.compile(r"(sinh?|cosh?|tanh?|sec|csc|cot)(\d+)(?=[^\W\d_])")  # cos2x
 _OPERATORS = tuple("+-*/·×⊙@^=")
 
 
@@ -53,7 +54,7 @@ def statements(text: str) -> list[str]:
 
 def _lines(text: str) -> list[str]:
     found = [""]
-    for separator, line in _outside_brackets(text):
+    for separator, line in outside_brackets(text):
         if separator == "\n" and _continues(found[-1], line):
             found[-1] += f" {line}"
         elif separator == "," and "=" not in line and line.strip(f" {BREAK}"):
@@ -69,7 +70,7 @@ def _unchained(line: str) -> list[str]:
     return [right, "=".join(line.split("=")[:2])] if name and head(right)[0] else [line]
 
 
-def _outside_brackets(text: str) -> list[tuple[str, str]]:
+def outside_brackets(text: str) -> list[tuple[str, str]]:
     """The parts between commas, semicolons and line ends, each with the sign before it."""
     parts, separator, start, depth = [], ";", 0, 0
     for at, sign in enumerate(text):
@@ -92,6 +93,7 @@ def _continues(above: str, line: str) -> bool:
 def symbols(text: str) -> set[str]:
     """The one-letter names that stand alone in `text`, and so are variables wherever they occur."""
     text = re.sub(rf"\^[-({{ {BREAK}]*T", "", text)  # most likely a transpose
+    text = _MULTIPLE_ANGLE.sub(r"\1 \2", text)
     found: set[str] = set()
     for word in (m[0] for m in _TOKEN.finditer(text) if m.lastgroup == "name"):
         parts = re.findall(SYMBOL, word)
@@ -128,6 +130,9 @@ def tokens(text: str, known: Set[str]) -> list[Token]:
             kind = "name"
         if (glued := re.fullmatch(r"(ln|sqrt)(\d+)", word)) and word not in known:
             found += tokens(f"{' ' * spaced}{glued[1]}({glued[2]})", known)
+            continue
+        if kind == "name" and key(word) not in known and _MULTIPLE_ANGLE.search(word):
+            found += tokens(" " * spaced + _MULTIPLE_ANGLE.sub(r"\1 \2", word), known)
             continue
         first, *rest = _factors(word, known, is_raised) if kind == "name" else [word]
         found += [Token(kind, first, spaced), *(Token(kind, part) for part in rest)]
