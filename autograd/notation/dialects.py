@@ -4,8 +4,8 @@ import html
 import re
 
 from autograd.notation import latex
-from autograd.notation.numerals import DIGITS, number
-from autograd.notation.tree import ATOM, FACTOR, FORMS, LIST, POWER, PRODUCT, SUM, Line, Math, make
+from autograd.notation.numerals import DIGITS, is_exact, number
+from autograd.notation.tree import ATOM, FACTOR, FORMS, LETTERS, LIST, POWER, PRODUCT, SUM, Line, Math, make
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
 
 # Any other name, such as the label x+y, needs brackets. W^[1] is how courses number layers.
@@ -19,7 +19,7 @@ class Dialect:
     """Prints formulas in one markup.
 
     `asked` says what becomes of the parts that a worksheet asks for: plain, blank or marked.
-    `most_digits` shortens numbers where there is little room.
+    `most_digits` shortens the numbers that are rounded anyway, where there is little room.
     """
 
     templates = "text"  # which of a Form's templates to fill
@@ -38,7 +38,9 @@ class Dialect:
             return self.blank()
         if formula.form in ("number", "constant"):
             x, digits = formula.parts
-            spelt = _spelt(number(x, min(digits, self.most_digits)))
+            if digits > self.most_digits and not is_exact(x, digits):
+                digits = self.most_digits
+            spelt = make("name", LETTERS[x]) if x in LETTERS else _spelt(number(x, digits))
             formula = Math(spelt.form, spelt.parts, formula.ink, formula.asked)
         if needs > LIST and self._binding(formula) < needs:
             written = self._filled(make("brackets", Math(formula.form, formula.parts)))

@@ -1,5 +1,6 @@
 """How a number is printed, and what is said of an array that is too large to print."""
 
+import math
 from typing import Any, SupportsFloat, TypeAlias
 
 import numpy as np
@@ -11,27 +12,84 @@ from autograd.ops import reductions
 Array: TypeAlias = NDArray[Any]
 Data: TypeAlias = float | Array  # what a Value or its gradient holds
 
+# All of these count significant digits.
 DIGITS = 3  # of a computed number
-CONSTANT_DIGITS = 6  # of a number that the user wrote
+EXACT_DIGITS = 6  # one that ends within so many is not rounded, and nor is its whole part
+GIVEN_DIGITS = 6  # of a given that is too long to have been typed, such as a random weight
+MOST_DIGITS = 15  # beyond these, a float64 holds only rounding error
+_LONGEST_TYPED = {np.float32: 7, np.float64: 12}
 
 
-def literal(x: SupportsFloat, digits: int = DIGITS) -> str:
-    """To so many significant digits, in ASCII that `float` reads. Only an exact zero is 0."""
-    x = float(x)
-    text = f"{x:.{digits - 1}e}" if 0 < abs(x) < 1e-3 else f"{x + 0.0:.{digits}g}"
-    mantissa, _, exponent = text.partition("e")
-    if exponent:
-        text = f"{float(mantissa):.{digits}g}e{int(exponent)}"
-    return text
+def digits_for(x: float, places: int | None = None) -> int:
+    """How many digits a computed number gets. `places` asks for so many after the point."""
+    if not x or not math.isfinite(x):
+        return DIGITS
+    whole = math.floor(math.log10(abs(x))) + 1
+    digits = DIGITS if places is None else max(min(places, DIGITS), whole + places)
+    if whole <= EXACT_DIGITS:
+        digits = max(digits, whole)
+    if _ends_within(x, EXACT_DIGITS):
+        digits = max(digits, len(f"{abs(x):.{EXACT_DIGITS - 1}e}".partition("e")[0].rstrip("0")) - 1)
+    return min(digits, reliable_digits(x))
 
 
-def number(x: SupportsFloat, digits: int = DIGITS) -> str:
-    """`literal`, with the signs that a book uses.
+def typed_digits(x: Data) -> int:
+    """The digits that show a given as it was typed, or 0 if it is too long to have been."""
+    entries = np.ravel(x).astype(float)
+    entries = entries[np.isfinite(entries)]
+    for kind, most in _LONGEST_TYPED.items():
+        with np.errstate(over="ignore"):
+            stored = entries.astype(kind)
+        forms = (np.format_float_scientific(abs(entry)).partition("e")[0] for entry in stored)
+        if (stored == entries).all() and (digits := max(map(len, forms), default=2) - 1) <= most:
+            return digits
+    return 0
 
-    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.0)]
-    ['0.707', '−6.1e−6', '0', '1.23e4']
+
+def reliable_digits(x: float) -> int:
+    """How many digits of `x` mean something: fewer if it can only have come from a float32."""
+    is_single = abs(x) < 1e38 and float(np.float32(x)) == x and not _ends_within(x, 12)
+    return _LONGEST_TYPED[np.float32] if is_single else MOST_DIGITS
+
+
+def is_exact(x: float, digits: int) -> bool:
+    """Whether more digits would add nothing but zeros, or the error of storing it in binary."""
+    return _ends_within(x, digits) or 0 < typed_digits(x) <= digits
+
+
+def _ends_within(x: float, digits: int) -> bool:
+    return math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-15)
+
+
+def last_place(x: float, digits: int) -> float:
+    """What 1 in the last of so many digits is worth."""
+    return 10.0 ** (math.floor(math.log10(abs(x))) + 1 - digits) if 0 < abs(x) < math.inf else 0.0
+
+
+def literal(x: SupportsFloat, digits: int = DIGITS, zeros: bool = False) -> str:
+    """To so many significant digits, in ASCII that `float` reads. Only an exact zero is 0.
+
+    `zeros` keeps those at the end, as in 0.2910.
     """
-    return literal(x, digits).replace("nan", "NaN").replace("inf", "∞").replace("-", "−")
+    mantissa, _, exponent = f"{float(x) + 0.0:{'#' * zeros}.{digits}g}".partition("e")
+    return mantissa.rstrip(".") + (exponent and f"e{int(exponent)}")
+
+
+def number(x: SupportsFloat, digits: int | None = None) -> str:
+    """`literal`, with the signs that a book uses. A long number that was rounded keeps its zeros.
+
+    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.6, 12.25)], number(0.29103, 4)
+    (['0.707', '−6.1e−6', '0', '12346', '12.25'], '0.2910')
+    """
+    x = float(x)
+    digits = digits or digits_for(x)
+    text = literal(x, digits, zeros=digits > DIGITS and not is_exact(x, digits))
+    return text.replace("nan", "NaN").replace("inf", "∞").replace("-", "−")
+
+
+def on_card(x: SupportsFloat, places: int | None = None, typed: int = 0) -> str:
+    """A number in a picture. `typed` is the `typed_digits` of the given that it is part of."""
+    return number(x, max(typed, digits_for(float(x), places)))
 
 
 def dimensions(shape: Shape) -> str:

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograd.notation.numerals import (
-    CONSTANT_DIGITS,
-    DIGITS,
+    GIVEN_DIGITS,
+    Array,
     Data,
+    digits_for,
     dimensions,
     integer_range,
+    literal,
     norm,
+    typed_digits,
 )
 
 LIST, SUM, PRODUCT, FACTOR, POWER, ATOM = range(6)  # how tightly a formula binds
 MOST_TERMS = 8
+LETTERS = {np.e: "e", np.pi: "π"}  # numbers that are printed by name
 MOST_ENTRIES, LONGEST_AXIS = 16, 6
 
 
@@ -81,6 +85,8 @@ FORMS = {
     "=": _relation("=", "="),
     "+=": _relation("+=", r"\mathrel{{+}{=}}"),
     "←": _relation("←", r"\leftarrow"),
+    "≈": _relation("≈", r"\approx"),
+    "roughly": _infix(LIST, LIST, " ≈ ", r"\approx"),
     "equals": _infix(LIST, LIST, " = ", "="),
     "commas": _infix(LIST, LIST, ", ", ","),
     "arrows": _infix(LIST, LIST, " → ", r"\to"),
@@ -107,6 +113,7 @@ FORMS = {
     "power": Form(POWER, ATOM, ATOM, "#^#", "#^{#}", "<msup>##</msup>"),
     "square": Form(POWER, ATOM, ATOM, "#²", "#^2", "<msup>#<mn>2</mn></msup>"),
     "cube": Form(POWER, ATOM, ATOM, "#³", "#^3", "<msup>#<mn>3</mn></msup>"),
+    "dotted": Form(POWER, ATOM, ATOM, "#˙", r"#^{\bullet}", "<msup>#<mo>•</mo></msup>"),
     "transpose": Form(POWER, ATOM, ATOM, "#ᵀ", r"#^\top", "<msup>#<mtext>T</mtext></msup>"),
     "scientific": Form(
         *(POWER, LIST, LIST, "#e#", r"#{\times}10^{#}"),
@@ -146,26 +153,38 @@ def call(function: str, *arguments: Math) -> Math:
     return make("apply", make("function", function), inside)
 
 
-def numbers(x: Data, digits: int = DIGITS) -> Math:
-    """A number, a small vector or matrix in full, or a summary of a larger array."""
+def numbers(x: Data, digits: int = 0) -> Math:
+    """A number, a small vector or matrix in full, or a summary of a larger array.
+
+    `digits` asks for more than a number would get by itself.
+    """
     if isinstance(x, float) or not np.ndim(x):
-        return Math("number", (float(x), digits))
+        return Math("number", (float(x), max(digits, digits_for(float(x)))))
     x = np.asarray(x)
     if x.ndim > 2 or not 0 < x.size <= MOST_ENTRIES or max(x.shape) > LONGEST_AXIS:
         size = f"{dimensions(x.shape)} array" if x.ndim > 1 else f"{x.size} values"
         if ends := integer_range(x):
             return make("words", f"{size} from {' to '.join(ends)}")
-        return make("summary", make("words", f"{size} of norm"), numbers(norm(x), digits))
+        return make("summary", make("words", f"{size} of norm"), numbers(norm(x)))
     if x.ndim == 1:
         return make("square brackets", make("commas", *(numbers(entry, digits) for entry in x)))
+    return matrix(x, digits)
+
+
+def matrix(x: Array, digits: int = 0) -> Math:
     return make("matrix", *(make("row", *(numbers(entry, digits) for entry in row)) for row in x))
+
+
+def given(x: Data) -> Math:
+    """Numbers that the user supplied, as they were typed."""
+    return numbers(x, np.size(x) <= MOST_ENTRIES and (typed_digits(x) or GIVEN_DIGITS))
 
 
 def constant(x: Data) -> Math:
     """A number that is written into a formula, with its sign apart so that it can be moved."""
     if not isinstance(x, float) and np.ndim(x):
-        return numbers(x, CONSTANT_DIGITS)
-    size = Math("constant", (abs(float(x)), CONSTANT_DIGITS))
+        return given(x)
+    size = Math("constant", given(abs(float(x))).parts)
     return make("negative", size) if x < 0 else size
 
 
@@ -177,3 +196,33 @@ def subformulas(x: Math) -> Iterator[Math]:
     yield x
     for part in x.parts if x.form in FORMS else ():
         yield from subformulas(part)
+
+
+def numbers_in(x: Math) -> list[tuple[float, int]]:
+    """Each number in `x`, with its digits."""
+    return [part.parts for part in subformulas(x) if part.form in ("number", "constant")]
+
+
+def bare(x: Math) -> Math:
+    """`x` without its colours and blanks, for comparing."""
+    return Math(x.form, tuple(map(bare, x.parts)) if x.form in FORMS else x.parts)
+
+
+def with_numbers(x: Math, change: Callable[[float, int], tuple[float, int]]) -> Math:
+    """`x`, with `change(number, digits)` in place of each number and its digits."""
+    if x.form in ("number", "constant"):
+        return x._replace(parts=change(*x.parts))
+    if x.form not in FORMS:
+        return x
+    return x._replace(parts=tuple(with_numbers(part, change) for part in x.parts))
+
+
+def with_digits(x: Math, choose: Callable[[float, int], int]) -> Math:
+    return with_numbers(x, lambda number, digits: (number, choose(number, digits)))
+
+
+def as_printed(x: Math) -> Math:
+    """`x`, with each number rounded to the digits that a reader sees."""
+    return with_numbers(
+        x, lambda n, digits: (n if n in LETTERS else float(literal(n, digits)), digits)
+    )

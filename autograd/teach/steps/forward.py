@@ -7,8 +7,8 @@ import numpy as np
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.value import Value
 from autograd.notation import Data, count
-from autograd.notation.numerals import CONSTANT_DIGITS, DIGITS
-from autograd.notation.tree import Line, Math, make, numbers
+from autograd.notation.numerals import DIGITS
+from autograd.notation.tree import Line, Math, given, make, numbers
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
 from autograd.view.picture import Card
@@ -21,11 +21,11 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
         *_hidden_operands(words).items(),
     ]
     if known:
-        given = [make("equals", name, numbers(data)) for name, data in known]
+        facts = [make("equals", name, given(data)) for name, data in known]
         ids = tuple(card.id for card in leaves)
         meanings = tuple(_meaning(words, x) for x in words.symbols if x.is_leaf)
         yield Step(
-            "forward", "given", ("Start from the inputs",), listed(given), meanings, cards=ids
+            "forward", "given", ("Start from the inputs",), listed(facts), meanings, cards=ids
         )
     for card in words.graph.cards:
         if not card.is_leaf:
@@ -78,7 +78,7 @@ def folded_note(card: Card) -> Line:
 
 
 def update_steps(words: Vocabulary, cards: Sequence[Card], rate: float) -> Iterator[Step]:
-    eta, step_size = make("name", "η"), numbers(rate, CONSTANT_DIGITS)
+    eta, step_size = make("name", "η"), given(rate)
     title = "Step against the gradient, with ", make("equals", eta, step_size)
     for card in cards:
         name = words.card_name(card)

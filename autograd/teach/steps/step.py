@@ -17,6 +17,9 @@ PHASES = {
     "backward": "Backward pass",
     "paths": "Path by path",
     "update": "Update",
+    "tangent": "Forward mode",
+    "cost": "Forward against reverse",
+    "formulas": "Closed formulas",
 }
 # The colours of a formula, by the role that each has in a picture's theme.
 INKS = {"upstream": "grad", "local": "local", "target": "positive", "note": "note"}
@@ -47,7 +50,8 @@ class Step:
     @property
     def is_list(self) -> bool:
         """Whether the pieces are separate equations."""
-        return self.kind in ("given", "gradients")
+        are_seeds = self.kind == "tangent" and self.result is None
+        return are_seeds or self.kind in ("given", "gradients", "weights")
 
     @property
     def text(self) -> str:
@@ -72,7 +76,9 @@ class Story:
         last = {step.cards[0]: step for step in self.steps if step.received}
         for step in self.steps:
             card = cards[step.cards[0]] if step.received else None
-            if card and last[card.id] is step:
+            if step.kind == "tangent":
+                yield {id: cards[id].grad for id in step.cards}
+            elif card and last[card.id] is step:
                 yield {card.id: card.grad}
             else:
                 yield {card.id: step.total} if card and len(card.outputs) == 1 else {}

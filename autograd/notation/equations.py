@@ -1,0 +1,69 @@
+"""Choose the digits of an equation, so that working what is printed gives what is printed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from autograd.notation.evaluation import evaluate
+from autograd.notation.numerals import (
+    DIGITS,
+    MOST_DIGITS,
+    Data,
+    is_exact,
+    last_place,
+    reliable_digits,
+)
+from autograd.notation.tree import Math, as_printed, numbers_in, subformulas, with_digits, with_numbers
+
+_LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
+_LITERAL |= {"square brackets", "commas", "matrix", "row"}
+
+
+def balanced(sides: Sequence[Math]) -> tuple[list[Math], Data | None]:
+    """`sides`, with digits enough that each gives the last to within its last digit.
+
+    No digits will do where the computer's own rounding shows. Then the second result is what the
+    printed numbers do give; otherwise it is None.
+    """
+    *workings, result = sides
+    if not all(x.form in _LITERAL for x in subformulas(result)):
+        return list(sides), None
+    # A long result may be more than its operands can bear out, as in float32.
+    for most in range(max(DIGITS, _longest(result)), DIGITS - 1, -1):
+        shown = with_digits(result, lambda x, digits: min(digits, most))  # noqa: B023
+        found = [_enough_digits(side, shown) for side in workings]
+        if all(found):
+            return [*filter(None, found), shown], None
+    closest = [x or _lengthened(side, MOST_DIGITS) for x, side in zip(found, workings, strict=True)]
+    return [*closest, result], evaluate(as_printed(closest[found.index(None)]))
+
+
+def _enough_digits(side: Math, result: Math) -> Math | None:
+    """`side` with the fewest digits that give `result`. One that is not arithmetic stays as it is."""
+    if evaluate(side) is None or not all(np.isfinite(x) for x, _ in numbers_in(side)):
+        return side
+    expected, unit = evaluate(as_printed(result)), evaluate(_last_places(result))
+    assert expected is not None and unit is not None
+    for least in range(1, MOST_DIGITS + 1):
+        longer = _lengthened(side, least)
+        if least > 1 and longer == side:
+            continue
+        worked = evaluate(as_printed(side := longer))
+        if worked is not None and np.all(np.isclose(worked, expected, 0, 0.99 * abs(unit), True)):
+            return side
+    return None
+
+
+def _lengthened(side: Math, least: int) -> Math:
+    def lengthen(x: float, digits: int) -> int:
+        return digits if is_exact(x, digits) else max(digits, min(least, reliable_digits(x)))
+
+    return with_digits(side, lengthen)
+
+
+def _longest(formula: Math) -> int:
+    return max((digits for _, digits in numbers_in(formula)), default=0)
+
+
+def _last_places(result: Math) -> Math:
+    return with_numbers(result, lambda x, digits: (last_place(x, digits), digits))

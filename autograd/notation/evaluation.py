@@ -1,0 +1,93 @@
+"""Work a formula out, as a reader with a calculator would."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from autograd.engine.op import Elementwise
+from autograd.notation.numerals import MOST_DIGITS, Data
+from autograd.notation.tree import Math, bare
+
+
+def evaluate(formula: Math, known: Mapping[Math, Data] = {}) -> Data | None:
+    """The value of `formula`, or None if some part of it has none, such as a name.
+
+    `known` gives values to parts, by their `bare` form. To work from the digits that are printed,
+    and not from full precision, pass `as_printed(formula)`.
+    """
+    try:
+        with np.errstate(all="ignore"):
+            result = np.asarray(_value(formula, known), float)
+    except (LookupError, TypeError, ValueError, ArithmeticError):
+        return None
+    return result if result.ndim else float(result)
+
+
+def _value(x: Math, known: Mapping[Math, Data]) -> Any:
+    if known and (key := bare(x)) in known:
+        return known[key]
+    if x.form in ("number", "constant"):
+        return np.float64(x.parts[0])
+    if x.form == "apply":
+        return _call(*x.parts, known=known)
+    return _ARITHMETIC[x.form](*(_value(part, known) for part in x.parts))
+
+
+def _call(function: Math, brackets: Math, known: Mapping[Math, Data]) -> Any:
+    """An op on each element, which may be a user's own, by the name that it is printed under."""
+    if function.form != "function":
+        raise LookupError(function)
+    (inside,) = brackets.parts
+    parts = inside.parts if inside.form == "commas" else (inside,)
+    arguments = [_value(x, known) for x in parts if x.form != "words"]
+    keywords = (x.parts[0].split("=") for x in parts if x.form == "words")
+    settings = {name: float(setting) for name, setting in keywords}
+    namesakes = (op for op in Elementwise.registry if op.name == function.parts[0])
+    results = [op(*arguments, **settings) for op in namesakes if isinstance(op, Elementwise)]
+    if not all(np.allclose(x, results[0], atol=0, equal_nan=True) for x in results[1:]):
+        raise LookupError(function)
+    return results[0]
+
+
+@partial(np.vectorize, otypes=[float])
+def _add(*terms: float) -> float:
+    """The sum as it comes out on paper, where 0.1 + 0.2 − 0.3 is 0."""
+    largest = max(map(abs, terms))
+    if not 0 < largest < math.inf:
+        return sum(terms)
+    return round(float(sum(terms)), MOST_DIGITS - 1 - math.floor(math.log10(largest)))
+
+
+def _dot(a: Any, b: Any) -> Any:
+    return a @ b if np.ndim(a) and np.ndim(b) else a * b
+
+
+def _from_the_left(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda *parts: reduce(combine, parts)
+
+
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(["=", "+=", "←", "≈", "brackets", "test"], lambda x: 1.0 * x),
+    **dict.fromkeys(["commas", "row", "matrix"], lambda *parts: np.array(parts)),
+    **dict.fromkeys(["dot", "chain"], _from_the_left(_dot)),
+    **dict.fromkeys(["times", "entrywise"], _from_the_left(np.multiply)),
+    **{
+        form: _from_the_left(getattr(np, form))
+        for form in ["less", "less_equal", "greater", "greater_equal", "not_equal"]
+    },
+    **{
+        form: getattr(np, form)
+        for form in ["negative", "square", "sqrt", "abs", "transpose", "divide", "power"]
+    },
+    "add": _add,
+    "subtract": lambda first, *rest: _add(first, *(-x for x in rest)),
+    "floor_divide": np.floor_divide,
+    "remainder": np.remainder,
+    "equals": _from_the_left(np.equal),
+    "cube": lambda x: x**3,
+    "norm": np.linalg.norm,
+    "square brackets": np.atleast_1d,
+}
