@@ -5,7 +5,19 @@ import re
 
 from autograd.notation import latex
 from autograd.notation.numerals import DIGITS, is_exact, number
-from autograd.notation.tree import ATOM, FACTOR, FORMS, LETTERS, LIST, POWER, PRODUCT, SUM, Line, Math, make
+from autograd.notation.tree import (
+    ATOM,
+    FACTOR,
+    FORMS,
+    LETTERS,
+    LIST,
+    POWER,
+    PRODUCT,
+    SUM,
+    Line,
+    Math,
+    make,
+)
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
 
 # Any other name, such as the label x+y, needs brackets. W^[1] is how courses number layers.

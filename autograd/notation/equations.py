@@ -13,7 +13,14 @@ from autograd.notation.numerals import (
     last_place,
     reliable_digits,
 )
-from autograd.notation.tree import Math, as_printed, numbers_in, subformulas, with_digits, with_numbers
+from autograd.notation.tree import (
+    Math,
+    as_printed,
+    numbers_in,
+    subformulas,
+    with_digits,
+    with_numbers,
+)
 
 _LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
 _LITERAL |= {"square brackets", "commas", "matrix", "row"}

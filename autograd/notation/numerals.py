@@ -1,12 +1,14 @@
 """How a number is printed, and what is said of an array that is too large to print."""
 
 import math
+from numbers import Integral
 from typing import Any, SupportsFloat, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd.engine.support.arrays import Shape
+from autograd.errors import DataError
 from autograd.ops import reductions
 
 Array: TypeAlias = NDArray[Any]
@@ -20,6 +22,15 @@ MOST_DIGITS = 15  # beyond these, a float64 holds only rounding error
 _LONGEST_TYPED = {np.float32: 7, np.float64: 12}
 
 
+def check_places(digits: object) -> None:
+    if digits is not None and not (
+        isinstance(digits, Integral) and 1 <= int(digits) <= MOST_DIGITS
+    ):
+        raise DataError(
+            f"digits is how many to show after the point, from 1 to {MOST_DIGITS}; got {digits!r:.40}"
+        )
+
+
 def digits_for(x: float, places: int | None = None) -> int:
     """How many digits a computed number gets. `places` asks for so many after the point."""
     if not x or not math.isfinite(x):
@@ -29,7 +40,9 @@ def digits_for(x: float, places: int | None = None) -> int:
     if whole <= EXACT_DIGITS:
         digits = max(digits, whole)
     if _ends_within(x, EXACT_DIGITS):
-        digits = max(digits, len(f"{abs(x):.{EXACT_DIGITS - 1}e}".partition("e")[0].rstrip("0")) - 1)
+        digits = max(
+            digits, len(f"{abs(x):.{EXACT_DIGITS - 1}e}".partition("e")[0].rstrip("0")) - 1
+        )
     return min(digits, reliable_digits(x))
 
 

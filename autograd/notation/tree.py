@@ -166,18 +166,27 @@ def numbers(x: Data, digits: int = 0) -> Math:
         if ends := integer_range(x):
             return make("words", f"{size} from {' to '.join(ends)}")
         return make("summary", make("words", f"{size} of norm"), numbers(norm(x)))
-    if x.ndim == 1:
-        return make("square brackets", make("commas", *(numbers(entry, digits) for entry in x)))
-    return matrix(x, digits)
+    return entries(x, digits)
 
 
-def matrix(x: Array, digits: int = 0) -> Math:
-    return make("matrix", *(make("row", *(numbers(entry, digits) for entry in row)) for row in x))
+def entries(x: Array, digits: int = 0) -> Math:
+    """An array in full. One with more than two axes is a list of matrices."""
+    if x.ndim == 2:
+        return make("matrix", *(make("row", *(numbers(y, digits) for y in row)) for row in x))
+    part = numbers if x.ndim == 1 else entries
+    return make("square brackets", make("commas", *(part(y, digits) for y in x)))
 
 
-def given(x: Data) -> Math:
-    """Numbers that the user supplied, as they were typed."""
-    return numbers(x, np.size(x) <= MOST_ENTRIES and (typed_digits(x) or GIVEN_DIGITS))
+def given(x: Data, most: int = 0) -> Math:
+    """Numbers that the user supplied, as they were typed. Up to `most` are never summarized."""
+    if np.size(x) > max(most, MOST_ENTRIES):
+        return numbers(x)
+    digits = typed_digits(x) or GIVEN_DIGITS
+    return (
+        entries(np.asarray(x), digits)
+        if np.ndim(x) and 0 < np.size(x) <= most
+        else numbers(x, digits)
+    )
 
 
 def constant(x: Data) -> Math:

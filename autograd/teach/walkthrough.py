@@ -17,11 +17,13 @@ from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, describe
 from autograd.notation.dialects import Text
 from autograd.notation.names import name_for_result
+from autograd.notation.numerals import check_places
 from autograd.notation.variables import Variables, caller_variables
 from autograd.teach.formats import deck, documents, pictures, sheet, tex
 from autograd.teach.pages import stepper
 from autograd.teach.passes import Pass
 from autograd.teach.steps.backward import Backward
+from autograd.teach.steps.digits import true_to_digits
 from autograd.teach.steps.formulas import formula_steps
 from autograd.teach.steps.forward import forward_steps, update_steps
 from autograd.teach.steps.paths import path_steps
@@ -50,6 +52,7 @@ def explain(
     level: str | None = None,
     open: Chosen = None,
     parameters: Chosen = None,
+    digits: int | None = None,
     title: str | None = None,
 ) -> Walkthrough:
     """The forward and backward pass behind `result`, as steps. No gradient is read or changed.
@@ -61,6 +64,7 @@ def explain(
     formulas: whether to end with each gradient as one formula. This needs SymPy.
     paths: a Value, or its name. Each path from it to the result is listed, with their sum.
     level, open, parameters: as for `draw`.
+    digits: how many to show after the point, to check against a book.
     title: the heading of every page, sheet and deck.
 
     >>> x = Value(3.0, label="x")
@@ -68,10 +72,11 @@ def explain(
     ∂L/∂x = 6
     """
     check_choice("mode", mode, MODES)
+    check_places(digits)
     if mode == "forward":
         if lr is not None or paths is not None or formulas:
             raise DataError("lr, paths and formulas need the gradients, which reverse mode gives")
-        walkthrough = _forward_mode(result, wrt, level, open, parameters)
+        walkthrough = _forward_mode(result, wrt, level, open, parameters, digits)
         return walkthrough if title is None else walkthrough.titled(title)
     if isinstance(wrt, Mapping):
         raise DataError('a direction for wrt needs mode="forward"')
@@ -95,9 +100,8 @@ def explain(
     if level is None and open is None and len(backward.tape) <= MOST_UNFOLDED_VALUES:
         level = "op"
     tell = partial(_tell, backward, lr, paths, formulas=formulas, is_narrowed=wrt is not None)
-    story = tell(picture(level=level, open=open))
-    walkthrough = Walkthrough(
-        story, partial(_other_levels, story.graph, backward.tape, picture, tell)
+    walkthrough = _walkthrough(
+        picture(level=level, open=open), backward.tape, picture, tell, digits
     )
     return walkthrough if title is None else walkthrough.titled(title)
 
@@ -110,7 +114,12 @@ def _variables(result: Value) -> Variables:
 
 
 def _forward_mode(
-    result: Value, wrt: Chosen | Direction, level: str | None, open: Chosen, parameters: Chosen
+    result: Value,
+    wrt: Chosen | Direction,
+    level: str | None,
+    open: Chosen,
+    parameters: Chosen,
+    digits: int | None,
 ) -> Walkthrough:
     if not isinstance(result, Value):
         raise DataError(f"explain takes a Value, not {type(result).__name__}")
@@ -119,8 +128,20 @@ def _forward_mode(
     if level is None and open is None and len(tangents.tape) <= MOST_UNFOLDED_VALUES:
         level = "op"
     tell = partial(forward_mode, tangents)
-    story = tell(picture(level=level, open=open))
-    return Walkthrough(story, partial(_other_levels, story.graph, tangents.tape, picture, tell))
+    return _walkthrough(picture(level=level, open=open), tangents.tape, picture, tell, digits)
+
+
+def _walkthrough(
+    first: Picture,
+    tape: Tape[Value],
+    picture: Callable[..., Picture],
+    tell: Callable[[Picture], Story],
+    digits: int | None,
+) -> Walkthrough:
+    def story(graph: Picture) -> Story:
+        return true_to_digits(tell(graph), digits)
+
+    return Walkthrough(story(first), partial(_other_levels, first, tape, picture, story))
 
 
 @np.errstate(all="ignore")

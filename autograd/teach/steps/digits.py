@@ -1,19 +1,19 @@
 """The last pass over every step, which makes each equation true to the digits that it shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from autograd.notation.equations import balanced
 from autograd.notation.numerals import digits_for, is_exact
 from autograd.notation.tree import Line, Math, make, numbers, numbers_in, with_digits
-from autograd.teach.steps.step import Step
+from autograd.teach.steps.step import Step, Story
 
 
-def true_to_digits(steps: Sequence[Step], places: int | None = None) -> Iterator[Step]:
-    """`steps`, with givens as typed wherever they recur, and `places` digits after the point."""
-    facts = (piece for step in steps if step.kind == "given" for piece in step.formula)
+def true_to_digits(story: Story, places: int | None = None) -> Story:
+    """`story`, with givens as typed wherever they recur, and `places` digits after the point."""
+    facts = (piece for step in story.steps if step.kind == "given" for piece in step.formula)
     typed = {abs(x): n for fact in facts for x, n in numbers_in(fact) if is_exact(x, n)}
-    return (_Digits(typed, places).step(step) for step in steps)
+    return replace(story, steps=tuple(_Digits(typed, places).step(step) for step in story.steps))
 
 
 @dataclass

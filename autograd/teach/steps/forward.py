@@ -13,6 +13,8 @@ from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
 from autograd.view.picture import Card
 
+MOST_GIVEN = 64  # inputs, and entries of each: a worksheet is solved from these alone
+
 
 def forward_steps(words: Vocabulary) -> Iterator[Step]:
     leaves = [card for card in words.graph.cards if card.is_leaf]
@@ -21,11 +23,16 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
         *_hidden_operands(words).items(),
     ]
     if known:
-        facts = [make("equals", name, given(data)) for name, data in known]
+        facts = [make("equals", name, given(data, MOST_GIVEN)) for name, data in known]
         ids = tuple(card.id for card in leaves)
         meanings = tuple(_meaning(words, x) for x in words.symbols if x.is_leaf)
         yield Step(
-            "forward", "given", ("Start from the inputs",), listed(facts), meanings, cards=ids
+            "forward",
+            "given",
+            ("Start from the inputs",),
+            listed(facts, MOST_GIVEN),
+            meanings,
+            cards=ids,
         )
     for card in words.graph.cards:
         if not card.is_leaf:
@@ -33,12 +40,13 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
 
 
 def _hidden_operands(words: Vocabulary) -> dict[Math, Data]:
-    """The operands that `wrt` leaves out of the picture. The steps take them as given."""
+    """The operands with a name and no card: small plain arrays, and what `wrt` leaves out."""
     uses = (use for card in words.graph.cards if card.kind == "result" for use in words.uses(card))
+    hidden = ((words.operand(use), use) for use in uses if use not in words.edge_of)
     return {
-        words.operand(use): use.data
-        for use in uses
-        if isinstance(use.operand, Value) and use not in words.edge_of
+        name: use.data
+        for name, use in hidden
+        if isinstance(use.operand, Value) or name.form == "name"
     }
 
 
