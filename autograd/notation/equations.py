@@ -46,7 +46,7 @@ def balanced(sides: Sequence[Math]) -> tuple[list[Math], Data | None]:
 
 
 def _enough_digits(side: Math, result: Math) -> Math | None:
-    """`side` with the fewest digits that give `result`. One that is not arithmetic stays as it is."""
+    """`side` with the fewest digits that give `result`. One with names stays as it is."""
     if evaluate(side) is None or not all(np.isfinite(x) for x, _ in numbers_in(side)):
         return side
     expected, unit = evaluate(as_printed(result)), evaluate(_last_places(result))

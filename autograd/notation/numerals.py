@@ -27,7 +27,7 @@ def check_places(digits: object) -> None:
         isinstance(digits, Integral) and 1 <= int(digits) <= MOST_DIGITS
     ):
         raise DataError(
-            f"digits is how many to show after the point, from 1 to {MOST_DIGITS}; got {digits!r:.40}"
+            f"digits counts decimal places, from 1 to {MOST_DIGITS}; got {digits!r:.40}"
         )
 
 
@@ -91,7 +91,7 @@ def literal(x: SupportsFloat, digits: int = DIGITS, zeros: bool = False) -> str:
 def number(x: SupportsFloat, digits: int | None = None) -> str:
     """`literal`, with the signs that a book uses. A long number that was rounded keeps its zeros.
 
-    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.6, 12.25)], number(0.29103, 4)
+    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.678, 12.25)], number(0.29103, 4)
     (['0.707', '−6.1e−6', '0', '12346', '12.25'], '0.2910')
     """
     x = float(x)

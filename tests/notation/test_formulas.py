@@ -56,7 +56,7 @@ def test_a_literal_is_true_to_its_digits(x, digits):
 
 
 def test_each_dialect_spells_the_same_number():
-    x = numbers(-1.23456e-5, digits=5)
+    x = numbers(-1.2345678e-5, digits=5)
     assert (text(x), Text(most_digits=2).formula(x)) == ("−1.2346e−5", "−1.2e−5")
     assert Latex().formula(x) == r"-1.2346{\times}10^{-5}"
     assert "<mn>1.2346</mn>" in MathML().formula(x)
