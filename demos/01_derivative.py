@@ -71,5 +71,9 @@ def derivative(x):
 
 
 # %%
-with exercise():
+hint = (
+    "A nudge to x moves both factors. The answer so far holds sin(x) still and moves x. What do "
+    "you get if you hold x still and move sin(x)?"
+)
+with exercise(hint):
     check_derivative(lambda x: x * np.sin(x), derivative, 1.0)

@@ -78,5 +78,9 @@ def gradients(a, b):
 
 
 # %%
-with exercise():
+hint = (
+    "Sketch the graph of s = ab + a. Two edges leave a. What is the local derivative on the one "
+    "that goes straight to the sum?"
+)
+with exercise(hint):
     check_derivative(lambda a, b: (a * b + a) ** 2, gradients, 2.0, 3.0)

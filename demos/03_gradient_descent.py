@@ -78,5 +78,9 @@ def slope_in_rate(rate):
 
 
 # %%
-with exercise():
+hint = (
+    "Call the place where the step lands u = w − ηg, in which w and g are fixed. The chain rule "
+    "needs two factors: how E changes with u, and how u changes with η."
+)
+with exercise(hint):
     check_derivative(lambda rate: E(w - rate * g), slope_in_rate, 0.1)

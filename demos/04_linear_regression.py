@@ -14,7 +14,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import Value
+from autograd import Value, explain
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -30,6 +30,28 @@ def J(theta):
 
 
 print(check_derivative(J, lambda theta: X.T @ (X @ theta - y), np.zeros(2)))
+
+# %% [markdown]
+# Where does the Xᵀ come from? Example i has the prediction hᵢ = Σⱼ Xᵢⱼθⱼ, and ∂J/∂hᵢ is its miss,
+# hᵢ − yᵢ. A weight θⱼ reaches J through every prediction, with the factor Xᵢⱼ, and paths add up:
+#
+#     ∂J/∂θⱼ = Σᵢ Xᵢⱼ·(hᵢ − yᵢ)
+#
+# That is *column* j of X times the misses, and so row j of Xᵀ. Follow it on three examples.
+
+
+# %%
+def on_three_examples():
+    X = Value([[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]], requires_grad=False)
+    y, theta = Value([1.0, 3.0, 5.0], requires_grad=False), Value([2.0, 0.5])
+    h = X @ theta
+    J = 0.5 * ((h - y) ** 2).sum()
+    return explain(J, lr=0.1)
+
+
+walkthrough = on_three_examples()
+walkthrough.save("output/04_steps.html")
+walkthrough
 
 # %% [markdown]
 # J is a bowl with one lowest point, and ∇J = 0 can be solved for it: θ = (XᵀX)⁻¹Xᵀy. No later
@@ -70,5 +92,9 @@ def ridge_gradient(theta):
 
 
 # %%
-with exercise():
+hint = (
+    "The gradient of a sum is the sum of the gradients. Write θᵀθ out as θ₀² + θ₁², and "
+    "differentiate the penalty by θ₀ alone."
+)
+with exercise(hint):
     check_derivative(lambda theta: J(theta) + 0.5 * 3 * theta @ theta, ridge_gradient, np.ones(2))

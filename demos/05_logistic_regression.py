@@ -12,7 +12,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from autograd import grad, jacobian, sigmoid
+from autograd import Value, explain, grad, jacobian, sigmoid
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -51,6 +51,23 @@ def log_loss(theta):
 
 assert np.allclose(grad(squared_error)(start), X.T @ ((p - y) * p * (1 - p)))
 assert np.allclose(grad(log_loss)(start), X.T @ (p - y))
+
+# %% [markdown]
+# Watch it cancel for one example whose label is 1, so that J = −log h.
+
+
+# %%
+def on_one_example():
+    theta, x = Value(-1.0), Value(2.0)
+    s = theta * x
+    h = sigmoid(s)
+    J = -np.log(h)
+    return explain(J, wrt=theta)
+
+
+walkthrough = on_one_example()
+walkthrough.save("output/05_steps.html")
+walkthrough
 
 # %%
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
@@ -94,5 +111,9 @@ def weighted_loss(theta):
     return -(cost * (y * np.log(h(theta)) + (1 - y) * np.log(1 - h(theta)))).sum()
 
 
-with exercise():
+hint = (
+    "Start with one example. What does a constant factor in its loss do to its gradient? Then "
+    "find the array that has one entry for each example, before Xᵀ adds them up."
+)
+with exercise(hint):
     check_derivative(weighted_loss, weighted_gradient, np.ones(2))

@@ -76,5 +76,9 @@ def mse_gradient(theta):
 
 
 # %%
-with exercise():
+hint = (
+    "Differentiate (y − θx)² for one example, and keep every factor that the chain rule gives. "
+    "Then ask what a mean over 20 examples does that a sum does not."
+)
+with exercise(hint):
     check_derivative(lambda theta: ((y - X @ theta) ** 2).mean(), mse_gradient, theta)

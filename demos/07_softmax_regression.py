@@ -16,7 +16,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import grad, softmax
+from autograd import Value, explain, grad, softmax
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -46,6 +46,22 @@ theta = np.zeros((3, 3))  # column k is θₖ
 print(check_derivative(J, gradient, theta))
 
 # %% [markdown]
+# Here is where (prediction − truth) comes from, for one example of class 0. Each exponential
+# reaches the loss through the total, and the true class's also reaches it directly.
+
+# %%
+s = Value([2.0, 1.0, 0.1])
+e = np.exp(s)
+total = e.sum()
+L = -np.log(e[0] / total)
+L.backward()
+assert np.allclose(s.grad, softmax(s.data) - [1, 0, 0])
+
+walkthrough = explain(L)
+walkthrough.save("output/07_steps.html")
+walkthrough
+
+# %% [markdown]
 # The probabilities add up to 1, so what one class gains the others lose: the K gradients add up
 # to 0. Two classes tie where their scores are equal, which makes every border a straight line.
 
@@ -73,5 +89,9 @@ def softened_gradient(theta):
 
 
 # %%
-with exercise():
+hint = (
+    "Call u = θ/4. You already have the gradient of J at any point. At which point is it needed "
+    "now, and what is ∂u/∂θ?"
+)
+with exercise(hint):
     check_derivative(lambda theta: J(theta / 4), softened_gradient, theta)

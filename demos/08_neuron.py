@@ -13,7 +13,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 
-from autograd import Value, draw, sigmoid
+from autograd import Value, draw, explain, sigmoid
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -36,6 +36,10 @@ graph
 # %%
 delta = z.data * (1 - z.data)
 assert np.allclose([w1.grad, w2.grad, b.grad], [delta * x1.data, delta * x2.data, delta])
+
+walkthrough = explain(z)
+walkthrough.save("output/08_steps.html")
+walkthrough
 
 # %% [markdown]
 # Over the plane of inputs, a neuron is a ramp. The weights point straight up it, their length sets
@@ -67,5 +71,9 @@ def input_gradient(x, w):
 
 
 # %%
-with exercise():
+hint = (
+    "Write s = w₁x₁ + w₂x₂. If x₁ grows by a little, by how much does s grow? Compare that with "
+    "the last factor of the answer."
+)
+with exercise(hint):
     check_derivative(lambda x, w: sigmoid(w @ x), input_gradient, [2.0, -1.0], [1.0, 3.0], wrt=0)

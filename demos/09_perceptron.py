@@ -15,7 +15,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import Value, relu
+from autograd import Value, explain, relu
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -27,6 +27,22 @@ X = np.column_stack([np.ones(40), points])
 
 sign, criterion = nn.Sign(), nn.PerceptronLoss()
 assert sign(0.0).item() == 1
+
+# %% [markdown]
+# Here is one update, for a point of class 1 whose sum s is negative. It adds a share of x to w.
+
+
+# %%
+def on_one_mistake():
+    w, x, y = Value([1.0, -2.0]), Value([1.0, 1.0], requires_grad=False), 1
+    s = w @ x
+    E = -y * s
+    return explain(E, lr=0.25)
+
+
+walkthrough = on_one_mistake()
+walkthrough.save("output/09_steps.html")
+walkthrough
 
 # %% [markdown]
 # Mind the ≤. At w = 0 every point lies on the border. With < none would count as a mistake, and
@@ -68,5 +84,9 @@ def hinge_gradient(w):
 
 
 # %%
-with exercise():
+hint = (
+    "Sketch max(0, 1 − m) against m = y·wᵀx. For which m does it slope, and how does that slope "
+    "compare with the perceptron's?"
+)
+with exercise(hint):
     check_derivative(lambda w: relu(1 - y * (X @ w)).sum(), hinge_gradient, w.data)

@@ -96,5 +96,9 @@ def slopes(a, b):
 
 
 # %%
-with exercise():
+hint = (
+    "Hold b fixed, as if it were a number like 3. Two of the three terms contain a, and the "
+    "answer so far counts only one."
+)
+with exercise(hint):
     check_derivative(lambda a, b: a + b - 2 * a * b, slopes, 0.0, 1.0)

@@ -100,5 +100,9 @@ def network_slope(x):
 
 
 # %%
-with exercise():
+hint = (
+    "Follow one path, from x to sⱼ = wⱼx + bⱼ to hⱼ to y. It has three edges. Which edge's local "
+    "derivative is not in the answer yet?"
+)
+with exercise(hint):
     check_derivative(lambda x: v @ sigmoid(w * x + b), network_slope, 0.5)

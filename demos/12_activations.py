@@ -69,5 +69,9 @@ def silu_slope(s):
 
 
 # %%
-with exercise():
+hint = (
+    "s enters twice: as a factor, and inside σ. The answer so far holds σ(s) still. Now hold the "
+    "first factor still, and take σ's slope from the table above."
+)
+with exercise(hint):
     check_derivative(nn.SiLU(), silu_slope, 1.0)

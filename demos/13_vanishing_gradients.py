@@ -13,7 +13,7 @@ import numpy as np
 
 import autograd
 import nn
-from autograd import Value, diagnose, draw, grad, sigmoid
+from autograd import Value, diagnose, draw, explain, grad, sigmoid
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -32,6 +32,14 @@ assert x.grad <= 4**-3
 graph = draw(z3)
 graph.save("output/13_graph.svg")
 graph
+
+# %% [markdown]
+# The walkthrough ends with the one path from x, as a product of three slopes.
+
+# %%
+walkthrough = explain(z3, paths=x)
+walkthrough.save("output/13_steps.html")
+walkthrough
 
 # %% [markdown]
 # In a real network the weights multiply in too, but weights large enough to make up for the ¼
@@ -91,5 +99,9 @@ def five_layers(z):
     return z
 
 
-with exercise():
+hint = (
+    "z now reaches the next layer along two paths, through σ and around it. What is the slope of "
+    "the path around it, and how do two paths combine?"
+)
+with exercise(hint):
     check_derivative(five_layers, slope_through_five, 0.0)

@@ -12,11 +12,23 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import Value, sigmoid, tanh
+from autograd import Value, explain, sigmoid, tanh
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
 
+w1, w2, x1, x2 = Value(-1.0), Value(1.0), Value(0.9), Value(0.4)
+s = w1 * x1 + w2 * x2
+E = 0.5 * (s - 0.5) ** 2
+walkthrough = explain(E, wrt=[w1, w2], lr=0.5)
+walkthrough.save("output/14_steps.html")
+walkthrough
+
+# %% [markdown]
+# Both weights went up. Now let descent run, from a start where one weight is too low and the other
+# too high.
+
+# %%
 earlier = np.array([[2.0, -0.3], [-0.3, 2.0]])  # the sums of the layer before, for two examples
 start, goal = np.array([-1.0, 1.0]), np.array([1.0, -1.0])
 
@@ -65,5 +77,9 @@ def centred_gradient(w):
 
 
 # %%
-with exercise():
+hint = (
+    "A weight's gradient is δ times whatever that weight multiplies. Look at the line for delta: "
+    "what does w multiply there?"
+)
+with exercise(hint):
     check_derivative(lambda w: 0.5 * (w @ (x - 0.5) - 1) ** 2, centred_gradient, start)

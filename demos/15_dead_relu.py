@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import Value, diagnose, draw
+from autograd import Value, diagnose, draw, explain
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -27,6 +27,14 @@ assert z.grad == -2 and w.grad == b.grad == 0
 graph = draw(E)
 graph.save("output/15_graph.svg")
 graph
+
+# %% [markdown]
+# Step through it: the error is large, yet the update changes nothing.
+
+# %%
+walkthrough = explain(E, lr=0.1)
+walkthrough.save("output/15_steps.html")
+walkthrough
 
 # %% [markdown]
 # Leaky ReLU and ELU keep a little slope on the left. It is enough to crawl back to life. We start
@@ -75,5 +83,9 @@ def slopes(s, a):
 
 
 # %%
-with exercise():
+hint = (
+    "The case s > 0 is right. In the other case, z is a plain product. What does a product send "
+    "back to each of its factors?"
+)
+with exercise(hint):
     check_derivative(lambda s, a: np.where(s > 0, s, a * s), slopes, -2.0, 0.1)

@@ -69,5 +69,9 @@ def tanh_gradient(w, x):
 
 
 # %%
-with exercise():
+hint = (
+    "Walk back from E to z to s = wx to w, with one factor for each step. Which step has none "
+    "yet? The table in lesson 12 has it."
+)
+with exercise(hint):
     check_derivative(lambda w, x: 0.5 * (np.tanh(w * x) - t) ** 2, tanh_gradient, 0.3, 2, wrt=0)

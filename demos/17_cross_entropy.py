@@ -15,7 +15,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import Value, draw, grad, sigmoid, softmax
+from autograd import Value, draw, explain, grad, sigmoid, softmax
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -33,6 +33,11 @@ assert np.isclose(s.grad, z.data - t)
 graph = draw(E)
 graph.save("output/17_graph.svg")
 graph
+
+# %%
+walkthrough = explain(E)
+walkthrough.save("output/17_steps.html")
+walkthrough
 
 # %% [markdown]
 # A huge factor meets a tiny one, and the gradient comes through whole. Now race the two losses from
@@ -74,5 +79,9 @@ def score_gradient(s):
 
 
 # %%
-with exercise():
+hint = (
+    "Take the logarithm first: log zₖ = sₖ − log Σⱼ exp(sⱼ). Differentiate each of the two terms "
+    "by one score, and use that the targets add up to 1."
+)
+with exercise(hint):
     check_derivative(lambda s: -target @ np.log(softmax(s)), score_gradient, scores[0])

@@ -70,5 +70,9 @@ print(check_property(lambda x: centre(x) ** 2, (4,), order=2, examples=20))
 signed_square = Elementwise("signed_square", lambda s: s * abs(s), lambda z, s: 2 * s)
 
 # %%
-with exercise():
+hint = (
+    "Sketch s·|s| on both sides of 0. Does it rise or fall where s is negative? Write it there "
+    "without the bars, and differentiate that."
+)
+with exercise(hint):
     check_property(signed_square)

@@ -94,5 +94,9 @@ def batch_gradients(W, b):
 
 
 # %%
-with exercise():
+hint = (
+    "The answer so far is the gradient of ½ Σ (z − y)². Write down what MSELoss computes for "
+    "these ten rows. Which two constants differ?"
+)
+with exercise(hint):
     check_derivative(lambda W, b: nn.MSELoss()(x @ W.T + b, y), batch_gradients, [[1, 1]], [0])

@@ -96,7 +96,11 @@ def huber(e):
 
 
 # %%
-with exercise():
+hint = (
+    "np.where(test, a, b) takes each entry from a where the test holds, and from b elsewhere. "
+    "Write each piece of the loss for the whole array, and choose before you sum."
+)
+with exercise(hint):
     reference = nn.HuberLoss(reduction="sum")
     claim = autograd.compile(grad(huber))
     check_derivative(lambda e: reference(e, np.zeros(3)), claim, [-3.0, 0.5, 2.0])

@@ -115,7 +115,11 @@ def pixel_gradient(x):
 
 
 # %%
-with exercise():
+hint = (
+    "Stop halfway: delta @ W2 is the gradient of the hidden layer's outputs. Which of those units "
+    "pass it on? s is there to tell you."
+)
+with exercise(hint):
     net.double()
     pixels = images[0].ravel()
     check_derivative(lambda x: criterion(net(x[None]), labels[:1]), pixel_gradient, pixels)

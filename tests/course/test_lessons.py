@@ -16,13 +16,16 @@ import nn
 
 ROOT = Path(__file__).parents[2]
 DEMOS = ROOT / "demos"
-*LESSONS, FASHION = sorted(DEMOS.glob("[0-9]*.py"))
+LESSONS = sorted(DEMOS.glob("[0-9]*.py"))
+FASHION = DEMOS / "22_fashion_mnist.py"
 SOLUTIONS = dict(
     re.findall(
-        r"## (\d+)\n.*?```python\n(.*?)```", (DEMOS / "solutions.md").read_text("utf-8"), re.S
+        r"## (\w+)\n.*?```python\n(.*?)```", (DEMOS / "solutions.md").read_text("utf-8"), re.S
     )
 )
-each_quick_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+each_quick_lesson = pytest.mark.parametrize(
+    "lesson", [lesson for lesson in LESSONS if lesson != FASHION], ids=lambda path: path.stem
+)
 
 
 @pytest.fixture(autouse=True)
@@ -36,17 +39,26 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def take(lesson, capsys):
-    """Run a lesson cell by cell, then solve its exercise. Gives what the lesson printed."""
+    """Run a lesson cell by cell, then leave its exercise blank, then solve it. Gives its output."""
     cells = [cell.source for cell in jupytext.read(lesson).cells if cell.cell_type == "code"]
     namespace = {"__name__": "__main__"}
     for cell in cells:
         exec(cell, namespace)
     printed = capsys.readouterr().out
     assert re.search(r"^Not yet: .* is wrong at", printed, re.M)
-    assert list(Path("output").glob(f"{lesson.name[:2]}_*"))
+    hint = f"Hint: {namespace['hint']}"
+    assert hint in " ".join(printed.split())
+    number = lesson.name.partition("_")[0]
+    assert list(Path("output").glob(f"{number}_*"))
     assert os.listdir() == ["output"]
 
-    exec(SOLUTIONS[lesson.name[:2].lstrip("0")], namespace)
+    solution = SOLUTIONS[number.lstrip("0")]
+    answer = re.match(r"(?:def )?(\w+)", solution)[1]
+    namespace[answer] = lambda *inputs: None
+    exec(cells[-1], namespace)
+    assert hint in " ".join(capsys.readouterr().out.split())
+
+    exec(solution, namespace)
     exec(cells[-1], namespace)
     assert capsys.readouterr().out == "Solved.\n"
     return printed
@@ -80,9 +92,9 @@ def test_the_index_lists_each_lesson_under_its_title():
     index = (DEMOS / "README.md").read_text("utf-8")
     titles = [
         (jupytext.read(lesson).cells[0].source.splitlines()[0].removeprefix("# "), lesson.name)
-        for lesson in [*LESSONS, FASHION]
+        for lesson in LESSONS
     ]
-    assert re.findall(r"\[(\d+\. .*)\]\((.*?)\)", index) == titles
+    assert re.findall(r"\[(\w+\. .*)\]\((.*?)\)", index) == titles
 
 
 def displayed_by_a_kernel(name):
