@@ -4,7 +4,8 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NoReturn
 
@@ -29,13 +30,18 @@ from autograd.teach.typed import (
 )
 from autograd.teach.typed.meaning import Known
 from autograd.teach.typed.operators import Quantity
+from autograd.teach.walkthrough import FORMATS as DOCUMENTS
 from autograd.teach.walkthrough import KINDS, explain
-from autograd.view import FORMATS, draw
+from autograd.view import FORMATS, LEVELS, draw
+from autograd.view.options import Chosen
+from autograd.view.tangents import MODES, Direction
 
 WRONG, BAD_INPUT = 1, 2
+OF_MODULES = ("neuron", "layer", "model")  # levels that no formula has
 EXAMPLES = """examples:
   gradwalk explain "tanh(w*x + b)" w=-3 x=2 b=6.88
   gradwalk explain "z = w*x + b; L = (z - t)^2" w=2 x=3 b=1 t=5 --lr 0.01 -o page.html
+  gradwalk explain "ln(x1) + x1*x2 - sin(x2)" x1=2 x2=5 --mode forward --wrt x1
   gradwalk draw "sum(relu(W@x))" W=[[1,2],[-3,1]] x=[1,2] -o graph.svg
   gradwalk check "sigmoid(s)" --wrt s --claim "sigmoid(s)*(1-sigmoid(s))"
 """
@@ -58,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `gradwalk explain ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (GradwalkError, OSError) as error:
+    except (GradwalkError, OSError, ModuleNotFoundError) as error:
         print(f"gradwalk: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
     return status
@@ -81,17 +87,29 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
         sub.set_defaults(run=run)
         return sub.add_argument
 
-    wrt = {"metavar": "NAMES", "help": "keep only what lies between these and the result"}
+    def picture_options(option: Callable[..., argparse.Action], formats: Iterable[str]) -> None:
+        option("-o", "--output", metavar="FILE", help=", ".join(formats))
+        option(
+            "--level", choices=[x for x in LEVELS if x not in OF_MODULES], help="how much detail"
+        )
+        option("--mode", choices=MODES, default="reverse", help="gradients, or tangents")
+        option(
+            "--wrt",
+            metavar="NAMES",
+            help="keep only what lies between these and the result; in forward mode, what moves: "
+            "x, an entry x[1], or a direction x=[1,2]",
+        )
+
     option = command(_explain, "print the forward and the backward pass, step by step")
-    option("-o", "--output", metavar="FILE", help=".txt, .md, .tex, .pdf or .html")
+    picture_options(option, DOCUMENTS)
     option("--as", dest="kind", choices=KINDS, help="the kind of document")
-    option("--wrt", **wrt)
+    option("--title", help="the heading")
+    option("--formulas", action="store_true", help="end with each gradient as one formula")
     option("--lr", metavar="RATE", help="add the update, with this learning rate")
     option("--paths", metavar="NAME", help="list the paths from this to the result")
 
     option = command(_draw, "draw the graph, with its values and gradients")
-    option("-o", "--output", metavar="FILE", help=", ".join(FORMATS))
-    option("--wrt", **wrt)
+    picture_options(option, FORMATS)
     option("--theme", choices=("light", "dark"), default="light")
     option("--direction", choices=("LR", "TB"), default="LR", help="left to right, or top down")
 
@@ -108,21 +126,21 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
 
 def _is_formula(argument: str, before: str) -> bool:
     """Whether an argument may start with a minus sign and yet be no option."""
-    if before in ("-o", "--output") or re.fullmatch(r"-h|-o(.*\.[a-z]{2,})?", argument):
+    if before in ("-o", "--output", "--title") or re.fullmatch(r"-h|-o(.*\.[a-z]{2,})?", argument):
         return False
     return before == "--claim" or re.match("-(?!-)", argument) is not None
 
 
-def _run(text: str, values: dict[str, Value]) -> tuple[Formula, Value, Known]:
-    """The formula, its result as one number, and everything that has a name."""
-    formula = read(text, values)
+def _run(options: argparse.Namespace, values: dict[str, Value]) -> tuple[Formula, Value, Known]:
+    """The formula, its result, and everything that has a name. Backprop needs one number."""
+    formula = read(options.formula, values)
     formula.bind(values)
     result, known = formula.run(values)
     if not isinstance(result, Value):
         raise FormulaError("the formula has no variable, so there is nothing to differentiate")
     for name in values.keys() - formula.inputs.keys():
         print(f"gradwalk: {values[name].label} is not in the formula", file=sys.stderr)
-    total = result.sum() if result.shape else result
+    total = result.sum() if result.shape and options.mode == "reverse" else result
     total.label = total.label or name_for_result(known)
     return formula, total, known
 
@@ -133,29 +151,42 @@ def _report(formula: Formula, output: str, is_source: bool = False) -> None:
     print(output, end="")
 
 
+def _variable(name: str, known: Known) -> Value:
+    if not isinstance(value := known.get(key(name)), Value):
+        raise FormulaError(f"the formula has no variable {name.strip()!r:.40}")
+    return value
+
+
 def _chosen(names: str | None, known: Known) -> list[Value] | None:
-    if names is None:
-        return None
-    chosen = []
-    for name in read_names(names) or [names]:
-        if not isinstance(value := known.get(key(name)), Value):
-            raise FormulaError(f"the formula has no variable {name.strip()!r:.40}")
-        chosen.append(value)
-    return chosen
+    return None if names is None else [_variable(x, known) for x in read_names(names) or [names]]
+
+
+def _moving(text: str | None, known: Known) -> Chosen | Direction:
+    """What forward mode follows: x, an entry x[1], or a direction x=[1,2] y=1."""
+    if text and "=" in text:
+        return {_variable(k, known): x for k, x in read_values(text).items()}
+    if text and "[" in text.replace("^[", ""):
+        name, _, index = text.rpartition("[")
+        return f"{_variable(' '.join(read_names(name)), known).label}[{index}"
+    return _chosen(text, known)
 
 
 def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
     rate = None if options.lr is None else read_values(f"lr={options.lr}")["lr"].data
-    formula, result, known = _run(options.formula, values)
+    formula, result, known = _run(options, values)
     paths = _chosen(options.paths, known)
     if paths and len(paths) > 1:
         raise FormulaError(f"--paths takes one name, not {len(paths)}")
     walkthrough = explain(
         result,
         lr=rate,
-        wrt=_chosen(options.wrt, known),
+        mode=options.mode,
+        wrt=(_moving if options.mode == "forward" else _chosen)(options.wrt, known),
+        formulas=options.formulas,
         paths=paths[0] if paths else None,
-        level="op",
+        # With no names to stop at, a long formula would fold into a few steps that say nothing.
+        level=options.level or (None if len(formula.defined) > 1 else "op"),
+        title=options.title,
     )
     if options.output:
         _report(
@@ -170,10 +201,15 @@ def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
 
 
 def _draw(options: argparse.Namespace, values: dict[str, Value]) -> int:
-    formula, result, known = _run(options.formula, values)
-    result.backward()
-    focus = _chosen(options.wrt, known)
-    figure = draw(result, focus=focus, theme=options.theme, direction=options.direction)
+    formula, result, known = _run(options, values)
+    picture = partial(
+        draw, result, level=options.level, theme=options.theme, direction=options.direction
+    )
+    if options.mode == "forward":
+        figure = picture(mode="forward", wrt=_moving(options.wrt, known))
+    else:
+        result.backward()
+        figure = picture(focus=_chosen(options.wrt, known))
     if options.output:
         _report(formula, f"Saved {printable(str(figure.save(options.output)))}\n")
     else:
