@@ -33,7 +33,7 @@ from autograd.teach.typed.operators import Quantity
 from autograd.teach.walkthrough import FORMATS as DOCUMENTS
 from autograd.teach.walkthrough import KINDS, explain
 from autograd.view import FORMATS, LEVELS, draw
-from autograd.view.options import Chosen
+from autograd.view.options import Chosen, check_choice
 from autograd.view.tangents import MODES, Direction
 
 WRONG, BAD_INPUT = 1, 2
@@ -87,11 +87,11 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
         sub.set_defaults(run=run)
         return sub.add_argument
 
+    levels = [level for level in LEVELS if level not in OF_MODULES]
+
     def picture_options(option: Callable[..., argparse.Action], formats: Iterable[str]) -> None:
         option("-o", "--output", metavar="FILE", help=", ".join(formats))
-        option(
-            "--level", choices=[x for x in LEVELS if x not in OF_MODULES], help="how much detail"
-        )
+        option("--level", choices=levels, help="what gets a card, and a step")
         option("--mode", choices=MODES, default="reverse", help="gradients, or tangents")
         option(
             "--wrt",
@@ -101,8 +101,9 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
         )
 
     option = command(_explain, "print the forward and the backward pass, step by step")
-    picture_options(option, DOCUMENTS)
+    picture_options(option, [*DOCUMENTS, ".png for a picture of each step"])
     option("--as", dest="kind", choices=KINDS, help="the kind of document")
+    option("--digits", type=int, metavar="N", help="how many to show after the point")
     option("--title", help="the heading")
     option("--formulas", action="store_true", help="end with each gradient as one formula")
     option("--lr", metavar="RATE", help="add the update, with this learning rate")
@@ -126,7 +127,9 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
 
 def _is_formula(argument: str, before: str) -> bool:
     """Whether an argument may start with a minus sign and yet be no option."""
-    if before in ("-o", "--output", "--title") or re.fullmatch(r"-h|-o(.*\.[a-z]{2,})?", argument):
+    if before in ("-o", "--output", "--title", "--digits") or re.fullmatch(
+        r"-h|-o(.*\.[a-z]{2,})?", argument
+    ):
         return False
     return before == "--claim" or re.match("-(?!-)", argument) is not None
 
@@ -186,9 +189,14 @@ def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
         paths=paths[0] if paths else None,
         # With no names to stop at, a long formula would fold into a few steps that say nothing.
         level=options.level or (None if len(formula.defined) > 1 else "op"),
+        digits=options.digits,
         title=options.title,
     )
-    if options.output:
+    if options.output and options.output.lower().endswith(".png"):
+        check_choice("--as, for pictures,", options.kind or "slides", ["slides"])
+        first, *_, last = walkthrough.save_steps(options.output)
+        _report(formula, printable(f"Saved {first} to {last}") + "\n")
+    elif options.output:
         _report(
             formula, f"Saved {printable(str(walkthrough.save(options.output, options.kind)))}\n"
         )

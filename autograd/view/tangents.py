@@ -126,6 +126,25 @@ def _zeros(like: Value) -> Data:
     return np.zeros(like.shape, like.dtype) if like.shape else 0.0
 
 
+def probe_like(x: Value, seed: int = 0) -> Data:
+    """Numbers with nothing special about them, which tell a rule from a coincidence."""
+    probe: Data = np.random.default_rng(seed).normal(size=x.shape).astype(x.dtype)[()]
+    return probe
+
+
+def _transposed(use: Use, tangent: Data) -> Data | None:
+    """The JVP by backprop through the VJP, unless that is a user's and needs plain arrays."""
+    try:
+        (part,) = vjp(use.contribution, _zeros(use.result))[1](tangent)
+    except Exception:
+        return None
+    # A rule that takes the numbers out of a Value loses the graph. Then g·(J·v) ≠ (Jᵀ·g)·v.
+    g = probe_like(use.result)
+    left, right = g * part, use.contribution(g) * tangent
+    is_lost = abs(np.sum(left) - np.sum(right)) > 1e-4 * np.sum(np.abs(right))
+    return None if is_lost else np.asarray(part)
+
+
 def pushed(use: Use, tangent: Data) -> Data:
     """The Jacobian-vector product, or JVP: what an operand's tangent adds to its result's."""
     result, zeros = use.result, _zeros(use.result)
@@ -134,12 +153,8 @@ def pushed(use: Use, tangent: Data) -> Data:
     if isinstance(op, Elementwise):  # its Jacobian is diagonal: its own transpose
         part: Data = zeros + run_vjp(op, use.position, tangent, out, record.saved, record.settings)
         return part
-    if result.size > 1:
-        try:
-            (part,) = vjp(use.contribution, zeros)[1](tangent)
-            return part
-        except Exception:  # a user's rule may run on plain arrays only
-            pass
+    if result.size > 1 and (transposed := _transposed(use, tangent)) is not None:
+        return transposed
     rows = np.zeros(result.shape, result.dtype)
     for index in np.ndindex(result.shape):
         one = np.zeros_like(rows)

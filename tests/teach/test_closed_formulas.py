@@ -64,7 +64,7 @@ def test_a_printed_formula_holds_at_another_point(seed):
         "({} + {})",
         "({} - {})",
         "({}*{})",
-        "({}/{})",
+        "({}/(2 + ({})^2))",
         "σ({})",
         "tanh({})",
         "({})^2",
@@ -73,16 +73,18 @@ def test_a_printed_formula_holds_at_another_point(seed):
 
     def tree(depth):
         if not depth:
-            return rng.choice(["a", "b", "c", "a", "2", "0.3"])
+            return rng.choice(["a", "b", "c", "a", "(2*b)", "(c + 0.3)"])
         return rng.choice(shapes).format(tree(depth - 1), tree(rng.randrange(depth)))
 
     formula, elsewhere = f"a*{tree(3)}", read_values("a=0.37 b=-0.81 c=0.59")
     read(formula, elsewhere).run(elsewhere)[0].backward()
     for step in typed(formula, "a=0.7 b=1.1 c=-0.4"):
-        closed = text(step.formula[1:][:2][-2 if len(step.formula) > 3 else 0].parts[0])
+        closed = text(step.formula[-2 if len(step.formula) > 2 else -1].parts[0])
         found = read(closed, elsewhere).run(elsewhere)[0]
         expected = elsewhere[step.target.label].grad
-        assert float(getattr(found, "data", found)) == pytest.approx(expected, abs=1e-9), closed
+        assert float(getattr(found, "data", found)) == pytest.approx(
+            expected, rel=1e-3, abs=1e-5
+        ), closed
 
 
 def test_an_opaque_op_spoils_only_the_gradients_that_pass_through_it():

@@ -25,6 +25,31 @@ def test_explain_prints_the_walkthrough(run):
     assert "w ← w − η·∂L/∂w" in out
 
 
+BAYDIN = ["ln(x1) + x1*x2 - sin(x2)", "x1=2", "x2=5"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "printed"),
+    [
+        ([*BAYDIN, "--mode", "forward"], "∂L/∂x1 = 5.5"),
+        ([*BAYDIN, "--mode", "forward", "--wrt", "x₂", "--digits", "3"], "∂L/∂x2 = 1.716"),
+        ([*BAYDIN, "--mode", "forward", "--wrt", "x1=2, x2=0"], "∂L/∂s = 11"),
+        (["x^2", "x=[1,3]", "--mode", "forward", "--wrt", "x[1]"], "∂L/∂x[1] = [0, 6]"),
+        ([*BAYDIN, "--formulas"], "∂L/∂x2 = x1 − cos(x2)"),
+        ([*BAYDIN, "--title", "Homework 2"], "\nHomework 2\n"),
+    ],
+)
+def test_options_reach_the_walkthrough(run, arguments, printed):
+    status, out, err = run("explain", *arguments)
+    assert (status, err) == (0, "")
+    assert printed in out
+
+
+def test_a_picture_for_each_step(run, tmp_path):
+    assert run("explain", "x^2", "x=3", "-o", str(tmp_path / "step.png"))[0] == 0
+    assert (tmp_path / "step-1.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_values_may_be_typed_loosely(run):
     assert run("explain", NEURON[0], "w", "=", "−3,", "x=4/2;", "b = 6.88") == run(
         "explain", *NEURON
@@ -47,6 +72,8 @@ def test_named_intermediates_matrices_and_a_leading_minus(run):
         ("explain", "a.html", [], "<math"),
         ("explain", "a.md", ["--as", "worksheet"], r"\underline"),
         ("explain", "a.tex", ["--as", "slides"], "beamer"),
+        ("explain", "b.html", ["--as", "worksheet", "--title", "Quiz"], "Quiz"),
+        ("draw", "b.svg", ["--mode", "forward", "--wrt", "x"], "∂/∂x −1.5"),
         ("draw", "a.svg", ["--theme", "dark"], "∂ −1.5"),
     ],
 )
@@ -212,6 +239,9 @@ def test_check_finds_the_mistake_in_the_logistic_loss(run):
         (["check", "x"], "--claim"),
         (["check", "w*x + b", "--claim", "∇L = [x, w, 1]"], "order of ∇L"),
         (["check", "x*y", "--claim", "∇f = [y, x, 1]"], "one entry for each"),
+        (["explain", "x*y", "x=1", "y=2", "--mode", "forward", "--wrt", "x,y"], "one input"),
+        (["explain", "x", "x=1", "--mode", "forward", "--lr", "1"], "reverse mode"),
+        (["explain", "x", "x=1", "--digits", "-1"], "digits"),
         (["solve"], "solve"),
         (["explain", "x", "x=[ 1. -2.]"], "ambiguous"),
         (["explain", "x*y", "x=1", "y=2", "--paths", "x,y"], "one name"),

@@ -10,9 +10,9 @@ from autograd.engine.backprop import Tape, backpropagate
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.algebra import Algebra, Term, widened
+from autograd.notation.algebra import Algebra, Call, Term, widened
 from autograd.notation.symbolic import ONE, NamedInput, Unwritable, written
-from autograd.notation.tree import Line, Math
+from autograd.notation.tree import FORMS, Line, Math, make, subformulas
 from autograd.teach.passes import Pass
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
@@ -55,6 +55,17 @@ def _step(words: Vocabulary, backward: Pass, x: Value, sides: list[Math], *notes
     return Step("formulas", "formula", TITLE, formula, notes, gradient, x, cards=(card,))
 
 
+def _with_sigma(formula: Math) -> Math:
+    """σ for sigmoid, which a formula may repeat many times, unless a variable is called σ."""
+
+    def short(x: Math) -> Math:
+        if x == make("function", "sigmoid"):
+            return make("function", "σ")
+        return x._replace(parts=tuple(map(short, x.parts))) if x.form in FORMS else x
+
+    return formula if make("name", "σ") in subformulas(formula) else short(formula)
+
+
 class _Formulas:
     def __init__(self, words: Vocabulary, backward: Pass, ran: Recording, inputs: set[Value]):
         self.backward, self.algebra = backward, Algebra()
@@ -78,7 +89,8 @@ class _Formulas:
             self.tape[value] = replace(record, saved=operands, out=out)
             term = self.algebra.term(out)
             is_named = words.graph.names.given(value) and value in words.graph.card_of
-            if is_named and (term.args or isinstance(self.algebra.meanings.get(term), tuple)):
+            is_call = isinstance(self.algebra.meanings.get(term), Call)
+            if is_named and (is_call or (term.args and value is not backward.result)):
                 self.names.setdefault(term, NamedInput(record.out, words.name(value)))
 
     def of(self, x: Value) -> list[Math]:
@@ -101,7 +113,7 @@ class _Formulas:
         found = formula.example if isinstance(formula, Expr) else formula
         if not self._agrees(found, self.backward.gradients[x]):
             raise NoFormula("at these numbers, it would not give the gradient that backprop found")
-        return written(widened(formula, x.shape))
+        return _with_sigma(written(widened(formula, x.shape)))
 
     def _agrees(self, found: Data, gradient: Data) -> bool:
         """Where terms cancel, the error is as large as the rounding of the largest of them."""

@@ -19,8 +19,8 @@ from autograd.teach.steps.forward import forward_steps
 from autograd.teach.steps.step import Step, Story
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
 from autograd.view.picture import Card, Edge, Picture
-from autograd.view.tangents import Tangents, pushed
-from autograd.view.uses import Use
+from autograd.view.tangents import Tangents, probe_like, pushed
+from autograd.view.uses import Use, tracked_uses
 
 DOT = "\u0307"
 _ONE_LETTER = re.compile(r"([^\W\d_])([0-9₀-₉]*|_\w+|\[\d+\])")  # x, w1, h_t or x[0]
@@ -52,8 +52,10 @@ class _Table:
         yield self._cost()
 
     def dotted(self, name: Math) -> Math:
-        """ẋ for x. A longer name has no place for a dot, so its derivative is written out."""
-        if name.form == "name" and (parts := _ONE_LETTER.fullmatch(name.parts[0])):
+        """ẋ for x, and (W·x)˙ for W·x. A word has no place for a dot, so it gets ∂net/∂x."""
+        if name.form != "name":
+            return make("dotted", name)
+        if parts := _ONE_LETTER.fullmatch(name.parts[0]):
             return make("name", parts[1] + DOT + parts[2])
         return make("partial", name, self.variable)
 
@@ -80,7 +82,7 @@ class _Table:
         words = self.words
         edges = [x for x in words.edges_into[card.id] if words.cards[x.source].grad is not None]
         if card.kind == "result":
-            terms = self._of_operation(card, [use for edge in edges for use in edge.uses])
+            terms = self._of_operation(card, {use for edge in edges for use in edge.uses})
         else:
             terms = [self._through_fold(card, edge) for edge in edges]
         sides = [_sum([rule for rule, _ in terms]).inked("local").ask()] if terms else []
@@ -103,14 +105,12 @@ class _Table:
             edges=tuple(edge.id for edge in edges),
         )
 
-    def _of_operation(self, card: Card, uses: list[Use]) -> list[Term]:
-        uses = [use for use in self.words.uses(card) if use in uses and self._moves(use)]
+    def _of_operation(self, card: Card, shown: set[Use]) -> list[Term]:
+        tracked = tracked_uses(card.values)
+        uses = [use for use in self.words.uses(card) if use in shown and use in tracked]
         if len(uses) > 1 and len(card.values) == 1 and (whole := self._linear(uses)):
             return [(whole, None)]
         return list(map(self._term, uses))
-
-    def _moves(self, use: Use) -> bool:
-        return use.position in use.record.tracked
 
     def _operand(self, use: Use) -> NamedInput:
         """The tangent of an operand."""
@@ -146,7 +146,7 @@ class _Table:
         if isinstance(record.op, Elementwise):
             return None
         for sign in (1, -1):  # a maximum may pass for linear in one direction
-            probes = {use.position: sign * _probe(use) for use in uses}
+            probes = {use.position: sign * probe_like(use.operand, use.position) for use in uses}
             operands = [probes.get(i, x) for i, x in enumerate(record.saved)]
             try:
                 out = record.op.forward(*operands, **record.settings)
@@ -216,15 +216,10 @@ def _sum(terms: Sequence[Math]) -> Math:
     return reduce(plus, whole.parts) if terms[1:] else whole
 
 
-def _probe(use: Use) -> Data:
-    """A tangent with nothing special about it, which tells a rule from a coincidence."""
-    probe = np.random.default_rng(use.position).normal(size=shape_of(use.data))
-    return probe.astype(use.operand.dtype)[()]
-
-
 def _is_symmetric(use: Use) -> bool:
     """Whether the VJP is also the JVP."""
-    return _agree(use.contribution(_probe(use)), pushed(use, _probe(use)))
+    probe = probe_like(use.operand)
+    return _agree(use.contribution(probe), pushed(use, probe))
 
 
 def _agree(a: Data, b: Data) -> bool:
