@@ -10,7 +10,6 @@ from functools import reduce
 import numpy as np
 
 from autograd.engine.op import Elementwise
-from autograd.engine.support.arrays import shape_of
 from autograd.notation import Data
 from autograd.notation.operations import product_form, recorded
 from autograd.notation.symbolic import ONE, ZERO, NamedInput, Unwritable, simplified, written
