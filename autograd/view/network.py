@@ -1,0 +1,201 @@
+"""The network level: the named level, with neurons for its cards and their places in layers."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from autograd import ops
+from autograd.engine.value import Value
+from autograd.notation import Data, number
+from autograd.notation.names import Names
+from autograd.notation.numerals import CONSTANT_DIGITS
+from autograd.view.neurons import Neuron, NoNetwork, layers_in
+from autograd.view.picture import Card, Picture, Unit, Wiring
+from autograd.view.recording import Recording, record_of
+from autograd.view.unrolling import Origin, unrolled
+from autograd.view.uses import Use, uses_in
+
+MOST_NUMBERS = 3000  # in the whole graph, which bounds the work of looking for a network
+MOST_WEIGHTS, MOST_WEIGHTS_BY_DEFAULT = 200, 40
+WEIGHT_NAME = re.compile(r"[wWθ]|theta")
+
+
+class Network:
+    """The neurons behind a result, in a graph of single numbers. Raises NoNetwork if it has none."""
+
+    def __init__(self, recording: Recording, names: Names, parameters: Collection[Value]) -> None:
+        values = recording.values
+        if len(values) > MOST_NUMBERS or sum(value.size for value in values) > MOST_NUMBERS:
+            raise NoNetwork(f"it holds more than {MOST_NUMBERS:,} numbers")
+        self.original, self._names, self._parameters = recording, names, parameters
+        self.recording, self.origins = recording, dict[Value, Origin]()
+        self._unroll({})
+        if inputs := self._plain_inputs():
+            self._unroll(inputs)
+        self.root = self.recording.values[-1]
+        self.neurons = [neuron for layer in self.layers for neuron in layer]
+        self.weights = [wire.weight for neuron in self.neurons for wire in neuron.wires]
+        widest = sorted(self.layers[0], key=lambda neuron: -len(neuron.wires))
+        self.inputs = list(dict.fromkeys(w.input.operand for n in widest for w in n.wires))
+        biases = {neuron.bias for neuron in self.neurons}
+        if biases & {*self.weights, *self.inputs} or {*self.weights} & {*self.inputs}:
+            raise NoNetwork("one Value has two of the roles of input, weight and bias")
+        if len(self.weights) > MOST_WEIGHTS:
+            raise NoNetwork(f"it has {len(self.weights)} weights, and {MOST_WEIGHTS} fit")
+        before, after = recording.data(values[-1]), self.recording.data(self.root)
+        if not np.allclose(np.ravel(before), np.ravel(after), 1e-3, 1e-5, equal_nan=True):
+            raise NoNetwork("it overflows when it is worked out entry by entry")
+
+    def _unroll(self, inputs: dict[Use, Value]) -> None:
+        root, origins = unrolled(self.recording, inputs)
+        self.origins |= {new: self.origins.get(old[0], old) for new, old in origins.items()}
+        self.recording = Recording.of(root)
+        self.layers = layers_in(self.recording.values, self._likeness)
+
+    def _plain_inputs(self) -> dict[Use, Value]:
+        """A Value for each plain number that goes in. Neurons share those that are equal."""
+        shared: dict[tuple[str, int], Value] = {}
+        inputs = {}
+        for neuron in self.layers[0]:
+            seen: list[str] = []
+            for _, use in neuron.wires:
+                if not isinstance(use.operand, Value):
+                    seen.append(key := repr(float(use.data)))
+                    leaf = Value(float(use.data), requires_grad=False)
+                    inputs[use] = shared.setdefault((key, seen.count(key)), leaf)
+        return inputs
+
+    def origin(self, value: Value) -> Origin:
+        return self.origins.get(value, (value, ()))
+
+    def _likeness(self, leaf: Value) -> int:
+        leaf = self.origin(leaf)[0]
+        is_called_so = WEIGHT_NAME.match(self._names.given(leaf) or "")
+        return (leaf in self._parameters) + bool(is_called_so) + 2 * (leaf in self._names.paths)
+
+    def _is_named(self, value: Value) -> bool:
+        return bool(self._names.chosen(self.origin(value)[0]))
+
+    def kind(self, leaf: Value) -> str:
+        is_parameter = self.origin(leaf)[0] in self._parameters and leaf not in self.inputs
+        return "parameter" if is_parameter or leaf in self.weights else "input"
+
+    def gradient(self, of: Callable[[Value], Data | None], value: Value) -> Data | None:
+        whole, index = self.origin(value)
+        if value is self.root and value.shape:
+            whole = self.original.values[-1]
+        grad = of(whole)
+        return None if grad is None else np.asarray(grad)[index]
+
+    def shown(self) -> set[Value]:
+        """The results that get a card: neurons, named sums, and what is named on to the loss."""
+        outputs = {neuron.output for neuron in self.neurons}
+        inside = {*outputs, *(neuron.total for neuron in self.neurons)}
+        for value in reversed(self.recording.values):
+            if value in inside:
+                inside.update(value.inputs)
+        inside -= {neuron.total for neuron in self.neurons}
+        named = (x for x in self.recording.values if x.op and x not in inside and self._is_named(x))
+        return {*outputs, *named}
+
+    def is_best(self) -> bool:
+        """Whether to draw this unasked. A formula, or a lesson in matrices, is left as written."""
+        if len(self.weights) > MOST_WEIGHTS_BY_DEFAULT:
+            return False
+        if all(self.origin(weight)[0] in self._names.paths for weight in self.weights):
+            leaves = {x for x in self.recording.values if self.origin(x)[0] in self._names.paths}
+            return leaves <= {*self.weights, *(neuron.bias for neuron in self.neurons)}
+        named = {x for x in self.recording.values if x.op and self._is_named(x)}
+        return (
+            not any(self.origin(weight)[0].shape for weight in self.weights)
+            and len(self.neurons) < len(self.weights) > len(self.inputs)
+            and max(map(len, self.layers)) > 1
+            and named <= self.shown()
+        )
+
+    def names(self) -> dict[Value, str]:
+        """The user's names, with an index for an entry, and x₁, h₁, o₁ where there are none."""
+        stems = dict.fromkeys(self.inputs, "x") | dict.fromkeys(self.weights, "w")
+        for layer in self.layers:
+            for neuron in layer:
+                stems[neuron.output] = "o" if layer is self.layers[-1] else "h"
+                if isinstance(neuron.bias, Value):
+                    stems[neuron.bias] = "b"
+        leaves = (x for x in self.recording.values if x.op is None)
+        stems |= {x: "c" if self.kind(x) == "parameter" else "t" for x in leaves if x not in stems}
+        shown, names = self.shown(), {}
+        for value in dict.fromkeys([*stems, *filter(shown.__contains__, self.recording.values)]):
+            whole, index = self.origin(value)
+            if self._names.given(whole):
+                place = f"[{','.join(map(str, index))}]" if whole.size > 1 else ""
+                names[value] = self._names[whole] + place
+            else:
+                names[value] = self._names.symbol(stems[value], subscript=True)
+        return names
+
+    def picture(self, named: Picture) -> Picture:
+        """`named`, which has a card for each Value that is `shown`, with its wiring."""
+        ids = {card.outputs[0]: card.id for card in named.cards}
+        columns = [[Unit(ids[x]) for x in self.inputs]]
+        for layer in self.layers:
+            columns.append([_unit(neuron, ids) for neuron in sorted(layer, key=self._order)])
+        columns += _loss_columns(named, columns)
+        cards = {card.id: card for card in named.cards}
+        wiring = Wiring(tuple(map(tuple, columns)), cards, self.origins)
+        return replace(named, level="network", note="", wiring=wiring)
+
+    def _order(self, neuron: Neuron) -> tuple[tuple[int, ...], list[str]]:
+        """By the row of the weights in their matrix, else by name, with 2 before 10."""
+        weight, index = self.origin(neuron.wires[0].weight)
+        name = self._names.paths.get(weight) or self._names.given(self.origin(neuron.output)[0])
+        return index, [part.zfill(9) for part in re.split(r"(\d+)", name or "")]
+
+
+def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:
+    wires, bias, total, output, activation = neuron
+    return Unit(
+        ids[output],
+        tuple((ids[wire.input.operand], ids[wire.weight]) for wire in wires),
+        before=(ids[bias],) if isinstance(bias, Value) else (),
+        after=(ids[total],) if total in ids and total is not output else (),
+        activation=activation,
+        total=float(record_of(total).out),
+        note=f"bias {number(bias, CONSTANT_DIGITS)}" if isinstance(bias, float) else "",
+    )
+
+
+def _loss_columns(graph: Picture, layers: list[list[Unit]]) -> Iterator[list[Unit]]:
+    """The cards after the last layer, each with the targets that it is the first to read."""
+    units = [unit for layer in layers for unit in layer]
+    placed = {id for u in units for id in (u.id, *u.before, *u.after, *(w for _, w in u.wires))}
+    outputs = {card.outputs[0] for card in graph.cards if card.id in {u.id for u in layers[-1]}}
+    leaves = {card.id for card in graph.cards if card.is_leaf}
+    depths: dict[str, int] = {}
+    columns: dict[int, list[Unit]] = defaultdict(list)
+    for card in graph.cards:
+        if card.id not in placed and not card.is_leaf:
+            sources = [edge.source for edge in graph.edges if edge.target == card.id]
+            targets = [id for id in dict.fromkeys(sources) if id in leaves - placed]
+            placed.update(targets)
+            depths[card.id] = 1 + max(depths.get(id, 0) for id in sources)
+            unit = Unit(card.id, after=tuple(targets), note=_plain_targets(card, outputs))
+            columns[depths[card.id]].append(unit)
+    yield from columns.values()
+
+
+def _plain_targets(card: Card, outputs: Collection[Value]) -> str:
+    """The plain numbers that a loss takes the outputs' distance from."""
+    errors = [
+        x
+        for x in card.values
+        if x.op is ops.subtract and len(x.inputs) == 1 and x.inputs[0] in outputs
+        if sum(x.inputs[0] in user.inputs for user in card.values) == 1  # not the 1 − p of a log
+    ]
+    uses = (use for error in errors for use in uses_in(error))
+    targets = [number(u.data, CONSTANT_DIGITS) for u in uses if not isinstance(u.operand, Value)]
+    return f"target{'s' * (len(targets) > 1)} {', '.join(targets)}" if targets else ""
