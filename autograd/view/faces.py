@@ -21,6 +21,7 @@ from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
 SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
 LONGEST_HEADING = 12  # characters; past it, the operation goes under the name
 LONGEST_LINE = 15  # past it, a list of names or a sum is broken
+LONGEST_FORMULA = 24  # and a formula of many terms
 MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
 NOT_COMPUTED = "?"
 LINE_HEIGHT = 1.25 * FONT_SIZE
@@ -73,11 +74,23 @@ def _heading(card: Card, name: str, operation: str, flat: bool) -> list[str]:
     if len(f"{name} = {operation}") <= LONGEST_HEADING * (2 if flat else 1):
         return [f"{name} = {operation}"]
     # A long operation breaks before a sign, and only where no name could be cut in two.
+    if len(operation) > LONGEST_FORMULA and len(lines := _by_terms(f"= {operation}")) > 1:
+        return [name, *lines]
     terms = f"= {operation}".split(" ")
     if len(operation) > LONGEST_LINE and len(terms) == 4 and len(terms[2]) == 1:
         return [name, " ".join(terms[:2]), " ".join(terms[2:])]
     is_word = re.fullmatch(r"[\w. ]+", operation)
     return [name, operation if is_word else f"= {operation}"]
+
+
+def _by_terms(formula: str) -> list[str]:
+    lines: list[str] = []
+    for term in re.split(r" (?=[+−] )", formula):
+        if lines and len(f"{lines[-1]} {term}") <= LONGEST_FORMULA:
+            lines[-1] += f" {term}"
+        else:
+            lines.append(term)
+    return lines
 
 
 def _gradient(card: Card, grad: float | None) -> Span:
@@ -132,7 +145,10 @@ def line(row: list[Span], write: Callable[[Span], str], space: str) -> str:
 
 
 def edge_label(edge: Edge) -> str:
-    return "" if edge.local is None else f"×{number(edge.local)}"
+    """× 2 or × (−1): without its brackets, the second would read as x − 1."""
+    if edge.local is None:
+        return ""
+    return f"× ({number(edge.local)})" if edge.local < 0 else f"× {number(edge.local)}"
 
 
 def is_dashed(edge: Edge) -> bool:
@@ -161,8 +177,8 @@ def text_width(span: Span) -> float:
     return ems * FONT_SIZE * (1.1 if span.role == "name" else 1)
 
 
-def _card_size(card: Card, flat: bool) -> tuple[float, float]:
-    blocks = face(card, flat)
+def size(blocks: list[Block]) -> tuple[float, float]:
+    """The width and the height of a card with this text."""
     widths = [
         sum(max(map(text_width, column)) for column in zip(*block, strict=True))
         + COLUMN_GAP * (len(block[0]) - 1)
@@ -194,12 +210,12 @@ def _fit(graph: Picture, direction: str, flat: bool) -> Fit:
     lengths: dict[float, float] = defaultdict(float)
     breadths: dict[float, float] = defaultdict(float)
 
-    def place(at: float, size: tuple[float, float]) -> None:
-        lengths[at] = max(lengths[at], size[along])
-        breadths[at] += size[across] + CARD_GAP
+    def place(at: float, extent: tuple[float, float]) -> None:
+        lengths[at] = max(lengths[at], extent[along])
+        breadths[at] += extent[across] + CARD_GAP
 
     for card in graph.cards:
-        place(rank[card.id], _card_size(card, flat))
+        place(rank[card.id], size(face(card, flat)))
     for edge in graph.edges:
         if label := edge_label(edge):
             place(rank[edge.target] + 0.5, (text_width(Span("local", label)), LINE_HEIGHT))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.notation.names import Names
 from autograd.view.uses import Use
@@ -50,6 +51,48 @@ class Edge:
     weight: float | None = None  # in a diagram: the number that colours this connection
 
 
+class Unit(NamedTuple):
+    """A circle of a network, and the cards around it, by their ids."""
+
+    id: str
+    wires: tuple[tuple[str, str], ...] = ()  # for each input of a neuron: its unit, and its weight
+    before: tuple[str, ...] = ()  # a neuron's bias
+    after: tuple[str, ...] = ()  # a neuron's weighted sum if it has a name, or a loss's targets
+    activation: str = ""
+    total: float = 0.0  # the weighted sum
+    note: str = ""  # a bias or targets that are plain numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """How the cards of a picture make a network."""
+
+    columns: tuple[tuple[Unit, ...], ...]  # the inputs, the layers, then the loss
+    cards: Mapping[str, Card]  # with all their numbers, even in a picture that hides some
+    origins: Mapping[Value, tuple[Value, Shape]]  # for a copy of an entry: its Value and index
+
+    @cached_property
+    def units(self) -> dict[str, Unit]:
+        return {unit.id: unit for column in self.columns for unit in column}
+
+    @cached_property
+    def unit_of(self) -> dict[str, str]:
+        """The unit in which an edge into each card ends."""
+        return {id: unit.id for unit in self.units.values() for id in (unit.id, *unit.after)}
+
+    @cached_property
+    def weights(self) -> dict[tuple[str, str], str]:
+        """The weight between two units."""
+        return {(x, unit.id): weight for unit in self.units.values() for x, weight in unit.wires}
+
+    def is_implied(self, edge: Edge) -> bool:
+        """Whether an edge needs no line: a weight's lies on its wire, and a far one would cross."""
+        unit = self.units[self.unit_of[edge.target]]
+        if edge.source in self.units:
+            return not unit.wires and self.cards[edge.source].is_leaf
+        return edge.source not in (*unit.before, *unit.after[:1])
+
+
 @dataclass(frozen=True, eq=False)
 class Picture:
     cards: tuple[Card, ...]  # in forward order
@@ -58,6 +101,7 @@ class Picture:
     note: str  # what was folded or left out
     names: Names
     levels: Sequence[str] = ()  # those at which this graph looks different
+    wiring: Wiring | None = None  # at the network level
 
     @property
     def is_diagram(self) -> bool:

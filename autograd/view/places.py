@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from autograd.notation import number
+from autograd.notation.words import SUBSCRIPTS
 from autograd.view import faces
 from autograd.view.faces import LINE_HEIGHT, Block, Span
 from autograd.view.picture import Card, Edge, Picture, Unit, Wiring
@@ -24,7 +26,7 @@ class Spot(NamedTuple):
     id: str  # of the card
     kind: str  # that of the card, or "caption" for bare text
     text: list[Block]
-    size: complex  # points and sizes are complex numbers: x + yj, with y downward
+    size: complex = 0j  # points and sizes are complex numbers: x + yj, with y downward
     centre: complex = 0j
     is_round: bool = False
 
@@ -43,13 +45,26 @@ class Arrow(NamedTuple):
     is_implied: bool  # it goes without saying, and shows only during its own step
 
 
-def arranged(graph: Picture, direction: str) -> tuple[list[Spot], list[Arrow]]:
+def arranged(graph: Picture, direction: str) -> tuple[dict[str, Spot], list[Arrow]]:
+    """The spots, each under a name of its own, and an arrow for each edge."""
     assert graph.wiring is not None
     # The places follow the whole picture, so that they stay put when numbers are hidden.
     places = list(_Layout(graph.wiring, graph.wiring.cards, direction).spots())
     texts = _Layout(graph.wiring, {card.id: card for card in graph.cards}, direction).spots()
     spots = [spot._replace(text=now.text) for spot, now in zip(places, texts, strict=True)]
-    return spots, list(_arrows(graph, graph.wiring, spots))
+    named: dict[str, Spot] = {}
+    for spot in spots:
+        named[f"{spot.id}_{len(named)}" if spot.id in named else spot.id] = spot
+    return named, list(_arrows(graph, graph.wiring, spots))
+
+
+def beside(start: complex, end: complex, label: str) -> complex:
+    """The centre of a label that is just clear of the middle of a line."""
+    way = end - start
+    normal = way / abs(way) * 1j
+    normal *= 1 if way.real * way.imag < 0 else -1  # so that lines which meet have theirs outside
+    width, height = faces.size([[[Span("local", label)]]])
+    return (start + end) / 2 + normal * (abs(normal.real) * width + abs(normal.imag) * height) / 2
 
 
 def captions(unit: Unit, card: Card) -> list[Span]:
@@ -61,8 +76,9 @@ def captions(unit: Unit, card: Card) -> list[Span]:
 
 class _Layout:
     def __init__(self, wiring: Wiring, cards: Mapping[str, Card], direction: str) -> None:
-        self.wiring, self.cards, self.is_upright = wiring, cards, direction == "TB"
-        sizes = [_diameter(_circle_text(cards[unit.id])) for unit in wiring.units.values()]
+        self.wiring, self.is_upright = wiring, direction == "TB"
+        self.cards = {id: replace(x, name=_lowered(x.name), detail="") for id, x in cards.items()}
+        sizes = [_diameter(_circle_text(self.cards[unit.id])) for unit in wiring.units.values()]
         self.diameter = max([SMALLEST_CIRCLE, *(x for x in sizes if x <= LARGEST_CIRCLE)])
 
     def _turned(self, point: complex) -> complex:
@@ -72,9 +88,9 @@ class _Layout:
     def _box(self, id: str, flat: bool) -> Spot:
         card = self.cards[id]
         if card.kind == "result" and not card.outputs[0].shape:  # the name, but not the formula
-            text = faces.face(replace(card, kind="input", detail=""), flat)
+            text = faces.face(replace(card, kind="input"), flat)
         else:
-            text = faces.face(replace(card, detail=""), flat)
+            text = faces.face(card, flat)
         return Spot(id, card.kind, text, complex(*faces.size(text)) + GAP)
 
     def _cluster(self, unit: Unit) -> list[Spot]:
@@ -119,7 +135,8 @@ class _Layout:
                 pair = [spot for unit in (*columns[n - 1], *column) for spot in clusters[unit.id]]
                 room = self._largest(pair).real
                 wire = (fans[n - 1] + 1) * ((room + label.real) / 2 + ARROW)
-                along += max(wire if wired[n - 1] else 0, room + SHORTEST_WIRE)
+                steepest = pitch * (len(columns[n - 1]) + len(column) - 2) / 2
+                along += max(wire * wired[n - 1], room + SHORTEST_WIRE, steepest)
             for row, unit in enumerate(column):
                 place = complex(along, (row - (len(column) - 1) / 2) * pitch)
                 centres[unit.id] = centre = self._turned(place)
@@ -144,8 +161,13 @@ class _Layout:
         return max(ends) - min(ends)
 
 
+def _lowered(name: str) -> str:
+    """w₅ for w5, as in the formulas."""
+    return name.translate(SUBSCRIPTS) if re.fullmatch(r"[^\W\d_]\d+", name) else name
+
+
 def _circle_text(card: Card) -> list[Block]:
-    return faces.face(replace(card, kind="result", operation="", detail=""))
+    return faces.face(replace(card, kind="result", operation=""))
 
 
 def _diameter(text: list[Block]) -> float:

@@ -97,4 +97,4 @@ THEMES = {
 # What tells the kinds apart without colour.
 SQUARE_CORNERS = frozenset({"input"})
 BORDER_WIDTHS = {"parameter": 1.6, "input": 1.0, "result": 1.0, "folded": 2.2, "neuron": 1.3}
-NEURON_SIZE = 24
+NEURON_SIZE, ARROWHEAD = 24, 10  # points

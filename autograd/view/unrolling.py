@@ -127,6 +127,9 @@ FORMULAS: dict[str, Callable[..., Any]] = {
 LOSSES: dict[str, Callable[..., Array]] = {  # before their reduction
     "mse_loss": lambda z, t: _each(lambda z, t: (z - t) ** 2, z, t),
     "squared_error": lambda z, t: _each(lambda z, t: 0.5 * (z - t) ** 2, z, t),
+    "cross_entropy": lambda z, y: (
+        -np.take_along_axis(_log_softmax(z, (-1,)), y.astype(int)[..., None], -1)
+    ),
 }
 MOVES = ("reshape", "transpose", "broadcast_to", "getitem", "stack", "concatenate")
 

@@ -4,7 +4,7 @@ import html
 from collections import Counter
 from typing import Any
 
-from autograd.view import faces, style
+from autograd.view import faces, places, style
 from autograd.view.faces import Block, Span
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.style import Theme
@@ -15,7 +15,6 @@ INCH = 72
 def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
     import graphviz
 
-    fit = faces.best_fit(graph, direction)
     font = {"fontname": style.FONTS, "fontsize": str(style.FONT_SIZE)}
     dot = graphviz.Digraph(
         "gradwalk",
@@ -30,6 +29,10 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
         node_attr={"shape": "box", "margin": "0.09,0.05", "width": "0", "height": "0", **font},
         edge_attr={"color": theme.edge, "arrowsize": "0.65", "penwidth": "1.2", **font},
     )
+    if graph.wiring:
+        _add_network(dot, graph, theme, direction)
+        return dot
+    fit = faces.best_fit(graph, direction)
     if graph.is_diagram:
         dot.graph_attr.update(layout="neato", inputscale=str(INCH), outputorder="edgesfirst")
     if graph.note:
@@ -40,10 +43,10 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
     unordered = {edge.target for edge in graph.edges if fans[edge.source] > 1}
     for card in graph.cards:
         ordering = "in" if card.kind in ("result", "folded") and card.id not in unordered else None
-        label = _label(faces.face(card, fit.flat), theme)
-        dot.node(
-            card.id, label, id=card.id, ordering=ordering, **_card_style(card, theme, direction)
-        )
+        text, attributes = faces.face(card, fit.flat), _card_style(card, theme, direction)
+        if not graph.is_diagram:  # room for a viewer's font, which may be wider than Graphviz's
+            attributes["width"] = f"{(faces.size(text)[0] - faces.PADDING[0] / 2) / INCH:.2f}"
+        dot.node(card.id, _label(text, theme), id=card.id, ordering=ordering, **attributes)
     spine = _spine(graph)
     for edge in graph.edges:
         span, margin = Span("local", faces.edge_label(edge)), 3 if direction == "TB" else 0
@@ -57,6 +60,36 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
             **_edge_style(edge, graph, theme),
         )
     return dot
+
+
+def _add_network(dot: Any, graph: Picture, theme: Theme, direction: str) -> None:
+    """Every place is given, so Graphviz only draws: that is its layout "nop2"."""
+
+    def point(z: complex) -> str:
+        return f"{z.real:.1f},{0 - z.imag:.1f}"
+
+    dot.graph_attr.update(layout="nop2", outputorder="edgesfirst", pad="0.15")
+    spots, arrows = places.arranged(graph, direction)
+    for name, spot in spots.items():
+        attributes = _shape(spot.kind, theme)
+        if spot.is_round:
+            attributes.update(shape="circle", style="filled")
+        elif spot.kind == "caption":
+            attributes["shape"] = "none"  # unlike "plain", it keeps its size
+        width, height = (f"{x / INCH:.3f}" for x in (spot.size.real, spot.size.imag))
+        attributes.update(width=width, height=height, fixedsize="true", margin="0")
+        dot.node(name, _label(spot.text, theme), id=spot.id, pos=point(spot.centre), **attributes)
+    for edge, start, end, label, is_implied in arrows:
+        way = (end - start) / abs(end - start)
+        neck, tip = end - style.ARROWHEAD * way, end - way
+        attributes = {"pos": " ".join(["e," + point(tip), *map(point, (start, start, neck, neck))])}
+        attributes |= _dashes(edge)
+        if is_implied:
+            attributes |= {"class": "implied", "color": f"{theme.edge}00"}
+        if label:
+            attributes["label"] = _label([[[Span("local", label)]]], theme)
+            attributes["lp"] = point(places.beside(start, end, label))
+        dot.edge(edge.source, edge.target, id=edge.id, arrowsize="0.8", **attributes)
 
 
 def _spine(graph: Picture) -> set[Edge]:
@@ -75,26 +108,34 @@ def _spine(graph: Picture) -> set[Edge]:
 
 
 def _card_style(card: Card, theme: Theme, direction: str) -> dict[str, str]:
-    attributes = {"class": card.kind}
+    attributes = _shape(card.kind, theme)
     if card.position:
         along, across = card.position
         x, y = (along, -across) if direction == "LR" else (across, -along)
         attributes["pos"] = f"{x + 0.0:g},{y + 0.0:g}!"
-    if card.kind == "caption":
-        return {**attributes, "shape": "plain"}
     if card.kind == "neuron":
         attributes.update(shape="circle", width=f"{style.NEURON_SIZE / INCH:.3f}", fixedsize="true")
+    return attributes
+
+
+def _shape(kind: str, theme: Theme) -> dict[str, str]:
+    if kind == "caption":
+        return {"class": kind, "shape": "plain"}
     return {
-        **attributes,
-        "style": "filled" if card.kind in style.SQUARE_CORNERS else "filled,rounded",
-        "fillcolor": theme.fills[card.kind],
-        "color": theme.borders[card.kind],
-        "penwidth": f"{style.BORDER_WIDTHS[card.kind]:g}",
+        "class": kind,
+        "style": "filled" if kind in style.SQUARE_CORNERS else "filled,rounded",
+        "fillcolor": theme.fills[kind],
+        "color": theme.borders[kind],
+        "penwidth": f"{style.BORDER_WIDTHS[kind]:g}",
     }
 
 
+def _dashes(edge: Edge) -> dict[str, str]:
+    return {"style": "dashed", "class": "zero"} if faces.is_dashed(edge) else {}
+
+
 def _edge_style(edge: Edge, graph: Picture, theme: Theme) -> dict[str, str]:
-    attributes = {"style": "dashed", "class": "zero"} if faces.is_dashed(edge) else {}
+    attributes = _dashes(edge)
     if graph.is_diagram:
         colour, width = theme.connection(graph.strength(edge))
         attributes.update(color=colour, penwidth=f"{width:g}", arrowhead="none")

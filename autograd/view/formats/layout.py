@@ -13,7 +13,7 @@ MOST_CARDS, MOST_EDGES = 1000, 2000
 TIMEOUT = 60  # seconds
 WAY_OUT = (
     "leave `level` unset or choose a coarser one, narrow the picture with `focus`, "
-    "or save it as .dot, .mmd or .json, which need no layout"
+    "or save it as .dot or .json, which need no layout"
 )
 
 # The graph's own `layout` attribute, if it has one, overrides "dot".

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 
 from autograd.notation import norm
-from autograd.view.picture import Card, Edge, Picture
+from autograd.view.picture import Card, Edge, Picture, Unit
 
 VERSION = 1
 MOST_ENTRIES = 1000
 
 
 def dumps(graph: Picture) -> str:
-    about = {"format": "gradwalk", "version": VERSION, "level": graph.level, "note": graph.note}
+    about: dict[str, object] = {"format": "gradwalk", "version": VERSION}
+    about |= {"level": graph.level, "note": graph.note}
+    if graph.wiring:
+        about["layers"] = [list(map(_unit, column)) for column in graph.wiring.columns]
     document = {
         "directed": True,
         "multigraph": True,
@@ -45,6 +48,18 @@ def _node(card: Card) -> dict[str, object]:
         "requires_grad": card.tracked,
         "value": _numbers(card.data),
         "grad": _numbers(card.grad),
+    }
+
+
+def _unit(unit: Unit) -> dict[str, object]:
+    if not unit.wires:
+        return {"id": unit.id}
+    return {
+        "id": unit.id,
+        "weights": dict(unit.wires),
+        "bias": next(iter(unit.before), None),
+        "sum": _numbers(unit.total),
+        "activation": unit.activation or None,
     }
 
 

@@ -29,14 +29,28 @@ def annotated(drawn: bytes, theme: Theme, description: str) -> str:
                 child.set("class", {"graph": "background", "edge": edge_part}.get(kind, "box"))
         if kind == "node":
             _centre_lines(group)
+        elif "implied" in group.get("class", ""):
+            group.set("opacity", "0")
+    _join_parts(root[0])
     root.attrib.update({"xmlns": NAMESPACE, "role": "img", "aria-label": description})
     return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def _join_parts(picture: ElementTree.Element) -> None:
+    """One group for each card, though it may be drawn in parts, as a neuron and its caption are."""
+    cards: dict[str, ElementTree.Element] = {}
+    for group in picture.findall("g"):
+        id = group.get("data-id", "")
+        if (first := cards.setdefault(id, group)) is not group and id:
+            first.extend(group)
+            picture.remove(group)
 
 
 def _centre_lines(card: ElementTree.Element) -> None:
     """Graphviz pins text by its left end, which is off centre in any font but the one it had."""
     outline = " ".join(shape.get("d") or shape.get("points", "") for shape in card)
-    if xs := [float(x) for x in re.findall(r"(-?[\d.]+),", outline)]:
+    centres = [float(shape.attrib["cx"]) for shape in card.iter("ellipse")]
+    if xs := centres or [float(x) for x in re.findall(r"(-?[\d.]+),", outline)]:
         pieces = Counter(text.get("y") for text in card.iter("text"))
         for text in card.iter("text"):
             if pieces[text.get("y")] == 1:

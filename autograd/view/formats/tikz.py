@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from autograd.notation import latex
-from autograd.view import faces, style
+from autograd.view import faces, places, style
 from autograd.view.faces import Block, Span
 from autograd.view.formats.layout import Layout, LayoutError, Point
-from autograd.view.picture import Picture
+from autograd.view.picture import Edge, Picture
 from autograd.view.style import Theme
 
 LARGEST_DIMENSION = 16000  # points: TeX's own limit
@@ -18,19 +18,28 @@ def picture(
     """A tikzpicture that needs no TikZ library. `styles` adds options to cards and edges by id."""
     if max(max(centre) for centre in layout.centres.values()) > LARGEST_DIMENSION:
         raise LayoutError("the picture is larger than TeX can measure: choose a coarser level")
-    lines = list(_edges(graph, theme, layout, styles))
-    flat = faces.best_fit(graph, direction).flat
-    for card in graph.cards:
-        width, height = layout.sizes[card.id]
+    if graph.wiring:
+        spots, arrows = places.arranged(graph, direction)
+        labels = {x.edge: x.label for x in arrows if not x.is_implied or x.edge.id in styles}
+    else:
+        flat = faces.best_fit(graph, direction).flat
+        spots = {x.id: places.Spot(x.id, x.kind, faces.face(x, flat)) for x in graph.cards}
+        labels = {edge: faces.edge_label(edge) for edge in graph.edges}
+    lines = list(_edges(graph, labels, theme, layout, styles))
+    for name, spot in spots.items():
+        width, height = layout.sizes[name]
         options = _options(
-            f"gw {card.kind}",
+            f"gw {spot.kind}",
+            "circle" if spot.is_round else None,
             f"minimum width={width:.1f}bp, minimum height={height:.1f}bp",
-            styles.get(card.id),
+            styles.get(spot.id) if spot.kind != "caption" else None,
         )
-        place = _point(layout.centres[card.id])
-        lines.append(
-            rf"  \node{options} ({card.id}) at {place} {{{_text(faces.face(card, flat))}}};"
-        )
+        place = _point(layout.centres[name])
+        if spot.is_round:  # TikZ would widen a circle to hold the corners of its text
+            lines.append(rf"  \node{options} ({name}) at {place} {{}};")
+            lines.append(rf"  \node at {place} {{{_text(spot.text)}}};")
+        else:
+            lines.append(rf"  \node{options} ({name}) at {place} {{{_text(spot.text)}}};")
     if graph.note:
         note = _text([[[Span("note", text)]] for text in faces.note_lines(graph, layout.width)])
         lines.append(rf"  \node[below=6bp] at (current bounding box.south) {{{note}}};")
@@ -73,9 +82,13 @@ def _opening(graph: Picture, theme: Theme) -> Iterator[str]:
 
 
 def _edges(
-    graph: Picture, theme: Theme, layout: Layout, styles: Mapping[str, str]
+    graph: Picture,
+    labels: Mapping[Edge, str],
+    theme: Theme,
+    layout: Layout,
+    styles: Mapping[str, str],
 ) -> Iterator[str]:
-    for edge in graph.edges:
+    for edge, label in labels.items():
         dashed = "dashed" if faces.is_dashed(edge) else None
         if graph.is_diagram:
             colour, width = theme.connection(graph.strength(edge))
@@ -89,7 +102,7 @@ def _edges(
         path = start + "".join(f" .. controls {a} and {b} .. {end}" for a, b, end in segments)
         if edge.id in layout.tips:
             path += f" -- {_point(layout.tips[edge.id])}"
-        if label := faces.edge_label(edge):
+        if label:
             path += f" node at {_point(layout.centres[edge.id])} {{{_span(Span('local', label))}}}"
         yield rf"  \draw{_options('gw edge', '->', dashed, styles.get(edge.id))} {path};"
 
