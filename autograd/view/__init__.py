@@ -4,6 +4,7 @@ from functools import partial
 
 from autograd.engine.value import Value
 from autograd.errors import DataError
+from autograd.notation.numerals import check_places
 from autograd.notation.variables import ModuleLike, caller_variables, is_module
 from autograd.view.builder import picture_of
 from autograd.view.diagram import diagram
@@ -41,6 +42,7 @@ def draw(
     parameters: Chosen = None,
     mode: str = "reverse",
     wrt: Chosen | Direction = None,
+    digits: int | None = None,
     color: str | None = None,
     neurons: int | None = None,
     theme: str = "light",
@@ -49,17 +51,19 @@ def draw(
     """A picture of the graph behind a Value, or the textbook diagram of a model.
 
     For a Value:
-        level: "op", "neuron", "layer" or "model". By default, the finest that fits a slide.
+        level: "op", "named", "network", "neuron", "layer" or "model". See docs/drawing.md.
         open: modules, or their paths, whose insides to show.
         focus: Values, or their names. Only the paths from them to the result are shown.
         parameters: the leaves to colour as parameters, if the guess is wrong.
         mode, wrt: "forward" shows tangents in place of gradients, as for `explain`.
+        digits: how many decimal places to show.
     For a model:
         color: what the connections show, "weight" (the default) or "gradient".
         neurons: the most to show in one layer, 8 by default.
     For both, `theme` is "light" or "dark", and `direction` is "LR" or "TB" (top to bottom).
     """
     check_choice("direction", direction, DIRECTIONS)
+    check_places(digits)
     check_choice("mode", mode, MODES)
     if mode == "reverse" and wrt is not None:
         raise DataError('wrt is for mode="forward"; to show only some paths, use focus')
@@ -71,13 +75,14 @@ def draw(
         else:
             picture = partial(picture_of, subject)
         graph = picture(level=level, open=open, focus=focus, parameters=parameters)
+        graph = graph.with_digits(digits)
     elif is_module(subject):
         if (
-            any(option is not None for option in (level, open, focus, parameters))
+            any(option is not None for option in (level, open, focus, parameters, digits))
             or mode != "reverse"
         ):
             raise DataError(
-                "mode, level, open, focus and parameters are for a result: draw(model(x))"
+                "mode, level, open, focus, digits and parameters are for a result: draw(model(x))"
             )
         graph = diagram(subject, color or "weight", 8 if neurons is None else neurons, direction)
     else:

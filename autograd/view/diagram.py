@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -101,14 +101,26 @@ def _layers(model: ModuleLike) -> list[_Layer]:
     return layers
 
 
-def _parts(module: Any, is_in_sequence: bool = False) -> Iterator[tuple[Any, bool]]:
-    is_sequence = any(sort.__name__ == "Sequential" for sort in type(module).__mro__)
-    children = list(module if is_sequence else module.children() if is_module(module) else ())
-    if all(is_module(child) and is_neuron(child) for child in children):
-        yield module, is_in_sequence
-    else:
-        for child in children:
-            yield from _parts(child, is_sequence)
+def _parts(model: ModuleLike) -> Iterator[tuple[Any, bool]]:
+    """The smallest parts in order, each with whether a Sequential holds it."""
+    done: set[int] = set()
+    for _, module in model.named_modules():
+        if id(module) in done or not (_is_sequence(module) or _is_smallest(module)):
+            continue
+        done.update(id(part) for _, part in module.named_modules())
+        if not _is_sequence(module):
+            yield module, False
+            continue
+        for step in module:  # unlike `named_modules`, this has functions, and a layer used twice
+            yield from [(step, True)] if _is_smallest(step) else _parts(step)
+
+
+def _is_sequence(module: object) -> TypeGuard[Iterable[Any]]:
+    return any(sort.__name__ == "Sequential" for sort in type(module).__mro__)
+
+
+def _is_smallest(part: object) -> bool:
+    return not is_module(part) or (not _is_sequence(part) and all(map(is_neuron, part.children())))
 
 
 def _dense(module: Any) -> _Layer | None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.notation import dimensions, norm, number, printable
-from autograd.notation.numerals import Array, integer_range
+from autograd.notation.numerals import Array, integer_range, on_card, typed_digits
 from autograd.notation.words import clipped
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.recording import INLINE_ENTRIES
@@ -56,7 +56,7 @@ def face(card: Card, flat: bool = False) -> list[Block]:
         if len(card.outputs) == 1:
             heading.append([Span("note", dimensions(card.data.shape))])
         return [[row] for row in heading] + _tensor(card)
-    value = Span("value", _known(card.data))
+    value = _value(card, card.data)
     grad = [_gradient(card, card.grad)] if card.tracked else []
     if card.kind in ("result", "folded"):
         return [[row] for row in (*heading, [value], grad) if row]
@@ -94,11 +94,16 @@ def _by_terms(formula: str) -> list[str]:
 
 
 def _gradient(card: Card, grad: float | None) -> Span:
-    return Span("grad", f"{card.mark} {_known(grad)}")
+    return Span("grad", f"{card.mark} {known(grad, card.digits)}")
 
 
-def _known(x: float | None) -> str:
-    return NOT_COMPUTED if x is None else number(x)
+def _value(card: Card, x: float | None) -> Span:
+    is_given = x is not None and card.is_leaf
+    return Span("value", known(x, card.digits, typed_digits(card.data) if is_given else 0))
+
+
+def known(x: float | None, digits: int | None, typed: int = 0) -> str:
+    return NOT_COMPUTED if x is None else on_card(x, digits, typed)
 
 
 def _tensor(card: Card) -> list[Block]:
@@ -113,12 +118,14 @@ def _tensor(card: Card) -> list[Block]:
         if grad is not None:
             lines.append(Span("grad", f"‖{card.mark}‖ {number(norm(grad))}"))
         return [[[span]] for span in lines] + pending
-    rows = [[Span("value", number(x)) for x in row] for row in data.reshape(-1, columns)]
+    rows = [[_value(card, x) for x in row] for row in data.reshape(-1, columns)]
     if grad is None:
         return [rows, *pending]
     if columns == 1:
         return [[[*row, _gradient(card, g)] for row, g in zip(rows, grad.flat, strict=True)]]
-    grads = [[Span("grad", number(x)) for x in row] for row in grad.reshape(-1, columns)]
+    grads = [
+        [Span("grad", known(x, card.digits)) for x in row] for row in grad.reshape(-1, columns)
+    ]
     marks = [Span("grad", card.mark if i == len(rows) else "") for i in range(2 * len(rows))]
     return [[[mark, *row] for mark, row in zip(marks, rows + grads, strict=True)]]
 
@@ -148,7 +155,8 @@ def edge_label(edge: Edge) -> str:
     """× 2 or × (−1): without its brackets, the second would read as x − 1."""
     if edge.local is None:
         return ""
-    return f"× ({number(edge.local)})" if edge.local < 0 else f"× {number(edge.local)}"
+    factor = on_card(edge.local, edge.digits)
+    return f"× ({factor})" if edge.local < 0 else f"× {factor}"
 
 
 def is_dashed(edge: Edge) -> bool:

@@ -11,9 +11,9 @@ import numpy as np
 
 from autograd import ops
 from autograd.engine.value import Value
-from autograd.notation import Data, number
+from autograd.notation import Data
 from autograd.notation.names import Names
-from autograd.notation.numerals import CONSTANT_DIGITS
+from autograd.notation.numerals import on_card, typed_digits
 from autograd.view.neurons import Neuron, NoNetwork, layers_in
 from autograd.view.picture import Card, Picture, Unit, Wiring
 from autograd.view.recording import Recording, record_of
@@ -26,7 +26,7 @@ WEIGHT_NAME = re.compile(r"[wWθ]|theta")
 
 
 class Network:
-    """The neurons behind a result, in a graph of single numbers. Raises NoNetwork if it has none."""
+    """The neurons behind a result, in a graph of single numbers. NoNetwork if it has none."""
 
     def __init__(self, recording: Recording, names: Names, parameters: Collection[Value]) -> None:
         values = recording.values
@@ -165,8 +165,12 @@ def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:
         after=(ids[total],) if total in ids and total is not output else (),
         activation=activation,
         total=float(record_of(total).out),
-        note=f"bias {number(bias, CONSTANT_DIGITS)}" if isinstance(bias, float) else "",
+        note=f"bias {_as_typed(bias)}" if isinstance(bias, float) else "",
     )
+
+
+def _as_typed(x: float) -> str:
+    return on_card(x, typed=typed_digits(x))
 
 
 def _loss_columns(graph: Picture, layers: list[list[Unit]]) -> Iterator[list[Unit]]:
@@ -197,5 +201,5 @@ def _plain_targets(card: Card, outputs: Collection[Value]) -> str:
         if sum(x.inputs[0] in user.inputs for user in card.values) == 1  # not the 1 − p of a log
     ]
     uses = (use for error in errors for use in uses_in(error))
-    targets = [number(u.data, CONSTANT_DIGITS) for u in uses if not isinstance(u.operand, Value)]
+    targets = [_as_typed(u.data) for u in uses if not isinstance(u.operand, Value)]
     return f"target{'s' * (len(targets) > 1)} {', '.join(targets)}" if targets else ""

@@ -84,8 +84,9 @@ class _Finder:
                 continue
             if found := self._product(value) or self._sum(value):
                 self.sums[value], self.behind[value] = found, value
-            elif len(totals := {self.behind.get(x) for x in value.inputs}) == 1:
-                if (total := totals.pop()) is not None:
+            elif all(x in self.behind for x in value.inputs):
+                total, *others = {self.behind[x] for x in value.inputs}
+                if not others:
                     self.behind[value] = total
 
     def _product(self, value: Value) -> Sum | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ class Card:
     tracked: bool = False  # whether it can have a gradient at all
     position: tuple[float, float] | None = None  # in a diagram: along the layers, and across
     mark: str = "∂"  # what stands before `grad`. Forward mode puts a tangent there, marked ∂/∂x
+    digits: int | None = None  # decimal places, if the user chose them
 
     @property
     def value(self) -> Value | None:
@@ -49,6 +50,7 @@ class Edge:
     uses: tuple[Use, ...] = ()
     local: float | None = None  # the derivative of target by source, where one number gives it
     weight: float | None = None  # in a diagram: the number that colours this connection
+    digits: int | None = None  # as on a card
 
 
 class Unit(NamedTuple):
@@ -124,6 +126,13 @@ class Picture:
     def largest_weight(self) -> float:
         weights = [abs(edge.weight) for edge in self.edges if edge.weight is not None]
         return max(filter(math.isfinite, weights), default=0.0)
+
+    def with_digits(self, digits: int | None) -> Picture:
+        """The same picture, with its numbers to so many decimal places."""
+        cards = tuple(replace(card, digits=digits) for card in self.cards)
+        edges = tuple(replace(edge, digits=digits) for edge in self.edges)
+        wiring = self.wiring and replace(self.wiring, cards={card.id: card for card in cards})
+        return replace(self, cards=cards, edges=edges, wiring=wiring)
 
     def strength(self, edge: Edge) -> float:
         """A connection's weight on a scale from −1 to 1."""

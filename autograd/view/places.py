@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from autograd.notation import number
 from autograd.notation.words import SUBSCRIPTS
 from autograd.view import faces
 from autograd.view.faces import LINE_HEIGHT, Block, Span
@@ -69,7 +69,7 @@ def beside(start: complex, end: complex, label: str) -> complex:
 
 def captions(unit: Unit, card: Card) -> list[Span]:
     """What is written beside a neuron: the activation of its sum, and numbers with no card."""
-    total = faces.NOT_COMPUTED if card.data is None else number(unit.total, 4)
+    total = faces.known(None if card.data is None else unit.total, card.digits)
     activation = Span("value", f"{unit.activation}({total})" if unit.activation else "")
     return [span for span in (activation, Span("note", unit.note)) if span.text]
 
@@ -123,7 +123,7 @@ class _Layout:
 
         # A weight stands 1/(n + 1) of the way along its wire, from the end where n wires meet.
         # There the wires of a full layer are evenly spaced, and none has crossed another yet.
-        fans = [min(len(a), len(b)) for a, b in zip(columns, columns[1:], strict=False)]
+        fans = [min(len(a), len(b)) for a, b in pairwise(columns)]
         wired = [any(unit.wires for unit in column) for column in columns[1:]]
         most = max(n for n, is_wired in zip(fans, wired, strict=True) if is_wired)
         pitch = max(self._breadth(list(clusters.values())) + 3 * GAP, (most + 1) * label.imag)

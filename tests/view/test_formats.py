@@ -74,7 +74,7 @@ def test_svg_parts_can_be_addressed(neuron):
     parts = [(part.get("class"), part.text) for part in groups[figure.graph.cards[-1].id]]
     assert parts == [("box", None), ("name", "o = tanh(n)"), ("value", "0.707"), ("grad", "∂ 1")]
     parts = [(part.get("class"), part.text) for part in groups[figure.graph.edges[-1].id]]
-    assert parts == [("line", None), ("head", None), ("local", "×0.5")]
+    assert parts == [("line", None), ("head", None), ("local", "× 0.5")]
 
 
 def test_restyling_the_digraph_shows_in_the_picture(neuron):
@@ -203,10 +203,10 @@ def test_past_the_limit_only_formats_without_a_layout_are_saved(tmp_path):
     for extension in FORMATS:
         path = tmp_path / f"graph{extension}"
         path.write_text("old")
-        if extension in (".dot", ".gv", ".mmd", ".mermaid", ".json"):
+        if extension in (".dot", ".gv", ".json"):
             assert figure.save(path).read_bytes() != b"old"
         else:
-            with pytest.raises(LayoutError, match=r"1,002 cards.*limit of 1,000.*level"):
+            with pytest.raises(LayoutError, match=r"(limit of 1,000|at most 500 edges).*level"):
                 figure.save(path)
             assert path.read_text() == "old"
 
