@@ -246,3 +246,36 @@ def test_json_holds_any_label_and_can_sit_in_a_script():
     assert json.loads(text.encode())["nodes"][0]["name"] == label
     assert "<!--" not in text
     assert "</" not in text
+
+
+def test_a_negative_factor_does_not_read_as_a_subtraction():
+    figure = draw(1 - Value(2.0), level="op")
+    assert all("× (−1)" in text for text in (figure.svg(), figure.mermaid()))
+
+
+def test_mermaid_refuses_what_it_would_not_render():
+    assert draw(nn.Linear(20, 25), neurons=25).mermaid().count(" --- ") == 500
+    with pytest.raises(LayoutError, match=r"at most 500 edges.* this has 520"):
+        draw(nn.Linear(20, 26), neurons=26).mermaid()
+    with pytest.raises(LayoutError, match=r"50,000 characters.* this has 60 and"):
+        labelled(["#" * 200 + str(n) for n in range(60)]).mermaid()
+
+
+def test_givens_appear_as_typed_and_results_to_the_digits_asked_for():
+    third = Value(1234.5678) / 7
+    assert ">176<" in draw(third).svg()
+    assert "1234.5678<" in draw(third).svg()
+    assert ">176.36683<" in draw(third, digits=5).svg()
+
+
+@pytest.mark.parametrize("theme", THEMES.values())
+def test_all_text_has_a_contrast_of_4_5(theme):
+    def luminance(colour):
+        c = np.array(list(bytes.fromhex(colour[1:]))) / 255
+        linear = np.where(c <= 0.04045, c / 12.92, ((c + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722] + 0.05
+
+    for ink in theme.inks.values():
+        for fill in theme.background, *theme.fills.values():
+            darker, lighter = sorted(map(luminance, (ink, fill)))
+            assert lighter / darker >= 4.5
