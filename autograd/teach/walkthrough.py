@@ -202,6 +202,10 @@ class Walkthrough:
         self.steps, self.graph = list(story.steps), story.graph
 
     @property
+    def result(self) -> Value:
+        return self.graph.cards[-1].values[-1]
+
+    @property
     def title(self) -> str:
         return Text().line(self._story.title)
 

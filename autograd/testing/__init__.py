@@ -6,10 +6,13 @@ from types import ModuleType
 from autograd.testing.claims.check import check_backward, check_derivative
 from autograd.testing.exercises import exercise
 from autograd.testing.gradients.check import check_gradients
+from autograd.testing.homework.grading import Grade, grade
+from autograd.testing.homework.variants import variants
 from autograd.testing.properties import check_property
 from autograd.testing.report import GradientMismatch, Report
 
 __all__ = [
+    "Grade",
     "GradientMismatch",
     "Report",
     "check_backward",
@@ -17,6 +20,8 @@ __all__ = [
     "check_gradients",
     "check_property",
     "exercise",
+    "grade",
+    "variants",
 ]
 
 

@@ -30,7 +30,7 @@ def test_a_worksheet_holds_no_answer_and_its_key_holds_them_all(write):
     walkthrough = explain((w * x) ** 2, lr=0.01)
     worksheet, key = (getattr(walkthrough, write)(kind) for kind in ("worksheet", "answers"))
     assert "1.37" in worksheet
-    for answer in ["3.97", "15.8", "7.95", "10.9", "1.14"]:
+    for answer in ["3.973", "15.8", "7.946", "10.9", "1.14"]:
         assert not re.search(rf"(?<![\d.,(=]){re.escape(answer)}(?![\d,)])", worksheet)
         assert answer in key
 

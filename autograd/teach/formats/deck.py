@@ -96,7 +96,7 @@ def _write(
     size = _fitting(paragraphs, box, size)
     for n, marked in enumerate(paragraphs):
         paragraph = frame.add_paragraph() if n else frame.paragraphs[0]
-        paragraph.alignment, inks = PP_ALIGN[align], [ink]
+        paragraph.alignment, inks = getattr(PP_ALIGN, align), [ink]
         for i, part in enumerate(marked.split("\0")):
             if i % 2:
                 inks = [*inks, part] if part else inks[:-1]
@@ -104,7 +104,7 @@ def _write(
                 run = paragraph.add_run()
                 run.text, run.font.size = part, size * POINT
                 colour = getattr(theme, INKS.get(inks[-1], "name"))
-                run.font.color.rgb = RGBColor(*bytes.fromhex(colour[1:]))
+                run.font.color.rgb = RGBColor.from_string(colour[1:])
 
 
 def _fitting(paragraphs: list[str], box: Box, largest: int) -> int:

@@ -20,7 +20,8 @@ FORMATS = {".png": Figure.png, ".pdf": Figure.pdf}
 MOST_SLIDES = 500
 WINDOW = 820, 275  # points of a picture that fit on a slide with its text at 7 pt
 DIM, PLAIN = "dim", ""  # how a part looks, if it is not lit in one of the INKS
-DIM_ALPHA = "90"  # in hexadecimal, as Graphviz writes it after a colour
+DIM_TEXT, DIM_SHAPE = "d0", "60"  # opacities, in hexadecimal. Dim text must still be readable
+COLOUR = re.compile(r'(?i)(color="#\w{6})"')
 
 
 class Moment(NamedTuple):
@@ -81,13 +82,16 @@ def _looks(graph: Picture, step: Step) -> dict[str, str]:
     return looks | ({step.via: "upstream"} if step.via else {})
 
 
+def extent(figure: Figure) -> tuple[float, float]:
+    """The width and the height of the layout, in points."""
+    layout = figure.positions
+    tops = (layout.centres[card][1] + height / 2 for card, (_, height) in layout.sizes.items())
+    return layout.width, max(tops)
+
+
 def window(figure: Figure, step: Step, room: tuple[int, int] = WINDOW) -> tuple[Array, ...]:
     """Two corners around the step, in the layout's points. None are needed if all of it fits."""
-    layout = figure.positions
-    whole = (
-        layout.width,
-        max(layout.centres[card][1] + h / 2 for card, (_, h) in layout.sizes.items()),
-    )
+    layout, whole = figure.positions, extent(figure)
     corners = [
         np.add(layout.centres[card], np.multiply(layout.sizes[card], side))
         for card in (*step.cards, step.via)
@@ -112,12 +116,12 @@ def rendered(story: Story, write: Callable[[Figure], bytes]) -> list[bytes]:
 def _lit(graph: Picture, moment: Moment) -> Figure:
     figure = Figure(graph)
     theme = figure.theme
-    unknown: dict[str, list[str]] = {x.id: [] for x in (*graph.cards, *graph.edges)}
+    unknown: dict[str, list[str]] = {}
     for card, now in zip(graph.cards, moment.known.cards, strict=True):
-        unknown[card.id] += [theme.value] * (now.data is None)
+        unknown[card.id] = [theme.value] * (now.data is None)
         unknown[card.id] += [theme.grad] * (now.grad is not card.grad)
     for edge in moment.known.edges:
-        unknown[edge.id] += [theme.local] * (edge.local is None)
+        unknown[edge.id] = [theme.local] * (edge.local is None)
 
     def restyled(statement: str) -> str:
         # Attributes follow the label, whose own text holds no quote and no angle bracket.
@@ -134,10 +138,12 @@ def _lit(graph: Picture, moment: Moment) -> Figure:
         if look == DIM:
             if " color=" not in attributes:
                 attributes = attributes.replace("]", f' color="{theme.edge}"]')
-            return re.sub(r'(?i)(color="#\w{6})"', rf'\g<1>{DIM_ALPHA}"', label + attributes)
-        if look != PLAIN:
+            label = COLOUR.sub(rf'\g<1>{DIM_TEXT}"', label)
+            attributes = COLOUR.sub(rf'\g<1>{DIM_SHAPE}"', attributes)
+        elif look != PLAIN:
+            way = " dir=back" * (moment.step.phase == "backward" and "arrowhead" not in attributes)
             ink = getattr(theme, INKS[look])
-            attributes = attributes.replace("]", f' color="{ink}" penwidth=2.6]')
+            attributes = attributes.replace("]", f' color="{ink}" penwidth=2.6{way}]')
         return label + attributes
 
     figure.digraph.body[:] = map(restyled, figure.digraph.body)

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
+import numpy as np
+
 from autograd.notation.dialects import MathML, Text, text
 from autograd.notation.tree import LIST, Math
 from autograd.teach.formats import pictures
 from autograd.teach.formats.documents import ASKED, COLUMNS, SUBTITLES, cautions, outline
 from autograd.teach.steps.step import Step, Story
 from autograd.view.formats.figure import Figure
+from autograd.view.picture import Picture
 
+PAGE = 505, 620  # points that a picture can take
+SMALLEST_SCALE = 0.5  # at which its text has 7 pt
 LONGEST_PIECE = 70  # characters that fit across the page
 
 
@@ -21,7 +26,7 @@ class _Ruled(MathML):
         if not (formula.asked and self.asked == "blank"):
             return super().formula(formula, needs)
         rows = len(formula.parts) if formula.form == "matrix" else 1
-        width, reach = 5 if formula.form == "number" else 12, 0.9 * rows
+        width, reach = 4.5 if formula.form == "number" else 10, 0.9 * rows
         size = f'width="{width}em" height="{reach + 0.6:g}em" depth="{reach - 0.2:g}em"'
         return f'<mspace class="blank" {size}></mspace>'
 
@@ -37,10 +42,21 @@ def html(story: Story, kind: str) -> str:
         f"<header><h1>{dialect.line(story.title)}{SUBTITLES[kind]}</h1>",
         '<p class="student">Name:</p></header>' if kind == "worksheet" else "</header>",
         *(f'<p class="caution">{dialect.prose(x)}</p>' for x in cautions(story, kind)),
-        f"<figure>{Figure(pictures.printed(story, kind)).svg()}</figure>",
+        f"<figure>{_picture(pictures.printed(story, kind))}</figure>",
         *_steps(story, kind, dialect),
     ]
     return "\n".join(lines) + "\n</html>\n"
+
+
+def _picture(graph: Picture) -> str:
+    """A long picture runs down the page, if that makes its text much larger."""
+
+    def scale(figure: Figure) -> float:
+        return float(np.min(np.divide(PAGE, pictures.extent(figure))))
+
+    across, down = Figure(graph), Figure(graph, direction="TB")
+    is_long = scale(across) < SMALLEST_SCALE and scale(down) > 1.25 * scale(across)
+    return (down if is_long else across).svg()
 
 
 def _steps(story: Story, kind: str, dialect: MathML) -> Iterator[str]:

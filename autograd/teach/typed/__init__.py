@@ -5,7 +5,7 @@ steps of `syntax`. `meaning` runs those on Values, with the tables in `functions
 and `shown` writes them back. `values` reads `x=2`, and `claims` reads `dL/dw = ...`.
 """
 
-from autograd.teach.typed.claims import TypedClaim, read_claims
+from autograd.teach.typed.claims import TypedClaim, read_claims, read_left_side
 from autograd.teach.typed.guesses import starting_point
 from autograd.teach.typed.meaning import Formula, read
 from autograd.teach.typed.names import key
@@ -19,6 +19,7 @@ __all__ = [
     "key",
     "read",
     "read_claims",
+    "read_left_side",
     "read_names",
     "read_values",
     "starting_point",

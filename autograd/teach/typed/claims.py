@@ -1,7 +1,7 @@
 """Read a claimed derivative. Its left side says of what, and with respect to what."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from autograd.teach.typed import shown
@@ -148,18 +148,24 @@ def _left_side(left: str, patterns: list[str]) -> tuple[str | None, str]:
     return None, ""
 
 
-def _claim(
-    formula: Formula, left: str, right: list[str], wrt: str | None, given: set[str]
-) -> TypedClaim:
-    if _HIGHER.search(left):
-        raise FormulaError("only first derivatives are checked: make the first one the formula")
-    variables = {*formula.inputs, *formula.defined, *formula.functions}
+def read_left_side(left: str, variables: Container[str]) -> tuple[str, str]:
+    """What is differentiated, and with respect to what. Each is empty if `left` does not say."""
     of, by = _left_side(left, _LEFT_SIDES)
     if of is None:
         readings = (_left_side(left, [pattern]) for pattern in _CODE_NAMES)
         of, by = next((x for x in readings if key(x[1]) in variables), ("", ""))
         if left and not by and not head(f"{left}=")[0]:
             raise FormulaError(f"{left:.40} is not a derivative: write it as in dL/dw = ...")
+    return of or "", by
+
+
+def _claim(
+    formula: Formula, left: str, right: list[str], wrt: str | None, given: set[str]
+) -> TypedClaim:
+    if _HIGHER.search(left):
+        raise FormulaError("only first derivatives are checked: make the first one the formula")
+    variables = {*formula.inputs, *formula.defined, *formula.functions}
+    of, by = read_left_side(left, variables)
     free = _free(formula, given)
     if not (by := by or wrt or ""):
         if len(free) != 1:
@@ -176,7 +182,7 @@ def _claim(
     ):
         raise FormulaError(f"{by:.40} is defined more than once: give each its own name")
     claim = TypedClaim(
-        formula, _subject(formula, of or "", by, given), by, Formula(right, given, (), formula)
+        formula, _subject(formula, of, by, given), by, Formula(right, given, (), formula)
     )
     for part in filter(None, [claim.of, claim.right]):
         if stray := [

@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -79,9 +80,7 @@ def _is_whole(x: float) -> bool:
 
 def from_graph(name: str, trials: Sequence[tuple[ForwardPass, Array, Array]]) -> Mistake | None:
     """Find one wrong step in the backward pass that gives `got` in each (run, weights, got)."""
-    if len(trials[0][0].tape) > MAX_NODES:
-        return None
-    for attempts in zip(*(_slips(run) for run, _, _ in trials), strict=False):
+    for attempts in zip(*(slips(run.tape) for run, _, _ in trials), strict=False):
         try:
             if all(
                 close(got, run.gradients(weights, order)[name], 1e-6)
@@ -94,22 +93,26 @@ def from_graph(name: str, trials: Sequence[tuple[ForwardPass, Array, Array]]) ->
     return None
 
 
-def _slips(run: ForwardPass) -> Iterator[tuple[Mistake, Tape[Value]]]:
+def slips(
+    tape: Tape[Value], name_of: Callable[[Value], str | None] = attrgetter("label")
+) -> Iterator[tuple[Mistake, Tape[Value]]]:
     """Each way to get one step of the backward pass wrong, with the graph that does so."""
+    if len(tape) > MAX_NODES:
+        return
     edges = [
         (node, record, position)
-        for node, record in reversed(run.tape.items())
+        for node, record in reversed(tape.items())
         if record
         for position in record.tracked
     ]
     for kind, explanation in _EXPLANATIONS.items():
         for node, record, position in edges:
             if rule := _slipped(kind, record, position):
-                op = record.op.name + (f" ({node.label!r})" if node.label else "")
+                op = record.op.name + (f" ({name!r})" if (name := name_of(node)) else "")
                 slip = dataclasses.replace(record, op=_Slip(record, position, rule))
                 yield (
                     Mistake(kind, explanation.format(op), record.op.name),
-                    {**run.tape, node: slip},
+                    {**tape, node: slip},
                 )
 
 

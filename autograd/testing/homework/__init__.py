@@ -1,0 +1,1 @@
+"""For teachers: variants of an exercise, and the grading of what a student hands in."""

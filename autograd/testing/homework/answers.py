@@ -1,0 +1,133 @@
+"""Read what a student hands in: which gradient each line is for, its numbers, and their digits."""
+
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from autograd.engine.value import Value
+from autograd.errors import DataError, GradwalkError
+from autograd.notation.numerals import Array
+from autograd.teach.typed import FormulaError, key, read_left_side, read_values
+from autograd.teach.typed.names import BREAK
+from autograd.teach.typed.spelling import plain
+
+Answers = str | Mapping[str, object] | Mapping[Value, object]
+
+FINEST = 1e-6  # relative: float32 holds no more, nor does a sum in another order always
+_NUMERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_TIMES_TEN = re.compile(r"(?<=\d) *[×x*·] *10 *(?:\^|\*\*) *[({]?([-+]?\d+)[)}]?")
+_NEXT_ANSWER = re.compile(r"[\n;](?![^=:≈\[]*\]|\s*[\[=≈])|,(?= *[^\s\d,=\[\]-][^,=\[\]]*[=:≈])")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\(?\w{1,2}[.)])\s+")
+_EQUALS = re.compile(r"\+?=|≈|\\approx|:")
+
+
+class Answer(NamedTuple):
+    written: str
+    numbers: Array
+    error: Array  # how far rounding to the digits that are written can have moved each number
+
+
+def read_answers(
+    answers: Answers, named: Mapping[str, Value], result: Value
+) -> tuple[dict[Value, Answer], list[str]]:
+    """The answer for each Value, and what is amiss with those that cannot be used.
+
+    `named` has each Value under its `spelling`. The last answer counts, and `+=` adds to it.
+    """
+    bare: dict[Value, Answer] = {}  # `w = 3` may be a value, so `dL/dw = 4` overrides it
+    explicit: dict[Value, Answer] = {}
+    unread = []
+    for left, adds, right in _lines(answers):
+        try:
+            x = _subject(left, named, result)
+            if answer := _read(right):
+                given = bare if spelling(str(left)) in named else explicit
+                answer = _shaped(answer, x)
+                given[x] = _sum(given[x], answer) if adds and x in given else answer
+        except GradwalkError as error:
+            unread.append(f"{left!s:.60}: {str(error).removeprefix('the value of x: ')}")
+    return bare | explicit, unread
+
+
+def _lines(answers: Answers) -> Iterator[tuple[str | Value, bool, object]]:
+    """Each left side, whether `+=` follows it, and its right side."""
+    if isinstance(answers, Mapping):
+        yield from ((left, False, right) for left, right in answers.items())
+    elif isinstance(answers, str):
+        for line in filter(str.strip, _NEXT_ANSWER.split(answers.replace("$", ""))):
+            left, *rest = _EQUALS.split(line, maxsplit=1)
+            yield _BULLET.sub("", left).strip(), "+=" in line, "".join(rest)
+    else:
+        raise DataError(
+            'the answers are text, such as "dL/dw = 4", or a dict such as {"w": 4}; '
+            f"got {type(answers).__name__}"
+        )
+
+
+def spelling(name: str) -> str:
+    """What all the spellings of one name have in common."""
+    try:
+        return key(re.sub(rf"[\s{BREAK}]", "", plain(name)))
+    except FormulaError:
+        return name
+
+
+def _subject(left: str | Value, named: Mapping[str, Value], result: Value) -> Value:
+    """The Value whose gradient `left` is."""
+    if isinstance(left, Value):
+        if left not in named.values():
+            raise DataError("this Value has no gradient here")
+        return left
+    if spelling(left := str(left)) in named:
+        return named[spelling(left)]
+    of, wrt = read_left_side(plain(left).replace(BREAK, "").strip(), named)
+    if spelling(wrt) not in named:
+        raise DataError("it names no gradient of this exercise")
+    if named.get(spelling(of), result) is not result:
+        raise DataError("it is a local derivative, not a gradient of the result")
+    return named[spelling(wrt)]
+
+
+def _read(given: object) -> Answer | None:
+    """The last side, so the 6 of `2 × 3 = 6`. None if it is left blank."""
+    if isinstance(given, Value):
+        given = given.raw
+    if isinstance(given, (np.ndarray, np.generic)):
+        given = given.tolist()
+    written = " ".join(_EQUALS.split(str(given))[-1].split())
+    if given is None or not written.strip("_?-— "):
+        return None
+    text = _TIMES_TEN.sub(r"e\1", plain(written)).rstrip(",")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise DataError(f"the comma in {text} could mark thousands or decimals")
+    text = re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)
+    (value,) = read_values(f"x={text}").values()
+    numbers, numerals = np.array(value.raw, float), _NUMERAL.findall(text)
+    error = FINEST * np.abs(numbers)
+    if len(numerals) == numbers.size and "ᵀ" not in text:  # and otherwise it is exact, like 1/3
+        error = np.maximum(error, np.reshape([_rounding(x) for x in numerals], numbers.shape))
+    return Answer(written, numbers, error)
+
+
+def _rounding(numeral: str) -> float:
+    """Half a unit of the last digit. 0 is exact, and 2 means 2.0: neither is taken for 0.4 less."""
+    number = Decimal(numeral)
+    last = int(number.as_tuple().exponent) - (len(numeral) == 1)
+    return 0.5 * 10.0**last if number else 0.0
+
+
+def _shaped(answer: Answer, x: Value) -> Answer:
+    """On paper, a vector may be a row or a column."""
+    if np.squeeze(answer.numbers).shape != np.squeeze(x.raw).shape:
+        return answer
+    return Answer(answer.written, answer.numbers.reshape(x.shape), answer.error.reshape(x.shape))
+
+
+def _sum(first: Answer, second: Answer) -> Answer:
+    if first.numbers.shape != second.numbers.shape:
+        raise DataError("its contributions differ in shape")
+    written = f"{first.written} + {second.written}"
+    return Answer(written, first.numbers + second.numbers, first.error + second.error)
