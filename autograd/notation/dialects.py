@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from autograd.notation import latex
 from autograd.notation.numerals import DIGITS, is_exact, number
@@ -23,8 +24,30 @@ from autograd.notation.words import SUBSCRIPTS, clipped, printable
 # Any other name, such as the label x+y, needs brackets. W^[1] is how courses number layers.
 _SIMPLE_NAME = re.compile(r"[\w.\[\]{}'′\u0300-\u036f]+(\^\[\w+\])?")
 _SHORT_PATH = re.compile(r"[A-Za-z]\w*\.\w+")
-_NUMBERED = re.compile("([A-Za-zα-ω])([0-9]+|[₀-₉]+)")  # w1 is set as a book would set it
+_ACCENTS = {
+    "\u0302": ("hat", "^"),
+    "\u0303": ("tilde", "~"),
+    "\u0304": ("bar", "¯"),
+    "\u0307": ("dot", "˙"),
+}
+_ACCENTED = re.compile(f"([A-Za-zα-ω])([{''.join(_ACCENTS)}])")
+_LETTER = "[A-Za-zΑ-Ωα-ω]"
+_SUBSCRIPTED = re.compile(  # w1, net₂ and E_total are set as a book would set them
+    f"({_LETTER}[{''.join(_ACCENTS)}]?(?=[0-9])|{_LETTER}+[{''.join(_ACCENTS)}]?(?![0-9]))"
+    "([0-9]+|[₀-₉]+|_[A-Za-zα-ω0-9]+)"
+)
 _PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}
+
+
+def _subscripted(name: str) -> tuple[str, str] | None:
+    parts = _SUBSCRIPTED.fullmatch(unicodedata.normalize("NFD", name))
+    return (parts[1], parts[2].lstrip("_").translate(_PLAIN_DIGITS)) if parts else None
+
+
+def _accented(name: str) -> tuple[str, str, str] | None:
+    """The letter of a name such as ŷ, and its accent in LaTeX and in MathML."""
+    parts = _ACCENTED.fullmatch(unicodedata.normalize("NFD", name))
+    return (parts[1], *_ACCENTS[parts[2]]) if parts else None
 
 
 class Dialect:
@@ -144,7 +167,7 @@ class Terminal(Text):
 
 class Latex(Dialect):
     templates = "latex"
-    lowers_digits = True
+    upright = "operatorname"  # the macro for the name of a function
 
     def shown(self, text: str) -> str:
         return clipped(text)  # TeX cannot measure a line of any length
@@ -152,10 +175,15 @@ class Latex(Dialect):
     def atom(self, form: str, text: str) -> str:
         if form == "digits" and text[0].isdigit():
             return text
-        if form == "name" and self.lowers_digits and (parts := _NUMBERED.fullmatch(text)):
-            return f"{{{self.atom(form, parts[1])}}}_{{{parts[2].translate(_PLAIN_DIGITS)}}}"
+        if form == "name" and (parts := _subscripted(text)):
+            stem, index = parts
+            is_word = len(index) > 1 and not index.isdigit()
+            lowered = index if index.isdigit() else self.atom("words" if is_word else "name", index)
+            return self.subscript(self.atom(form, stem), lowered)
+        if form == "name" and (accented := _accented(text)):
+            return rf"\{accented[1]}{{{self.atom(form, accented[0])}}}"
         if form == "function" and text.isascii() and text.isalnum():
-            return rf"\operatorname{{{text}}}"
+            return rf"\{self.upright}{{{text}}}"
         if form == "name" and text.isascii() and text.isalnum():
             return text if len(text) == 1 else rf"\mathit{{{text}}}"
         return self.verbatim(text)
@@ -165,6 +193,9 @@ class Latex(Dialect):
         if r"\frac" in written or r"\begin" in written:
             return written
         return re.sub(r"\\mathopen\{\}\\left|\\right(?=[])])", "", written)
+
+    def subscript(self, stem: str, index: str) -> str:
+        return f"{{{stem}}}_{{{index}}}"
 
     def verbatim(self, text: str) -> str:
         return rf"\textrm{{{latex.escape(text)}}}"
@@ -185,11 +216,17 @@ class Latex(Dialect):
 
 
 class Markdown(Latex):
-    r"""KaTeX and MathJax disagree on escapes inside \text, so signs are written outside it."""
+    r"""Maths that GitHub, Jupyter and editors all render.
 
-    lowers_digits = False  # Markdown is read as source too
+    GitHub refuses some macros, such as \operatorname and \phantom, and reads Markdown inside maths
+    first: it drops a backslash before punctuation, and takes * and _ for emphasis. KaTeX and
+    MathJax disagree on escapes inside \text, so signs are written outside it.
+    """
+
+    upright = "mathrm"
     SIGNS = {  # noqa: RUF012
-        **{sign: f"\\{sign}" for sign in "#$%&_"},
+        # TeX has these only as a backslash and the sign, so their full-width forms stand in.
+        **{sign: rf"\text{{{wide}}}" for sign, wide in zip("#$%&_", "＃＄％＆＿", strict=True)},
         "{": r"\lbrace",
         "}": r"\rbrace",
         "[": r"\lbrack",
@@ -208,7 +245,19 @@ class Markdown(Latex):
     def shown(self, text: str) -> str:
         return printable(text)
 
+    def _filled(self, formula: Math) -> str:
+        return super()._filled(formula).replace(" < ", r" \lt ").replace(" > ", r" \gt ")
+
+    def subscript(self, stem: str, index: str) -> str:
+        mark = "_" if stem[-1].isalnum() else " _ "  # after a brace, a bare _ would open emphasis
+        return stem + mark + (index if len(index) == 1 else f"{{{index}}}")
+
+    def blank(self) -> str:
+        return r"\underline{\hspace{4.5em}}"
+
     def verbatim(self, text: str) -> str:
+        if text in latex.GREEK:
+            return f"\\{latex.GREEK[text]}"
         pieces = re.split(f"([{re.escape(''.join(self.SIGNS))}])", text)
         written = (self.SIGNS.get(x) or rf"\text{{{x}}}" for x in pieces if x)
         return "{" + "".join(f"{{{x}}}" if not x.startswith(r"\text") else x for x in written) + "}"
@@ -225,8 +274,11 @@ class MathML(Dialect):
     templates = "mathml"
 
     def atom(self, form: str, text: str) -> str:
-        if form == "name" and (parts := _NUMBERED.fullmatch(text)):
-            return f"<msub><mi>{parts[1]}</mi><mn>{parts[2].translate(_PLAIN_DIGITS)}</mn></msub>"
+        if form == "name" and (parts := _subscripted(text)):
+            tag = "mn" if parts[1].isdigit() else "mi"
+            return f"<msub>{self.atom(form, parts[0])}<{tag}>{parts[1]}</{tag}></msub>"
+        if form == "name" and (accented := _accented(text)):
+            return f'<mover accent="true"><mi>{accented[0]}</mi><mo>{accented[2]}</mo></mover>'
         tag = "mn" if form == "digits" else "mi"
         kind = f' class="{form}"' if form in ("name", "words") and len(text) > 1 else ""
         return f"<{tag}{kind}>{html.escape(text)}</{tag}>"

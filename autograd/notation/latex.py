@@ -10,9 +10,9 @@ _GREEK_NAMES = (
     "varsigma sigma tau upsilon varphi chi psi omega epsilon phi vartheta "
     "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
-_GREEK = dict(zip("αβγδεζηθικλμνξπρςστυφχψωϵϕϑΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
+GREEK = dict(zip("αβγδεζηθικλμνξπρςστυφχψωϵϕϑΓΔΘΛΞΠΣΥΦΨΩ", _GREEK_NAMES.split(), strict=True))
 _MATHS = {
-    **{letter: f"\\{name}" for letter, name in _GREEK.items()},
+    **{letter: f"\\{name}" for letter, name in GREEK.items()},
     **{raised: f"{{}}^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{lowered: f"{{}}_{digit}" for digit, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
     "−": "-",

@@ -46,6 +46,15 @@ def digits_for(x: float, places: int | None = None) -> int:
     return min(digits, reliable_digits(x))
 
 
+def digits_of_change(old: Data, new: Data) -> int:
+    """Enough digits to show two of the change: 6.88 − 0.005 must not read as 6.88."""
+    change, size = np.max(np.abs(np.subtract(new, old)), initial=0), np.max(np.abs(new), initial=0)
+    if not 0 < change < size < np.inf:
+        return DIGITS
+    digits = math.floor(math.log10(size)) - math.floor(math.log10(change)) + 2
+    return max(DIGITS, min(digits, 12, reliable_digits(float(size))))
+
+
 def typed_digits(x: Data) -> int:
     """The digits that show a given as it was typed, or 0 if it is too long to have been."""
     entries = np.ravel(x).astype(float)
@@ -91,7 +100,7 @@ def literal(x: SupportsFloat, digits: int = DIGITS, zeros: bool = False) -> str:
 def number(x: SupportsFloat, digits: int | None = None) -> str:
     """`literal`, with the signs that a book uses. A long number that was rounded keeps its zeros.
 
-    >>> [number(x) for x in (0.70711, -6.1e-6, -0.0, 12345.678, 12.25)], number(0.29103, 4)
+    >>> [number(x) for x in (0.7071068, -6.1e-6, -0.0, 12345.678, 12.25)], number(0.29103, 4)
     (['0.707', '−6.1e−6', '0', '12346', '12.25'], '0.2910')
     """
     x = float(x)

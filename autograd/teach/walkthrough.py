@@ -25,10 +25,12 @@ from autograd.teach.passes import Pass
 from autograd.teach.steps.backward import Backward
 from autograd.teach.steps.digits import true_to_digits
 from autograd.teach.steps.formulas import formula_steps
-from autograd.teach.steps.forward import forward_steps, update_steps
+from autograd.teach.steps.forward import forward_steps
+from autograd.teach.steps.jacobians import with_jacobian
 from autograd.teach.steps.paths import path_steps
 from autograd.teach.steps.step import Story
 from autograd.teach.steps.tangents import forward_mode
+from autograd.teach.steps.update import update_steps
 from autograd.teach.steps.vocabulary import Vocabulary
 from autograd.view.builder import picture_of
 from autograd.view.options import Chosen, check_choice, writer_for
@@ -48,6 +50,7 @@ def explain(
     mode: str = "reverse",
     wrt: Chosen | Direction = None,
     formulas: bool = False,
+    jacobians: bool = False,
     paths: Value | str | None = None,
     level: str | None = None,
     open: Chosen = None,
@@ -57,11 +60,12 @@ def explain(
 ) -> Walkthrough:
     """The forward and backward pass behind `result`, as steps. No gradient is read or changed.
 
-    lr: a learning rate, to add the update of each parameter.
+    lr: a learning rate, to add the update of each weight, and the loss after it.
     mode: "forward" carries tangents along with the values, in place of a backward pass.
     wrt: Values, or their names. Only the steps between them and the result are kept.
         In forward mode it is what moves: a Value, an entry, or a direction such as {x: [1, 0]}.
     formulas: whether to end with each gradient as one formula. This needs SymPy.
+    jacobians: whether to show the Jacobian of each step between arrays of up to 6 entries.
     paths: a Value, or its name. Each path from it to the result is listed, with their sum.
     level, open, parameters: as for `draw`.
     digits: how many to show after the point, to check against a book.
@@ -74,8 +78,8 @@ def explain(
     check_choice("mode", mode, MODES)
     check_places(digits)
     if mode == "forward":
-        if lr is not None or paths is not None or formulas:
-            raise DataError("lr, paths and formulas need the gradients, which reverse mode gives")
+        if lr is not None or paths is not None or formulas or jacobians:
+            raise DataError("lr, paths, formulas and jacobians belong to reverse mode")
         walkthrough = _forward_mode(result, wrt, level, open, parameters, digits)
         return walkthrough if title is None else walkthrough.titled(title)
     if isinstance(wrt, Mapping):
@@ -99,7 +103,7 @@ def explain(
     )
     if level is None and open is None and len(backward.tape) <= MOST_UNFOLDED_VALUES:
         level = "op"
-    tell = partial(_tell, backward, lr, paths, formulas=formulas, is_narrowed=wrt is not None)
+    tell = partial(_tell, backward, lr, paths, formulas=formulas, jacobians=jacobians)
     walkthrough = _walkthrough(
         picture(level=level, open=open), backward.tape, picture, tell, digits
     )
@@ -151,19 +155,18 @@ def _tell(
     paths: Value | str | None,
     graph: Picture,
     formulas: bool,
-    is_narrowed: bool,
+    jacobians: bool,
 ) -> Story:
     words = Vocabulary(graph)
     steps = [*forward_steps(words), *Backward(words, backward.gradients).steps()]
+    if jacobians:
+        steps = [with_jacobian(words, step) for step in steps]
     if paths is not None:
         steps += path_steps(words, backward, _start_of_paths(paths, graph, backward))
     if formulas:
         steps += formula_steps(words, backward)
     if lr is not None:
-        # The parameters move or, where there are none or `wrt` chose, all the leaves.
-        leaves = [card for card in graph.cards if card.is_leaf and card.grad is not None]
-        parameters = [card for card in leaves if card.kind == "parameter" and not is_narrowed]
-        steps += update_steps(words, parameters or leaves, lr)
+        steps += update_steps(words, backward, lr)
     title = "Backpropagation from ", words.name(backward.result)
     return Story(title, words.picture(), tuple(steps))
 

@@ -1,14 +1,11 @@
-"""The steps of the forward pass, and of the update that follows the backward one."""
+"""The steps of the forward pass."""
 
-from collections.abc import Iterator, Sequence
-
-import numpy as np
+from collections.abc import Iterator
 
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.value import Value
 from autograd.notation import Data, count
-from autograd.notation.numerals import DIGITS
-from autograd.notation.tree import Line, Math, given, make, numbers
+from autograd.notation.tree import Line, Math, given, make
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
 from autograd.view.picture import Card
@@ -83,35 +80,3 @@ def _computed(words: Vocabulary, card: Card) -> Step:
 def folded_note(card: Card) -> Line:
     operations = count(len(card.values), "operation")
     return (f"{operations} folded into one step: {card.operation or card.name}",)
-
-
-def update_steps(words: Vocabulary, cards: Sequence[Card], rate: float) -> Iterator[Step]:
-    eta, step_size = make("name", "η"), given(rate)
-    title = "Step against the gradient, with ", make("equals", eta, step_size)
-    for card in cards:
-        name = words.card_name(card)
-        new = card.data - rate * card.grad
-        move = make("dot", eta, words.gradient(name).inked("upstream"))
-        sides, digits = [make("subtract", name, move)], _digits_that_change(card.data, new)
-        if not np.ndim(new):
-            gradient = numbers(card.grad).inked("upstream")
-            move = make("times", step_size, gradient)
-            sides.append(make("subtract", numbers(card.data, digits), move).ask())
-        first, *rest = equals(*sides, answer(new, digits))
-        yield Step(
-            "update",
-            "update",
-            title,
-            (name.inked("target"), make("←", first), *rest),
-            result=new,
-            target=card.value,
-            cards=(card.id,),
-        )
-
-
-def _digits_that_change(old: Data, new: Data) -> int:
-    """Enough digits to show two of the change: 6.88 − 0.005 must not read as 6.88."""
-    change, size = np.max(np.abs(np.subtract(new, old)), initial=0), np.max(np.abs(new), initial=0)
-    if not 0 < change < size < np.inf:
-        return DIGITS
-    return int(np.clip(np.floor(np.log10(size)) - np.floor(np.log10(change)) + 2, DIGITS, 7))

@@ -1,0 +1,139 @@
+"""One step of gradient descent: which Values move, where to, and what becomes of the loss."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from autograd.engine.value import Value
+from autograd.notation import Data
+from autograd.notation.numerals import digits_of_change
+from autograd.notation.tree import Line, Math, given, make, numbers
+from autograd.teach.passes import Pass
+from autograd.teach.steps.step import Step
+from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
+from autograd.view.parameters import is_target
+from autograd.view.picture import Card
+
+MOST_WORKED = 4  # with more weights than this, one gets a step and the rest share the next
+ETA = make("name", "η")
+
+
+def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Step]:
+    leaves = [card for card in words.graph.cards if card.is_leaf]
+    if not (weights := _weights(leaves)):
+        return
+    is_long = len(weights) > MOST_WORKED
+    first, *rest = (_moved(words, card, rate) for card in weights[: 1 if is_long else None])
+    weights = _by_number(weights)
+    yield replace(first, notes=(_roles(words, weights, _by_number(leaves)),))
+    yield from rest
+    if len(weights) > 1:
+        new = [_new_weight(words, card, rate, is_worked=is_long) for card in weights]
+        ids = tuple(card.id for card in weights)
+        yield Step("update", "weights", ("The new weights",), listed(new), cards=ids)
+    moves = {x: rate * backward.gradients.get(x, 0.0) for card in weights for x in card.outputs}
+    yield _new_loss(words, _replayed(backward, moves))
+
+
+def _weights(leaves: Sequence[Card]) -> list[Card]:
+    """The parameters or, in a function such as x² + y² that has none, its variables."""
+    tracked = [card for card in leaves if card.grad is not None]
+    parameters = [card for card in tracked if card.kind == "parameter"]
+    return parameters or [card for card in tracked if not is_target(card.name)] or tracked
+
+
+def _by_number(cards: Sequence[Card]) -> list[Card]:
+    """w1, w2, w10, b1: in the order of first use, except among names that differ only by number."""
+    stems = {card: re.sub(r"[0-9₀-₉]+", "", card.name) for card in cards}
+    ranks = {stem: rank for rank, stem in enumerate(dict.fromkeys(stems.values()))}
+    return sorted(cards, key=lambda card: (ranks[stems[card]], len(card.name), card.name))
+
+
+def _roles(words: Vocabulary, weights: Sequence[Card], leaves: Sequence[Card]) -> Line:
+    def names(cards: Sequence[Card]) -> Math:
+        return make("commas", *listed([words.card_name(card) for card in cards]))
+
+    moving = set(weights)
+    held = [card for card in leaves if card not in moving]
+    return (
+        "Treated as weights: ",
+        names(weights),
+        *((". Held fixed: ", names(held)) if held else ()),
+        ".",
+    )
+
+
+def _arithmetic(card: Card, rate: float) -> list[Math]:
+    """The update in numbers, and its result."""
+    new = card.data - rate * card.grad
+    digits = digits_of_change(card.data, new)
+    move = make("times", given(rate), numbers(card.grad).inked("upstream"))
+    worked = [] if np.ndim(new) else [make("subtract", numbers(card.data, digits), move).ask()]
+    return [*worked, answer(new, digits)]
+
+
+def _moved(words: Vocabulary, card: Card, rate: float) -> Step:
+    name = words.card_name(card)
+    move = make("dot", ETA, words.gradient(name).inked("upstream"))
+    first, *rest = equals(make("subtract", name, move), *_arithmetic(card, rate))
+    return Step(
+        "update",
+        "update",
+        ("Step against the gradient, with ", make("equals", ETA, given(rate))),
+        (name.inked("target"), make("←", first), *rest),
+        result=card.data - rate * card.grad,
+        target=card.value,
+        cards=(card.id,),
+    )
+
+
+def _new_weight(words: Vocabulary, card: Card, rate: float, is_worked: bool) -> Math:
+    *worked, new = _arithmetic(card, rate)
+    return make("equals", _after(words.card_name(card)), *worked * is_worked, new)
+
+
+def _after(name: Math) -> Math:
+    return make("summary", make("words", "new"), name)
+
+
+def _new_loss(words: Vocabulary, new: float) -> Step:
+    card = words.graph.cards[-1]
+    name, old = words.name(words.root), float(np.ravel(card.data)[0])
+    digits = digits_of_change(old, new)
+    before, after = numbers(old, digits), numbers(new, digits)
+    change: Line = (" falls from " if new < old else " rises from ", before, " to ", after, ".")
+    if new > old:
+        change += (" The step overshot: try a smaller ", ETA, ".")
+    elif not new < old:
+        change = (" stays as it was.",) if new == old else (" has no value at the new weights.",)
+    return Step(
+        "update",
+        "loss",
+        ("The same forward pass, with the new weights",),
+        equals(_after(name).inked("target"), answer(new, digits)),
+        ((name, *change),),
+        new,
+        words.root,
+        cards=(card.id,),
+    )
+
+
+def _replayed(backward: Pass, moves: Mapping[Value, Data]) -> float:
+    """The result of the recorded ops, with each leaf less its move. No Value changes."""
+    results: dict[Value, Data] = {}
+    for value, record in backward.tape.items():
+        if record is None:
+            continue
+        data = list(record.saved)
+        for position, x in record.tracked.items():
+            data[position] = (
+                data[position] - moves[x] if x in moves else results.get(x, data[position])
+            )
+        try:
+            results[value] = record.op.compute(data, record.settings, record.operands)
+        except ValueError:  # the step left the op's domain
+            return np.nan
+    root = backward.result
+    return float(np.ravel(results[root] if root.op else root.raw - moves[root])[0])
