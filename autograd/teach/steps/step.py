@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +28,7 @@ INKS = {"upstream": "grad", "local": "local", "target": "positive", "note": "not
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Step:
     phase: str  # a key of PHASES
-    kind: str  # given, operation, fold, seed, rule, broadcast, gradients, path, sum or update
+    kind: str  # such as given, operation, rule or update; docs/explaining.md lists them
     title: Line
     formula: tuple[Math, ...]  # in pieces; a line may break between two
     notes: tuple[Line, ...] = ()
@@ -41,6 +41,7 @@ class Step:
     total: Any = None  # the target's gradient so far
     received: int = 0  # how many contributions `total` holds...
     expected: int = 0  # ...out of how many
+    weights: Mapping[Value, Data] | None = None  # the new data of all that an update moves
 
     # Where the step is in the picture, by id.
     cards: tuple[str, ...] = ()  # those that it is about

@@ -33,8 +33,22 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
         new = [_new_weight(words, card, rate, is_worked=is_long) for card in weights]
         ids = tuple(card.id for card in weights)
         yield Step("update", "weights", ("The new weights",), listed(new), cards=ids)
-    moves = {x: rate * backward.gradients.get(x, 0.0) for card in weights for x in card.outputs}
-    yield _new_loss(words, _replayed(backward, moves))
+    moved = {
+        x: data - rate * backward.gradients.get(x, 0.0)
+        for card in weights
+        for x, data in _as_read(card)
+    }
+    yield replace(_new_loss(words, _replayed(backward, moved)), weights=moved)
+
+
+def _as_read(card: Card) -> Iterator[tuple[Value, Data]]:
+    """Each Value of a card, with the data that the forward pass read."""
+    ends = np.cumsum([x.size for x in card.outputs])
+    for x, entries in zip(card.outputs, np.split(np.ravel(card.data), ends[:-1]), strict=True):
+        yield (
+            x,
+            float(entries[0]) if type(x.raw) is float else entries.reshape(x.shape).astype(x.dtype),
+        )
 
 
 def _weights(leaves: Sequence[Card]) -> list[Card]:
@@ -120,20 +134,16 @@ def _new_loss(words: Vocabulary, new: float) -> Step:
     )
 
 
-def _replayed(backward: Pass, moves: Mapping[Value, Data]) -> float:
-    """The result of the recorded ops, with each leaf less its move. No Value changes."""
-    results: dict[Value, Data] = {}
+def _replayed(backward: Pass, moved: Mapping[Value, Data]) -> float:
+    """The result of the recorded ops, with new data for some leaves. No Value changes."""
+    new = dict(moved)
     for value, record in backward.tape.items():
-        if record is None:
-            continue
-        data = list(record.saved)
-        for position, x in record.tracked.items():
-            data[position] = (
-                data[position] - moves[x] if x in moves else results.get(x, data[position])
-            )
-        try:
-            results[value] = record.op.compute(data, record.settings, record.operands)
-        except ValueError:  # the step left the op's domain
-            return np.nan
-    root = backward.result
-    return float(np.ravel(results[root] if root.op else root.raw - moves[root])[0])
+        if record:
+            data = list(record.saved)
+            for position, x in record.tracked.items():
+                data[position] = new.get(x, data[position])
+            try:
+                new[value] = record.op.compute(data, record.settings, record.operands)
+            except ValueError:  # the step left the op's domain
+                return np.nan
+    return float(np.ravel(new[backward.result])[0])
