@@ -92,6 +92,8 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     def picture_options(option: Callable[..., argparse.Action], formats: Iterable[str]) -> None:
         option("-o", "--output", metavar="FILE", help=", ".join(formats))
         option("--level", choices=levels, help="what gets a card, and a step")
+        option("--digits", type=int, metavar="N", help="how many to show after the point")
+        option("--parameters", metavar="NAMES", help="the weights, if the guess is wrong")
         option("--mode", choices=MODES, default="reverse", help="gradients, or tangents")
         option(
             "--wrt",
@@ -103,8 +105,8 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     option = command(_explain, "print the forward and the backward pass, step by step")
     picture_options(option, [*DOCUMENTS, ".png for a picture of each step"])
     option("--as", dest="kind", choices=KINDS, help="the kind of document")
-    option("--digits", type=int, metavar="N", help="how many to show after the point")
     option("--title", help="the heading")
+    option("--jacobians", action="store_true", help="show the small Jacobians")
     option("--formulas", action="store_true", help="end with each gradient as one formula")
     option("--lr", metavar="RATE", help="add the update, with this learning rate")
     option("--paths", metavar="NAME", help="list the paths from this to the result")
@@ -190,6 +192,8 @@ def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
         # With no names to stop at, a long formula would fold into a few steps that say nothing.
         level=options.level or (None if len(formula.defined) > 1 else "op"),
         digits=options.digits,
+        jacobians=options.jacobians,
+        parameters=_chosen(options.parameters, known),
         title=options.title,
     )
     if options.output and options.output.lower().endswith(".png"):
@@ -211,7 +215,13 @@ def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
 def _draw(options: argparse.Namespace, values: dict[str, Value]) -> int:
     formula, result, known = _run(options, values)
     picture = partial(
-        draw, result, level=options.level, theme=options.theme, direction=options.direction
+        draw,
+        result,
+        level=options.level,
+        digits=options.digits,
+        parameters=_chosen(options.parameters, known),
+        theme=options.theme,
+        direction=options.direction,
     )
     if options.mode == "forward":
         figure = picture(mode="forward", wrt=_moving(options.wrt, known))

@@ -22,7 +22,7 @@ from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings, Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation.numerals import Data
-from autograd.notation.symbolic import NamedInput, _outer_product
+from autograd.notation.symbolic import NamedInput, Unwritable, _outer_product
 from autograd.notation.symbolic import _textbook_form as textbook_form
 from autograd.notation.tree import constant, is_constant
 from autograd.ops.shapes import broadcast_op, transpose_op
@@ -30,7 +30,7 @@ from autograd.ops.shapes import broadcast_op, transpose_op
 Term: TypeAlias = Any  # a SymPy expression
 
 # Factoring takes exponential time, and repeated squaring makes numbers of any length.
-SECONDS = 5  # after which nothing more is factored
+SECONDS = 3  # after which nothing more is factored
 MOST_TERMS = 64  # of an expression to be factored, were it multiplied out
 LONGEST = 60  # names and numbers; a longer expression is left as it is, and becomes one symbol
 LARGEST_EXPONENT, LARGEST_INTEGER = 12, 10**9
@@ -170,9 +170,10 @@ class Algebra:
                 built[x] = self._built(x, build)
             return built[x]
 
-        for part in topological_order(term, parts):  # inside out, or `build` would recurse deeply
-            build(part)
-        return built[term]
+        if len(topological_order(term, parts)) > 2 * LONGEST:
+            raise Unwritable
+        formula: Expr | Data = build(term)
+        return formula
 
     def _built(self, x: Term, build: Callable[[Term], Any]) -> Any:
         if x.is_Symbol:
@@ -195,7 +196,8 @@ class Algebra:
     def _product(self, x: Term, build: Callable[[Term], Any]) -> Any:
         """As a book has it: (h − y)·h·(1 − h)·x, with no sign in front that a bracket can take."""
         number, factors = x.as_coeff_mul()
-        above, below = [], []
+        above: list[list[Term]] = []
+        below: list[list[Term]] = []
         for base, exponent in (factor.as_base_exp() for factor in factors):
             if base.is_Add and base.as_coeff_Add()[0] == -1 and len(base.args) == 2:
                 base, number = -base, number * (-1) ** exponent
@@ -220,7 +222,7 @@ class Algebra:
         number = int(name[1:] or 10**6)
         is_bracket = x.is_Add and not x.as_coeff_Add()[0]
         number *= -1 if is_call and latest_first else 1
-        return not is_bracket, not is_call, number, _length(x), str(x)
+        return not is_bracket, not is_call, number, _length(x)
 
 
 def widened(x: Any, shape: Shape) -> Any:
@@ -236,7 +238,7 @@ def _number_apart(term: Term) -> tuple[Term, Term]:
 
 def _is_difference(x: Term) -> bool:
     """Whether `x` reads as well turned round. 1 − h does not."""
-    return x.is_Add and any(map(_is_negative, x.args)) and x.as_coeff_Add()[0] != 1
+    return bool(x.is_Add and any(map(_is_negative, x.args)) and x.as_coeff_Add()[0] != 1)
 
 
 def _is_decimal(number: Term) -> bool:

@@ -29,6 +29,7 @@ from autograd.view.picture import Picture
 from autograd.view.recording import Recording, record_of
 from autograd.view.uses import Use, tracked_uses
 
+LONGEST_MARK = 6  # characters of a name that is repeated on every card
 MODES = ("reverse", "forward")
 Direction: TypeAlias = Mapping[Any, ArrayLike]  # for each Value or name that moves, its tangent
 _ENTRY = re.compile(r"(.+)\[(-?\d+(?:, *-?\d+)*)\]")  # W[0, 1]
@@ -114,7 +115,8 @@ class Tangents:
         options["focus"] = options.get("focus") or [x for x in self.seeds if x.op] or None
         graph = picture_of(self.result, gradients=self.values, variables=self.variables, **options)
         variable = self.variable(graph)
-        cards = tuple(replace(card, mark=f"∂/∂{variable}") for card in graph.cards)
+        mark = f"∂/∂{variable} =" if len(variable) <= LONGEST_MARK else "tangent ="
+        cards = tuple(replace(card, mark=mark) for card in graph.cards)
         note = f"Forward mode: each card has its tangent ∂/∂{variable}."
         if self.entry is None:
             moving = first_few([graph.names[x] for x in self.seeds], 3)

@@ -36,6 +36,8 @@ BAYDIN = ["ln(x1) + x1*x2 - sin(x2)", "x1=2", "x2=5"]
         ([*BAYDIN, "--mode", "forward", "--wrt", "x1=2, x2=0"], "∂L/∂s = 11"),
         (["x^2", "x=[1,3]", "--mode", "forward", "--wrt", "x[1]"], "∂L/∂x[1] = [0, 6]"),
         ([*BAYDIN, "--formulas"], "∂L/∂x2 = x1 − cos(x2)"),
+        ([*BAYDIN, "--lr", "1", "--parameters", "x2"], "x2 ← x2"),
+        (["sum(softmax(z)^2)", "z=[0,0]", "--jacobians"], "−0.25"),
         ([*BAYDIN, "--title", "Homework 2"], "\nHomework 2\n"),
     ],
 )
@@ -73,7 +75,7 @@ def test_named_intermediates_matrices_and_a_leading_minus(run):
         ("explain", "a.md", ["--as", "worksheet"], r"\underline"),
         ("explain", "a.tex", ["--as", "slides"], "beamer"),
         ("explain", "b.html", ["--as", "worksheet", "--title", "Quiz"], "Quiz"),
-        ("draw", "b.svg", ["--mode", "forward", "--wrt", "x"], "∂/∂x −1.5"),
+        ("draw", "b.svg", ["--mode", "forward", "--wrt", "x"], "∂/∂x = −1.5"),
         ("draw", "a.svg", ["--theme", "dark"], "∂ −1.5"),
     ],
 )

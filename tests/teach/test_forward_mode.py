@@ -35,7 +35,7 @@ def test_olahs_picture():
     figure = example.draw(mode="forward", wrt=example.b)
     found = {card.name: card.grad for card in figure.graph.cards}
     assert found == {"a": 0, "b": 1, "c": 1, "d": 1, "e": 5}
-    assert "∂/∂b 5" in figure.svg()
+    assert "∂/∂b = 5" in figure.svg()
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=repr)
