@@ -4,12 +4,16 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
+import pptx
 import pytest
+from PIL import Image
 
 import autograd as ag
 import nn
 from autograd import Value, explain
 from autograd.teach.formats import pictures
+from autograd.view.style import THEMES
 
 needs_tex = pytest.mark.skipif(
     not all(map(shutil.which, ["pdflatex", "xelatex", "pdftotext"])),
@@ -24,15 +28,62 @@ def test_markdown_sets_each_step_as_maths(neuron):
     assert "1 - o^2" in text
 
 
-@pytest.mark.parametrize("write", ["text", "markdown", "latex"])
+@pytest.mark.parametrize("write", ["text", "markdown", "latex", "html"])
 def test_a_worksheet_holds_no_answer_and_its_key_holds_them_all(write):
     w, x = Value(1.37), Value(2.9)
     walkthrough = explain((w * x) ** 2, lr=0.01)
     worksheet, key = (getattr(walkthrough, write)(kind) for kind in ("worksheet", "answers"))
     assert "1.37" in worksheet
+    worksheet = re.sub(r"<[^>]*>", " ", worksheet)  # a picture's coordinates are no answers
     for answer in ["3.973", "15.8", "7.946", "10.9", "1.14"]:
         assert not re.search(rf"(?<![\d.,(=]){re.escape(answer)}(?![\d,)])", worksheet)
         assert answer in key
+
+
+@pytest.mark.parametrize("write", ["text", "markdown", "latex", "html"])
+def test_a_worksheet_has_its_title_and_a_line_for_a_name(write):
+    sheet = getattr(explain(Value(2.0) * 3, title="Homework 2"), write)
+    assert "Homework 2: worksheet" in sheet("worksheet")
+    assert "Name:" in sheet("worksheet")
+    assert "Name:" not in sheet("answers")
+
+
+def test_forward_mode_is_a_table():
+    x = Value(2.0)
+    y = (x * x).sin()
+    walkthrough = explain(y, mode="forward")
+    rows = [line for line in walkthrough.text().splitlines() if "│" in line]
+    assert len(rows) == 4
+    assert len({row.index("│") for row in rows}) == 1
+    assert re.search(r"Value \| Tangent \|\n.*(\n\| \d \| \$.*){3}\n\n", walkthrough.markdown())
+    assert walkthrough.html("worksheet").count('class="step row"') == 3
+
+
+def test_odd_labels_stay_text_on_a_sheet(odd, odd_labels):
+    sheet = odd.titled("<script>").html("answers")
+    assert not re.search("</?script|<!--", sheet)
+    assert set(odd_labels) <= set(map(html.unescape, re.findall(r"<mi[^>]*>([^<]*)</mi>", sheet)))
+
+
+def test_powerpoint_has_a_slide_for_each_step(tmp_path):
+    walkthrough = explain(Value(2.0, label="<a&b>\0") * 3, title="</a:t>")
+    slides = pptx.Presentation(walkthrough.save(tmp_path / "a.pptx")).slides
+    for slide, step in zip(slides, walkthrough.steps, strict=True):
+        texts = [" ".join(x.text.split()) for x in slide.shapes if x.has_text_frame]
+        assert step.text in texts
+        assert any(text.startswith("</a:t>") for text in texts)
+        assert sum(hasattr(shape, "image") for shape in slide.shapes) == 1
+
+
+def test_each_step_has_a_picture_that_shows_no_gradient_early(twice, tmp_path):
+    paths = twice.save_steps(tmp_path / "step.png")
+    assert [path.name for path in paths] == [f"step-{n + 1}.png" for n in range(len(twice.steps))]
+    images = [np.array(Image.open(path).convert("RGB")) for path in paths]
+    assert len({image.shape for image in images}) == 1
+    assert len({image.tobytes() for image in images}) == len(images)
+    orange = list(bytes.fromhex(THEMES["light"].grad[1:]))
+    shown = [bool((image == orange).all(-1).any()) for image in images]
+    assert shown == [step.phase == "backward" for step in twice.steps]
 
 
 def test_odd_labels_stay_text_in_a_terminal(odd, odd_labels):

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograd.extras import require
 from autograd.notation.dialects import Text
+from autograd.notation.matrices import columns_taken, set_matrices
 from autograd.notation.tree import Math
 from autograd.teach.formats import pictures
 from autograd.teach.steps.step import INKS, PHASES, Step, Story
@@ -25,14 +26,18 @@ WINDOW = 1000, 345  # of a large picture, which then has text of 10 pt or more
 LARGEST_SCALE = 1.8
 PAD = 5  # what Graphviz leaves around a layout
 TITLE_ONLY = 5  # among the layouts of python-pptx's template
+MARK, END = re.compile(r"\x1b\[(\d+)m"), "39"
+SMALLEST_MATRIX = 14  # points of text; if it needs less, a matrix is written row after row
 UNBROKEN = "\u00a0"  # a space at which no line breaks
 
 
 class _Inked(Text):
-    """Marks where each colour starts and ends, with a character that no printed name can hold."""
+    """Marks where each colour starts and ends, as a terminal does: no name can hold that."""
 
     def styled(self, written: str, formula: Math) -> str:
-        return f"\0{formula.ink}\0{written}\0\0" if formula.ink else written
+        return (
+            f"\x1b[{list(INKS).index(formula.ink)}m{written}\x1b[{END}m" if formula.ink else written
+        )
 
 
 def pptx(story: Story) -> bytes:
@@ -49,7 +54,7 @@ def pptx(story: Story) -> bytes:
         _add_picture(shapes, image, figure, step)
         for box, paragraphs, size, ink, align in [
             (PLACE, [title, place], 13, "note", "RIGHT"),
-            (FORMULA, [_formula(step, dialect)], 28, "", "CENTER"),
+            (FORMULA, _formula(step, dialect), 28, "", "CENTER"),
             (NOTES, list(map(dialect.line, step.notes)), 17, "note", "CENTER"),
         ]:
             if paragraphs:
@@ -58,11 +63,16 @@ def pptx(story: Story) -> bytes:
     return file.getvalue()
 
 
-def _formula(step: Step, dialect: Text) -> str:
+def _formula(step: Step, dialect: Text) -> list[str]:
     """Lines break between the pieces, and inside only those that are long."""
-    pieces = (dialect.formula(piece) for piece in step.formula)
+    pieces, joint = list(map(dialect.formula, step.formula)), ",   " if step.is_list else " "
+    rows = set_matrices(joint.join(pieces)).split("\n")
+    width = max(map(columns_taken, rows))
+    rows = [(row + " " * (width - columns_taken(row))).replace(" ", UNBROKEN) for row in rows]
+    if len(rows) > 1 and _fitting(rows, FORMULA, SMALLEST_MATRIX) == SMALLEST_MATRIX:
+        return rows
     kept = (piece.replace(" ", UNBROKEN) if len(piece) < 60 else piece for piece in pieces)
-    return (",   " if step.is_list else " ").join(kept)
+    return [joint.join(kept)]
 
 
 def _add_picture(shapes: Any, image: bytes, figure: Figure, step: Step) -> None:
@@ -97,22 +107,28 @@ def _write(
     for n, marked in enumerate(paragraphs):
         paragraph = frame.add_paragraph() if n else frame.paragraphs[0]
         paragraph.alignment, inks = getattr(PP_ALIGN, align), [ink]
-        for i, part in enumerate(marked.split("\0")):
+        for i, part in enumerate(MARK.split(marked)):
             if i % 2:
-                inks = [*inks, part] if part else inks[:-1]
+                inks = (inks[:-1] or inks) if part == END else [*inks, list(INKS)[int(part)]]
             elif part:
                 run = paragraph.add_run()
                 run.text, run.font.size = part, size * POINT
+                run.font.name = "Courier New" if _has_matrix(paragraphs) else None
                 colour = getattr(theme, INKS.get(inks[-1], "name"))
                 run.font.color.rgb = RGBColor.from_string(colour[1:])
 
 
+def _has_matrix(paragraphs: list[str]) -> bool:
+    return "⎡" in paragraphs[0]
+
+
 def _fitting(paragraphs: list[str], box: Box, largest: int) -> int:
     """The largest size at which the text should fit. A viewer shrinks text only as it is edited."""
-    lengths = [len(re.sub("\0.*?\0", "", marked)) for marked in paragraphs]
+    lengths = list(map(columns_taken, paragraphs))
 
     def fits(size: int) -> bool:
-        lines = sum(math.ceil(0.56 * size * length / box[2]) for length in lengths)
-        return 1.2 * size * lines <= box[3]
+        lines = sum(math.ceil(0.62 * size * length / box[2]) for length in lengths)
+        is_broken = _has_matrix(paragraphs) and lines > len(paragraphs)
+        return 1.2 * size * lines <= box[3] and not is_broken
 
     return next(filter(fits, range(largest, 6, -1)), 6)

@@ -1,18 +1,22 @@
 """A walkthrough to read from top to bottom: the outline, and its text and Markdown."""
 
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from autograd.notation import first_few
+import numpy as np
+
+from autograd.notation import Data, first_few
 from autograd.notation.dialects import Dialect, Markdown, Terminal, Text
-from autograd.notation.tree import Line, Math, subformulas
+from autograd.notation.matrices import columns_taken, set_matrices
+from autograd.notation.tree import Line, Math, entries, subformulas
 from autograd.teach.steps.step import PHASES, Step, Story
 
 # For each kind of document, what becomes of the parts that a student should work out.
 ASKED = {"notes": "plain", "worksheet": "blank", "answers": "marked"}
 SUBTITLES = {"notes": "", "worksheet": ": worksheet", "answers": ": answer key"}
 COLUMNS = "Value", "Tangent"  # of forward mode's table
+MOST_ANSWERED = 64  # entries of one array
 WIDEST_COLUMN = 50  # characters
 
 
@@ -30,23 +34,50 @@ class Entry(NamedTuple):
 
 def outline(story: Story, kind: str) -> Iterator[Entry]:
     groups: list[tuple[Step, ...]] = []
-    for step in story.steps:
+    for step in story.steps if kind == "notes" else _with_whole_answers(story):
         groups.append((*groups.pop(), step) if step.kind == "tangent" and groups else (step,))
     before = None
     for number, steps in enumerate(groups, 1):
         step = steps[0]
         is_new_phase = before is None or before.phase != step.phase
         is_new = before is None or before.title != step.title
-        # Notes give answers away, except those that say what the givens are.
-        noted = (x for x in steps if kind != "worksheet" or x.kind == "given")
+        notes = (n for x in steps for n in x.notes if kind != "worksheet" or _defines(x, n))
         yield Entry(
             number,
             steps,
             PHASES[step.phase] if is_new_phase else "",
             step.title if is_new and step.phase not in ("forward", "tangent") else (),
-            tuple(note for x in noted for note in x.notes),
+            tuple(notes),
         )
         before = step
+
+
+def _with_whole_answers(story: Story) -> Iterator[Step]:
+    """A key has to give the entries of an array that a walkthrough would only describe."""
+
+    def whole(piece: Math, data: Data | None) -> Math:
+        if data is None or not piece.parts or not isinstance(last := piece.parts[-1], Math):
+            return piece
+        if last.form != "summary" or np.size(data) > MOST_ANSWERED:
+            return piece
+        answer = entries(np.asarray(data))._replace(ink=last.ink, asked=last.asked)
+        return piece._replace(parts=(*piece.parts[:-1], answer))
+
+    gradients = {card.id: card.grad for card in story.graph.cards}
+    for step in story.steps:
+        *working, last = step.formula
+        if step.kind == "gradients":
+            formula = tuple(map(whole, step.formula, map(gradients.get, step.cards)))
+        else:
+            formula = *working, whole(last, step.result)
+        yield replace(step, formula=formula)
+
+
+def _defines(step: Step, note: Line) -> bool:
+    """Whether a note says what a given or a function is. Any other would give an answer away."""
+    if step.kind == "operation" and len(note) == 1 and isinstance(note[0], Math):
+        return all(part.form != "number" for part in subformulas(note[0]))
+    return step.kind == "given"
 
 
 def cautions(story: Story, kind: str) -> Iterator[str]:
@@ -77,16 +108,16 @@ def _subject(given: Math) -> str:
 def text(story: Story, kind: str, color: bool) -> str:
     plain = Text(ASKED[kind])
     dialect = Terminal(ASKED[kind]) if color else plain
-    entries = list(outline(story, kind))
-    width = len(str(len(entries)))
+    listed = list(outline(story, kind))
+    width = len(str(len(listed)))
     margin = " " * (width + 5)
-    lefts = (_columns(_joined(x.steps[0], plain, ", ")) for x in entries if x.is_row)
+    lefts = (columns_taken(_joined(x.steps[0], plain, ", ")) for x in listed if x.is_row)
     column = max([len(COLUMNS[0]), *(left for left in lefts if left <= WIDEST_COLUMN)])
 
     lines = [dialect.line(story.title) + SUBTITLES[kind]]
     lines += ["", "Name: " + "_" * 40] * (kind == "worksheet")
     lines += map(dialect.prose, filter(None, [story.graph.note, *cautions(story, kind)]))
-    for number, (step, *beside), section, heading, notes in entries:
+    for number, (step, *beside), section, heading, notes in listed:
         if section:
             lines += ["", section, "─" * len(section)]
             lines += [f"{margin}{COLUMNS[0]:{column}}  │  {COLUMNS[1]}"] * len(beside)
@@ -94,21 +125,17 @@ def text(story: Story, kind: str, color: bool) -> str:
             lines += [""] * (not section) + [dialect.line(heading)]
         formula = _joined(step, dialect, ", " if len(step.text) < 80 else "\n" + margin)
         for tangent in beside:
-            spare = column - _columns(_joined(step, plain, ", "))
+            spare = column - columns_taken(_joined(step, plain, ", "))
             formula += " " * spare if spare >= 0 else "\n" + margin + " " * column
             formula += "  │  " + _joined(tangent, dialect, ", ")
         lines.append(f"  {number:>{width}}.  {formula}")
         lines += [f"{margin}  {dialect.line(note)}" for note in notes]
-    return "\n".join(lines) + "\n"
+    lines = "\n".join(lines).split("\n")
+    return "".join(f"{line if '│' in line else set_matrices(line)}\n" for line in lines)
 
 
 def _joined(step: Step, dialect: Dialect, comma: str) -> str:
     return (comma if step.is_list else " ").join(map(dialect.formula, step.formula))
-
-
-def _columns(text: str) -> int:
-    """The width of `text` in a terminal, where the dot of ẋ takes none."""
-    return sum(not unicodedata.combining(c) for c in text)
 
 
 def markdown(story: Story, kind: str) -> str:
