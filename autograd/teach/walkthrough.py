@@ -265,7 +265,7 @@ class Walkthrough:
         return Path(path)
 
     def _repr_html_(self) -> str:
-        return stepper.framed(self.html())
+        return stepper.framed(self.html(), self.text())
 
     def __repr__(self) -> str:
         return self.text().rstrip("\n")

@@ -1,208 +1,400 @@
-"""The stepper page, in a real browser."""
+"""The stepper page, in Chromium, Firefox and WebKit."""
 
-import shutil
+import re
+from functools import cache
 
 import pytest
+from browsers import PROGRAMS, launch
+from selenium.webdriver import Keys
+from teach.stepper_page import DESKTOP, HEIGHT, PHONE, WIDE_FONT, Page
+from textbook import Example
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
+from autograd import Value, explain
 
-CHROMIUM = shutil.which("chromium")
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-FLAGS += ["--disable-component-update", "--disable-sync"]
-PHONE, DESKTOP, PROJECTOR = (360, 700), (1100, 700), (1920, 1080)
-
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")]
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
+    with launch(request.param) as driver:
+        yield driver
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a page. The test fails if that page complains, or asks for anything but itself."""
-    problems = []
-
-    def visit(html, link="", size=DESKTOP, **options):
-        (file := tmp_path / "page.html").write_text(html, "utf-8")
-        viewport = {"width": size[0], "height": size[1]}
-        page = browser.new_page(viewport=viewport, reduced_motion="reduce", **options)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("request", lambda x: x.url.startswith(file.as_uri()) or problems.append(x.url))
-        page.goto(file.as_uri() + link)
-        return page
-
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert problems == []
+    yield lambda html, *args, **options: Page(browser, tmp_path, html, *args, **options)
+    assert browser.execute_script("return window.problems ?? []") == []
 
 
-def shown(page):
-    return page.locator("#formula").get_attribute("data-text")
+@pytest.fixture(params=[PHONE, DESKTOP])
+def width(request):
+    return request.param
 
 
-def boxes(page):
-    return page.locator(".node .box").evaluate_all(
-        "boxes => boxes.map((box) => box.getBoundingClientRect().toJSON())"
-    )
+def number_of(walkthrough, start, kind=None):
+    """The number of the first step whose formula starts so."""
+    steps = enumerate(walkthrough.steps, 1)
+    return next(n for n, x in steps if x.text.startswith(start) and kind in (None, x.kind))
 
 
-def centres(page):
-    return [round(box["x"] + box["width"] / 2) for box in boxes(page)]
+def asking(walkthrough, start, kind=None):
+    return walkthrough.html(), f"#step={number_of(walkthrough, start, kind)}&predict=on"
+
+
+# The picture
 
 
 def test_each_step_lights_its_edges_in_a_fixed_layout(visit, neuron):
-    page = visit(neuron.html())
-    layout = centres(page)
-    for step in neuron.steps:
-        assert shown(page) == step.text
-        lit = [edge.get_attribute("data-id") for edge in page.locator(".edge.lit").all()]
-        assert sorted(lit) == sorted(step.edges)
-        assert centres(page) == pytest.approx(layout, abs=1)
-        page.click("#next", force=True)
-    assert shown(page) == neuron.steps[-1].text
+    seen = visit(neuron.html()).at_every_step("""() => [
+        [...document.querySelectorAll(".edge.lit")].map((edge) => edge.dataset.id).sort(),
+        document.querySelector(".node text").getBoundingClientRect().x,
+    ]""")
+    assert [lit for lit, _ in seen] == [sorted(step.edges) for step in neuron.steps]
+    assert max(x for _, x in seen) - min(x for _, x in seen) <= 1
 
 
 def test_the_formula_has_the_colours_of_the_picture(visit, neuron):
-    page = visit(neuron.html(), "#step=7")
+    page = visit(neuron.html(), f"#step={number_of(neuron, '∂o/∂n')}")
+    assert page.style("#formula .local", "color") == page.style(".edge.lit .line", "stroke")
+    assert page.style("#formula .upstream", "color") == page.style(".upstream .box", "stroke")
+    assert page.style("#formula .target", "color") == page.style(".target .box", "stroke")
 
-    def style(selector, name):
-        return page.locator(selector).first.evaluate(f"x => getComputedStyle(x).{name}")
 
-    assert style("#formula .local", "color") == style(".edge.lit .line", "stroke")
-    assert style("#formula .upstream", "color") == style(".node.upstream .box", "stroke")
-    assert style("#formula .target", "color") == style(".node.target .box", "stroke")
-    assert float(style(".edge:not(.lit)", "opacity")) < 0.5
+@pytest.mark.parametrize("start", ["o =", "∂o/∂n"])
+def test_the_lit_arrow_points_at_what_the_step_finds(visit, neuron, start):
+    page = visit(neuron.html(), f"#step={number_of(neuron, start)}")
+    heads = page.boxes(".edge.lit polygon")
+    shown = page.each(".edge.lit polygon", "getComputedStyle(x).visibility == 'visible'")
+    [head] = [head for head, is_shown in zip(heads, shown, strict=True) if is_shown]
+    [target] = page.boxes(".node.target .box")
+    [line] = page.boxes(".edge.lit .line")
+    head_x, line_x, target_x = (box["x"] + box["width"] / 2 for box in (head, line, target))
+    assert (head_x < line_x) == (target_x < line_x) == start.startswith("∂")
 
 
 def test_a_gradient_appears_as_it_arrives(visit, twice):
     page = visit(twice.html(), "#step=3")
-    gradient = page.locator(".node.parameter .grad")
-    expect(gradient).to_have_text("∂ ?")
-    for key, text in [("ArrowRight", "∂ 1…"), ("ArrowRight", "∂ 2"), ("ArrowLeft", "∂ 1…")]:
-        page.keyboard.press(key)
-        expect(gradient).to_have_text(text)
+    assert page.text(".node.parameter .grad") == "∂ ?"
+    for key, text in [(Keys.RIGHT, "∂ 1…"), (Keys.RIGHT, "∂ 2"), (Keys.LEFT, "∂ 1…")]:
+        page.press(key)
+        assert page.text(".node.parameter .grad") == text
 
 
-def test_keys_scrubber_clicks_and_links(visit, neuron):
-    page, last = visit(neuron.html(), "#step=7"), len(neuron.steps)
-    for key, number in [("ArrowRight", 8), ("PageUp", 7), ("End", last), ("Home", 1)]:
-        page.keyboard.press(key)
-        assert shown(page) == neuron.steps[number - 1].text
-        assert page.url.endswith(f"#step={number}")
-    page.locator("#scrubber").fill("5")
-    page.reload()
-    assert shown(page) == neuron.steps[4].text
-    page.locator(".node", has_text="b = 6.88").click()
-    assert shown(page).startswith("∂o/∂b +=")
-    page.evaluate("location.hash = 'step=999&level=nonsense'")
-    expect(page.locator("#link")).to_have_text(f"{last} / {last}")
+def luminance(colour):
+    channels = [float(x) for x in re.findall(r"[\d.]+", colour)[:3]]
+    channels = [x / 255 for x in channels] if colour.startswith("rgb") else channels
+    linear = [x / 12.92 if x <= 0.04045 else ((x + 0.055) / 1.055) ** 2.4 for x in channels]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
-def test_play_runs_to_the_end_and_can_be_paused(visit, twice):
-    page = visit(twice.html())
-    page.clock.install()
-    page.keyboard.press("Space")
-    page.keyboard.press("Space")
-    page.clock.run_for(10_000)
-    expect(page.locator("#link")).to_have_text("2 / 6")
-    page.click("#play")
-    page.clock.run_for(20_000)
-    expect(page.locator("#link")).to_have_text("6 / 6")
-    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
-
-
-def test_predict_first_by_keyboard_alone(visit, neuron):
-    number = next(n for n, step in enumerate(neuron.steps, 1) if step.text.startswith("∂o/∂x1 +="))
-    page = visit(neuron.html(), f"#step={number}")
-    page.keyboard.press("q")
-    assert "1.5" not in page.locator("#panel").inner_text()
-    expect(page.locator(".node.target .grad")).to_have_text("∂ ?")
-    for guess, verdict in [("7", "Try again"), ("1.5", "sign"), ("-x", "Type"), ("−1,5", "Right")]:
-        page.keyboard.type(guess)
-        page.keyboard.press("Enter")
-        expect(page.locator("#verdict")).to_contain_text(verdict)
-    expect(page.locator(".node.target .grad")).to_have_text("∂ −1.5")
-    page.keyboard.press("Enter")
-    expect(page.locator("#guess")).to_be_focused()
-    page.click("#reveal")
-    expect(page.locator("#notes")).to_be_visible()
-
-
-def test_predict_first_asks_for_the_shape_of_an_array(visit, mlp):
-    page = visit(mlp.html(), "#step=2")
-    page.click("#predict")
-    for guess, verdict in [("3x4", "Not that shape"), ("(4, 3)", "Right")]:
-        page.fill("#guess", guess)
-        page.click("#check")
-        expect(page.locator("#verdict")).to_contain_text(verdict)
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_all_text_in_the_picture_has_contrast(visit, neuron, theme):
+    page = visit(neuron.html())
+    page.run("document.documentElement.dataset.theme = arguments[0]", theme)
+    seen = page.at_every_step("""() => [...document.querySelectorAll("text[fill]")].map((x) => {
+        const part = x.closest("g"), box = part.querySelector(".box"), style = getComputedStyle;
+        const behind = box ? style(box).fill : style(document.body).backgroundColor;
+        return [style(x).fill, behind, style(x).opacity * style(part).opacity];
+    })""")
+    for ink, behind, opacity in {tuple(text) for step in seen for text in step}:
+        dark, light = sorted(map(luminance, (ink, behind)))
+        assert opacity == 1
+        assert (light + 0.05) / (dark + 0.05) >= 4.5, (ink, behind)
 
 
 def test_pan_and_zoom(visit, neuron):
     page = visit(neuron.html())
-    before = boxes(page)[0]
-    page.keyboard.press("+")
-    assert boxes(page)[0]["width"] == pytest.approx(1.25 * before["width"], rel=0.02)
-    page.keyboard.press("0")
-    page.mouse.move(100, 200)
-    page.mouse.down()
-    page.mouse.move(150, 200)
-    page.mouse.up()
-    assert boxes(page)[0]["x"] == pytest.approx(before["x"] + 50, abs=1)
-    page.keyboard.press("Shift+ArrowRight")
-    assert boxes(page)[0]["x"] < before["x"]
+    before = page.boxes(".box")[0]
+    page.press("+")
+    assert page.boxes(".box")[0]["width"] == pytest.approx(1.25 * before["width"], rel=0.02)
+    page.press("0")
+    page.actions().drag_and_drop_by_offset(page.find("#picture"), 50, 0).perform()
+    page.settle()
+    assert page.boxes(".box")[0]["x"] == pytest.approx(before["x"] + 50, abs=1)
+    page.actions().key_down(Keys.SHIFT).send_keys(Keys.RIGHT).key_up(Keys.SHIFT).perform()
+    page.settle()
+    assert page.boxes(".box")[0]["x"] < before["x"]
 
 
-def test_levels_switch_within_a_phase_and_have_links(visit, xor):
-    page = visit(xor.html(), "#step=25")
-    cards = page.locator(".node").count()
-    page.select_option("#level", "layer")
+# Moving about
+
+
+def test_keys_clicks_and_links(visit, neuron):
+    page, last = visit(neuron.html(), "#step=7"), len(neuron.steps)
+    for key, number in [(Keys.RIGHT, 8), (Keys.PAGE_UP, 7), (Keys.END, last), (Keys.HOME, 1)]:
+        page.press(key)
+        assert (page.number, page.run("return location.hash")) == (number, f"#step={number}")
+    page.click("#next")
     page.reload()
-    assert page.locator(".node").count() < cards / 2
-    expect(page.locator("#phase")).to_have_text("Backward pass")
+    assert page.number == 2
+    of_b = number_of(neuron, "∂o/∂b")
+    page.click(f".node[data-id={neuron.steps[of_b - 1].cards[0]}]")
+    assert page.number == of_b
+    page.run("location.hash = 'step=999&level=nonsense'")
+    page.settle()
+    assert page.number == last
 
 
-def test_the_theme_follows_the_system_and_can_be_switched(visit, twice):
-    page = visit(twice.html(), color_scheme="dark")
-    expect(page.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
-    page.keyboard.press("t")
-    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+def test_play_runs_to_the_end_and_can_be_paused(visit, twice):
+    page = visit(twice.html())
+    page.run("""
+        window.setInterval = (action) => ((window.tick = action), 1);
+        window.clearInterval = () => (window.tick = null);""")
+    wait = "for (let i = 0; i < 20; i++) window.tick?.()"
+    page.press(Keys.SPACE, Keys.SPACE)
+    page.run(wait)
+    assert page.number == 2
+    page.click("#play")
+    page.run(wait)
+    assert page.number == len(twice.steps)
+    assert page.each("#play", "x.ariaPressed") == ["false"]
 
 
-@pytest.mark.parametrize("size", [PHONE, PROJECTOR])
-@pytest.mark.parametrize("example", ["neuron", "twice", "xor", "mlp"])
-def test_every_step_fits_the_screen(visit, example, size, request):
-    walkthrough = request.getfixturevalue(example)
-    page = visit(walkthrough.html(), size=size)
-    outside = """() => [...document.querySelectorAll("#formula math, nav button, .node.target")]
-        .map((x) => x.getBoundingClientRect())
-        .filter((box) => box.left < 0 || box.right > innerWidth + 1).length"""
-    for step in walkthrough.steps:
-        assert page.evaluate(outside) == 0, step.text
-        page.keyboard.press("ArrowRight")
+def test_the_reader_keeps_their_place_across_levels(visit, width):
+    mazur = Example("mazur").explain(level="op")
+    start = number_of(mazur, "∂E/∂w7")
+    page = visit(mazur.html(), f"#step={start}", width)
+    levels = page.each("#level option", "x.value")
+    assert len(levels) > 1
+    for level in levels:
+        page.choose(level)
+        assert "w7" in page.text(".node.target .name").replace("₇", "7"), level
+    page.choose("op")
+    assert page.number == start
+    page.choose(levels[-1])
+    cards = len(page.boxes(".node"))
+    page.reload()
+    assert (len(page.boxes(".node")), page.text("#phase")) == (cards, "Backward pass")
 
 
-def test_two_in_one_notebook_keep_to_themselves(visit, neuron):
-    page = visit(f"<!doctype html><meta charset=utf-8>{neuron._repr_html_() * 2}")
-    first, second = page.frames[1:]
-    first.click("#next")
-    page.keyboard.press("ArrowRight")
-    assert (shown(first), shown(second)) == (neuron.steps[2].text, neuron.steps[0].text)
-    first.click("#predict")
-    first.fill("#guess", "0")
-    first.click("#check")
-    expect(first.locator("#verdict")).to_contain_text("Right")
+def test_the_theme_can_be_switched(visit, twice):
+    page = visit(twice.html())
+    before = page.style("body", "backgroundColor")
+    page.press("t")
+    assert "rgb(255, 255, 255)" in {before} ^ {page.style("body", "backgroundColor")}
+
+
+# Predict first
+
+
+def test_predict_first_by_keyboard_alone(visit, neuron, width):
+    page = visit(neuron.html(), f"#step={number_of(neuron, '∂o/∂x1')}", width)
+    page.press("q")
+    assert page.text(".node.target .grad") == "∂ ?"
+    for guess, verdict in [("7", "Try again"), ("1.5", "sign"), ("-x", "Type"), ("-1,5", "Right")]:
+        page.press(guess, Keys.ENTER)
+        assert verdict in page.text("#verdict")
+    assert page.text(".node.target .grad") == "∂ −1.5"
+    page.press(Keys.ENTER)
+    assert page.run("return document.activeElement.id") == "guess"
+    page.click("#reveal")
+    assert "?" not in page.text("#formula")
+
+
+def test_numbers_are_read_as_people_type_them(visit, neuron):
+    page = visit(*asking(neuron, "∂o/∂x1"))
+    for guess in ["−1.5", " - 3/2 ", "-15E-1", "-15×10^-1", "−15×10⁻¹", "－１.５"]:
+        assert "Right" in page.answer(guess), guess
+        page.reload()
+
+
+def test_an_update_is_judged_by_what_it_changes(visit, neuron):
+    page = visit(*asking(neuron, "b ←"))
+    assert "the new b" in page.text("#prompt")
+    for wrong in ["6.88", "6.93", "6.9", "6.8", "7", "6.84"]:
+        assert "Not quite" in page.answer(wrong)
+    assert "Right" in page.answer("6.83")
+
+
+def test_a_sum_is_judged_by_what_it_changes(visit):
+    x, b = Value(500.0), Value(2.0)
+    y = x + b
+    page = visit(*asking(explain(y), "y ="))
+    assert ["Right" in page.answer(x) for x in ("500", "498", "502")] == [False, False, True]
+
+
+@pytest.mark.parametrize("right", ["0.0258", "0.026", "0.0266"])
+def test_an_answer_worked_from_the_card_is_right(visit, right):
+    n = Value(2.5)
+    o = n.tanh()  # 0.98661, whose slope is 0.0266; but 1 − 0.987² is 0.0258
+    page = visit(*asking(explain(o), "∂o/∂n"))
+    assert "0.987" in page.text(".node.upstream .value")
+    assert "Not quite" in page.answer("0.024")
+    assert "Right" in page.answer(right)
+
+
+def test_predict_first_asks_for_the_shape_of_an_array(visit, mlp):
+    page = visit(mlp.html(), "#step=2&predict=on")
+    assert "4×3" not in page.text(".node.target text:not(.unknown)")
+    assert "Not that shape" in page.answer("3x4")
+    assert "Right" in page.answer("(4, 3)")
+
+
+def test_letters_in_the_answer_box_are_text(visit, xor):
+    page = visit(xor.html(), "#step=2")
+    page.press("q")
+    state = "return [location.hash, document.documentElement.dataset.theme]"
+    before = page.run(state)
+    for text in ["ln(", "tanh(", "q", " 0"]:
+        page.run("guess.value = ''")
+        page.press(text)
+        assert (page.each("#guess", "x.value"), page.run(state)) == ([text], before)
+
+
+def readable(page):
+    """All that the eye or a screen reader can find."""
+    return page.text("#panel, #picture text:not(.unknown)") + page.each("#guess", "x.ariaLabel")[0]
+
+
+@pytest.fixture
+def forked():
+    """x has two uses, which add 14 and 91."""
+    x = Value(1.0)
+    u = x * 2
+    v = x * 13
+    s = u + v
+    y = s * 7
+    return explain(y, paths=x, level="op")
+
+
+def test_no_answer_shows_after_a_reload_or_an_arrow(visit, forked):
+    page = visit(forked.html(), f"#step={number_of(forked, '∂y/∂x')}")
+    assert "91" in page.text("#formula")
+    page.press("q")
+    for act in [page.reload, lambda: page.press(Keys.RIGHT), lambda: page.click("#play")]:
+        act()
+        assert "91" not in readable(page)
+    assert "Answer first" in page.text("#verdict")
+
+
+def test_a_second_contribution_is_asked_for_as_such(visit, forked):
+    page = visit(forked.html(), f"#step={number_of(forked, '∂y/∂x') + 1}&predict=on")
+    assert "this step adds" in page.text("#prompt")
+    assert "14" not in readable(page)
+    assert "new total" in page.answer("105")
+    assert "Right" in page.answer("14")
+
+
+def test_the_sum_over_paths_is_not_on_its_card(visit, forked):
+    page = visit(*asking(forked, "∂y/∂x", "sum"))
+    assert page.text(".node.target .grad") == "∂ ?"
+    assert "105" not in page.text("#panel")
+    assert "Right" in page.answer("105")
+    page.press(Keys.LEFT)
+    assert "along this path" in page.text("#prompt")
+
+
+# Every screen, and every reader
+
+MISFITS = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const box = (x) => x.getBoundingClientRect();
+    const outside = (a, b) => a.left < b.left - 1 || a.right > b.right + 1;
+    const [screen, stage] = [box(document.documentElement), box(all("#stage")[0])];
+    const scale = box(all("#picture svg")[0]).width / all("#picture svg")[0].viewBox.baseVal.width;
+    const size = (x) => parseFloat(getComputedStyle(x).fontSize);
+    const isOff = (a) => outside(a, stage) || a.top < stage.top - 1 || a.bottom > stage.bottom + 1;
+    const crosses = (text) => {
+        const [outline, ...others] = [...text.closest(".node").querySelectorAll(".box")].map(box);
+        const { top, bottom } = box(text), middle = (top + bottom) / 2;
+        const isCaption = !outline || middle < outline.top || middle > outline.bottom;
+        return !isCaption && !others.length && outside(box(text), outline);
+    };
+    return Object.entries({
+        "cut off": all("h1, button, select, #panel math > *, #notes p")
+            .filter((x) => x.checkVisibility() && outside(box(x), screen)),
+        "too small": [
+            ...all("#heading, #formula, #notes").filter((x) => size(x) < 14),
+            ...all(".target text").filter((x) => size(x) * scale < 10),
+        ],
+        "out of view": all(".node.target").length > 1 ? [] : all(".node.target .box")
+            .slice(0, 1).filter((x) => box(x).width < stage.width && isOff(box(x))),
+        "over its border": all(".node text:not(.unknown)").filter(crosses),
+    }).flatMap(([fault, found]) => found.map((x) => `${fault}: ${x.textContent}`));
+}"""
+
+
+@cache
+def page_of(name):
+    if name != "wordy":
+        return Example(name).explain(lr=0.5).html()
+    names = ["floor_area", "number_of_rooms", "distance_to_school", "age_of_building", "garden"]
+    terms = [Value(1234.5 * n, label=name) for n, name in enumerate(names, 1)]
+    price = sum(terms[1:], terms[0])
+    price.label = "predicted_price"
+    title = "How the predicted price of a house changes with each of its features"
+    return explain(price, paths=terms[0], title=title).html()
+
+
+@pytest.mark.parametrize("font", ["", WIDE_FONT], ids=["usual font", "wide font"])
+@pytest.mark.parametrize("name", ["mazur", "staged", "nielsen", "attention", "wordy"])
+def test_every_step_fits_the_screen(visit, name, width, font):
+    page = visit(page_of(name), "", width, font)
+    assert page.run("return [innerWidth, innerHeight]") == [width, HEIGHT]
+    assert {n: found for n, found in enumerate(page.at_every_step(MISFITS), 1) if found} == {}
+
+
+def test_a_screen_reader_hears_the_step_and_its_maths_in_words(visit, neuron):
+    number = number_of(neuron, "∂o/∂n")
+    page = visit(neuron.html(), f"#step={number - 1}")
+    page.press(Keys.RIGHT)
+    heard = page.text("[aria-live]")
+    assert heard.startswith(f"Step {number} of {len(neuron.steps)}. Backward pass.")
+    assert "the derivative of o with respect to n" in heard
+    assert re.search(r"1 minus 0\.707\d* squared", heard)
+    assert all(page.each("math", "x.closest('[aria-hidden=true]') != null"))
 
 
 def test_odd_labels_are_shown_as_typed(visit, odd, odd_labels):
     page = visit(odd.html())
-    assert sorted(page.locator("#formula mi").all_text_contents()) == sorted(odd_labels)
-    assert page.title() == "Backpropagation from </title>&"
-    for step in odd.steps:
-        assert shown(page) == step.text
-        page.keyboard.press("ArrowRight")
+    plain = set(odd_labels) - {"w_{1}"}
+    assert plain <= set(page.each("#formula mi", "x.textContent"))
+    assert page.run("return document.title") == "Backpropagation from </title>&"
+    assert set(page.at_every_step("() => document.scripts.length")) == {3}
+
+
+# In a notebook
+
+
+def notebook(visit, *outputs):
+    return visit(f"<!doctype html><meta charset=utf-8><head></head><body>{''.join(outputs)}")
+
+
+def test_two_in_one_notebook_keep_to_themselves(visit, neuron):
+    page = notebook(visit, neuron._repr_html_() * 2)
+    assert page.each("pre", "x.checkVisibility()") == [False, False]
+    page.driver.switch_to.frame(0)
+    page.run("document.getElementById('next').focus()")
+    page.press(Keys.ENTER, Keys.RIGHT)
+    assert page.number == 3
+    page.press("q")
+    assert "Right" in page.answer(f"{neuron.steps[2].result:.3f}")
+    page.driver.switch_to.parent_frame()
+    page.driver.switch_to.frame(1)
+    assert page.number == 1
+
+
+def test_a_drag_that_is_released_outside_the_frame_ends(visit, neuron):
+    page = notebook(visit, f'<div style="margin-right:300px">{neuron._repr_html_()}</div>')
+    frame = page.find("iframe")
+
+    def position():
+        page.driver.switch_to.frame(0)
+        page.settle()
+        x = page.boxes(".box")[0]["x"]
+        page.driver.switch_to.parent_frame()
+        return x
+
+    start = position()
+    drag = page.actions().move_to_element_with_offset(frame, 350, -100).click_and_hold()
+    drag.move_by_offset(40, 0).move_by_offset(200, 0).release().perform()
+    released = position()
+    page.actions().move_by_offset(-400, 0).move_by_offset(-50, 0).perform()
+    assert start != released == position()
+
+
+def test_without_its_frame_a_notebook_shows_the_steps_and_a_hint(visit, odd):
+    page = notebook(visit, re.sub(r"<iframe.*</iframe>", "", odd._repr_html_(), flags=re.DOTALL))
+    assert "trust the notebook" in page.find("body").text
+    assert page.text("pre").startswith(odd.text()[:1000])

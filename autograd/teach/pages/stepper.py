@@ -1,7 +1,6 @@
 """The stepper page. Every number and formula is put in here; its script only shows them."""
 
 import json
-import math
 import string
 from collections.abc import Sequence
 from html import escape
@@ -11,99 +10,138 @@ import numpy as np
 
 from autograd.notation import number
 from autograd.notation.dialects import MathML, Text
+from autograd.notation.speech import Speech
+from autograd.notation.tree import Line
+from autograd.teach.pages import bundle
+from autograd.teach.pages.places import Places
+from autograd.teach.pages.questions import Question, questions
 from autograd.teach.steps.step import INKS, PHASES, Step, Story
 from autograd.view.formats.figure import Figure
 from autograd.view.formats.nodelink import script_safe
 from autograd.view.style import THEMES, Theme
 
 FRAME_HEIGHT = 620  # pixels
+MOST_FALLBACK_LINES = 200
 
 
 def html(stories: Sequence[Story]) -> str:
     """One page for a pass told at several levels. It opens on the first."""
     ordered = sorted(stories, key=lambda story: -len(story.graph.cards))
-    names = [story.graph.level for story in ordered]
-    levels = [
-        _level(story, name if name not in names[:i] else f"folded {name}")
-        for i, (story, name) in enumerate(zip(ordered, names, strict=True))
-    ]
+    places = [Places(story) for story in ordered]
+    levels = [_level(here, places) for here in places]
     data = {"levels": levels, "first": ordered.index(stories[0]), "phases": PHASES}
-    template, style, script = (
+    template, style = (
         Path(__file__).with_suffix(extension).read_text(encoding="utf-8")
-        for extension in (".html", ".css", ".js")
+        for extension in (".html", ".css")
     )
+    title = stories[0].title
     return string.Template(template).substitute(
-        title=escape(Text().line(stories[0].title)),
-        heading=MathML().line(stories[0].title),
-        colours="\n".join(f"[data-theme={name}] {{{_colours(x)}}}" for name, x in THEMES.items()),
+        title=escape(Text().line(title)),
+        spoken_title=escape(Speech().line(title)),
+        heading=MathML().line(title),
+        colours="\n".join(_colours(name, theme) for name, theme in THEMES.items()),
         style=style,
-        script=script,
+        script=bundle.script("stepper"),
         data=script_safe(json.dumps(data, ensure_ascii=False, separators=(",", ":"))),
     )
 
 
-def framed(page: str) -> str:
-    """The page for a notebook. In a frame of its own, it shares no keys, ids or styles."""
+def framed(page: str, text: str) -> str:
+    """The page for a notebook. In a frame of its own, it shares no keys, ids or styles.
+
+    GitHub and untrusted notebooks remove the frame. That uncovers `text`, which follows it.
+    """
+    lines = text.splitlines()
+    if len(lines) > MOST_FALLBACK_LINES:
+        lines[MOST_FALLBACK_LINES:] = ["…"]
+    steps = escape("\n".join(lines))
     return (
         f'<iframe title="Backpropagation, step by step" sandbox="allow-scripts allow-forms" '
         f'style="width:100%;height:{FRAME_HEIGHT}px;border:1px solid #8885;border-radius:10px" '
         f'srcdoc="{escape(page)}"></iframe>'
+        '<div class="gradwalk-text"><p>To step through this with its picture, run the cell or '
+        f"trust the notebook.</p><pre>{steps}</pre></div>"
+        "<style>iframe[srcdoc] + .gradwalk-text { display: none }</style>"
     )
 
 
-def _colours(theme: Theme) -> str:
-    colours = {
-        **{role: getattr(theme, role) for role in ("background", "name", "value", "edge")},
-        **{ink: getattr(theme, role) for ink, role in INKS.items()},
-        **{f"{kind}-fill": colour for kind, colour in theme.fills.items()},
-        **{f"{kind}-border": colour for kind, colour in theme.borders.items()},
-    }
-    return "".join(f"--{name}:{colour};" for name, colour in colours.items())
+def _colours(name: str, theme: Theme) -> str:
+    """A picture's theme, as CSS variables."""
+    roles = {role: role for role in ("background", "name", "value", "edge")} | INKS
+    inks = "".join(f"--{ink}:{getattr(theme, role)};" for ink, role in roles.items())
+    cards = (
+        f"[data-theme={name}] .node.{kind} {{--fill:{fill};--border:{theme.borders[kind]}}}"
+        for kind, fill in theme.fills.items()
+    )
+    return "\n".join([f"[data-theme={name}] {{{inks}}}", *cards])
 
 
-def _level(story: Story, name: str) -> dict[str, object]:
-    graph = story.graph
+def _level(here: Places, everywhere: Sequence[Places]) -> dict[str, object]:
+    """A `Level` of scripts/types.d.ts."""
+    story, graph = here.story, here.story.graph
     final = {card.id: card.grad for card in graph.cards}
     steps = []
-    for step, shown in zip(story.steps, story.gradients_shown(), strict=True):
+    told = zip(story.steps, story.gradients_shown(), questions(story), strict=True)
+    for index, (step, shown, question) in enumerate(told):
         # True reveals the final gradient, which the SVG holds. Only numbers show a sum so far.
         gradients = {
-            card: grad is final[card] or f"∂ {number(grad)}…"
+            card: grad is final[card] or f"{number(grad)}…"
             for card, grad in shown.items()
             if grad is final[card] or not np.ndim(grad)
         }
-        steps.append({**_step(step), "gradients": gradients})
+        in_context = {
+            "gradients": gradients,
+            "counterparts": [there.counterpart(here, index) for there in everywhere],
+            "question": question and _question(step, question),
+            "table": _table(story, index),
+        }
+        steps.append(_step(step) | in_context)
     return {
-        "name": name,
+        "key": graph.level,
+        "name": graph.level,
         "svg": Figure(graph).svg(),
         "ends": {edge.id: (edge.source, edge.target) for edge in graph.edges},
         "steps": steps,
     }
 
 
+def _table(story: Story, index: int) -> list[int]:
+    """The earlier steps that forward mode shows again: a tangent's value, and at last all rows."""
+    step = story.steps[index]
+    if step.kind == "tangent" and not step.is_list:
+        return [index - 1]
+    if step.phase != "cost":
+        return []
+    tangents = (i for i, earlier in enumerate(story.steps) if earlier.kind == "tangent")
+    return [cell for i in tangents for cell in (i - 1, i)]
+
+
 def _step(step: Step) -> dict[str, object]:
     dialect = MathML()
     return {
         "phase": step.phase,
+        "kind": step.kind,
         "title": dialect.line(step.title),
         "formula": "".join(
             f'<math displaystyle="true">{dialect.formula(piece)}</math>' for piece in step.formula
         ),
-        "text": step.text,
         "notes": "".join(f"<p>{dialect.line(note)}</p>" for note in step.notes),
+        "spoken": _spoken(Speech(), step, step.notes),
         "list": step.is_list,
         "cards": step.cards,
         "via": step.via,
         "edges": step.edges,
-        "answer": _answer(step),
     }
 
 
-def _answer(step: Step) -> float | list[int] | None:
-    """What "predict first" asks for: the number or, for an array, its shape."""
-    if step.result is None:
-        return None
-    if np.size(step.result) != 1:
-        return list(step.result.shape)
-    answer = float(np.ravel(step.result)[0])
-    return answer if math.isfinite(answer) else None
+def _question(step: Step, asked: Question) -> dict[str, object]:
+    spoken = _spoken(Speech(asked="blank"), step, [asked.prompt])
+    return asked._asdict() | {"prompt": MathML().line(asked.prompt), "spoken": spoken}
+
+
+def _spoken(speech: Speech, step: Step, endings: Sequence[Line]) -> str:
+    """The step's heading and formula in words, and then `endings`."""
+    pause = "; " if step.is_list else " "
+    formula = tuple(x for piece in step.formula for x in (pause, piece))[1:]
+    sentences = [speech.line(line) for line in (step.title, formula, *endings) if line]
+    return " ".join(x if x.endswith((".", "?")) else f"{x}." for x in sentences)

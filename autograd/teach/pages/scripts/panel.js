@@ -1,0 +1,43 @@
+// The text of one step: its heading, formula and notes, to see and to hear.
+import { element } from "./dom.js";
+import { wrapFormulas } from "./wrapping.js";
+
+const SIZES = [1, 0.88, 0.76, 0.66, 0.56]; // of the formula; past the last, the panel scrolls
+
+/**
+ * Writes `step` into the panel, with blanks for its answers if a question is open.
+ * @type {(step: Step, question: Question | null, steps: Step[]) => void}
+ */
+export function writeStep(step, question, steps) {
+  const [panel, formula] = [element("panel"), element("formula")];
+  element("title").innerHTML = step.title;
+  element("notes").innerHTML = question ? "" : step.notes;
+  element("prompt").innerHTML = question?.prompt ?? "";
+  element("question").hidden = !question;
+  element("table").innerHTML = step.table.map((i) => `<div>${steps[i].formula}</div>`).join("");
+  for (const block of panel.querySelectorAll("#heading, #notes, #table > div")) wrapFormulas(block);
+
+  formula.classList.toggle("list", step.list);
+  for (const size of SIZES) {
+    formula.style.setProperty("--size", String(size));
+    formula.innerHTML = step.formula;
+    if (question) blankOut(formula);
+    wrapFormulas(formula);
+    const isTooWide = formula.scrollWidth > formula.clientWidth;
+    if (!isTooWide && panel.scrollHeight <= panel.clientHeight) break;
+  }
+  panel.scrollTop = 0;
+}
+
+/**
+ * Has a screen reader say `text`.
+ * @param {string} text
+ */
+export function announce(text) {
+  element("spoken").textContent = text;
+}
+
+/** @param {HTMLElement} formula */
+function blankOut(formula) {
+  for (const asked of formula.querySelectorAll(".asked")) asked.innerHTML = "<mi>?</mi>";
+}

@@ -1,0 +1,47 @@
+"""What can be checked of the stepper page without a browser."""
+
+import json
+import re
+
+import pytest
+from textbook import NAMES, Example
+
+from autograd import Value, explain
+
+
+def lesson_in(walkthrough):
+    return json.loads(re.search(r'application/json">(.*?)</script>', walkthrough.html())[1])
+
+
+def test_the_page_of_a_neuron_is_small_and_names_no_other_file(neuron):
+    page = neuron.html()
+    assert len(page.encode()) < 100_000
+    assert re.findall(r"(?:src|href)=\S+", page) == ['href="data:,">']
+    assert not re.search(r"^(import|export) ", page, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_step_is_spoken_without_signs(name):
+    for level in lesson_in(Example(name).explain(lr=0.5))["levels"]:
+        for step in level["steps"]:
+            assert not re.search("[∂·×⊙²³ᵀ←−^<]", step["spoken"]), step["spoken"]
+
+
+def test_an_answer_may_be_worked_from_the_cards():
+    a, b = Value(1.0), Value(3.01)
+    third = a / 3
+    other = a / b
+    gap = third - other  # the cards show 0.333 and 0.332
+    lesson = lesson_in(explain(gap))
+    steps = lesson["levels"][lesson["first"]]["steps"]
+    answers = [x for x in steps if x["phase"] == "forward"][-1]["question"]["answers"]
+    assert min(answers) == pytest.approx(0.001)
+    assert max(answers) == pytest.approx(1 / 3 - 1 / 3.01, rel=0.01)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_step_has_a_counterpart_in_its_phase_at_every_level(name):
+    levels = lesson_in(Example(name).explain(lr=0.5))["levels"]
+    for step in (step for level in levels for step in level["steps"]):
+        for level, index in zip(levels, step["counterparts"], strict=True):
+            assert level["steps"][index]["phase"] == step["phase"]
