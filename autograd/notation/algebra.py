@@ -22,8 +22,7 @@ from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings, Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation.numerals import Data
-from autograd.notation.symbolic import NamedInput, Unwritable, _outer_product
-from autograd.notation.symbolic import _textbook_form as textbook_form
+from autograd.notation.symbolic import NamedInput, Unwritable, outer_product, textbook_form
 from autograd.notation.tree import constant, is_constant
 from autograd.ops.shapes import broadcast_op, transpose_op
 
@@ -108,7 +107,7 @@ class Algebra:
         operands = tuple(map(self.term, x.operands))
         if x.op in (ops.power, ops.log) and operands[0] == self._constant(math.e):
             return self.term(ops.exp(x.operands[1]) if x.op is ops.power else 1.0)
-        term = None if _outer_product(x.op, x) else self._arithmetic(x.op, operands)
+        term = None if outer_product(x.op, x) else self._arithmetic(x.op, operands)
         if term is not None and _is_small(term):
             return self.simplest(term)
         number = 1

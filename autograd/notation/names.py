@@ -1,11 +1,11 @@
 """What each Value is called. Nothing is looked up until a picture or a walkthrough asks."""
 
-import copy
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
-from typing import Self, TypeGuard
+from collections.abc import Callable, Collection, Container, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TypeGuard
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from autograd.notation.words import SUBSCRIPTS
 from autograd.ops.indexing import getitem_op
 
 LONGEST_EXPRESSION = 11  # characters; a longer one gives way to a symbol such as v1
+MOST_SPELT_OUT = 200  # Values; in a larger graph every made-up name is a symbol
+_LETTERS = {"weight": "W", "bias": "b"}
 _ARITHMETIC = {"matmul", *(op.name for op in (*SIGNED, ops.multiply, ops.power, getitem_op))}
 
 
@@ -36,18 +38,20 @@ def last_step(path: str) -> str:
 
 
 class Names:
-    """A label, else a variable, else a parameter's path, else a short expression or a symbol.
+    """A label, else a variable, else a parameter's symbol, else a short expression or a symbol.
 
     `values` are those of one graph, `models` the outermost modules that computed them, and
-    `stand_ins` the Values that represent its large plain arrays, by each array's id.
+    `stand_ins` the Values that represent its plain arrays, by each array's id. `stem` gives the
+    letter of a symbol. No name depends on which Values a picture shows, or in what order.
     """
 
     def __init__(
         self,
         variables: Variables,
-        values: Iterable[Value] = (),
+        values: Sequence[Value] = (),
         models: Sequence[ModuleLike] = (),
         stand_ins: Mapping[int, Value] = {},
+        stem: Callable[[Value], str] = lambda value: "v",
     ) -> None:
         direct = {id(x): (name, x) for name, x in reversed(list(variables.items()))}
         self._variables = {key: name for key, (name, x) in direct.items() if _is_nameable(x)}
@@ -65,41 +69,77 @@ class Names:
             if key in self._variables:
                 self._variables[id(stand_in)] = self._variables[key]
         self._note_paths(models, [x for x in variables.values() if is_module(x)])
+        written = (*map(id, self.paths), *map(id, variables.values()))
+        self.places = {key: n for n, key in enumerate(dict.fromkeys(written))}  # by id, as defined
+        self._values, self._stem = values, stem
         labels = [str(value.label) for value in values if value.label]
-        self._taken = {*labels, *self._variables.values()}
-        self._numbered: dict[Value, str] = {}
-        self._reset()
-
-    def tell_apart(self, values: Iterable[Value]) -> None:
-        """Number namesakes as h, h₂, h₃. In a formula, no edge says which is meant."""
-        last: Counter[str] = Counter()
-        taken = {name.translate(SUBSCRIPTS) for name in self._taken}  # h2 is set just as h₂ is
-        for value in values:
-            if name := self.chosen(value):
-                last[name] += 1
-                if last[name] > 1:
-                    while f"{name}{last[name]}".translate(SUBSCRIPTS) in taken:
-                        last[name] += 1
-                    self._numbered[value] = name + str(last[name]).translate(SUBSCRIPTS)
-
-    def afresh(self) -> Self:
-        """A copy with no made-up names yet, so that each picture starts at v1."""
-        names = copy.copy(self)
-        names._reset()
-        return names
-
-    def _reset(self) -> None:
-        self._made_up: dict[Value, Math] = {}
-        self._used = {*self._taken, *self._numbered.values(), *self.paths.values()}
+        taken = (*labels, *self._variables.values(), *self.paths.values())
+        self._used = {name.translate(SUBSCRIPTS) for name in taken}  # h2 is set just as h₂ is
         self._counters: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+        self._symbols: dict[Hashable, str] = {}
+        self._numbered = dict(self._namesakes())
 
-    def symbol(self, stem: str, subscript: bool = False) -> str:
-        """The next of v1, v2 and so on that means nothing else. v1 is typeset just as v₁ is."""
+    def _namesakes(self) -> Iterator[tuple[Value, str]]:
+        """Number them as h, h₂, h₃. In a formula, no edge says which is meant."""
+        seen = set()
+        for value in self._values:
+            if (name := self.chosen(value)) in seen:
+                yield value, name + self._number(name, least=2).translate(SUBSCRIPTS)
+            elif name:
+                seen.add(name)
+
+    def _number(self, *stems: str, least: int = 1) -> str:
+        """The next number that gives each of the stems a symbol that means nothing else."""
         while True:
-            n = str(next(self._counters[stem]))
-            plain, lowered = stem + n, stem + n.translate(SUBSCRIPTS)
-            if self._used.isdisjoint((plain, lowered)):
-                return lowered if subscript else plain
+            n = next(self._counters[stems[0]])
+            symbols = [f"{stem}{n}".translate(SUBSCRIPTS) for stem in stems]
+            if n >= least and self._used.isdisjoint(symbols):
+                self._used.update(symbols)
+                return str(n)
+
+    def symbol(self, stem: str, meaning: Hashable) -> str:
+        """θ₁, θ₂ and so on: the same for the same `meaning`, and never for another."""
+        if meaning not in self._symbols:
+            taken = {*self._symbols.values(), *self._made_up.values()}
+            symbols = (stem + self._number(stem).translate(SUBSCRIPTS) for _ in itertools.count())
+            self._symbols[meaning] = next(x for x in symbols if x not in taken)
+        return self._symbols[meaning]
+
+    def share_symbols(self, other: "Names") -> None:
+        """From now on, mean by each `symbol` what `other` does: they are for one page."""
+        self._symbols = other._symbols
+
+    @cached_property
+    def weights(self) -> dict[Value, str]:
+        """W₁ and b₁ for a layer's parameters, and w₁, w₂ and so on for those of single neurons."""
+        present = set(self._values) if self.paths else ()
+        layers: dict[Hashable, dict[Value, str]] = defaultdict(dict)
+        for x, path in self.paths.items():
+            if x in present and not self.chosen(x) and ("." in path or path in _LETTERS):
+                word = last_step(path).partition(".")[0]
+                letter = _LETTERS.get(word, word if word.isidentifier() else "θ")
+                letter = "w" if letter == "W" and x.ndim < 2 else letter
+                layer = path.rpartition(".")[0] if x.shape else x
+                layers[x if letter in layers[layer].values() else layer][x] = letter
+        return {
+            x: letter + n.translate(SUBSCRIPTS)
+            for letters in layers.values()
+            for n in [self._number(*letters.values())]
+            for x, letter in letters.items()
+        }
+
+    @cached_property
+    def _made_up(self) -> dict[Value, Math | str]:
+        """For each Value with no name, a short expression or a symbol, all in forward order."""
+        made_up: dict[Value, Math | str] = {}
+        is_small = len(self._values) <= MOST_SPELT_OUT
+        # A large graph's leaves are seldom shown one by one, so they get the long numbers.
+        for value in sorted(self._values, key=lambda x: not is_small and x.op is None):
+            if value not in self.weights and not self.given(value):
+                stem = self._stem(value)
+                expression = is_small and stem in "vs" and self._short_expression(value)
+                made_up[value] = expression or stem + self._number(stem)
+        return made_up
 
     def _note_paths(self, called: Sequence[ModuleLike], in_sight: Sequence[ModuleLike]) -> None:
         models = {id(model): model for model in [*called, *in_sight]}
@@ -138,7 +178,8 @@ class Names:
     def find(self, choice: object, values: Collection[Value]) -> list[Value]:
         """Those of `values` that the user means by a Value or by its name."""
         if isinstance(choice, str):
-            return [x for x in values if choice in (self.given(x), self.paths.get(x))]
+            known_as = self.given, self.paths.get, self.weights.get
+            return [x for x in values if any(name(x) == choice for name in known_as)]
         return [choice] if isinstance(choice, Value) and choice in values else []
 
     def array(self, x: object) -> str | None:
@@ -152,16 +193,14 @@ class Names:
         return names[0] if len(names) == 1 else None
 
     def __getitem__(self, value: Value) -> str:
-        return self._numbered.get(value) or self.given(value) or brief(self.term(value))
+        term = self.term(value)
+        return term.parts[0] if term.form == "name" else brief(term)
 
     def term(self, value: Value) -> Math:
         """A Value, as it is written inside a formula."""
-        if name := self._numbered.get(value) or self.given(value):
-            return make("name", name)
-        if value not in self._made_up:
-            stem = "v" if value.requires_grad or not value.shape else "data"
-            self._made_up[value] = self._short_expression(value) or make("name", self.symbol(stem))
-        return self._made_up[value]
+        name = self._numbered.get(value) or self.weights.get(value) or self.given(value)
+        term = name or self._made_up.get(value) or self.symbol("v", value)
+        return make("name", term) if isinstance(term, str) else term
 
     def operand(self, record: Record[Value], position: int, inline: bool = False) -> Math:
         """One operand of an op. `inline` writes a small array's entries even if it has a name."""
@@ -184,9 +223,9 @@ class Names:
         if not all(self.given(x) for x in operands if isinstance(x, Value)):
             return None
         text = brief(expression := self.operation(record))
-        if len(text) > LONGEST_EXPRESSION or text in self._used:
+        if len(text) > LONGEST_EXPRESSION or text.translate(SUBSCRIPTS) in self._used:
             return None
-        self._used.add(text)  # two Values never share a made-up name
+        self._used.add(text.translate(SUBSCRIPTS))  # two Values never share a made-up name
         return expression
 
 

@@ -5,31 +5,36 @@ Nothing here knows a derivative. A rule's numerical guards declare what they sta
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile
+from typing import TypeAlias
 
 import numpy as np
 
 from autograd import ops
 from autograd.engine.backprop import Record
 from autograd.engine.op import Elementwise, Op
-from autograd.engine.support.arrays import shape_of
+from autograd.engine.support.arrays import Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.notation.dialects import text
 from autograd.notation.numerals import Data, dimensions
 from autograd.notation.operations import PRODUCTS, TESTS, operation, product_form
-from autograd.notation.tree import Math, call, constant, is_constant, make, numbers
-from autograd.ops import composites, elementwise, shapes
+from autograd.notation.tree import Math, call, constant, is_constant, make, numbers, several
+from autograd.ops import composites, elementwise, reductions, shapes
+
+Symbolic: TypeAlias = Expr | Data  # what a rule gives on symbols: it may be a plain constant
 
 MOST_OPERATIONS = 40  # in one formula
 LONGEST_EXPANSION = 24  # characters
 ZERO, ONE = constant(0), constant(1)
 
-_LOGARITHMS = {elementwise.LN2: 2, elementwise.LN10: 10}
+LOGARITHMS = {elementwise.LN2: 2, elementwise.LN10: 10}
 # Where these keep the shape, they keep the maths.
 _CONVERSIONS = (shapes.astype_op, shapes.number_op, shapes.reshape_op, shapes.broadcast_op)
 _ALONG_LAST = (composites.softmax_op, composites.log_softmax_op)
-_INNER_SETTINGS = {"upstream", "edges", "dtype", "classes", "terms", "result"}
+_INNER_SETTINGS = {"upstream", "edges", "dtype", "classes", "terms", "result", "keepdims"}
 
 
 class NamedInput(Expr):
@@ -59,52 +64,76 @@ class SymbolicOp:
 
     def forward(self, numeric: bool = False) -> Math:
         """The op as the user wrote it, with nothing simplified."""
-        applied = Expr(self.out.example, None, self.op, self.inputs, self.settings)
-        return _applied(self.op, applied, [_symbol(x, numeric) for x in self.inputs], numeric)
+        return as_typed(Expr(self.out.example, None, self.op, self.inputs, self.settings), numeric)
 
     def expansion(self) -> Math | None:
         """What a fused op is made of, if that is short."""
         if not self.op.composite:
             return None
         try:
-            formula = written(_run(lambda: self.op.forward(*self.inputs, **self.settings)))
+            formula = written(on_symbols(lambda: self.op.forward(*self.inputs, **self.settings)))
         except Unwritable:
             return None
         return formula if len(text(formula)) <= LONGEST_EXPANSION else None
 
-    def local(self, position: int) -> Expr | Data:
+    def local(self, position: int) -> Symbolic:
         """The derivative of the result with respect to one operand."""
         if isinstance(op := self.op, Elementwise):
-            return _run(lambda: op.local(position, self.out, self.inputs, self.settings))
+            return on_symbols(lambda: op.local(position, self.out, self.inputs, self.settings))
         return self.vjp(position, NamedInput(1.0, ONE))
 
-    def vjp(self, position: int, upstream: NamedInput) -> Expr | Data:
+    def vjp(self, position: int, upstream: NamedInput) -> Symbolic:
         """What the upstream gradient contributes to one operand's."""
-        return _run(lambda: self.op.vjp(position, upstream, self.out, self.inputs, self.settings))
+        return on_symbols(
+            lambda: self.op.vjp(position, upstream, self.out, self.inputs, self.settings)
+        )
 
 
-def _run(rule: Callable[[], Expr | Data]) -> Expr | Data:
+def on_symbols(rule: Callable[[], Symbolic]) -> Symbolic:
     try:
         return rule()
     except Exception as error:  # a user's rule may do anything that works on numbers
         raise Unwritable from error
 
 
-def written(expression: Expr | Data, numeric: bool = False) -> Math:
+def example_of(x: Symbolic) -> Data:
+    data: Data = x.example if isinstance(x, Expr) else x
+    return data
+
+
+def as_typed(x: Expr, numeric: bool = False) -> Math:
+    """Recorded ops on their inputs' names or numbers, with nothing simplified."""
+    if isinstance(x, NamedInput):
+        return _symbol(x, numeric)
+    assert x.op is not None
+    if x.op is not ops.add:
+        return _applied(x.op, x, [as_typed(operand, numeric) for operand in x.operands], numeric)
+    terms, stack = [], [x]
+    while stack:
+        if (term := stack.pop()).op is ops.add:
+            stack += reversed(term.operands)
+        else:
+            terms.append(as_typed(term, numeric))
+    return several("add", terms[terms[0] == ZERO and len(terms) > 2 :])  # `sum` starts from 0
+
+
+def written(expression: Symbolic, numeric: bool = False) -> Math:
     """What a rule gave on symbols, in their names or, if `numeric`, in their numbers."""
     budget = iter(range(MOST_OPERATIONS))
 
-    def write(x: Expr | Data) -> Math:
+    def write(x: Symbolic) -> Math:
         if isinstance(x, NamedInput):
             return _symbol(x, numeric)
         if not isinstance(x, Expr):
-            is_logarithm = type(x) is float and x in _LOGARITHMS
-            return call("log", constant(_LOGARITHMS[float(x)])) if is_logarithm else constant(x)
+            is_logarithm = type(x) is float and x in LOGARITHMS
+            return call("log", constant(LOGARITHMS[float(x)])) if is_logarithm else constant(x)
         if x.op is None or next(budget, None) is None:
             raise Unwritable
-        if (plain := _textbook_form(x.op, x)) is not None:
+        if (plain := textbook_form(x.op, x)) is not None:
             return write(plain)
-        if vectors := _outer_product(x.op, x):
+        if x.op is ops.log and write(x.operands[0]) == constant(math.e):
+            return ONE
+        if vectors := outer_product(x.op, x):
             return make("dot", write(vectors[0]), make("transpose", write(vectors[1])))
         if x.op in (ops.add, ops.subtract, *TESTS) and all(map(_is_constant, x.operands)):
             return constant(x.example)
@@ -124,6 +153,12 @@ def _is_constant(x: object) -> bool:
 def _applied(op: Op, x: Expr, parts: list[Math], numeric: bool) -> Math:
     if op.name == "einsum":
         parts = [make("words", f"{','.join(x.settings['terms'])}→{x.settings['result']}"), *parts]
+    if op in (reductions.sum_op, reductions.mean_op):
+        axes, ndim = x.settings["axis"], len(shape_of(x.operands[0]))
+        if len(axes) == ndim:
+            return call("Σ" if op is reductions.sum_op else op.name, *parts)
+        if ndim == 2 and axes:
+            return call(("col", "row")[axes[0]] + op.name, *parts)
     product = product_form(x.operands, "times" if numeric else "dot")
     return operation(op, parts, x.settings, product, list(_keywords(x)))
 
@@ -171,22 +206,26 @@ def _fraction(top: Math, bottom: Math) -> Math:
     return make("divide", top, bottom)
 
 
-def _textbook_form(op: Op, x: Expr) -> Expr | Data | None:
+def textbook_form(op: Op, x: Expr) -> Symbolic | None:
     """What `x` is in plain maths, if it is a conversion or a numerical guard."""
-    first: Expr | Data = x.operands[0]
-    if op in (*_CONVERSIONS, ops.positive) and shape_of(first) == x.shape:
+    first: Symbolic = x.operands[0]
+    if op in (*_CONVERSIONS, ops.positive) and _as_row(shape_of(first)) == _as_row(x.shape):
         return first
     if op.stands_for is None:
         return None
-    plain: Expr | Data = op.stands_for(*x.operands, **x.settings)
-    data = plain.example if isinstance(plain, Expr) else plain
-    if plain is not first or np.allclose(data, x.example, atol=0, equal_nan=True):
+    plain: Symbolic = op.stands_for(*x.operands, **x.settings)
+    if plain is not first or np.allclose(example_of(plain), x.example, atol=0, equal_nan=True):
         return plain
     # A guard that mostly hands on its operand has changed it here, so show what it did.
-    return _run(lambda: op.forward(*x.operands, **x.settings)) if op.composite else None
+    return on_symbols(lambda: op.forward(*x.operands, **x.settings)) if op.composite else None
 
 
-def _outer_product(op: Op, x: Expr) -> tuple[Expr | Data, Expr | Data] | None:
+def _as_row(shape: Shape) -> Shape:
+    """Without the leading axes of length 1, which broadcasting would add anyway."""
+    return tuple(dropwhile(lambda length: length == 1, shape))
+
+
+def outer_product(op: Op, x: Expr) -> tuple[Symbolic, Symbolic] | None:
     """The vectors a and b, if `x` is a·bᵀ spelt with reshapes."""
     if len(x.shape) != 2 or not (op in PRODUCTS or op.name == "matmul"):
         return None
@@ -198,7 +237,7 @@ def _outer_product(op: Op, x: Expr) -> tuple[Expr | Data, Expr | Data] | None:
     return None
 
 
-def _before_reshaping(x: Expr | Data) -> Expr | Data:
+def _before_reshaping(x: Symbolic) -> Symbolic:
     """The vector that a row or a column was made from."""
     moves = (shapes.reshape_op, shapes.transpose_op)
     while isinstance(x, Expr) and x.op in moves and max(x.shape, default=0) == x.size:
@@ -211,7 +250,7 @@ def _keywords(x: Expr) -> Iterator[Math]:
     last_axis = len(shape_of(x.operands[0])) - 1
     for name, setting in x.settings.items():
         if name == "axis" and isinstance(setting, tuple):
-            is_usual = setting == (last_axis,) if x.op in _ALONG_LAST else not x.shape
+            is_usual = setting == (last_axis,) if x.op in _ALONG_LAST else len(setting) > last_axis
             setting = None if is_usual else setting[0] if len(setting) == 1 else setting
         if name == "shape":
             yield make("words", dimensions(x.shape))

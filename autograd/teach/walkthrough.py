@@ -37,8 +37,6 @@ from autograd.view.options import Chosen, check_choice, writer_for
 from autograd.view.picture import Picture
 from autograd.view.tangents import MODES, Direction, Tangents
 
-# A picture folds to fit a slide. Steps are read one at a time, so they fold later.
-MOST_UNFOLDED_VALUES = 60
 MOST_EDGES_TO_SWITCH_TO = 200
 KINDS = ("notes", "slides", "worksheet", "answers")
 
@@ -99,10 +97,8 @@ def explain(
         parameters=parameters,
         gradients=backward.gradients,
         variables=_variables(result),
-        distinct=True,
+        stepwise=True,
     )
-    if level is None and open is None and len(backward.tape) <= MOST_UNFOLDED_VALUES:
-        level = "op"
     tell = partial(_tell, backward, lr, paths, formulas=formulas, jacobians=jacobians)
     walkthrough = _walkthrough(
         picture(level=level, open=open), backward.tape, picture, tell, digits
@@ -128,9 +124,7 @@ def _forward_mode(
     if not isinstance(result, Value):
         raise DataError(f"explain takes a Value, not {type(result).__name__}")
     tangents = Tangents(result, wrt, _variables(result))
-    picture = partial(tangents.picture, parameters=parameters, distinct=True)
-    if level is None and open is None and len(tangents.tape) <= MOST_UNFOLDED_VALUES:
-        level = "op"
+    picture = partial(tangents.picture, parameters=parameters, stepwise=True)
     tell = partial(forward_mode, tangents)
     return _walkthrough(picture(level=level, open=open), tangents.tape, picture, tell, digits)
 
@@ -185,15 +179,17 @@ def _other_levels(
     first: Picture, tape: Tape[Value], picture: Callable[..., Picture], tell: Callable[..., Story]
 ) -> Iterator[Story]:
     """The stories that the page can switch to, from coarse to fine."""
-    seen = {len(first.cards)}
+    sizes, levels = {len(first.cards)}, {first.level}
     for level in (None, *reversed(first.levels)):
-        if level == "op" and len(tape) > 2 * MOST_EDGES_TO_SWITCH_TO:
+        if level in ("op", "named") and len(tape) > 2 * MOST_EDGES_TO_SWITCH_TO:
             return
         other = picture(level=level)
         if len(other.edges) > MOST_EDGES_TO_SWITCH_TO:
             return
-        if len(other.cards) not in seen:
-            seen.add(len(other.cards))
+        if len(other.cards) not in sizes and other.level not in levels:
+            sizes.add(len(other.cards))
+            levels.add(other.level)
+            other.names.share_symbols(first.names)
             yield tell(other)
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 from autograd.engine.support.expr import Expr
@@ -17,12 +17,14 @@ from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
 from autograd.view.levels import LEVELS, MOST_CARDS, Groupings
 from autograd.view.options import Chosen, check_choice, listed
+from autograd.view.parameters import guess_parameters
 from autograd.view.picture import Picture
 from autograd.view.recording import Recording
 
 LEGIBLE, READABLE, COMFORTABLE = 5, 7, 10  # points, on a slide
 FEW_CARDS = 16
-INPUT_NAME = re.compile(r"([xXyYt]|input|target|label)s?([\d_\[₀-₉].*)?")
+MOST_WRITTEN_OUT, MOST_NAMED_CARDS = 400, 48  # Values, and cards: the names and a few unnamed parts
+FEW_OPERATIONS, SMALL_FORMULA = 6, 16  # all are shown up to so many, with names between and without
 
 
 def check_uncompiled(function: str, result: Value) -> None:
@@ -43,37 +45,37 @@ def picture_of(
     parameters: Chosen = None,
     gradients: Mapping[Value, Data] | None = None,
     variables: Variables | None = None,
-    distinct: bool = False,
+    stepwise: bool = False,
 ) -> Picture:
     """The cards and edges of `root`'s graph. See `draw` for the options.
 
-    `gradients` stands in for the Values' own, and `variables` for the caller's. `distinct`
-    numbers the Values that share a name.
+    `gradients` stands in for the Values' own, and `variables` for the caller's. `stepwise`
+    chooses the default level for a walkthrough, whose steps need not fit one slide.
     """
     check_choice("level", level, (*LEVELS, None))
     check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
-    with collector_paused():
-        builder = _Builder(root, variables, gradients)
-        if distinct:
-            builder.names.tell_apart(builder.whole.values)
-        builder.choose(open, focus, parameters)
-        return builder.at(level)
+    return _Builder(root, variables, focus, parameters, gradients).at(level, open, stepwise)
 
 
 class _Builder:
-    def __init__(self, root: Value, variables: Variables, gradients: Mapping[Value, Data] | None):
+    @collector_paused()
+    def __init__(
+        self,
+        root: Value,
+        variables: Variables,
+        focus: Chosen,
+        parameters: Chosen,
+        gradients: Mapping[Value, Data] | None,
+    ) -> None:
         self.whole = self.recording = Recording.of(root)
         self.names = self.whole.names(variables)
         self.gradient = attrgetter("raw_grad") if gradients is None else gradients.get
-
-    def choose(self, open: Chosen, focus: Chosen, parameters: Chosen) -> None:
         self.focus = dict.fromkeys(self._values(focus))
         if self.focus:
             self.recording = self.whole.downstream_of(self.focus)
         self.parameters = self._parameters(parameters)
-        self.opened = [self._module(choice) for choice in listed(open)]
-        self.groupings = Groupings(self.recording, self.names, self.opened, self.focus, self.kind)
+        self.groupings = Groupings(self.recording, self.names, [], self.focus, self.kind)
 
     def _values(self, chosen: Chosen) -> Iterator[Value]:
         present = dict.fromkeys(self.whole.values if (choices := listed(chosen)) else ())
@@ -101,24 +103,42 @@ class _Builder:
     def _parameters(self, chosen: Chosen) -> set[Value]:
         if chosen is not None:
             return set(self._values(chosen))
-        leaves = [value for value in self.whole.values if value.op is None]
-        declared = {x for x in leaves if x in self.names.paths or type(x).__name__ == "Parameter"}
-        return declared or {
-            leaf
-            for leaf in leaves
-            if leaf.requires_grad and not INPUT_NAME.fullmatch(self.names.given(leaf) or "")
-        }
+        return guess_parameters(self.whole.values, self.names)
 
     def kind(self, leaf: Value) -> str:
         return "parameter" if leaf in self.parameters else "input"
 
-    def at(self, chosen: str | None) -> Picture:
-        if chosen or self.opened:
-            level = chosen or "model"
+    @collector_paused()
+    def at(self, level: str | None, open: Chosen, stepwise: bool) -> Picture:
+        if opened := [self._module(choice) for choice in listed(open)]:
+            level = level or "model"
+            return self.picture(replace(self.groupings, opened=opened).finest(level), level, opened)
+        if level := level or self._level_by_hand(stepwise):
             return self.picture(self.groupings.finest(level), level)
+        return self._fitted()
+
+    def _level_by_hand(self, stepwise: bool) -> str | None:
+        """The level for a graph that a person could have written out, however large its picture."""
+        values, groupings = self.recording.values, self.groupings
+        if len(values) > MOST_WRITTEN_OUT or (self.recording.modules and not stepwise):
+            return None
+        results = [value for value in values if value.op]
+        has_stages = any(map(groupings.is_named, results[:-1]))
+        is_scalar = not any(value.shape for value in values)
+        if is_scalar and len(results) <= (FEW_OPERATIONS if has_stages else SMALL_FORMULA):
+            return "op"
+        is_taught = has_stages or stepwise or len(groupings.chosen) >= FEW_CARDS
+        if not has_stages and (
+            len(results) <= SMALL_FORMULA or (stepwise and len(values) <= MOST_CARDS)
+        ):
+            return "op"
+        return "named" if is_taught and groupings.named.size <= MOST_NAMED_CARDS else None
+
+    def _fitted(self) -> Picture:
+        """The finest picture that can be read on a slide, unless that would hide a name."""
         tried: list[tuple[float, Picture]] = []
         for level, grouping, wanted in self._candidates():
-            if grouping.size <= MOST_CARDS:
+            if grouping.size <= MOST_CARDS and not self.groupings.hides_names(grouping):
                 graph = self.picture(grouping, level)
                 points = best_fit(graph, "LR").points
                 if points >= wanted:
@@ -127,11 +147,17 @@ class _Builder:
         # Nothing fits, as with a very long label: then fold only if that doubles the size.
         best = max((points for points, _ in tried), default=0)
         good = (graph for points, graph in tried if points >= best / 2)
-        return next(good, None) or self.picture(grouping, level)
+        if found := next(good, None):
+            return found
+        if self.groupings.hides_names(grouping):
+            around = self.groupings.around_names()
+            if around.size <= 2 * MOST_CARDS:
+                return self.picture(around, "named")
+        return self.picture(grouping, level)
 
     def _candidates(self) -> Iterator[tuple[str, Grouping, float]]:
         """From fine to coarse: a level, a grouping, and the size of text that it must reach."""
-        for level in self.groupings.levels():
+        for level in self.groupings.module_levels():
             for n, grouping in enumerate(self.groupings.tighter(level)):
                 yield level, grouping, self._wanted(n, grouping.size)
         for grouping in self.groupings.staged(level):
@@ -146,20 +172,20 @@ class _Builder:
         # With no structure to fold by, a few steps in small print say more than none.
         return LEGIBLE if attempt == 1 and cards <= FEW_CARDS else READABLE
 
-    def picture(self, grouping: Grouping, level: str) -> Picture:
-        names = self.names.afresh()
-        maker = CardMaker(grouping, names, self.kind, self.gradient)
+    def picture(self, grouping: Grouping, level: str, opened: Sequence[ModuleLike] = ()) -> Picture:
+        maker = CardMaker(grouping, self.names, self.kind, self.gradient)
         cards = tuple(maker.cards.values())
-        note = " ".join(self._notes(maker, level))
-        return Picture(cards, tuple(maker.edges), level, note, names, self.groupings.levels())
+        note = " ".join(self._notes(maker, level, opened))
+        levels = sorted([*self.groupings.module_levels(), "named"], key=LEVELS.index)
+        return Picture(cards, tuple(maker.edges), level, note, self.names, levels)
 
-    def _notes(self, maker: CardMaker, level: str) -> Iterator[str]:
+    def _notes(self, maker: CardMaker, level: str, opened: Sequence[ModuleLike]) -> Iterator[str]:
         grouping = maker.grouping
         folded = {group: card for group, card in maker.cards.items() if card.kind == "folded"}
         if folded:
             folds = [grouping.fold(group) for group in folded]
             ways = {
-                "module" if self.opened else level: any(fold.modules for fold in folds),
+                "module" if opened else level: any(fold.modules for fold in folds),
                 "repetition": any(fold.copies > 1 and not fold.modules for fold in folds),
                 "expression": any(fold.expression > 1 and not fold.modules for fold in folds),
                 "stage": any(fold.is_stage for fold in folds),
@@ -169,8 +195,8 @@ class _Builder:
             yield f"{operations} folded by {', '.join(others)}{' and ' if others else ''}{last}."
         elif leaves := sum(len(c.outputs) for c in maker.cards.values() if len(c.outputs) > 1):
             yield f"{leaves:,} leaves folded."
-        if self.opened:
-            yield f"Open: {', '.join(map(self.names.module, self.opened))}."
+        if opened:
+            yield f"Open: {', '.join(map(self.names.module, opened))}."
         sums = (card for card in maker.cards.values() if card.kind == "result")
         if named := [name for c in sums for x in c.values[:-1] if (name := self.names.chosen(x))]:
             yield f"Folded into Σ: {first_few(named, 3)}."

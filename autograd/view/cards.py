@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from autograd.engine.backprop import topological_order
 from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
@@ -17,6 +18,7 @@ from autograd.view.folding import UNFOLDED, Grouping
 from autograd.view.picture import Card, Edge
 from autograd.view.uses import Use, derivatives_through
 
+MOST_REORDERED = 60  # cards
 MOST_PARALLEL_EDGES = 4
 MOST_LABELLED_EDGES = 6  # into one folded card
 MOST_OPERATIONS = 5000  # a label on an edge is not worth a longer sweep
@@ -29,9 +31,23 @@ class CardMaker:
     kind: Callable[[Value], str]
     gradient: Callable[[Value], Data | None]
 
+    def _order(self) -> Iterable[int]:
+        """Forward order. Where a small graph leaves a choice, that in which the user wrote it."""
+        grouping, values = self.grouping, self.grouping.recording.values
+        if grouping.size > MOST_REORDERED:
+            return grouping.depths
+        place = self.names.places
+        named = sorted(
+            (x for x in grouping.depths if id(values[x]) in place),
+            key=lambda x: place[id(values[x])],
+        )
+        inputs = {x: sorted(sources) for x, sources in grouping.sources.items()}
+        inputs[-1] = [*named, grouping.group_of[-1]]
+        return topological_order(-1, inputs.__getitem__)[:-1]
+
     @cached_property
     def _members(self) -> dict[int, list[int]]:
-        members: dict[int, list[int]] = {group: [] for group in self.grouping.depths}
+        members: dict[int, list[int]] = {group: [] for group in self._order()}
         for i, group in enumerate(self.grouping.group_of):
             members[group].append(i)
         return members
@@ -65,6 +81,8 @@ class CardMaker:
         if self.grouping.is_leaf(group):
             kind = self.kind(values[0])
             words = wording.for_leaves(values, kind, self.names)
+        elif fold.is_formula:
+            kind, words = "result", wording.for_formula(values, self.names)
         elif fold == UNFOLDED:
             kind, words = "result", wording.for_result(values, self.names)
         else:
@@ -91,10 +109,17 @@ class CardMaker:
         bundles: dict[Card, list[Use]] = defaultdict(list)
         for source, use in uses:
             bundles[source].append(use)
-        if target.kind == "folded":
-            slopes = _slopes(target, bundles)
+        is_formula = self.grouping.fold(group).is_formula
+        if is_formula or target.kind == "folded":
+            slopes = (
+                _slopes(target, bundles)
+                if is_formula or len(bundles) <= MOST_LABELLED_EDGES
+                else {}
+            )
             for source, bundle in bundles.items():
                 local = slopes.get(source.outputs[0]) if len(source.outputs) == 1 else None
+                if len(target.values) == len(bundle) == len(source.outputs) == 1:
+                    local = bundle[0].local_derivative()
                 yield source.id, target.id, tuple(bundle), local
             return
         for source, use in uses:
@@ -106,10 +131,9 @@ class CardMaker:
 
 
 def _slopes(card: Card, sources: Collection[Card]) -> dict[Value, float]:
-    """The labels for the edges into a folded card, if it puts out one number."""
+    """The labels for the edges into a card of many operations, if it puts out one number."""
     output, *others = card.outputs
-    is_large = len(sources) > MOST_LABELLED_EDGES or len(card.values) > MOST_OPERATIONS
-    if others or output.shape or is_large:
+    if others or output.shape or len(card.values) > MOST_OPERATIONS:
         return {}
     return derivatives_through(output, {x for source in sources for x in source.outputs})
 

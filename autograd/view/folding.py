@@ -33,6 +33,7 @@ class Fold:
     copies: int = 1
     expression: int = 1  # how deep it is
     is_stage: bool = False
+    is_formula: bool = False  # all that it takes to compute one named Value from others
 
 
 UNFOLDED = Fold()

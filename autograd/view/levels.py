@@ -12,9 +12,19 @@ from autograd.engine.value import Value
 from autograd.notation.names import Names
 from autograd.notation.variables import ModuleLike
 from autograd.view.folding import Grouping
+from autograd.view.naming import between_names, by_formulas
 from autograd.view.recording import Recording, module_of
 
-LEVELS = ("op", "neuron", "layer", "model")
+LEVEL_NAMES = {  # from fine to coarse
+    "op": "Every operation",
+    "named": "Named quantities",
+    "network": "Network",
+    "neuron": "Neurons",
+    "layer": "Layers",
+    "model": "Whole model",
+}
+LEVELS = tuple(level for level in LEVEL_NAMES if level != "network")
+MOST_NAMES = 40  # up to so many, none is folded away
 MOST_CARDS = 60  # no more fit on a slide
 MOST_STAGES = 4
 MANY = 5  # from this many on, the closed neurons of a layer share a card
@@ -70,12 +80,47 @@ class Groupings:
         calls = {call for calls in self.recording.calls.values() for call in calls}
         return len(calls) > len(self.recording.modules)
 
-    def levels(self) -> list[str]:
-        """The levels at which this recording looks different."""
+    @cached_property
+    def chosen(self) -> list[int]:
+        """The numbers of the Values that the user named."""
+        return [i for i, x in enumerate(self.recording.values) if self.names.chosen(x)]
+
+    def is_named(self, value: Value) -> bool:
+        """Whether the named level gives it a card: a module's output counts as a quantity too."""
+        return (
+            value in self.recording.outputs or value in self.focus or bool(self.names.given(value))
+        )
+
+    @cached_property
+    def named(self) -> Grouping:
+        def is_in_neuron(value: Value) -> bool:
+            return self._module_levels.get(id(value.scope.module)) == "neuron"
+
+        return by_formulas(self.recording, self.is_named, is_in_neuron)
+
+    def around_names(self) -> Grouping:
+        """A card for each name that the user chose, and as few others as that allows."""
+        return self._with_leaves(between_names(self.recording, self._stays))
+
+    def hides_names(self, grouping: Grouping) -> bool:
+        """Whether one of a few names is folded away. That of a loop's last repeat may be."""
+        if len(self.chosen) > MOST_NAMES:
+            return False
+        groups = Counter(grouping.group_of[i] for i in self.chosen)
+        return any(
+            groups[group] > 1 or (i != group and grouping.fold(group).copies == 1)
+            for i in self.chosen
+            for group in [grouping.group_of[i]]
+        )
+
+    def module_levels(self) -> list[str]:
+        """Single operations, and the levels at which this recording has modules to close."""
         return [level for level in LEVELS if level in ("op", *self._module_levels.values())]
 
     def finest(self, level: str) -> Grouping:
         """The picture of a level that the user chose: every call and operation that it shows."""
+        if level == "named":
+            return self.named
         grouping = self._by_calls(level)
         if self.opened or (
             level != "op" and (self._has_repeated_calls or grouping.size > MOST_CARDS)
@@ -124,7 +169,11 @@ class Groupings:
         return grouping.with_repeats(self._family, self.names.paths.__contains__)
 
     def _with_leaves(self, grouping: Grouping) -> Grouping:
-        return grouping.with_leaves(lambda x: None if x in self.focus else self.kind(x))
+        return grouping.with_leaves(self._sort_of_leaf)
+
+    def _sort_of_leaf(self, leaf: Value) -> str | None:
+        stays = leaf in self.focus or (len(self.chosen) <= MOST_NAMES and self.names.chosen(leaf))
+        return None if stays else self.kind(leaf)
 
     def _family(self, module: ModuleLike) -> int:
         """A key shared by modules that count as repeats: the many siblings of an opened one."""

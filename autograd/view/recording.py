@@ -16,10 +16,12 @@ from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
+from autograd.notation.numerals import Array
 from autograd.notation.variables import ModuleLike, Variables
 from autograd.ops import add
+from autograd.ops.indexing import getitem_op
 
-INLINE_ENTRIES = 4  # a plain array up to this size is written inside its operation
+INLINE_ENTRIES = 4  # an index up to this size is written inside its operation
 
 
 def module_of(call: Scope) -> ModuleLike:
@@ -33,6 +35,10 @@ def record_of(result: Value) -> Record[Value]:
     return record
 
 
+def _is_short_index(record: Record[Value], operand: Array) -> bool:
+    return record.op is getitem_op and operand.size <= INLINE_ENTRIES
+
+
 @dataclass(eq=False)
 class Recording:
     """A graph with its Values numbered, so that it can be grouped without touching them."""
@@ -40,7 +46,7 @@ class Recording:
     values: list[Value]  # each after its operands, so the result is last
     operands: list[dict[int, int]]  # for each Value, the numbers of those it reads, by position
     as_read: dict[Value, Data]  # each leaf's data when the forward pass read it
-    stand_ins: dict[int, Value]  # for each plain array that is too large to write inline, by its id
+    stand_ins: dict[int, Value]  # for each plain array, by its id
 
     @classmethod
     def of(cls, root: Value) -> Recording:
@@ -52,7 +58,25 @@ class Recording:
         return replace(recording, values=order, operands=operands)
 
     def names(self, variables: Variables) -> Names:
-        return Names(variables, self.values, self.models, self.stand_ins)
+        return Names(variables, self.values, self.models, self.stand_ins, self._stem)
+
+    def _stem(self, value: Value) -> str:
+        """The letter that books use for a Value of this sort, if the user gave it no name."""
+        if value.op is None and not value.requires_grad:
+            return "data" if value.shape else "x" if self.models else "v"
+        if value in self.outputs:
+            return "z" if str(value.op) in ("linear", "add") else "a"
+        return "s" if value in self._partial_sums else "v"
+
+    @cached_property
+    def _partial_sums(self) -> set[Value]:
+        return {self.values[i] for i, _ in self.partial_sums}
+
+    @cached_property
+    def outputs(self) -> set[Value]:
+        """The last Value that each call of a module computed itself."""
+        last = {value.scope: value for value in self.values if value.op}
+        return {value for scope, value in last.items() if scope.module is not None}
 
     def _read(self, value: Value) -> dict[int, Value]:
         """The operands that get a card, by position."""
@@ -66,7 +90,7 @@ class Recording:
                 operands[position] = x
                 if x.op is None:
                     self.as_read.setdefault(x, saved)
-            elif type(saved) is np.ndarray and saved.size > INLINE_ENTRIES:
+            elif type(saved) is np.ndarray and saved.ndim and not _is_short_index(record, saved):
                 if id(x) not in self.stand_ins:
                     self.stand_ins[id(x)] = Value(saved, requires_grad=False)
                     if saved.dtype.kind in "iu":  # a Value would turn labels into floats

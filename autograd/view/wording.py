@@ -14,7 +14,8 @@ from autograd.engine.op import Op
 from autograd.engine.value import Value
 from autograd.notation import Data, count, dimensions
 from autograd.notation.dialects import brief
-from autograd.notation.names import LONGEST_EXPRESSION, Names, last_step
+from autograd.notation.formula import Formula
+from autograd.notation.names import Names, last_step
 from autograd.notation.operations import recorded
 from autograd.notation.tree import DOTS, Math, constant, make
 from autograd.notation.variables import ModuleLike
@@ -23,6 +24,7 @@ from autograd.view.recording import INLINE_ENTRIES, record_of
 from autograd.view.uses import Use, uses_in
 
 LONGEST = 14  # characters; past it, the edges say what a function's operands are
+LONGEST_FORMULA = 64
 VARYING, TOTAL = make("name", "c"), make("name", "Σ")
 
 
@@ -34,7 +36,7 @@ class Words(NamedTuple):
 
 def for_leaves(leaves: Sequence[Value], kind: str, names: Names) -> Words:
     if len(leaves) == 1:
-        return Words(names[leaves[0]])
+        return Words(names[x := leaves[0]], detail=names.paths[x] if x in names.weights else "")
     given = [names.paths.get(leaf) or names.given(leaf) or "" for leaf in leaves]
     shapes = [dimensions(leaf.shape) for leaf in leaves if leaf.shape]
     tails = ", ".join(map(last_step, given))
@@ -52,6 +54,19 @@ def for_result(values: Sequence[Value], names: Names) -> Words:
     """One operation, or a chain of additions."""
     name = names[values[-1]]
     return Words(name, _sum(values) if len(values) > 1 else _operation(values[0], names))
+
+
+def for_formula(values: Sequence[Value], names: Names) -> Words:
+    """A named Value, and the formula that computes it from other cards."""
+    text = brief(
+        Formula(
+            values, names.term(values[-1]), lambda x, i: names.operand(record_of(x), i)
+        ).forward()
+    )
+    is_short = len(text) <= LONGEST_FORMULA
+    return Words(
+        names[values[-1]], text if is_short else _expression(values[-1], values, False, names)
+    )
 
 
 def for_fold(fold: Fold, values: Sequence[Value], outputs: Sequence[Value], names: Names) -> Words:
@@ -76,11 +91,7 @@ def _operation(value: Value, names: Names) -> str:
     """One op in full if that is short and says more than the edges do; else only its name."""
     record = record_of(value)
     inputs = value.inputs
-    if len(inputs) > LONGEST:  # naming each operand would use up the short symbols
-        return record.op.name
-    text = brief(
-        recorded(record, [_operand(record, i, names) for i in range(len(record.operands))])
-    )
+    text = brief(names.operation(record, inline=True))
     says_more = len(inputs) > 1 or any(map(names.given, inputs))
     if not _is_call(record, text) or (says_more and len(text) <= LONGEST):
         return text
@@ -88,14 +99,6 @@ def _operation(value: Value, names: Names) -> str:
         return record.op.name
     scalars = zip(record.operands, record.saved, strict=True)
     return brief(recorded(record, [constant(y) if np.isscalar(x) else DOTS for x, y in scalars]))
-
-
-def _operand(record: Record[Value], position: int, names: Names) -> Math:
-    """An operand's name, with a long path cut to its last step."""
-    x = record.operands[position]
-    if isinstance(x, Value) and x in names.paths and len(names[x]) > LONGEST_EXPRESSION:
-        return make("name", last_step(names[x]))
-    return names.operand(record, position, inline=True)
 
 
 def _is_call(record: Record[Value], text: str) -> bool:
@@ -106,7 +109,7 @@ def _constants(values: Sequence[Value]) -> Iterator[tuple[Op, int, Data]]:
     """Each constant that is written inline, after its op and its position."""
     for record in map(record_of, values):
         for i, x in enumerate(record.operands):
-            if not isinstance(x, Value) and getattr(record.saved[i], "size", 1) <= INLINE_ENTRIES:
+            if not isinstance(x, Value) and not np.ndim(record.saved[i]):
                 yield record.op, i, record.saved[i]
 
 

@@ -35,7 +35,7 @@ def mlp():
     X, y = np.arange(8, dtype=np.float32).reshape(4, 2) / 4, np.array([0, 1, 1, 0])
     z = net(X)
     L = nn.CrossEntropyLoss()(z, y)
-    return explain(L, lr=0.1)
+    return explain(L, lr=0.1, level="op")
 
 
 @pytest.fixture

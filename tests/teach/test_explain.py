@@ -15,7 +15,7 @@ def texts(walkthrough, kind):
 
 def test_the_neuron_reads_as_in_a_textbook(neuron):
     assert texts(neuron, "operation")[-2:] == [
-        "n = x1·w1 + x2·w2 + b = −6 + 0 + 6.88 = 0.881",
+        "n = x1·w1 + x2·w2 + b = −6 + 0 + 6.881 = 0.881",
         "o = tanh(n) = tanh(0.881) = 0.707",
     ]
     rules = texts(neuron, "rule")
@@ -37,13 +37,13 @@ def test_a_step_holds_its_numbers_in_full():
 
 def test_the_update_moves_parameters_only_on_paper(neuron):
     assert texts(neuron, "update")[0] == "w1 ← w1 − η·∂o/∂w1 = −3 − 0.1 × 1 = −3.1"
-    updates = [step for step in neuron.steps if step.phase == "update"]
+    updates = [step for step in neuron.steps if step.kind == "update"]
     assert [step.target.data for step in updates] == [-3, 1, 6.8813735870195432]
 
 
 def test_a_small_update_shows_enough_digits_to_be_seen():
     w = Value(6.88)
-    assert explain(w * 0.5, lr=0.01).steps[-1].text.endswith("= 6.875")
+    assert explain(w * 0.5, lr=0.01).steps[-2].text.endswith("= 6.875")
 
 
 def test_gradients_are_neither_read_nor_changed():
@@ -123,7 +123,7 @@ def test_summing_over_a_broadcast_is_a_step_of_its_own(mlp):
 def test_one_sample_gives_an_outer_product():
     W, x = Value(np.ones((2, 3))), Value([1.0, 2.0, 3.0])
     for z in (W @ x, nn.functional.linear(x, W)):
-        assert "∂L/∂W = δ·xᵀ = [[1, 2, 3], [1, 2, 3]]" in texts(explain(z.sum()), "rule")
+        assert "∂L/∂W = δ·xᵀ = [[1, 2, 3], [1, 2, 3]]" in texts(explain(z.sum(), level="op"), "rule")
 
 
 def test_a_formula_comes_from_the_rule_even_if_that_is_wrong():
@@ -177,7 +177,7 @@ def test_folded_steps_carry_the_same_gradients(level):
     assert "folded" in str(walkthrough)
     assert len(walkthrough.steps) < (300 if level == "neuron" else 60)
     loss.backward()
-    moved = np.concatenate([np.ravel(s.result) for s in walkthrough.steps if s.kind == "update"])
+    moved = np.concatenate([np.ravel(x) for x in walkthrough.steps[-1].weights.values()])
     expected = [p.data - p.grad for p in net.parameters()]
     np.testing.assert_allclose(np.sort(moved), np.sort(expected), atol=1e-12)
 

@@ -19,6 +19,9 @@ FUNCTIONS = {
     "softplus": lambda x: np.logaddexp(x, 0),
     "relu": lambda x: np.maximum(x, 0),
     "step": lambda x, y: (np.sign(x - y) + 1) / 2,
+    "Σ": np.sum,
+    "rowsum": lambda x: x.sum(1, keepdims=True),
+    "colsum": lambda x: x.sum(0, keepdims=True),
     "broadcast": lambda x: x,
     "dot": lambda a, b: a @ b if np.ndim(a) and np.ndim(b) else a * b,
 }

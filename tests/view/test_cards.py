@@ -48,7 +48,8 @@ def test_a_label_comes_before_a_variable_before_a_path():
     last.label = "c"
     scales = [Value(2.0), Value(3.0)]
     names = cards(net(np.ones(2)).sum() * scales[1], level="op")
-    assert {"0.weight", "offset", "1.weight", "c", "scales[1]"} <= set(names)
+    assert {"W₁", "offset", "W₂", "c", "scales[1]"} <= set(names)
+    assert (names["W₁"].detail, names["W₂"].detail) == ("0.weight", "1.weight")
     assert names["offset"].values == (offset,)
 
 
@@ -67,7 +68,7 @@ def test_a_batch_keeps_its_name_when_a_layer_copies_it():
 def test_two_models_do_not_share_paths():
     left, right = nn.Linear(2, 1), nn.Linear(2, 1)
     names = cards(left(np.ones(2)) * right(np.ones(2)), level="op")
-    assert {"left.weight", "right.weight"} <= set(names)
+    assert (names["W₁"].detail, names["W₂"].detail) == ("left.weight", "right.weight")
 
 
 def test_made_up_names_are_unique():
@@ -113,11 +114,11 @@ def test_a_partial_sum_keeps_its_card_if_it_is_named_or_shared():
 @pytest.mark.parametrize(
     ("x", "text"),
     [
-        (1234.5, "1.23e3"),
-        (999.9, "1e3"),
-        (0.00123456, "0.00123"),
+        (1234.5678, "1235"),
+        (999.98765, "1e3"),
+        (0.0012345678, "0.00123"),
         (-6.1e-6, "−6.1e−6"),
-        (5e-324, "4.94e−324"),
+        (1.2345678e-300, "1.23e−300"),
         (-0.0, "0"),
         (-math.inf, "−∞"),
         (math.nan, "NaN"),

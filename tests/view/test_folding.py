@@ -173,7 +173,7 @@ def test_random_graphs_obey_the_chain_rule(program):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"level": "layers"}, "level is one of 'op', 'neuron'"),
+        ({"level": "layers"}, "level is one of 'op', 'named'"),
         ({"theme": "sepia"}, "theme is one of 'light', 'dark'"),
         ({"direction": "up"}, "direction is one of 'LR', 'TB'"),
         ({"open": "layers.7"}, "'layers.7' is not among the modules.*'layers.0'"),
@@ -197,9 +197,9 @@ def test_thousands_of_stacked_leaves_share_a_card():
 
 
 def test_class_labels_are_summed_up_by_their_range():
-    loss = nn.CrossEntropyLoss()(Value(np.zeros((32, 10))), np.arange(32) % 10)
+    loss = nn.CrossEntropyLoss()(Value(np.zeros((80, 10))), np.arange(80) % 10)
     assert "0 … 9" in draw(loss).dot()
-    assert "32 values from 0 to 9" in str(autograd.explain(loss))
+    assert "80 values from 0 to 9" in str(autograd.explain(loss))
 
 
 def test_hidden_operands_do_not_use_up_the_short_symbols():

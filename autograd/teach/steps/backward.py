@@ -15,6 +15,7 @@ from autograd.engine.value import Value
 from autograd.notation import Data, dimensions
 from autograd.notation.numerals import Array
 from autograd.notation.tree import Line, Math, call, make, numbers
+from autograd.teach.steps.named import Cancellations, named_rule
 from autograd.teach.steps.rules import Rule, array_rule, folded_rule, scalar_rule
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
@@ -44,11 +45,12 @@ class Backward:
         self.expected = Counter(x for flow in self.flows for x in flow.sources)
         self.received: Counter[Value] = Counter()
         self.totals: dict[Value, Data] = {}
+        self.cancellations = Cancellations(words)
 
     def _flows(self, card: Card) -> Iterator[Flow]:
         edge_of = self.words.edge_of
         tracked = tracked_uses(value for value in card.values if value in self.gradients)
-        if card.kind == "folded":
+        if card.kind == "folded" or self.words.is_formula(card):
             bundles = [edge.uses for edge in self.words.edges_into[card.id]]
         else:
             bundles = [(use,) for use in self.words.uses(card) if use in edge_of]
@@ -105,14 +107,21 @@ class Backward:
             copies = words.gradient(call("copies", name))
             yield self._step(flow, kind, copies, "=", rule, rule.unreduced)
             kind, rule = "broadcast", _sum_over_copies(name, copies, rule.unreduced, result)
-        # Books write a matrix rule with =, which is right if nothing else adds to it.
-        is_whole = np.ndim(result) and all(self.expected[x] == 1 for x in parts)
+        # Books write a whole rule with =, which is right if nothing else adds to it.
+        is_formula = words.is_formula(flow.card)
+        is_whole = (is_formula or np.ndim(result)) and all(self.expected[x] == 1 for x in parts)
         step = self._step(flow, kind, words.gradient(name), "=" if is_whole else "+=", rule, result)
-        yield self._accumulated(step, name, parts)
+        step = self._accumulated(step, name, parts)
+        if is_formula and step.target is not None:
+            notes = self.cancellations.notes(flow.card, step.target, step.expected)
+            step = replace(step, notes=(*step.notes, *notes))
+        yield step
 
     def _rule(self, flow: Flow, name: Math) -> Rule:
         card, use = flow.card, flow.uses[0]
-        if card.kind == "folded":
+        if self.words.is_formula(card) and len(flow.sources) == 1:
+            return named_rule(self.words, card, flow.sources[0], flow.edge.local)
+        if card.kind == "folded" or self.words.is_formula(card):
             return folded_rule(self.words, card, name, flow.edge.local)
         if use.result.shape or not self.words.symbolic(use.result).has_local:
             return array_rule(self.words, card, use)

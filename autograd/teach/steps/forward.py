@@ -23,6 +23,7 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
         facts = [make("equals", name, given(data, MOST_GIVEN)) for name, data in known]
         ids = tuple(card.id for card in leaves)
         meanings = tuple(_meaning(words, x) for x in words.symbols if x.is_leaf)
+        meanings += tuple(words.meanings())
         yield Step(
             "forward",
             "given",

@@ -19,6 +19,7 @@ GLOSSARY = {
     "test": "A test in [ ] is 1 where it holds, and 0 where it does not.",
     "step": "step(a, b) is 1 where a > b, 0 where a < b, and 0.5 at a tie.",
     "broadcast": "broadcast hands each entry to every element that went into it.",
+    "onehot": "onehot(k) is 1 at place k, and 0 elsewhere.",
     "scatter": "scatter adds the gradient into zeros, at the places that were read.",
 }
 
@@ -41,29 +42,33 @@ def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> R
     except Unwritable:
         local, worked = partial, []
     sides = [local, *worked, numbers(slope)]
-    distinct = {appearance(x): x for x in (sides if is_repeated else [partial, *sides])}
     label = "Local derivative of this use: " if is_repeated else "Local derivative: "
-    notes = [(label, make("equals", *distinct.values()).inked("local")), *_glossary(local)]
+    notes = [local_note(label, sides if is_repeated else [partial, *sides]), *glossary(local)]
     if 0 in (slope, card.grad) and not np.isfinite([slope, card.grad]).all():
         notes.append(("A zero upstream, or a closed gate, wins over ∞ and NaN.",))
     return Rule(_chain(words, card, local, slope), notes, slope)
 
 
+def local_note(label: str, sides: list[Math]) -> Line:
+    distinct = {appearance(x): x for x in sides}
+    return label, make("equals", *distinct.values()).inked("local")
+
+
 def _chain(words: Vocabulary, card: Card, local: Math, slope: float) -> list[Math]:
     factors = numbers(card.grad).inked("upstream"), numbers(slope).inked("local")
     return [
-        make("chain", _upstream(words, card), local.inked("local").ask()),
+        make("chain", upstream_of(words, card), local.inked("local").ask()),
         make("times", *(factor.ask() for factor in factors)),
     ]
 
 
-def _upstream(words: Vocabulary, card: Card) -> Math:
+def upstream_of(words: Vocabulary, card: Card) -> Math:
     return words.gradient(words.card_name(card)).inked("upstream")
 
 
 def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
     symbolic, g = words.symbolic(use.result), card.grad
-    upstream = _upstream(words, card)
+    upstream = upstream_of(words, card)
     meaning: Line = ()
     if shape_of(g) and "δ" not in words.captions:
         meaning = ("Upstream: ", make("equals", DELTA.inked("upstream"), upstream), ". ")
@@ -77,17 +82,17 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
             rule = simplified(make(form, upstream, written(local)))
         else:
             rule = written(expression)
-        remark = _shapes(expression)
+        remark = shapes_of(expression)
     except Unwritable:
-        rule = _jacobian_product(words.card_name(card), words.name(use.operand), upstream)
+        rule = jacobian_product(words.card_name(card), words.name(use.operand), upstream)
         unreduced, remark = None, f"The rule of {use.result.op} has no short formula."
     notes = [(*meaning, remark)] if meaning or remark else []
     return Rule(
-        [rule.inked(rule.ink or "local").ask()], [*notes, *_glossary(rule)], unreduced=unreduced
+        [rule.inked(rule.ink or "local").ask()], [*notes, *glossary(rule)], unreduced=unreduced
     )
 
 
-def _shapes(expression: Expr | Data) -> str:
+def shapes_of(expression: Expr | Data) -> str:
     def lengths(x: object) -> str:
         return "×".join(map(str, shape_of(x)))
 
@@ -102,18 +107,18 @@ def _shapes(expression: Expr | Data) -> str:
 def folded_rule(words: Vocabulary, card: Card, operand: Math, slope: float | None) -> Rule:
     out = words.card_name(card)
     if slope is None:
-        sides = [_jacobian_product(out, operand, _upstream(words, card)).ask()]
+        sides = [jacobian_product(out, operand, upstream_of(words, card)).ask()]
     else:
         sides = _chain(words, card, make("partial", out, operand), slope)
     return Rule(sides, [folded_note(card)], slope)
 
 
-def _jacobian_product(out: Math, operand: Math, upstream: Math) -> Math:
+def jacobian_product(out: Math, operand: Math, upstream: Math) -> Math:
     jacobian = make("transpose", make("partial", out, operand)).inked("local")
     return make("chain", jacobian, upstream)
 
 
-def _glossary(formula: Math) -> list[Line]:
+def glossary(formula: Math) -> list[Line]:
     """What the less usual signs in a rule mean."""
     signs = (x.parts[0] if x.form == "function" else x.form for x in subformulas(formula))
     return [(GLOSSARY[sign],) for sign in dict.fromkeys(signs) if sign in GLOSSARY]

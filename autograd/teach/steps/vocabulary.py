@@ -8,12 +8,15 @@ from itertools import groupby
 
 from autograd.engine.value import Value
 from autograd.notation.dialects import text
+from autograd.notation.formula import Formula
 from autograd.notation.numerals import DIGITS, Data
 from autograd.notation.symbolic import SymbolicOp
-from autograd.notation.tree import DOTS, Math, call, make, numbers, several
+from autograd.notation.tree import DOTS, Line, Math, call, make, numbers, several
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.recording import record_of
 from autograd.view.uses import Use, uses_in
+
+MOST_MEANINGS = 16
 
 
 class Vocabulary:
@@ -29,6 +32,7 @@ class Vocabulary:
         for edge in graph.edges:
             self.edges_into[edge.target].append(edge)
         self._places = {x: i for card in graph.cards for i, x in enumerate(card.outputs)}
+        self._formulas: dict[Card, Formula] = {}
         self._symbolic: dict[Value, SymbolicOp] = {}
 
     def name(self, value: Value) -> Math:
@@ -54,7 +58,7 @@ class Vocabulary:
             is_name = (card.kind != "folded" or card.operation) and " " not in card.name
             if len(card.outputs) > 1 and not (is_name and self.captions[card.name] == 1):
                 letter = {"parameter": "θ", "input": "x"}.get(card.kind, "h")
-                symbols[card] = self.graph.names.symbol(letter, subscript=True)
+                symbols[card] = self.graph.names.symbol(letter, card.outputs)
         return symbols
 
     def picture(self) -> Picture:
@@ -76,6 +80,25 @@ class Vocabulary:
             self._symbolic[value] = SymbolicOp(record_of(value), operands, self.name(value))
         return self._symbolic[value]
 
+    def is_formula(self, card: Card) -> bool:
+        """Whether the card is told as one formula, whose derivatives are multiplied out."""
+        return card.kind == "result" and self.graph.level in ("named", "network")
+
+    def formula(self, card: Card) -> Formula:
+        if card not in self._formulas:
+            self._formulas[card] = Formula(
+                card.values, self.card_name(card), lambda *use: self.operand(Use(*use))
+            )
+        return self._formulas[card]
+
+    def meanings(self) -> list[Line]:
+        """What the symbols of the parameters stand for, said once."""
+        names = self.graph.names
+        shown = (card.value for card in self.graph.cards if card.value in names.weights)
+        pairs = [(names.term(x), f" is {names.paths[x]}") for x in shown if x is not None]
+        line = [part for pair in pairs[:MOST_MEANINGS] for part in (", ", *pair)]
+        return [(*line[1:], ", and so on." if pairs[MOST_MEANINGS:] else ".")] if pairs else []
+
     def operand(self, use: Use) -> Math:
         if isinstance(x := use.operand, Value):
             return self.name(x)
@@ -84,10 +107,14 @@ class Vocabulary:
         return self.graph.names.operand(use.record, use.position)
 
     def uses(self, card: Card) -> list[Use]:
-        """The operands of an operation, or the terms of a Σ, from left to right."""
-        terms: dict[int, list[Use]] = {}  # of each partial sum, by its id
+        """What a card's operations read from outside it, from left to right."""
+        inside = set(map(id, card.values))
+        terms: dict[int, list[Use]] = {}  # of each Value inside, by its id
         for value in card.values:
-            first, *rest = (terms.pop(id(use.operand), [use]) for use in uses_in(value))
+            first, *rest = (
+                terms.pop(id(use.operand), [] if id(use.operand) in inside else [use])
+                for use in uses_in(value)
+            )
             for more in rest:
                 first += more
             terms[id(value)] = first
@@ -100,6 +127,8 @@ class Vocabulary:
             what = card.operation or card.name
             function = what if what.replace(" ", "").replace(".", "").isalnum() else "f"
             return call(function, *map(self.card_name, sources))
+        if self.is_formula(card):
+            return self.formula(card).forward(numeric)
         if len(card.values) == 1:
             return self.symbolic(card.values[0]).forward(numeric)
         terms = [numbers(use.data) if numeric else self.operand(use) for use in self.uses(card)]

@@ -1,0 +1,127 @@
+"""The chain rule from one named Value back to another, with all between them multiplied out."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+
+import numpy as np
+
+from autograd import ops
+from autograd.engine.support.expr import Expr
+from autograd.engine.value import Value
+from autograd.notation.symbolic import ONE, NamedInput, Symbolic, Unwritable, simplified, written
+from autograd.notation.tidying import length, tidied
+from autograd.notation.tree import Line, Math, make, numbers, subformulas
+from autograd.teach.steps.rules import (
+    Rule,
+    glossary,
+    jacobian_product,
+    local_note,
+    shapes_of,
+    upstream_of,
+)
+from autograd.teach.steps.vocabulary import Vocabulary
+from autograd.view.picture import Card
+
+LONGEST_CLOSED_FORM = 30  # signs and symbols
+
+
+def named_rule(words: Vocabulary, card: Card, source: Value, slope: float | None) -> Rule:
+    """`slope` is the local derivative, where one number gives it."""
+    if slope is None or source.shape or np.ndim(card.data):
+        return _between_arrays(words, card, source)
+    partial = make("partial", words.card_name(card), words.name(source))
+    try:
+        expression = words.formula(card).local(source)
+        local = written(expression)
+        has_arrays = any(x.shape for value in card.values for x in value.inputs)
+        worked = [] if has_arrays else [written(expression, numeric=True)]
+    except Unwritable:
+        local, worked = partial, []
+    if card.value is words.root:  # whose own gradient is 1
+        return Rule([x.inked("local").ask() for x in (local, *worked)], glossary(local), slope)
+    upstream, g = upstream_of(words, card), numbers(card.grad).inked("upstream")
+    if local in (ONE, make("negative", ONE)):
+        return Rule([simplified(make("dot", upstream, local)).ask()], [], slope)
+    sides = [
+        make("chain", upstream, local.inked("local").ask()),
+        make("times", g.ask(), numbers(slope).inked("local").ask()),
+    ]
+    note = local_note("Local derivative: ", [partial, local, *worked, numbers(slope)])
+    return Rule(sides, [note, *glossary(local)], slope)
+
+
+def _between_arrays(words: Vocabulary, card: Card, source: Value) -> Rule:
+    formula, upstream = words.formula(card), upstream_of(words, card)
+    seed = NamedInput(card.grad, ONE if card.value is words.root else upstream)
+    try:
+        expression = formula.simplest(formula.vjp(source, seed))
+        rule = written(expression)
+        remark = shapes_of(expression) if str(getattr(expression, "op", "")) == "matmul" else ""
+    except Unwritable:
+        rule = jacobian_product(words.card_name(card), words.name(source), upstream)
+        remark = 'This derivative has no short formula. level="op" takes it step by step.'
+    return Rule(
+        [rule.inked(rule.ink or "local").ask()], [(remark,)] * bool(remark) + glossary(rule)
+    )
+
+
+class Cancellations:
+    """Follows each gradient as a formula while that is short, to notice where it gets shorter.
+
+    This is how the steps through a softmax and its logarithm come to p − y.
+    """
+
+    def __init__(self, words: Vocabulary) -> None:
+        self.words = words
+        self.closed: dict[Value | None, Symbolic] = {
+            words.root: NamedInput(words.graph.cards[-1].grad, ONE)
+        }
+        self.parts: dict[Value, list[Symbolic]] = defaultdict(list)
+        self.definitions = dict(self._sums_of_one())
+        self.target: Math | None = None  # the one-hot vector that is called y
+
+    def _sums_of_one(self) -> Iterator[tuple[Expr, NamedInput]]:
+        """Σy = 1, for each one-hot target y."""
+        for card in self.words.graph.cards:
+            y = card.data
+            is_data = card.is_leaf and not card.tracked and np.ndim(y)
+            if is_data and np.all((y == 0) | (y == 1)) and np.all(y.sum(-1) == 1):
+                for keepdims in (False, True):
+                    name = NamedInput(y, self.words.card_name(card))
+                    yield ops.sum(name, -1, keepdims=keepdims), NamedInput(1.0, ONE)
+
+    def notes(self, card: Card, source: Value, expected: int) -> list[Line]:
+        """What to say after the step from `card` to `source`, which has `expected` such steps."""
+        if (upstream := self.closed.get(card.value)) is None:
+            return []
+        formula, parts = self.words.formula(card), self.parts[source]
+        self.definitions[formula.definition] = formula.out
+        with suppress(Unwritable):
+            parts.append(formula.vjp(source, upstream))
+            if len(parts) == expected:
+                closed = tidied(reduce(ops.add, parts), self.definitions)
+                if length(closed) <= LONGEST_CLOSED_FORM:
+                    self.closed[source] = closed
+                if length(closed) < length(upstream):
+                    return [self._note(source, written(closed))]
+        return []
+
+    def _note(self, source: Value, closed: Math) -> Line:
+        words, where = self.words, ()
+        y, hot = make("name", "y"), [x for x in subformulas(closed) if _is_one_hot(x)]
+        if hot and "y" not in words.captions and self.target in (None, hot[0]):
+            self.target = hot[0]
+            closed, where = _replaced(closed, hot[0], y), (", where ", make("equals", y, hot[0]))
+        equation = make("equals", words.gradient(words.name(source)), closed.ask()).inked("target")
+        return "With the earlier gradients put in, this cancels to ", equation, *where, "."
+
+
+def _is_one_hot(x: Math) -> bool:
+    return x.form == "apply" and x.parts[0] == make("function", "onehot")
+
+
+def _replaced(x: Math, old: Math, new: Math) -> Math:
+    parts = (_replaced(part, old, new) if isinstance(part, Math) else part for part in x.parts)
+    return new if x == old else x._replace(parts=tuple(parts))
