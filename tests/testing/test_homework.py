@@ -128,6 +128,7 @@ def test_a_mistake_is_followed_past_answers_that_are_left_out(sheet):
         *("∂L/∂w = 24", "dw=24", "w.grad: 24", "grad_w = 24.0", "dL_dw = 8*3", "3. dL/dw ≈ 24"),
         *(r"$\frac{\partial L}{\partial w} = 2.4 \times 10^{1}$", "dL/dw = 8 × 3\n = 24"),
         *("dL/dx = 16, dL/dw = 24,0", "dL/dw += 20; dL/dw += 4", "dL/dw = 24\r\nw = 1.76\r\n"),
+        *("dL/dw\t24", "w,24"),
         *({"w": 24}, {"∂L / ∂w": "48/2"}, {"w": np.float32(24)}, {"w": Value(24.0)}),
     ],
 )
@@ -140,7 +141,7 @@ def test_answers_are_read_as_students_write_them(sheet, answers):
     ("answer", "verdict"),
     [
         *[(x, "right") for x in ("1.7", "1.72", 1.716, "1.71634", "17.2e-1")],
-        *[(x, "wrong") for x in ("2", "0", "1.70", "1.717", "1.8", "−1.716", "NaN")],
+        *[(x, "wrong") for x in ("2", "0", "1.70", "1.717", "1.8", "−1.716", "NaN", "1e999")],
         *[(x, "missing") for x in ("", "?", None, "______")],
     ],
 )
@@ -148,6 +149,15 @@ def test_an_answer_is_right_to_the_digits_given(answer, verdict):
     x1, x2 = Value(2.0), Value(5.0)
     y = x1.log() + x1 * x2 - x2.sin()  # ∂y/∂x₂ = 2 − cos 5 = 1.716338
     assert grade(y, {"dy/dx₂": answer}).marks["x2"].verdict == verdict
+
+
+def test_names_are_read_as_the_worksheet_prints_them():
+    w, t = [Value(3.0), Value(2.0, label="0.bias")], Value(1.0)
+    a = w[0] * w[1]
+    L = (a - t) ** 2
+    report = grade(explain(L, level="op"), "∂L/∂(a − t) = 5; dL/dw[0] = 10; 0.bias.grad = 30")
+    assert report.unread == []
+    assert [report.marks[x].verdict for x in ("w[0]", "0.bias")] == ["follows", "right"]
 
 
 def test_likely_mistakes_are_named():

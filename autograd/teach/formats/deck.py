@@ -115,7 +115,7 @@ def _write(
                 run.text, run.font.size = part, size * POINT
                 run.font.name = "Courier New" if _has_matrix(paragraphs) else None
                 colour = getattr(theme, INKS.get(inks[-1], "name"))
-                run.font.color.rgb = RGBColor.from_string(colour[1:])
+                run.font.color.rgb = RGBColor.from_string(colour[1:])  # type: ignore[no-untyped-call]
 
 
 def _has_matrix(paragraphs: list[str]) -> bool:

@@ -9,7 +9,9 @@ import numpy as np
 
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradwalkError
+from autograd.notation.dialects import Text
 from autograd.notation.numerals import Array
+from autograd.notation.tree import numbers as printed
 from autograd.teach.typed import FormulaError, key, read_left_side, read_values
 from autograd.teach.typed.names import BREAK
 from autograd.teach.typed.spelling import plain
@@ -17,10 +19,13 @@ from autograd.teach.typed.spelling import plain
 Answers = str | Mapping[str, object] | Mapping[Value, object]
 
 FINEST = 1e-6  # relative: float32 holds no more, nor does a sum in another order always
+DIGITS = 6  # that are shown of a number that is not the student's own text
+STAND_IN = "Ω0"
 _NUMERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _TIMES_TEN = re.compile(r"(?<=\d) *[×x*·] *10 *(?:\^|\*\*) *[({]?([-+]?\d+)[)}]?")
 _NEXT_ANSWER = re.compile(r"[\n;](?![^=:≈\[]*\]|\s*[\[=≈])|,(?= *[^\s\d,=\[\]-][^,=\[\]]*[=:≈])")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\(?\w{1,2}[.)])\s+")
+_CELLS = re.compile(r"[\t,]")  # as a spreadsheet parts them
 _EQUALS = re.compile(r"\+?=|≈|\\approx|:")
 
 
@@ -58,13 +63,17 @@ def _lines(answers: Answers) -> Iterator[tuple[str | Value, bool, object]]:
         yield from ((left, False, right) for left, right in answers.items())
     elif isinstance(answers, str):
         for line in filter(str.strip, _NEXT_ANSWER.split(answers.replace("$", ""))):
-            left, *rest = _EQUALS.split(line, maxsplit=1)
+            left, *rest = (_EQUALS if _EQUALS.search(line) else _CELLS).split(line.strip(), 1)
             yield _BULLET.sub("", left).strip(), "+=" in line, "".join(rest)
     else:
         raise DataError(
             'the answers are text, such as "dL/dw = 4", or a dict such as {"w": 4}; '
             f"got {type(answers).__name__}"
         )
+
+
+def shown(x: Array) -> str:
+    return Text().formula(printed(x, DIGITS))
 
 
 def spelling(name: str) -> str:
@@ -83,6 +92,11 @@ def _subject(left: str | Value, named: Mapping[str, Value], result: Value) -> Va
         return left
     if spelling(left := str(left)) in named:
         return named[spelling(left)]
+    # A name such as w[0], 0.weight or a − t is no name in a formula, so another stands in for it.
+    odd = (name for name in named if not name.isidentifier() and name in spelling(left))
+    if name := max(odd, key=len, default=""):
+        left = re.sub(rf"\({re.escape(name)}\)|{re.escape(name)}", STAND_IN, spelling(left))
+        named = {**named, STAND_IN: named[name]}
     of, wrt = read_left_side(plain(left).replace(BREAK, "").strip(), named)
     if spelling(wrt) not in named:
         raise DataError("it names no gradient of this exercise")
@@ -109,14 +123,14 @@ def _read(given: object) -> Answer | None:
     error = FINEST * np.abs(numbers)
     if len(numerals) == numbers.size and "ᵀ" not in text:  # and otherwise it is exact, like 1/3
         error = np.maximum(error, np.reshape([_rounding(x) for x in numerals], numbers.shape))
-    return Answer(written, numbers, error)
+    return Answer(written if isinstance(given, str) else shown(numbers), numbers, error)
 
 
 def _rounding(numeral: str) -> float:
     """Half a unit of the last digit. 0 is exact, and 2 means 2.0: neither is taken for 0.4 less."""
     number = Decimal(numeral)
     last = int(number.as_tuple().exponent) - (len(numeral) == 1)
-    return 0.5 * 10.0**last if number else 0.0
+    return float(f"0.5e{last}") if number and last < 300 else 0.0
 
 
 def _shaped(answer: Answer, x: Value) -> Answer:

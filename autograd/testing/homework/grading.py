@@ -7,16 +7,13 @@ from typing import NamedTuple
 
 from autograd.engine.value import Value
 from autograd.notation import printable
-from autograd.notation.dialects import text
-from autograd.notation.tree import numbers
 from autograd.teach import Walkthrough, explain
 from autograd.teach.passes import Pass
-from autograd.testing.homework.answers import Answers, read_answers, spelling
+from autograd.testing.homework.answers import Answers, read_answers, shown, spelling
 from autograd.testing.homework.judge import FOLLOWS, MISSING, RIGHT, WRONG, Judge
 
 COLUMNS = "gradient", "answer", "expected", "verdict", "remark"
 COLOURS = {RIGHT: "#0067b033", FOLLOWS: "#e0b00044", WRONG: "#d55e0044", MISSING: "#8883"}
-DIGITS = 6  # of the expected numbers
 
 
 class Mark(NamedTuple):
@@ -74,9 +71,9 @@ def grade(exercise: Walkthrough | Value, answers: Answers) -> Grade:
         exercise = explain(exercise)
     graph, result = exercise.graph, exercise.result
     backward = Pass("grade", result)
-    shown = [x for x in reversed(backward.tape) if x in graph.card_of]
+    drawn = [x for x in reversed(backward.tape) if x in graph.card_of]
     outputs = {x for card in graph.cards for x in card.outputs}
-    names = {x: graph.names[x] for x in shown if x in outputs or graph.names.given(x)}
+    names = {x: graph.names[x] for x in drawn if x in outputs or graph.names.given(x)}
     named = {spelling(path): x for x, path in graph.names.paths.items() if x in names}
     named |= {spelling(name): x for x, name in names.items()}
     given, unread = read_answers(answers, named, result)
@@ -84,9 +81,10 @@ def grade(exercise: Walkthrough | Value, answers: Answers) -> Grade:
     judge = Judge(backward, given, names)
     # Every student is marked on the same rows. An answer for another Value can still be followed.
     asked = [x for x in names if x is not result and (graph.names.given(x) or not x.op)]
+    asked.sort(key=lambda x: (0, "") if x.op else (len(names[x]), names[x]))  # the inputs last
     marks = {}
     for x in asked or [result]:
-        expected = text(numbers(backward.gradients[x], DIGITS))
+        expected = shown(backward.gradients[x])
         written = given[x].written if x in given else ""
         marks[names[x]] = Mark(judge.gradient(x), written, expected, *judge.verdict(x))
     return Grade(marks, unread)

@@ -60,6 +60,8 @@ def variants(
     """
     if not isinstance(count, Integral) or count < 1:
         raise DataError(f"count is the number of variants, 1 or more; got {count!r:.40}")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise DataError(f"seed is a whole number, 0 or more; got {seed!r:.40}")
     if not callable(exercise):
         raise DataError("variants takes a function of the inputs, which returns explain(result)")
     pools, rng = _pools(exercise, choices, shapes), np.random.default_rng(seed)
