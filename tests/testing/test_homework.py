@@ -186,6 +186,7 @@ def test_arrays_are_graded():
     assert "transpose" in report.marks["W"].remark
     assert report.marks["x"].remark == "1 of 2 entries: [1]"
     assert "shape" in grade(L, {"x": [1, 2, 3]}).marks["x"].remark
+    assert grade(L, {"z": "[ 1.33 -3.33]"}).marks["z"].remark.startswith("wrong sign")
     carried = grade(L, {"z": "[-0.67, 1.67]", "x": "[-2.333, 4.000]"})
     assert carried.marks["x"].verdict == "follows"
 

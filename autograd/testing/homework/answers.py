@@ -24,6 +24,7 @@ STAND_IN = "Ω0"
 _NUMERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _TIMES_TEN = re.compile(r"(?<=\d) *[×x*·] *10 *(?:\^|\*\*) *[({]?([-+]?\d+)[)}]?")
 _NEXT_ANSWER = re.compile(r"[\n;](?![^=:≈\[]*\]|\s*[\[=≈])|,(?= *[^\s\d,=\[\]-][^,=\[\]]*[=:≈])")
+_PRINTED_PAIR = re.compile(r"\[ ?([-−]?\d[\d.e+-]*) ([-−]\d[\d.e+-]*) ?\]")  # as NumPy prints it
 _BULLET = re.compile(r"^\s*(?:[-*•]|\(?\w{1,2}[.)])\s+")
 _CELLS = re.compile(r"[\t,]")  # as a spreadsheet parts them
 _EQUALS = re.compile(r"\+?=|≈|\\approx|:")
@@ -114,7 +115,7 @@ def _read(given: object) -> Answer | None:
     written = " ".join(_EQUALS.split(str(given))[-1].split())
     if given is None or not written.strip("_?-— "):
         return None
-    text = _TIMES_TEN.sub(r"e\1", plain(written)).rstrip(",")
+    text = _TIMES_TEN.sub(r"e\1", plain(_PRINTED_PAIR.sub(r"[\1, \2]", written))).rstrip(",")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise DataError(f"the comma in {text} could mark thousands or decimals")
     text = re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)

@@ -61,8 +61,8 @@ class Judge:
 
     def _agrees(self, x: Value, expected: Array, error: Array | float = 0.0) -> bool:
         _, got, rounding = self.given[x]
-        if got.shape != np.shape(expected):
-            return False
+        if got.shape != np.shape(expected) or not np.isfinite(got).all():
+            return np.array_equal(got, expected, equal_nan=True)
         slack = (rounding + error) * (1 + 1e-6) + (got == 0) * CANCELLED
         return bool(np.all(np.abs(got - expected) <= slack))
 
