@@ -25,6 +25,7 @@ FUNCTIONS = {
     "relu": lambda x: np.maximum(x, 0),
     "sigmoid": special.expit,
     "σ": special.expit,
+    "Σ": np.sum,
     "softmax": lambda x, axis=-1: special.softmax(x, axis),
     "log_softmax": lambda x, axis=-1: special.log_softmax(x, axis),
     "logsumexp": special.logsumexp,

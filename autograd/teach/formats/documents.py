@@ -98,7 +98,7 @@ def cautions(story: Story, kind: str) -> Iterator[str]:
 
 
 def _is_abridged(given: Math) -> bool:
-    return any(part.form in ("words", "summary", "dots") for part in subformulas(given))
+    return (given.parts[-1] if given.form == "equals" else given).form in ("words", "summary")
 
 
 def _subject(given: Math) -> str:
