@@ -1,0 +1,217 @@
+"""Read the printed equations back, and work them in decimals with a calculator of our own."""
+
+import ast
+import operator
+import re
+from decimal import Decimal
+
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from textbook import NAMES, Example
+
+import autograd as ag
+from autograd import Value, explain
+from autograd.errors import DataError
+from autograd.view import LEVELS
+
+mp = mpmath.mp.clone()
+mp.dps = 60
+FUNCTIONS = {
+    **{name: getattr(mp, name) for name in ["sin", "cos", "tan", "exp", "log", "sqrt", "tanh"]},
+    **{"sign": mp.sign, "floor": mp.floor, "arctan": mp.atan, "abs": abs, "maximum": max},
+    "sigmoid": lambda x: 1 / (1 + mp.exp(-x)),
+    "softplus": lambda x: mp.log1p(mp.exp(x)),
+    "relu": lambda x: max(x, 0),
+    "step": lambda x, y: (mp.sign(x - y) + 1) / 2,
+    "steep": lambda x: x**9,
+}
+OPERATORS = {
+    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
+    **{ast.Div: operator.truediv, ast.Pow: operator.pow, ast.Gt: operator.gt},
+}
+AS_PYTHON = {"−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3", "^": "**", "[": "(", "]": ")"}
+NUMBER = r"−?\d+(?:\.\d+)?(?:e−?\d+)?"
+
+
+def calculate(printed):
+    """The value of some arithmetic, or None if it has a name in it."""
+    source = re.sub(r"\|([^|]+)\|", r"abs(\1)", printed).translate(str.maketrans(AS_PYTHON))
+
+    def value(node):
+        match node:
+            case ast.Constant():
+                return mp.mpf(ast.get_source_segment(source, node))
+            case ast.UnaryOp(ast.USub(), x):
+                return -value(x)
+            case ast.BinOp(x, sign, y) | ast.Compare(x, [sign], [y]):
+                result = OPERATORS[type(sign)](value(x), value(y))
+                cancels = type(sign) in (ast.Add, ast.Sub) and abs(result) < 1e-50 * abs(value(x))
+                return 0 * result if cancels else result  # mpmath is binary too
+            case ast.Call(ast.Name(name), arguments):
+                return FUNCTIONS[name](*map(value, arguments))
+        raise KeyError(node)
+
+    try:
+        return value(ast.parse(source, mode="eval").body)
+    except (KeyError, SyntaxError):
+        return None
+
+
+def equations(text):
+    """Each side that is arithmetic, with the sign and the number that its equation ends in."""
+    for line in text.splitlines():
+        for clause in re.split(r"^ *\d+\.  |: |│|, (?![^()]*\))| so far|\. |\.$", line):
+            *sides, sign, result = ["", "", *re.split(r" (\+=|=|≈|←) ", clause.strip())]
+            if re.fullmatch(NUMBER, result):
+                worked = ((side, calculate(side)) for side in sides[2::2])
+                yield from ((side, x, sign, result) for side, x in worked if x is not None)
+
+
+def false_equations(text, epsilon=2e-16):
+    for side, worked, sign, result in equations(text):
+        printed = Decimal(result.replace("−", "-"))
+        error = abs(worked - mp.mpf(str(printed)))
+        if sign == "≈":  # only the last digits that a float holds may be blamed
+            largest = max(abs(float(x.replace("−", "-"))) for x in re.findall(NUMBER, side))
+            is_true = "rounding error" in text and error < 100 * epsilon * max(
+                largest, 1
+            ) ** 2 * max(1, abs(worked))
+        elif printed:  # a short result such as 0.5 stands for 0.500
+            place = min(printed.as_tuple().exponent, printed.adjusted() - 2)
+            is_true = error <= mp.mpf(10) ** place
+        else:
+            is_true = error < 1e-300
+        if not is_true:
+            yield f"{side} {sign} {result}"
+
+
+def test_the_calculator_finds_false_equations():
+    text = "1.  v = z − t = 1.8e3 − 1.8e3 = 5\n  a: 1 − 0.987² = 0.0266\n2.  y = 3 × 0.333 = 1\n"
+    text += "3.  u = 2 × 3 ≈ 7\n rounding error\n4.  maximum(1, 2) = 1, new w = 1 − 2 = 1"
+    assert len(list(false_equations(text))) == 5
+
+
+steep = ag.Elementwise("steep", lambda x: x**9, lambda out, x: 9 * x**8)
+UNARY = [
+    *(ag.tanh, ag.sigmoid, ag.relu, ag.sin, ag.cos, ag.softplus, ag.arctan, ag.abs, ag.floor),
+    lambda x: -x,
+    lambda x: x**2,
+    lambda x: 1 - x,
+    lambda x: x / 3 + 1005,
+    lambda x: steep(x.tanh() + 2),
+    lambda x: (x * x + 1).log(),
+    lambda x: (x * x + 0.1) ** -0.5,
+    lambda x: (20 * x.sin()).exp(),
+]
+BINARY = [
+    *(ag.add, ag.subtract, ag.multiply, ag.maximum),
+    lambda x, y: x / (y * y + 1),
+    lambda x, y: (x + y) - x,
+    lambda x, y: x * 1.001 - x + y,
+    lambda x, y: x * y + y * x + x,
+]
+
+
+def random_graph(seed, dtype=float):
+    rng = np.random.default_rng(seed)
+    scale = 10.0 ** rng.integers(-6, 7)
+    nodes = []
+    for name in "abc":
+        size = scale if rng.random() < 0.7 else 10.0 ** rng.integers(-6, 7)
+        typed = f"{rng.uniform(-2, 2) * size:.{rng.choice([1, 2, 4, 7, 17])}g}"
+        nodes.append(Value(dtype(typed), label=name))
+    for n in range(rng.integers(2, 7)):
+        if rng.random() < 0.6:
+            node = rng.choice(BINARY)(nodes[-1], nodes[rng.integers(len(nodes))])
+        else:
+            node = rng.choice(UNARY)(nodes[-1])
+        node.label = f"n{n}" if rng.random() < 0.5 else None
+        nodes.append(node)
+    return nodes[-1] * nodes[0]
+
+
+def check_random_graph(seed, level, mode, digits, dtype):
+    extras = {"lr": 0.01, "paths": "a"} if mode == "reverse" else {"wrt": "a"}
+    result = random_graph(seed, dtype)
+    text = explain(result, level=level, mode=mode, digits=digits, **extras).text()
+    assert not list(false_equations(text, np.finfo(dtype).eps))
+    return len(list(equations(text)))
+
+
+OPTIONS = (
+    st.integers(0, 2**32),
+    st.sampled_from([None, *LEVELS]),
+    st.sampled_from(["reverse", "forward"]),
+    st.sampled_from([None, None, None, 1, 4, 9]),
+    st.sampled_from([float, float, np.float32]),
+)
+
+
+@settings(max_examples=80)
+@given(st.tuples(*OPTIONS))
+def test_no_printed_equation_of_a_random_graph_is_false(options):
+    check_random_graph(*options)
+
+
+@pytest.mark.slow
+@settings(max_examples=2000)
+@given(st.tuples(*OPTIONS))
+def test_nor_is_one_of_many_more(options):
+    check_random_graph(*options)
+
+
+@pytest.mark.parametrize("mode", ["reverse", "forward"])
+def test_the_calculator_does_read_the_equations_of_random_graphs(mode):
+    assert sum(check_random_graph(seed, "op", mode, None, float) for seed in range(5)) > 40
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_textbook_examples_add_up(name):
+    text = Example(name).explain(lr=0.5).text()
+    assert "≈" not in text and not list(false_equations(text))
+
+
+def squared_error(*numbers, dtype=float):
+    w, x, b, t = (Value(dtype(number)) for number in numbers)
+    z = w * x + b
+    return explain((z - t) ** 2, level="op").text()
+
+
+def test_a_subtraction_that_cancels_gets_the_digits_that_it_needs():
+    assert "1805 − 1800 = 5\n" in squared_error(150, 12, 5, 1800)
+    assert "0.3333333 − 0.3333 = 3.33e−5\n" in squared_error(1 / 3, 1, 0, 0.3333)
+
+
+def test_a_rounding_error_is_called_one():
+    text = squared_error(0.1, 2, 0.1, 0.3)
+    assert "0.3 − 0.3 ≈ 5.55e−17\n" in text
+    assert "give 0. The difference is a rounding error" in text
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32])
+@pytest.mark.parametrize("typed", ["12.25", "1005", "1800", "0.1", "0.0005", "1234.567", "250000"])
+def test_a_given_appears_as_typed_wherever_it_is_used(typed, dtype):
+    w, x = Value(dtype(typed)), Value(dtype(3))
+    text = explain(w * x + float(typed), level="op").text()
+    for expected in (f"w = {typed},", f"= {typed} × 3 =", f"+ {typed} =", f"= 1 × {typed} ="):
+        assert expected in text
+    v = Value(np.array([typed, 2], dtype))
+    assert f"v = [{typed}, 2]" in explain(v.sum()).text()
+
+
+def test_digits_gives_the_numbers_of_the_books():
+    text = Example("mazur").explain(lr=0.5, digits=9).text()
+    for published in ["0.298371109\n", "0.082167041\n", "0.358916480\n", "0.149780716\n"]:
+        assert published in text
+    assert not list(false_equations(text))
+    text = Example("baydin").explain(digits=3).text()
+    assert "= 11.652\n" in text and "= 1.716" in text
+
+
+@pytest.mark.parametrize("digits", [0, 16, 2.5, "3"])
+def test_digits_is_a_small_whole_number(digits):
+    with pytest.raises(DataError, match="from 1 to 15"):
+        explain(Value(1.0) * 2, digits=digits)
