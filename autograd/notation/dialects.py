@@ -36,6 +36,7 @@ _SUBSCRIPTED = re.compile(  # w1, net₂ and E_total are set as a book would set
     f"({_LETTER}[{''.join(_ACCENTS)}]?(?=[0-9])|{_LETTER}+[{''.join(_ACCENTS)}]?(?![0-9]))"
     "([0-9]+|[₀-₉]+|_[A-Za-zα-ω0-9]+)"
 )
+_SPELT_OUT = {name: letter for letter, name in latex.GREEK.items()}  # theta is set as θ
 _PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}
 
 
@@ -72,10 +73,7 @@ class Dialect:
         if formula.asked and self.asked == "blank":
             return self.blank()
         if formula.form in ("number", "constant"):
-            x, digits = formula.parts
-            if digits > self.most_digits and not is_exact(x, digits):
-                digits = self.most_digits
-            spelt = make("name", LETTERS[x]) if x in LETTERS else _spelt(number(x, digits))
+            spelt = self._numeral(formula)
             formula = Math(spelt.form, spelt.parts, formula.ink, formula.asked)
         if needs > LIST and self._binding(formula) < needs:
             written = self._filled(make("brackets", Math(formula.form, formula.parts)))
@@ -84,6 +82,13 @@ class Dialect:
         else:
             written = self.atom(formula.form, self.shown(formula.parts[0]))
         return self.styled(written, formula)
+
+    def _numeral(self, formula: Math) -> Math:
+        x, digits = formula.parts
+        if formula.form == "constant" and x in LETTERS:
+            return make("name", LETTERS[x])
+        is_too_long = digits > self.most_digits and not is_exact(x, digits)
+        return _spelt(number(x, self.most_digits if is_too_long else digits))
 
     def _binding(self, formula: Math) -> int:
         if formula.form == "name" and not _SIMPLE_NAME.fullmatch(formula.parts[0]):
@@ -180,6 +185,8 @@ class Latex(Dialect):
             is_word = len(index) > 1 and not index.isdigit()
             lowered = index if index.isdigit() else self.atom("words" if is_word else "name", index)
             return self.subscript(self.atom(form, stem), lowered)
+        if form == "name" and text in _SPELT_OUT:
+            return self.atom(form, _SPELT_OUT[text])
         if form == "name" and (accented := _accented(text)):
             return rf"\{accented[1]}{{{self.atom(form, accented[0])}}}"
         if form == "function" and text.isascii() and text.isalnum():
@@ -279,6 +286,7 @@ class MathML(Dialect):
             return f"<msub>{self.atom(form, parts[0])}<{tag}>{parts[1]}</{tag}></msub>"
         if form == "name" and (accented := _accented(text)):
             return f'<mover accent="true"><mi>{accented[0]}</mi><mo>{accented[2]}</mo></mover>'
+        text = _SPELT_OUT.get(text, text) if form == "name" else text
         tag = "mn" if form == "digits" else "mi"
         kind = f' class="{form}"' if form in ("name", "words") and len(text) > 1 else ""
         return f"<{tag}{kind}>{html.escape(text)}</{tag}>"

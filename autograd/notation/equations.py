@@ -36,7 +36,7 @@ def balanced(sides: Sequence[Math]) -> tuple[list[Math], Data | None]:
     if not all(x.form in _LITERAL for x in subformulas(result)):
         return list(sides), None
     # A long result may be more than its operands can bear out, as in float32.
-    for most in range(max(DIGITS, _longest(result)), DIGITS - 1, -1):
+    for most in range(np.clip(_longest(result), DIGITS, MOST_DIGITS - 1), DIGITS - 1, -1):
         shown = with_digits(result, lambda x, digits: min(digits, most))  # noqa: B023
         found = [_enough_digits(side, shown) for side in workings]
         if all(found):
@@ -56,7 +56,7 @@ def _enough_digits(side: Math, result: Math) -> Math | None:
         if least > 1 and longer == side:
             continue
         worked = evaluate(as_printed(side := longer))
-        if worked is not None and np.all(np.isclose(worked, expected, 0, 0.99 * abs(unit), True)):
+        if worked is not None and np.all(np.isclose(worked, expected, 0, 0.95 * abs(unit), True)):
             return side
     return None
 

@@ -36,7 +36,7 @@ def digits_for(x: float, places: int | None = None) -> int:
     if not x or not math.isfinite(x):
         return DIGITS
     whole = math.floor(math.log10(abs(x))) + 1
-    digits = DIGITS if places is None else max(min(places, DIGITS), whole + places)
+    digits = DIGITS if places is None else max(DIGITS, whole + places)
     if whole <= EXACT_DIGITS:
         digits = max(digits, whole)
     if _ends_within(x, EXACT_DIGITS):

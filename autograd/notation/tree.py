@@ -9,6 +9,7 @@ import numpy as np
 
 from autograd.notation.numerals import (
     GIVEN_DIGITS,
+    MOST_DIGITS,
     Array,
     Data,
     digits_for,
@@ -21,7 +22,7 @@ from autograd.notation.numerals import (
 
 LIST, SUM, PRODUCT, FACTOR, POWER, ATOM = range(6)  # how tightly a formula binds
 MOST_TERMS = 8
-LETTERS = {np.e: "e", np.pi: "π"}  # numbers that are printed by name
+LETTERS = {np.e: "e", np.pi: "π"}  # constants that are printed by name
 MOST_ENTRIES, LONGEST_AXIS = 16, 6
 
 
@@ -194,6 +195,8 @@ def constant(x: Data) -> Math:
     if not isinstance(x, float) and np.ndim(x):
         return given(x)
     size = Math("constant", given(abs(float(x))).parts)
+    if abs(float(x)) in LETTERS:
+        size = Math("constant", (abs(float(x)), MOST_DIGITS))
     return make("negative", size) if x < 0 else size
 
 
@@ -232,6 +235,4 @@ def with_digits(x: Math, choose: Callable[[float, int], int]) -> Math:
 
 def as_printed(x: Math) -> Math:
     """`x`, with each number rounded to the digits that a reader sees."""
-    return with_numbers(
-        x, lambda n, digits: (n if n in LETTERS else float(literal(n, digits)), digits)
-    )
+    return with_numbers(x, lambda number, digits: (float(literal(number, digits)), digits))

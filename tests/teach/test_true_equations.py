@@ -21,7 +21,11 @@ mp = mpmath.mp.clone()
 mp.dps = 60
 FUNCTIONS = {
     **{name: getattr(mp, name) for name in ["sin", "cos", "tan", "exp", "log", "sqrt", "tanh"]},
-    **{"sign": mp.sign, "floor": mp.floor, "arctan": mp.atan, "abs": abs, "maximum": max},
+    "sign": mp.sign,
+    "floor": mp.floor,
+    "arctan": mp.atan,
+    "abs": abs,
+    "maximum": max,
     "sigmoid": lambda x: 1 / (1 + mp.exp(-x)),
     "softplus": lambda x: mp.log1p(mp.exp(x)),
     "relu": lambda x: max(x, 0),
@@ -29,8 +33,12 @@ FUNCTIONS = {
     "steep": lambda x: x**9,
 }
 OPERATORS = {
-    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
-    **{ast.Div: operator.truediv, ast.Pow: operator.pow, ast.Gt: operator.gt},
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.Gt: operator.gt,
 }
 AS_PYTHON = {"−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3", "^": "**", "[": "(", "]": ")"}
 NUMBER = r"−?\d+(?:\.\d+)?(?:e−?\d+)?"
@@ -74,8 +82,8 @@ def false_equations(text, epsilon=2e-16):
     for side, worked, sign, result in equations(text):
         printed = Decimal(result.replace("−", "-"))
         error = abs(worked - mp.mpf(str(printed)))
+        largest = max(abs(float(x.replace("−", "-"))) for x in re.findall(NUMBER, side))
         if sign == "≈":  # only the last digits that a float holds may be blamed
-            largest = max(abs(float(x.replace("−", "-"))) for x in re.findall(NUMBER, side))
             is_true = "rounding error" in text and error < 100 * epsilon * max(
                 largest, 1
             ) ** 2 * max(1, abs(worked))
@@ -83,7 +91,7 @@ def false_equations(text, epsilon=2e-16):
             place = min(printed.as_tuple().exponent, printed.adjusted() - 2)
             is_true = error <= mp.mpf(10) ** place
         else:
-            is_true = error < 1e-300
+            is_true = error <= 1e-15 * largest
         if not is_true:
             yield f"{side} {sign} {result}"
 

@@ -13,7 +13,8 @@ def true_to_digits(story: Story, places: int | None = None) -> Story:
     """`story`, with givens as typed wherever they recur, and `places` digits after the point."""
     facts = (piece for step in story.steps if step.kind == "given" for piece in step.formula)
     typed = {abs(x): n for fact in facts for x, n in numbers_in(fact) if is_exact(x, n)}
-    return replace(story, steps=tuple(_Digits(typed, places).step(step) for step in story.steps))
+    steps = tuple(_Digits(typed, places).step(step) for step in story.steps)
+    return replace(story, graph=story.graph.with_digits(places), steps=steps)
 
 
 @dataclass
@@ -48,10 +49,7 @@ class _Digits:
     def _digits(self, x: float, digits: int) -> int:
         if abs(x) in self.typed:
             return self.typed[abs(x)]
-        if self.places is None:
-            return digits
-        wanted = digits_for(x, self.places)
-        return max(wanted, digits) if digits > digits_for(x) else wanted
+        return max(digits, digits_for(x, self.places)) if self.places else digits
 
     def _balanced(self, sides: Sequence[Math]) -> tuple[list[Math], bool]:
         sides, on_paper = balanced(sides)
