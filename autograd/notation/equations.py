@@ -1,5 +1,6 @@
 """Choose the digits of an equation, so that working what is printed gives what is printed."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ from autograd.notation.tree import (
     with_numbers,
 )
 
+_NOT_ARITHMETIC = {"name", "dots", "summary"}
 _LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
 _LITERAL |= {"square brackets", "commas", "matrix", "row"}
 
@@ -47,18 +49,25 @@ def balanced(sides: Sequence[Math]) -> tuple[list[Math], Data | None]:
 
 def _enough_digits(side: Math, result: Math) -> Math | None:
     """`side` with the fewest digits that give `result`. One with names stays as it is."""
-    if evaluate(side) is None or not all(np.isfinite(x) for x, _ in numbers_in(side)):
+    forms = {x.form for x in subformulas(side)}
+    if forms & _NOT_ARITHMETIC or not all(math.isfinite(x) for x, _ in numbers_in(side)):
         return side
     expected, unit = evaluate(as_printed(result)), evaluate(_last_places(result))
     assert expected is not None and unit is not None
     for least in range(1, MOST_DIGITS + 1):
-        longer = _lengthened(side, least)
+        longer = _lengthened(side, least) if least > 1 else side
         if least > 1 and longer == side:
             continue
         worked = evaluate(as_printed(side := longer))
-        if worked is not None and np.all(np.isclose(worked, expected, 0, 0.95 * abs(unit), True)):
+        if worked is not None and _agree(worked, expected, 0.95 * abs(unit)):
             return side
-    return None
+    # What cannot be worked here keeps all of its digits, and so is true in any case.
+    return side if worked is None else None
+
+
+@np.errstate(all="ignore")
+def _agree(a: Data, b: Data, tolerance: Data) -> bool:
+    return bool(np.all((abs(a - b) <= tolerance) | (a == b) | ((a != a) & (b != b))))
 
 
 def _lengthened(side: Math, least: int) -> Math:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from autograd.engine.op import Elementwise
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Settings
 from autograd.notation.numerals import MOST_DIGITS, Data
 from autograd.notation.tree import Math, bare
 
@@ -37,19 +39,27 @@ def _value(x: Math, known: Mapping[Math, Data]) -> Any:
 
 
 def _call(function: Math, brackets: Math, known: Mapping[Math, Data]) -> Any:
-    """An op on each element, which may be a user's own, by the name that it is printed under."""
+    """An op, which may be a user's own, by the name that it is printed under."""
     if function.form != "function":
         raise LookupError(function)
     (inside,) = brackets.parts
     parts = inside.parts if inside.form == "commas" else (inside,)
     arguments = [_value(x, known) for x in parts if x.form != "words"]
     keywords = (x.parts[0].split("=") for x in parts if x.form == "words")
-    settings = {name: float(setting) for name, setting in keywords}
-    namesakes = (op for op in Elementwise.registry if op.name == function.parts[0])
-    results = [op(*arguments, **settings) for op in namesakes if isinstance(op, Elementwise)]
+    settings = {name: x if x.isalpha() else float(x) for name, x in keywords}
+    namesakes = (op for op in Op.registry if op.name == function.parts[0] and isinstance(op, Op))
+    results = [x for op in namesakes for x in _run(op, arguments, settings)]
     if not all(np.allclose(x, results[0], atol=0, equal_nan=True) for x in results[1:]):
         raise LookupError(function)
     return results[0]
+
+
+def _run(op: Op, arguments: list[Any], settings: Settings) -> list[Any]:
+    """The result of `op`, unless these are not its arguments."""
+    for unwritten in ({}, {"reduction": "mean"}):  # a loss is printed without its usual reduction
+        with suppress(Exception):  # a user's op may raise anything
+            return [op(*arguments, **settings, **unwritten)]
+    return []
 
 
 @partial(np.vectorize, otypes=[float])

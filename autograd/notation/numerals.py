@@ -1,6 +1,7 @@
 """How a number is printed, and what is said of an array that is too large to print."""
 
 import math
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, SupportsFloat, TypeAlias
 
@@ -31,6 +32,7 @@ def check_places(digits: object) -> None:
         )
 
 
+@lru_cache(4096)
 def digits_for(x: float, places: int | None = None) -> int:
     """How many digits a computed number gets. `places` asks for so many after the point."""
     if not x or not math.isfinite(x):
@@ -74,6 +76,7 @@ def reliable_digits(x: float) -> int:
     return _LONGEST_TYPED[np.float32] if is_single else MOST_DIGITS
 
 
+@lru_cache(4096)
 def is_exact(x: float, digits: int) -> bool:
     """Whether more digits would add nothing but zeros, or the error of storing it in binary."""
     return _ends_within(x, digits) or 0 < typed_digits(x) <= digits

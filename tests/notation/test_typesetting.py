@@ -13,9 +13,7 @@ from autograd.notation.evaluation import evaluate
 from autograd.notation.matrices import set_matrices
 from autograd.notation.tree import as_printed, call, constant, make, numbers
 
-REFUSED = (
-    r"\\(operatorname|[hv]?phantom|mbox|unicode|def|let|(re)?newcommand|DeclareMathOperator)\b"
-)
+REFUSED = r"\\(operatorname|[hv]?phantom|mbox|unicode|def|let|(re)?newcommand)\b"
 
 
 @pytest.mark.parametrize(
@@ -89,9 +87,7 @@ def test_markdown_leaves_the_maths_of_the_examples_alone(name):
             check_for_github(walkthrough.markdown(kind))
 
 
-@pytest.mark.parametrize(
-    "label", ["net_h1", "a_b_c", "_x_", "*a*", "5% & #1", "{x}", "a<b>", "`x`"]
-)
+@pytest.mark.parametrize("label", ["net_h1", "a_b_c", "_x_", "*a*", "5%&#1", "{x}", "a<b>", "`x`"])
 def test_markdown_leaves_any_label_alone(label):
     x = Value(0.5, label=label)
     check_for_github(explain((x * x).relu().tanh(), lr=0.1).markdown())

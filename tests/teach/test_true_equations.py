@@ -16,6 +16,7 @@ import autograd as ag
 from autograd import Value, explain
 from autograd.errors import DataError
 from autograd.view import LEVELS
+from nn.functional import mse_loss
 
 mp = mpmath.mp.clone()
 mp.dps = 60
@@ -30,6 +31,7 @@ FUNCTIONS = {
     "softplus": lambda x: mp.log1p(mp.exp(x)),
     "relu": lambda x: max(x, 0),
     "step": lambda x, y: (mp.sign(x - y) + 1) / 2,
+    "mse_loss": lambda x, y: (x - y) ** 2,
     "steep": lambda x: x**9,
 }
 OPERATORS = {
@@ -115,7 +117,7 @@ UNARY = [
     lambda x: (20 * x.sin()).exp(),
 ]
 BINARY = [
-    *(ag.add, ag.subtract, ag.multiply, ag.maximum),
+    *(ag.add, ag.subtract, ag.multiply, ag.maximum, mse_loss),
     lambda x, y: x / (y * y + 1),
     lambda x, y: (x + y) - x,
     lambda x, y: x * 1.001 - x + y,
