@@ -59,7 +59,7 @@ def _enough_digits(side: Math, result: Math) -> Math | None:
         if least > 1 and longer == side:
             continue
         worked = evaluate(as_printed(side := longer))
-        if worked is not None and _agree(worked, expected, 0.95 * abs(unit)):
+        if worked is not None and _agree(worked, expected, 0.95 * np.abs(unit)):
             return side
     # What cannot be worked here keeps all of its digits, and so is true in any case.
     return side if worked is None else None
@@ -67,7 +67,7 @@ def _enough_digits(side: Math, result: Math) -> Math | None:
 
 @np.errstate(all="ignore")
 def _agree(a: Data, b: Data, tolerance: Data) -> bool:
-    return bool(np.all((abs(a - b) <= tolerance) | (a == b) | ((a != a) & (b != b))))
+    return bool(np.all((np.abs(a - b) <= tolerance) | (a == b) | ((a != a) & (b != b))))
 
 
 def _lengthened(side: Math, least: int) -> Math:

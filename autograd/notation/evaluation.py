@@ -34,7 +34,7 @@ def _value(x: Math, known: Mapping[Math, Data]) -> Any:
     if x.form in ("number", "constant"):
         return np.float64(x.parts[0])
     if x.form == "apply":
-        return _call(*x.parts, known=known)
+        return _call(x.parts[0], x.parts[1], known)
     return _ARITHMETIC[x.form](*(_value(part, known) for part in x.parts))
 
 

@@ -38,7 +38,7 @@ def set_matrices(line: str) -> str:
 def _rows(matrix: str) -> list[str]:
     rows = [row.split(", ") for row in matrix[1:-1].split("], [")]
     widths = [max(map(len, column)) for column in zip(*rows, strict=False)]
-    brackets = ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]
+    brackets = [("⎡", "⎤"), *[("⎢", "⎥")] * (len(rows) - 2), ("⎣", "⎦")]
     return [
         left + "  ".join(map(str.rjust, row, widths)) + right
         for row, (left, right) in zip(rows, brackets, strict=True)
