@@ -123,7 +123,9 @@ def test_summing_over_a_broadcast_is_a_step_of_its_own(mlp):
 def test_one_sample_gives_an_outer_product():
     W, x = Value(np.ones((2, 3))), Value([1.0, 2.0, 3.0])
     for z in (W @ x, nn.functional.linear(x, W)):
-        assert "∂L/∂W = δ·xᵀ = [[1, 2, 3], [1, 2, 3]]" in texts(explain(z.sum(), level="op"), "rule")
+        assert "∂L/∂W = δ·xᵀ = [[1, 2, 3], [1, 2, 3]]" in texts(
+            explain(z.sum(), level="op"), "rule"
+        )
 
 
 def test_a_formula_comes_from_the_rule_even_if_that_is_wrong():

@@ -17,6 +17,7 @@ from autograd import Value, explain
 from autograd.errors import DataError
 from autograd.view import LEVELS
 from nn.functional import mse_loss
+from nn.scalar import MLP
 
 mp = mpmath.mp.clone()
 mp.dps = 60
@@ -176,6 +177,16 @@ def test_nor_is_one_of_many_more(options):
 @pytest.mark.parametrize("mode", ["reverse", "forward"])
 def test_the_calculator_does_read_the_equations_of_random_graphs(mode):
     assert sum(check_random_graph(seed, "op", mode, None, float) for seed in range(5)) > 40
+
+
+@pytest.mark.parametrize("level", [None, *LEVELS])
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_no_printed_equation_of_a_network_is_false(level, scale):
+    ag.manual_seed(0)
+    loss = (MLP(2, [2, 1])([1.25 * scale, -scale / 3]) - scale) ** 2
+    text = explain(loss, level=level, lr=0.1).text()
+    assert list(equations(text)) or level in ("layer", "model", "neuron")
+    assert not list(false_equations(text))
 
 
 @pytest.mark.parametrize("name", NAMES)
