@@ -4,27 +4,26 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
-from autograd.engine.op import Elementwise
-from autograd.notation import Data
-from autograd.notation.operations import product_form, recorded
-from autograd.notation.symbolic import ONE, ZERO, NamedInput, Unwritable, simplified, written
+from autograd.notation.jvp import jvp
+from autograd.notation.symbolic import (
+    NamedInput,
+    Unwritable,
+    written,
+)
 from autograd.notation.tree import Line, Math, make, numbers, several
 from autograd.teach.steps.forward import forward_steps
 from autograd.teach.steps.step import Step, Story
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
 from autograd.view.picture import Card, Edge, Picture
-from autograd.view.tangents import Tangents, probe_like, pushed
-from autograd.view.uses import Use, tracked_uses
+from autograd.view.tangents import Tangents
 
 DOT = "\u0307"
 _ONE_LETTER = re.compile(r"([^\W\d_])([0-9₀-₉]*|_\w+|\[\d+\])")  # x, w1, h_t or x[0]
-
-Term = tuple[Math, Math | None]  # in names, and in numbers unless it has arrays
 
 
 @np.errstate(all="ignore")
@@ -80,21 +79,14 @@ class _Table:
     def _tangent(self, card: Card) -> Step:
         words = self.words
         edges = [x for x in words.edges_into[card.id] if words.cards[x.source].grad is not None]
-        if card.kind == "result":
-            terms = self._of_operation(card, {use for edge in edges for use in edge.uses})
-        else:
-            terms = [self._through_fold(card, edge) for edge in edges]
-        sides = [_sum([rule for rule, _ in terms]).inked("local").ask()] if terms else []
-        worked = [term for _, term in terms if term]
-        if terms and len(worked) == len(terms):
-            sides.append(_sum(worked).ask())
+        sides = [side.ask() for side in self._rule(card, edges)] if edges else []
         name = words.card_name(card)
         return Step(
             "tangent",
             "tangent",
             ("Forward through ", words.equation(card)),
             equals(self.dotted(name).inked("target"), *sides, answer(card.grad)),
-            () if terms else (("The pass starts at ", name, "."),),
+            () if edges else (("The pass starts at ", name, "."),),
             card.grad,
             card.value,
             total=card.grad,
@@ -104,69 +96,26 @@ class _Table:
             edges=tuple(edge.id for edge in edges),
         )
 
-    def _of_operation(self, card: Card, shown: set[Use]) -> list[Term]:
-        tracked = tracked_uses(card.values)
-        uses = [use for use in self.words.uses(card) if use in shown and use in tracked]
-        if len(uses) > 1 and len(card.values) == 1 and (whole := self._linear(uses)):
-            return [(whole, None)]
-        return list(map(self._term, uses))
-
-    def _operand(self, use: Use) -> NamedInput:
-        """The tangent of an operand."""
-        name = self.dotted(self.words.name(use.operand))
-        return NamedInput(self.tangents.values[use.operand], name.inked("upstream"))
-
-    def _term(self, use: Use) -> Term:
-        """What one operand adds: the local derivative times its tangent."""
-        words, tangent = self.words, self._operand(use)
-        symbolic = words.symbolic(use.result)
-        jacobian = make("partial", words.name(use.result), words.name(use.operand))
-        try:
-            if symbolic.has_local:
-                local = symbolic.local(use.position)
-                rule = _times(product_form([local, tangent]), written(local), tangent.math)
-                worked = _times("times", written(local, numeric=True), _numbers(tangent.example))
-                return rule, None if use.result.shape else worked
-            if linear := self._linear([use]):
-                return linear, None
-            if not use.result.shape and len(tangent.shape) == 1:
-                gradient = written(symbolic.vjp(use.position, NamedInput(1.0, ONE)))
-                return make("dot", make("transpose", gradient), tangent.math), None
-            if use.result.shape == tangent.shape and _is_symmetric(use):  # as a softmax's is
-                return written(symbolic.vjp(use.position, tangent)), None
-        except Unwritable:
-            pass
-        slope = None if use.result.shape or tangent.shape else use.local_derivative()
-        return _by_jacobian(jacobian, slope, tangent)
-
-    def _linear(self, uses: Sequence[Use]) -> Math | None:
-        """The op itself on the tangents, if it is linear in these operands, as W·x is in x."""
-        record = uses[0].record
-        if isinstance(record.op, Elementwise):
-            return None
-        for sign in (1, -1):  # a maximum may pass for linear in one direction
-            probes = {use.position: sign * probe_like(use.operand, use.position) for use in uses}
-            operands = [probes.get(i, x) for i, x in enumerate(record.saved)]
-            try:
-                out = record.op.forward(*operands, **record.settings)
-            except Exception:  # the probe is outside the op's domain
-                return None
-            if not _agree(out, sum(pushed(use, probes[use.position]) for use in uses)):
-                return None
-        symbolic = self.words.symbolic(uses[0].result)
-        inputs = list(symbolic.inputs)
-        for use in uses:
-            inputs[use.position] = self._operand(use)
-        try:
-            return written(inputs[0].apply(record.op, tuple(inputs), record.settings))
-        except Unwritable:
-            return recorded(record, [x.math for x in inputs])
-
-    def _through_fold(self, card: Card, edge: Edge) -> Term:
-        source = self.words.cards[edge.source]
-        name = self.words.card_name(source)
-        tangent = NamedInput(source.grad, self.dotted(name).inked("upstream"))
-        return _by_jacobian(make("partial", self.words.card_name(card), name), edge.local, tangent)
+    def _rule(self, card: Card, edges: Sequence[Edge]) -> list[Math]:
+        """The chain rule into one card: in names and, between numbers, in numbers too."""
+        sources = {self.words.cards[edge.source]: edge for edge in edges}
+        tangents = {
+            x: NamedInput(x.grad, self.dotted(self.words.card_name(x)).inked("upstream"))
+            for x in sources
+        }
+        is_scalar = not any(np.ndim(x.data) for x in (card, *sources))
+        if card.kind == "result" and all(x.value is not None for x in sources):
+            with suppress(Unwritable):
+                rule = jvp(self.words.formula(card), {x.outputs[0]: tangents[x] for x in sources})
+                return [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
+        out, names, worked = self.words.card_name(card), [], []
+        for x, edge in sources.items():
+            names.append(
+                make("chain", make("partial", out, self.words.card_name(x)), tangents[x].math)
+            )
+            if is_scalar and edge.local is not None and len(sources) == len(edges):
+                worked.append(make("times", numbers(edge.local), numbers(x.grad).inked("upstream")))
+        return [several("add", terms) for terms in (names, worked) if len(terms) == len(sources)]
 
     def _cost(self) -> Step:
         result, name = self.words.graph.cards[-1], self.words.name(self.words.root)
@@ -188,38 +137,3 @@ class _Table:
 
 def _passes(n: int) -> str:
     return f"{n:,} pass{'' if n == 1 else 'es'}"
-
-
-def _numbers(tangent: Data) -> Math:
-    return numbers(tangent).inked("upstream")
-
-
-def _times(form: str, local: Math, tangent: Math) -> Math:
-    return ZERO if local == ZERO else simplified(make(form, local, tangent))
-
-
-def _by_jacobian(jacobian: Math, slope: float | None, tangent: NamedInput) -> Term:
-    rule = make("chain", jacobian, tangent.math)
-    if slope is None:
-        return rule, None
-    return rule, make("times", numbers(slope), _numbers(tangent.example))
-
-
-def _sum(terms: Sequence[Math]) -> Math:
-    def plus(total: Math, term: Math) -> Math:
-        if term.form == "negative":
-            return make("subtract", total, *term.parts)
-        return make("add", total, term)
-
-    whole = several("add", terms)
-    return reduce(plus, whole.parts) if terms[1:] else whole
-
-
-def _is_symmetric(use: Use) -> bool:
-    """Whether the VJP is also the JVP."""
-    probe = probe_like(use.operand)
-    return _agree(use.contribution(probe), pushed(use, probe))
-
-
-def _agree(a: Data, b: Data) -> bool:
-    return bool(np.max(np.abs(np.subtract(a, b)), initial=0) < 1e-4 * np.max(np.abs(b), initial=0))
