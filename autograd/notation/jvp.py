@@ -19,7 +19,7 @@ from autograd.ops.shapes import reshape_op
 def jvp(formula: Formula, tangents: Mapping[Value, Expr]) -> Symbolic:
     """The tangent of the result, given those of the Values that the formula reads."""
     parts = [_pushed(formula, source, tangent) for source, tangent in tangents.items()]
-    return formula.simplest(reduce(operator.add, parts))
+    return on_symbols(lambda: formula.simplest(reduce(operator.add, parts)))
 
 
 def _pushed(formula: Formula, source: Value, tangent: Expr) -> Any:

@@ -51,6 +51,7 @@ def test_every_op_pushes_a_direction_as_finite_differences_do(sample):
         return sample.expected(*(x + h * v for x, v in zip(arrays, directions, strict=True)))
 
     walkthrough = explain(result, mode="forward", wrt=wrt, level="op")
+    assert "≈" not in walkthrough.text()
     expected = (moved(1e-6) - moved(-1e-6)) / 2e-6
     np.testing.assert_allclose(walkthrough.graph.cards[-1].grad, expected, rtol=1e-4, atol=1e-6)
 
@@ -95,6 +96,13 @@ def test_an_op_that_is_not_linear_is_not_applied_to_the_tangent(function):
     x = Value([1.0, 3.0])
     (step,) = tangents(explain(function(x), mode="forward", wrt=x[1]))
     assert f"{function.__name__}(x\u0307" not in step.text
+
+
+def test_named_cards_have_their_derivatives_multiplied_out():
+    mazur = tangents(Example("mazur").explain(mode="forward", wrt="w1", level="named"))
+    assert mazur[0].text.replace("\u0307", "'").startswith("h'1 = h1·(1 − h1)·(i1·w'1 + i2·w'2) =")
+    nielsen = tangents(Example("nielsen").explain(mode="forward", level="named"))
+    assert nielsen[2].text.replace("\u0307", "'").startswith("z'2 = W'2·a1 + W2·a'1 + b'2 =")
 
 
 def test_a_pass_may_start_at_an_intermediate():

@@ -13,6 +13,7 @@ from autograd.notation.jvp import jvp
 from autograd.notation.symbolic import (
     NamedInput,
     Unwritable,
+    example_of,
     written,
 )
 from autograd.notation.tree import Line, Math, make, numbers, several
@@ -107,7 +108,8 @@ class _Table:
         if card.kind == "result" and all(x.value is not None for x in sources):
             with suppress(Unwritable):
                 rule = jvp(self.words.formula(card), {x.outputs[0]: tangents[x] for x in sources})
-                return [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
+                if np.allclose(example_of(rule), card.grad, rtol=1e-3):  # as at 0 × ∞ it may not
+                    return [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
         out, names, worked = self.words.card_name(card), [], []
         for x, edge in sources.items():
             names.append(
