@@ -23,8 +23,9 @@ from autograd.engine.support.arrays import Settings, Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation.numerals import Data
 from autograd.notation.symbolic import NamedInput, Unwritable, outer_product, textbook_form
+from autograd.notation.tidying import tidied
 from autograd.notation.tree import constant, is_constant
-from autograd.ops.shapes import broadcast_op, transpose_op
+from autograd.ops.shapes import broadcast_op
 
 Term: TypeAlias = Any  # a SymPy expression
 
@@ -45,7 +46,6 @@ _ARITHMETIC: dict[Op, Callable[..., Term]] = {
     ops.square: lambda x: x**2,
     broadcast_op: lambda x: x,  # arithmetic broadcasts by itself
 }
-_LINEAR = ("sum", "mean", "matmul", "transpose")
 
 
 class Call(NamedTuple):
@@ -110,18 +110,9 @@ class Algebra:
         term = None if outer_product(x.op, x) else self._arithmetic(x.op, operands)
         if term is not None and _is_small(term):
             return self.simplest(term)
-        number = 1
-        if x.op.name in _LINEAR:  # sum(−y/3) is −sum(y)/3
-            numbers, operands = zip(*map(_number_apart, operands), strict=True)
-            number = math.prod(numbers)
-        shapes = tuple(map(shape_of, x.operands))
-        return number * self._call(Call(x.op, operands, shapes, x.settings))
+        return self._call(Call(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
 
     def _call(self, call: Call) -> Term:
-        if call.op is transpose_op and len(call.shapes[0]) == 2:
-            inner = self.meanings.get(call.operands[0])
-            if isinstance(inner, Call) and (inner.op, inner.settings) == (call.op, call.settings):
-                return inner.operands[0]
         return self._symbol((call.op, call.operands, call.shapes, repr(call.settings)), call)
 
     def _arithmetic(self, op: Op, operands: tuple[Term, ...]) -> Term | None:
@@ -171,8 +162,7 @@ class Algebra:
 
         if len(topological_order(term, parts)) > 2 * LONGEST:
             raise Unwritable
-        formula: Expr | Data = build(term)
-        return formula
+        return tidied(build(term))
 
     def _built(self, x: Term, build: Callable[[Term], Any]) -> Any:
         if x.is_Symbol:
@@ -227,12 +217,6 @@ class Algebra:
 def widened(x: Any, shape: Shape) -> Any:
     """`x` with the shape that it had before arithmetic cancelled what gave it that shape."""
     return x if shape_of(x) == shape else broadcast_op(x, shape=shape)
-
-
-def _number_apart(term: Term) -> tuple[Term, Term]:
-    """`term` as a number times the rest. A difference takes a minus sign in."""
-    number, rest = term.as_coeff_Mul()
-    return (-number, -rest) if number < 0 and _is_difference(rest) else (number, rest)
 
 
 def _is_difference(x: Term) -> bool:

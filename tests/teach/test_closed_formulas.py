@@ -42,6 +42,7 @@ def test_logistic_regression_on_a_batch():
     [
         ("mazur", "∂E/∂w5 = (o1 − t1)·o1·(1 − o1)·h1"),
         ("baydin", "∂y/∂x2 = x1 − cos(x2)"),
+        ("softmax", "∂L/∂z = p − onehot(0)"),
         ("olah", "∂e/∂b = a + 2·b + 1"),
         ("nielsen", "∂C/∂W2 = ((a2 − y) ⊙ a2 ⊙ (1 − a2))·a1ᵀ"),
     ],

@@ -101,6 +101,8 @@ class _Formulas:
         except Exception as error:  # a user's rule may do anything that works on numbers
             raise NoFormula("the rule of an op on the way works only on numbers") from error
         term, sides = self.algebra.term(gradient), []
+        with suppress(Unwritable):  # tidying knows identities of arrays that SymPy cannot see
+            term = self.algebra.term(self.algebra.expression(term, {}))
         for names in (self.names, {}):
             with suppress(Unwritable):
                 sides.append(self._checked(self.algebra.shortened(term, names), names, x))
