@@ -34,7 +34,7 @@ class Page:
         self.driver.get(host.as_uri())
         self.driver.switch_to.frame(0)
         self.settle()
-        self.run("window.focus()")
+        self.actions().click(self.find("h1")).perform()  # the keys now go to the frame
 
     def reload(self):
         self.open(self.run("return location.hash"))

@@ -358,7 +358,7 @@ def test_odd_labels_are_shown_as_typed(visit, odd, odd_labels):
 
 
 def notebook(visit, *outputs):
-    return visit(f"<!doctype html><meta charset=utf-8><head></head><body>{''.join(outputs)}")
+    return visit(f"<!doctype html><meta charset=utf-8><head></head><h1>Notes</h1>{''.join(outputs)}")
 
 
 def test_two_in_one_notebook_keep_to_themselves(visit, neuron):
