@@ -2,6 +2,7 @@
 
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 DESKTOP, PHONE = 1280, 390
 HEIGHT = 720
@@ -9,6 +10,7 @@ HEIGHT = 720
 WATCH = """<script>
   const problems = (window.problems = []);
   addEventListener("error", (event) => problems.push(event.message));
+  addEventListener("unhandledrejection", (event) => problems.push(String(event.reason)));
   addEventListener("securitypolicyviolation", (event) => problems.push(event.blockedURI));
 </script><style>* { transition: none !important }</style>"""
 WIDE_FONT = """<style>
@@ -32,9 +34,14 @@ class Page:
         frame = f'<iframe src="page.html{link}" width={self.width} height={HEIGHT}></iframe>'
         (host := self.folder / f"{self.loads}.html").write_text(frame, "utf-8")
         self.driver.get(host.as_uri())
-        self.driver.switch_to.frame(0)
-        self.settle()
-        self.actions().click(self.find("h1")).perform()  # the keys now go to the frame
+        self.enter(0)
+
+    def enter(self, frame):
+        """Go into a frame, wait for any stepper in it to start, and send it the keys."""
+        self.driver.switch_to.frame(frame)
+        is_ready = "return document.getElementById('link')?.textContent !== ''"
+        WebDriverWait(self.driver, 20, 0.02).until(lambda _: self.run(is_ready))
+        self.click("h1")
 
     def reload(self):
         self.open(self.run("return location.hash"))

@@ -129,7 +129,12 @@ def test_keys_clicks_and_links(visit, neuron):
     page.reload()
     assert page.number == 2
     of_b = number_of(neuron, "∂o/∂b")
-    page.click(f".node[data-id={neuron.steps[of_b - 1].cards[0]}]")
+    [card] = page.boxes(f".node[data-id={neuron.steps[of_b - 1].cards[0]}]")
+    [stage] = page.boxes("#stage")  # WebKit's driver cannot aim at a part of an SVG
+    dx = card["x"] + card["width"] / 2 - stage["x"] - stage["width"] / 2
+    dy = card["y"] + card["height"] / 2 - stage["y"] - stage["height"] / 2
+    page.actions().move_to_element_with_offset(page.find("#stage"), dx, dy).click().perform()
+    page.settle()
     assert page.number == of_b
     page.run("location.hash = 'step=999&level=nonsense'")
     page.settle()
@@ -358,26 +363,29 @@ def test_odd_labels_are_shown_as_typed(visit, odd, odd_labels):
 
 
 def notebook(visit, *outputs):
-    return visit(f"<!doctype html><meta charset=utf-8><head></head><h1>Notes</h1>{''.join(outputs)}")
+    return visit(
+        f"<!doctype html><meta charset=utf-8><head></head><h1>Notes</h1>{''.join(outputs)}"
+    )
 
 
 def test_two_in_one_notebook_keep_to_themselves(visit, neuron):
     page = notebook(visit, neuron._repr_html_() * 2)
     assert page.each("pre", "x.checkVisibility()") == [False, False]
-    page.driver.switch_to.frame(0)
-    page.run("document.getElementById('next').focus()")
-    page.press(Keys.ENTER, Keys.RIGHT)
+    page.enter(0)
+    page.press(Keys.RIGHT, Keys.RIGHT)
     assert page.number == 3
     page.press("q")
     assert "Right" in page.answer(f"{neuron.steps[2].result:.3f}")
     page.driver.switch_to.parent_frame()
-    page.driver.switch_to.frame(1)
+    page.enter(1)
     assert page.number == 1
 
 
 def test_a_drag_that_is_released_outside_the_frame_ends(visit, neuron):
     page = notebook(visit, f'<div style="margin-right:300px">{neuron._repr_html_()}</div>')
     frame = page.find("iframe")
+    page.enter(0)
+    page.driver.switch_to.parent_frame()
 
     def position():
         page.driver.switch_to.frame(0)

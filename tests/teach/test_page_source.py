@@ -1,7 +1,9 @@
 """What can be checked of the stepper page without a browser."""
 
+import base64
 import json
 import re
+import zlib
 
 import pytest
 from textbook import NAMES, Example
@@ -10,7 +12,8 @@ from autograd import Value, explain
 
 
 def lesson_in(walkthrough):
-    return json.loads(re.search(r'application/json">(.*?)</script>', walkthrough.html())[1])
+    packed = re.search(r'<script id="data".*?>(.*?)</script>', walkthrough.html())[1]
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
 def test_the_page_of_a_neuron_is_small_and_names_no_other_file(neuron):

@@ -1,10 +1,13 @@
-"""Join a page's JavaScript modules into one script, since a single file can import nothing.
+"""Put a page's JavaScript modules and its data into the page, which can load no other file.
 
 The modules keep to two forms: `import { a, b } from "./name.js";`, and `export` before a
 `const`, a `function` or a `class`.
 """
 
+import base64
+import json
 import re
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -22,7 +25,12 @@ def script(entry: str) -> str:
     imports = {name: [x for _, x in IMPORT.findall(text)] for name, text in sources.items()}
     order = topological_order(entry, imports.__getitem__)
     modules = [_scoped(name, sources[name]) for name in order]
-    return "\n".join(['"use strict";', "const modules = {};", *modules])
+    return "\n".join(["const modules = {};", *modules])
+
+
+def packed(data: object) -> str:
+    """JSON, compressed because markup repeats itself, in letters that cannot end a <script>."""
+    return base64.b64encode(zlib.compress(json.dumps(data).encode())).decode()
 
 
 def _scoped(name: str, source: str) -> str:

@@ -29,7 +29,7 @@ class Question(NamedTuple):
 
 def questions(story: Story) -> Iterator[Question | None]:
     """One for each step, or None where it has no single result that could be typed."""
-    cards = _Cards(None)
+    cards = _Cards(story.graph.cards[-1].digits)
     for step in story.steps:
         yield _question(step, cards)
         cards.record(step)

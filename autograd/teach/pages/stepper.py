@@ -1,6 +1,5 @@
 """The stepper page. Every number and formula is put in here; its script only shows them."""
 
-import json
 import string
 from collections.abc import Sequence
 from html import escape
@@ -8,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from autograd.notation import number
 from autograd.notation.dialects import MathML, Text
+from autograd.notation.numerals import on_card
 from autograd.notation.speech import Speech
 from autograd.notation.tree import Line
 from autograd.teach.pages import bundle
@@ -17,7 +16,6 @@ from autograd.teach.pages.places import Places
 from autograd.teach.pages.questions import Question, questions
 from autograd.teach.steps.step import INKS, PHASES, Step, Story
 from autograd.view.formats.figure import Figure
-from autograd.view.formats.nodelink import script_safe
 from autograd.view.style import THEMES, Theme
 
 FRAME_HEIGHT = 620  # pixels
@@ -42,7 +40,7 @@ def html(stories: Sequence[Story]) -> str:
         colours="\n".join(_colours(name, theme) for name, theme in THEMES.items()),
         style=style,
         script=bundle.script("stepper"),
-        data=script_safe(json.dumps(data, ensure_ascii=False, separators=(",", ":"))),
+        data=bundle.packed(data),
     )
 
 
@@ -79,15 +77,15 @@ def _colours(name: str, theme: Theme) -> str:
 def _level(here: Places, everywhere: Sequence[Places]) -> dict[str, object]:
     """A `Level` of scripts/types.d.ts."""
     story, graph = here.story, here.story.graph
-    final = {card.id: card.grad for card in graph.cards}
+    cards = {card.id: card for card in graph.cards}
     steps = []
     told = zip(story.steps, story.gradients_shown(), questions(story), strict=True)
     for index, (step, shown, question) in enumerate(told):
         # True reveals the final gradient, which the SVG holds. Only numbers show a sum so far.
         gradients = {
-            card: grad is final[card] or f"{number(grad)}…"
+            card: grad is cards[card].grad or f"{on_card(grad, cards[card].digits)}…"
             for card, grad in shown.items()
-            if grad is final[card] or not np.ndim(grad)
+            if grad is cards[card].grad or not np.ndim(grad)
         }
         in_context = {
             "gradients": gradients,

@@ -1,4 +1,5 @@
 // The stepper page: connects the controls to the reader. Python has worked out every step.
+import { unpackData } from "./data.js";
 import { element, typed } from "./dom.js";
 import { listenForGestures } from "./gestures.js";
 import { listenForKeys } from "./keys.js";
@@ -10,7 +11,7 @@ const ZOOM = 1.25;
 const PAN = 60; // pixels
 
 /** @type {Lesson} */
-const lesson = JSON.parse(element("data").textContent);
+const lesson = await unpackData();
 const menu = typed("level", HTMLSelectElement);
 menu.append(...lesson.levels.map(({ key, name }) => new Option(name, key)));
 element("levels").hidden = lesson.levels.length < 2;
