@@ -1,15 +1,15 @@
-"""Regenerate stepper.png: `python docs/images/stepper.py`. It needs chromium on PATH."""
+"""Regenerate stepper.png: `python docs/images/stepper.py`. It needs Chromium and its driver."""
 
-import shutil
+import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
+from browsers import launch
 
 from autograd import Value, explain
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-FLAGS += ["--disable-component-update", "--disable-sync"]
+SCREEN = {"width": 880, "height": 620, "deviceScaleFactor": 1.5, "mobile": False}
 
 x1, x2, w1, w2, b = Value(2.0), Value(0.0), Value(-3.0), Value(1.0), Value(6.8813735870195432)
 n = x1 * w1 + x2 * w2 + b
@@ -17,10 +17,9 @@ o = n.tanh()
 walkthrough = explain(o, lr=0.1)
 number = 1 + next(i for i, step in enumerate(walkthrough.steps) if step.target is w1)
 
-with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-    browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-    page = browser.new_page(
-        viewport={"width": 880, "height": 620}, device_scale_factor=1.5, reduced_motion="reduce"
-    )
-    page.goto(f"{walkthrough.save(Path(folder, 'neuron.html')).as_uri()}#step={number}")
-    page.screenshot(path=Path(__file__).with_suffix(".png"))
+with tempfile.TemporaryDirectory() as folder, launch("chromium") as driver:
+    driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", SCREEN)
+    driver.get(f"{walkthrough.save(Path(folder, 'neuron.html')).as_uri()}#step={number}")
+    driver.implicitly_wait(10)
+    driver.find_element("css selector", ".node.target")
+    driver.save_screenshot(Path(__file__).with_suffix(".png"))

@@ -120,6 +120,15 @@ def test_pan_and_zoom(visit, neuron):
 # Moving about
 
 
+def test_forward_mode_shows_each_tangent_beside_its_value(visit):
+    walkthrough = Example("baydin").explain(mode="forward")
+    page = visit(walkthrough.html(), f"#step={len(walkthrough.steps) - 1}&predict=on")
+    assert "11.7" in page.text("#table")
+    assert page.text(".node.target .grad").endswith("= ?")
+    assert "Right" in page.answer("5.5")
+    assert page.text(".node.target .grad").endswith("= 5.5")
+
+
 def test_keys_clicks_and_links(visit, neuron):
     page, last = visit(neuron.html(), "#step=7"), len(neuron.steps)
     for key, number in [(Keys.RIGHT, 8), (Keys.PAGE_UP, 7), (Keys.END, last), (Keys.HOME, 1)]:
@@ -322,6 +331,8 @@ MISFITS = """() => {
 
 @cache
 def page_of(name):
+    if name == "baydin":
+        return Example(name).explain(mode="forward").html()
     if name != "wordy":
         return Example(name).explain(lr=0.5).html()
     names = ["floor_area", "number_of_rooms", "distance_to_school", "age_of_building", "garden"]
@@ -333,7 +344,7 @@ def page_of(name):
 
 
 @pytest.mark.parametrize("font", ["", WIDE_FONT], ids=["usual font", "wide font"])
-@pytest.mark.parametrize("name", ["mazur", "staged", "nielsen", "attention", "wordy"])
+@pytest.mark.parametrize("name", ["mazur", "baydin", "nielsen", "wordy"])
 def test_every_step_fits_the_screen(visit, name, width, font):
     page = visit(page_of(name), "", width, font)
     assert page.run("return [innerWidth, innerHeight]") == [width, HEIGHT]

@@ -30,6 +30,15 @@ def test_every_step_is_spoken_without_signs(name):
             assert not re.search("[∂·×⊙²³ᵀ←−^<]", step["spoken"]), step["spoken"]
 
 
+def test_the_menu_has_plain_names_from_fine_to_coarse(xor):
+    levels = lesson_in(xor)["levels"]
+    assert levels[0]["name"] == "Every operation"
+    order = ["op", "named", "network", "neuron", "layer", "model"]
+    keys = [level["key"] for level in levels]
+    assert len(keys) > 2
+    assert keys == [key for key in order if key in keys]
+
+
 def test_an_answer_may_be_worked_from_the_cards():
     a, b = Value(1.0), Value(3.01)
     third = a / 3
@@ -48,3 +57,8 @@ def test_a_step_has_a_counterpart_in_its_phase_at_every_level(name):
     for step in (step for level in levels for step in level["steps"]):
         for level, index in zip(levels, step["counterparts"], strict=True):
             assert level["steps"][index]["phase"] == step["phase"]
+
+
+def test_odd_labels_cannot_end_an_element(odd):
+    page = odd.html()
+    assert (page.count("</script>"), page.count("</title>"), page.count("<!--")) == (2, 1, 0)

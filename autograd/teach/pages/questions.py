@@ -16,7 +16,8 @@ from autograd.notation.numerals import digits_for, typed_digits
 from autograd.notation.tree import Line, Math, as_printed, bare, with_numbers
 from autograd.teach.steps.step import Step, Story
 
-UNASKED_PHASES = ("cost", "formulas")  # they find no number that is new
+# These only repeat a number, or would take a whole pass to work out.
+UNASKED_PHASES, UNASKED_KINDS = ("cost", "formulas"), ("loss",)
 
 
 class Question(NamedTuple):
@@ -74,7 +75,8 @@ class _Cards:
 
 
 def _question(step: Step, cards: _Cards) -> Question | None:
-    if step.result is None or step.is_list or step.phase in UNASKED_PHASES:
+    is_unasked = step.is_list or step.phase in UNASKED_PHASES or step.kind in UNASKED_KINDS
+    if is_unasked or step.result is None:
         return None
     if np.size(step.result) != 1:
         return Question(("What shape is ", *_subject(step), "?"), np.shape(step.result))

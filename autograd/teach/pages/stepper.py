@@ -16,6 +16,7 @@ from autograd.teach.pages.places import Places
 from autograd.teach.pages.questions import Question, questions
 from autograd.teach.steps.step import INKS, PHASES, Step, Story
 from autograd.view.formats.figure import Figure
+from autograd.view.levels import LEVEL_NAMES
 from autograd.view.style import THEMES, Theme
 
 FRAME_HEIGHT = 620  # pixels
@@ -24,7 +25,7 @@ MOST_FALLBACK_LINES = 200
 
 def html(stories: Sequence[Story]) -> str:
     """One page for a pass told at several levels. It opens on the first."""
-    ordered = sorted(stories, key=lambda story: -len(story.graph.cards))
+    ordered = sorted(stories, key=lambda story: list(LEVEL_NAMES).index(story.graph.level))
     places = [Places(story) for story in ordered]
     levels = [_level(here, places) for here in places]
     data = {"levels": levels, "first": ordered.index(stories[0]), "phases": PHASES}
@@ -96,7 +97,7 @@ def _level(here: Places, everywhere: Sequence[Places]) -> dict[str, object]:
         steps.append(_step(step) | in_context)
     return {
         "key": graph.level,
-        "name": graph.level,
+        "name": LEVEL_NAMES[graph.level],
         "svg": Figure(graph).svg(),
         "ends": {edge.id: (edge.source, edge.target) for edge in graph.edges},
         "steps": steps,

@@ -103,6 +103,6 @@ function wordingOf(text, final, id, known) {
 
   const gradient = known.gradients.get(id);
   if (gradient === true) return final;
-  const mark = final.match(/^\S+ (?=.)/)?.[0]; // such as ∂; the entries of a matrix have none
+  const mark = final.match(/^.+ (?=\S+$)/)?.[0]; // such as ∂; the entries of a matrix have none
   return mark && known.awaitsGradients ? mark + (gradient ?? "?") : null;
 }

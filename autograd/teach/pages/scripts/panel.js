@@ -14,7 +14,7 @@ export function writeStep(step, question, steps) {
   element("notes").innerHTML = question ? "" : step.notes;
   element("prompt").innerHTML = question?.prompt ?? "";
   element("question").hidden = !question;
-  element("table").innerHTML = step.table.map((i) => `<div>${steps[i].formula}</div>`).join("");
+  element("table").innerHTML = step.table.map((index) => cell(steps[index])).join("");
   for (const block of panel.querySelectorAll("#heading, #notes, #table > div")) wrapFormulas(block);
 
   formula.classList.toggle("list", step.list);
@@ -35,6 +35,11 @@ export function writeStep(step, question, steps) {
  */
 export function announce(text) {
   element("spoken").textContent = text;
+}
+
+/** @param {Step} step */
+function cell({ formula, list }) {
+  return `<div class="${list ? "list" : ""}">${formula}</div>`;
 }
 
 /** @param {HTMLElement} formula */
