@@ -66,7 +66,6 @@ class Algebra:
         self.terms: dict[Expr, Term] = {}
         self.symbols: dict[Hashable, Term] = {}
         self.meanings: dict[Term, Call | Expr] = {}
-        self.sigmoids: dict[Term, Term] = {}  # for eᵘ, the same in terms of σ
         self.shortest: dict[Term, Term] = {}
 
     def term(self, x: Expr | Data) -> Term:
@@ -125,20 +124,26 @@ class Algebra:
     def simplest(self, term: Term) -> Term:
         """The shortest of `term` and its factored forms."""
         if term not in self.shortest:
-            forms = list(dict.fromkeys([term, self._as_sigmoid(term)]))
-            if term.has(self.sympy.Add) and time.process_time() < self.deadline:
-                small = [x for x in forms if sum(_terms(x)) <= MOST_TERMS]
-                forms += [*map(self.sympy.factor_terms, forms), *map(self.sympy.factor, small)]
+            forms = [plain := self._as_sigmoid(term)]
+            if plain.has(self.sympy.Add) and time.process_time() < self.deadline:
+                forms.append(self.sympy.factor_terms(plain))
+                forms += [self.sympy.factor(plain)] if sum(_terms(plain)) <= MOST_TERMS else []
             self.shortest[term] = min(forms, key=_length)
         return self.shortest[term]
 
     def _as_sigmoid(self, term: Term) -> Term:
-        """`term` with σ for each 1/(1 + eᵘ), by way of eᵘ = 1/σ(−u) − 1."""
-        call = self.meanings.get(term - 1)
-        if isinstance(call, Call) and call.op is ops.exp:
-            sigmoid = Call(ops.sigmoid, (-call.operands[0],), call.shapes, {})
-            self.sigmoids[term - 1] = 1 / self._call(sigmoid) - 1
-        return term.xreplace(self.sigmoids)
+        """`term` with σ in place of eᵘ, wherever it has 1/(1 + eᵘ) or that same σ."""
+        for x in sorted(term.free_symbols, key=lambda x: x.name):
+            if not (isinstance(call := self.meanings[x], Call) and call.op is ops.exp):
+                continue
+            (u,) = call.operands
+            sign = -1 if u.could_extract_minus_sign() else 1
+            sigmoid = self._call(Call(ops.sigmoid, (sign * u,), call.shapes, {}))
+            powers = term.atoms(self.sympy.Pow)
+            if term.has(sigmoid) or any(p.base == 1 + x and p.exp < 0 for p in powers):
+                term = term.xreplace({1 + x: 1 / (sigmoid if sign < 0 else 1 - sigmoid)})
+                term = term.xreplace({x: (sigmoid / (1 - sigmoid)) ** sign})
+        return term
 
     def shortened(self, term: Term, names: Mapping[Term, Expr]) -> Term:
         """`term` with a name for each sum or product in it that has one, if that is shorter."""
@@ -240,10 +245,10 @@ def _length(term: Term) -> int:
 def _is_small(term: Term) -> bool:
     def is_plain(x: Term) -> bool:
         if x.is_Pow:
-            return abs(x.exp) <= LARGEST_EXPONENT and is_plain(x.base)
+            return bool(abs(x.exp) <= LARGEST_EXPONENT) and is_plain(x.base)
         if x.args or x.is_Symbol:
             return all(map(is_plain, x.args))
-        return x.is_Rational and max(abs(x.p), x.q) < LARGEST_INTEGER  # not 1/0
+        return bool(x.is_Rational and max(abs(x.p), x.q) < LARGEST_INTEGER)  # not 1/0
 
     return _length(term) <= LONGEST and is_plain(term)
 

@@ -26,7 +26,7 @@ def _pushed(formula: Formula, source: Value, tangent: Expr) -> Any:
     if not (formula.out.shape or tangent.shape):
         return formula.local(source) * tangent
     g = Expr(formula.out.example)
-    vjp = formula.vjp(source, g)
+    vjp: Any = formula.vjp(source, g)
     tape: Tape[Any] = {g: None}
     for x in topological_order(vjp, lambda x: list(_symbols_in(x).values())):
         if tracked := {i: y for i, y in _symbols_in(x).items() if y in tape}:

@@ -31,6 +31,18 @@ def test_logistic_regression(h):
     assert step.text.startswith("∂L/∂w = (h − y)·x = (σ(w·x + b) − y)·x = −0.499")
 
 
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("1/(1 + e^-x)", "σ(x)·(1 − σ(x))"),
+        ("e^x/(1 + e^x)", "σ(x)·(1 − σ(x))"),
+        ("ln(1 + e^x)", "σ(x)"),
+    ],
+)
+def test_a_sigmoid_that_was_written_out_becomes_one(formula, expected):
+    assert f"= {expected} = " in typed(formula, "x=0.5")[0].text
+
+
 def test_logistic_regression_on_a_batch():
     loss = "h = σ(Xw); L = -mean(y*log(h) + (1 - y)*log(1 - h))"
     (step,) = typed(loss, "w=[0.5,1] X=[1,2;3,1;0,1] y=[1,0,1]", wrt="w")

@@ -47,6 +47,18 @@ def test_options_reach_the_walkthrough(run, arguments, printed):
     assert printed in out
 
 
+def test_e_stays_e(run):
+    out = run("explain", "1/(1+e^(-w*x))", "w=2", "x=0.5")[1]
+    assert "e^(−1) = 0.368" in out
+    assert "2.7" not in out and "log" not in out
+
+
+def test_the_level_says_what_gets_a_step(run):
+    formula = ["h = σ(wx + b); L = (h - t)^2", "w=1", "x=2", "b=0", "t=1", "--level"]
+    assert "∂L/∂(w·x)" in run("explain", *formula, "op")[1]
+    assert "∂L/∂(w·x)" not in run("explain", *formula, "named")[1]
+
+
 def test_a_picture_for_each_step(run, tmp_path):
     assert run("explain", "x^2", "x=3", "-o", str(tmp_path / "step.png"))[0] == 0
     assert (tmp_path / "step-1.png").read_bytes().startswith(b"\x89PNG")
