@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
 from autograd.notation.numerals import on_card, typed_digits
+from autograd.view.cards import CardMaker
+from autograd.view.naming import by_formulas
 from autograd.view.neurons import Neuron, NoNetwork, layers_in
 from autograd.view.picture import Card, Picture, Unit, Wiring
 from autograd.view.recording import Recording, record_of
@@ -39,11 +42,11 @@ class Network:
             self._unroll(inputs)
         self.root = self.recording.values[-1]
         self.neurons = [neuron for layer in self.layers for neuron in layer]
-        self.weights = [wire.weight for neuron in self.neurons for wire in neuron.wires]
+        self.weights = dict.fromkeys(w.weight for neuron in self.neurons for w in neuron.wires)
         widest = sorted(self.layers[0], key=lambda neuron: -len(neuron.wires))
-        self.inputs = list(dict.fromkeys(w.input.operand for n in widest for w in n.wires))
-        biases = {neuron.bias for neuron in self.neurons}
-        if biases & {*self.weights, *self.inputs} or {*self.weights} & {*self.inputs}:
+        self.inputs = dict.fromkeys(w.input.operand for n in widest for w in n.wires)
+        self.biases = {neuron.bias for neuron in self.neurons}
+        if self.biases & {*self.weights, *self.inputs} or {*self.weights} & {*self.inputs}:
             raise NoNetwork("one Value has two of the roles of input, weight and bias")
         if len(self.weights) > MOST_WEIGHTS:
             raise NoNetwork(f"it has {len(self.weights)} weights, and {MOST_WEIGHTS} fit")
@@ -52,7 +55,10 @@ class Network:
             raise NoNetwork("it overflows when it is worked out entry by entry")
 
     def _unroll(self, inputs: dict[Use, Value]) -> None:
-        root, origins = unrolled(self.recording, inputs)
+        try:
+            root, origins = unrolled(self.recording, inputs)
+        except Exception as error:  # a user's own op may take nothing but whole arrays
+            raise NoNetwork("it cannot be worked out entry by entry") from error
         self.origins |= {new: self.origins.get(old[0], old) for new, old in origins.items()}
         self.recording = Recording.of(root)
         self.layers = layers_in(self.recording.values, self._likeness)
@@ -81,17 +87,10 @@ class Network:
     def _is_named(self, value: Value) -> bool:
         return bool(self._names.chosen(self.origin(value)[0]))
 
-    def kind(self, leaf: Value) -> str:
-        is_parameter = self.origin(leaf)[0] in self._parameters and leaf not in self.inputs
-        return "parameter" if is_parameter or leaf in self.weights else "input"
+    def _has_path(self, leaf: Value) -> bool:
+        return self.origin(leaf)[0] in self._names.paths
 
-    def gradient(self, of: Callable[[Value], Data | None], value: Value) -> Data | None:
-        whole, index = self.origin(value)
-        if value is self.root and value.shape:
-            whole = self.original.values[-1]
-        grad = of(whole)
-        return None if grad is None else np.asarray(grad)[index]
-
+    @cached_property
     def shown(self) -> set[Value]:
         """The results that get a card: neurons, named sums, and what is named on to the loss."""
         outputs = {neuron.output for neuron in self.neurons}
@@ -107,18 +106,17 @@ class Network:
         """Whether to draw this unasked. A formula, or a lesson in matrices, is left as written."""
         if len(self.weights) > MOST_WEIGHTS_BY_DEFAULT:
             return False
-        if all(self.origin(weight)[0] in self._names.paths for weight in self.weights):
-            leaves = {x for x in self.recording.values if self.origin(x)[0] in self._names.paths}
-            return leaves <= {*self.weights, *(neuron.bias for neuron in self.neurons)}
+        if all(map(self._has_path, self.weights)):
+            return set(filter(self._has_path, self.recording.values)) <= {*self.weights, *self.biases}
         named = {x for x in self.recording.values if x.op and self._is_named(x)}
         return (
             not any(self.origin(weight)[0].shape for weight in self.weights)
             and len(self.neurons) < len(self.weights) > len(self.inputs)
             and max(map(len, self.layers)) > 1
-            and named <= self.shown()
+            and named <= self.shown
         )
 
-    def names(self) -> dict[Value, str]:
+    def _named(self, values: Iterable[Value]) -> Iterator[tuple[str, Value]]:
         """The user's names, with an index for an entry, and x₁, h₁, o₁ where there are none."""
         stems = dict.fromkeys(self.inputs, "x") | dict.fromkeys(self.weights, "w")
         for layer in self.layers:
@@ -126,28 +124,51 @@ class Network:
                 stems[neuron.output] = "o" if layer is self.layers[-1] else "h"
                 if isinstance(neuron.bias, Value):
                     stems[neuron.bias] = "b"
-        leaves = (x for x in self.recording.values if x.op is None)
-        stems |= {x: "c" if self.kind(x) == "parameter" else "t" for x in leaves if x not in stems}
-        shown, names = self.shown(), {}
-        for value in dict.fromkeys([*stems, *filter(shown.__contains__, self.recording.values)]):
+        for value in dict.fromkeys([*stems, *values]):
             whole, index = self.origin(value)
-            if self._names.given(whole):
+            if value is self.root and self._names.given(result := self.original.values[-1]):
+                yield self._names[result], value
+            elif self._names.given(whole):
                 place = f"[{','.join(map(str, index))}]" if whole.size > 1 else ""
-                names[value] = self._names[whole] + place
+                yield self._names[whole] + place, value
             else:
-                names[value] = self._names.symbol(stems[value], subscript=True)
-        return names
+                stem = stems.get(value, "L" if value is self.root else "v" if value.op else "t")
+                yield self._names.symbol(stem, value), value
 
-    def picture(self, named: Picture) -> Picture:
-        """`named`, which has a card for each Value that is `shown`, with its wiring."""
-        ids = {card.outputs[0]: card.id for card in named.cards}
+    def picture(
+        self, gradient: Callable[[Value], Data | None], parameters: Collection[Value] | None
+    ) -> Picture:
+        """`gradient` and `parameters`, if the user chose them, are of the original Values."""
+
+        def kind(leaf: Value) -> str:
+            if parameters is not None:
+                return "parameter" if self.origin(leaf)[0] in parameters else "input"
+            is_trained = leaf in self.weights or leaf in self.biases or self._has_path(leaf)
+            return "parameter" if is_trained and leaf.requires_grad else "input"
+
+        def entry(value: Value) -> Data | None:
+            whole, index = self.origin(value)
+            if value is self.root:
+                whole, index = self.original.values[-1], ()
+            grad = gradient(whole)
+            return None if grad is None else np.reshape(np.asarray(grad)[index], value.shape)
+
+        grouping = by_formulas(self.recording, self.shown.__contains__, lambda value: True)
+        heads = (self.recording.values[i] for i in sorted(set(grouping.group_of)))
+        names = self.recording.names(dict(self._named(heads)))
+        names.share_symbols(self._names)
+        maker = CardMaker(grouping, names, kind, entry)
+        graph = Picture(tuple(maker.cards.values()), tuple(maker.edges), "network", "", names)
+        return replace(graph, wiring=self._wiring(graph))
+
+    def _wiring(self, graph: Picture) -> Wiring:
+        ids = {card.outputs[0]: card.id for card in graph.cards}
         columns = [[Unit(ids[x]) for x in self.inputs]]
         for layer in self.layers:
             columns.append([_unit(neuron, ids) for neuron in sorted(layer, key=self._order)])
-        columns += _loss_columns(named, columns)
-        cards = {card.id: card for card in named.cards}
-        wiring = Wiring(tuple(map(tuple, columns)), cards, self.origins)
-        return replace(named, level="network", note="", wiring=wiring)
+        columns += _loss_columns(graph, columns)
+        cards = {card.id: card for card in graph.cards}
+        return Wiring(tuple(map(tuple, columns)), cards, self.origins)
 
     def _order(self, neuron: Neuron) -> tuple[tuple[int, ...], list[str]]:
         """By the row of the weights in their matrix, else by name, with 2 before 10."""
@@ -198,7 +219,7 @@ def _plain_targets(card: Card, outputs: Collection[Value]) -> str:
         x
         for x in card.values
         if x.op is ops.subtract and len(x.inputs) == 1 and x.inputs[0] in outputs
-        if sum(x.inputs[0] in user.inputs for user in card.values) == 1  # not the 1 − p of a log
+        if sum(x.inputs[0] in set(user.inputs) for user in card.values) == 1  # not the 1 − p of a log
     ]
     uses = (use for error in errors for use in uses_in(error))
     targets = [_as_typed(u.data) for u in uses if not isinstance(u.operand, Value)]

@@ -156,7 +156,7 @@ def _activation(value: Value, total: Value) -> str:
     record, z = record_of(value), float(record_of(total).out)
     if value is total:
         return ""
-    if value.inputs == (total,) and isinstance(record.op, Elementwise):
+    if set(value.inputs) == {total} and isinstance(record.op, Elementwise):
         if record.op is ops.maximum and any(x == 0 for x in record.operands if x is not total):
             return "relu"
         if len(record.operands) == 1 and record.op not in LOSS_OPS:

@@ -92,7 +92,7 @@ def _packed(entries: Array) -> Any:
 
 
 def _total(x: Array, axis: Shape, keepdims: bool = True) -> Array:
-    return _boxed(np.add.reduce(x, axis, keepdims=keepdims))
+    return _boxed(np.sum(x, axis, keepdims=keepdims))
 
 
 def _softmax(x: Array, axis: Shape) -> Array:
