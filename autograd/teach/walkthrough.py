@@ -152,6 +152,8 @@ def _tell(
     jacobians: bool,
 ) -> Story:
     words = Vocabulary(graph)
+    if words.root is not backward.result:  # a network's, where each entry has a Value of its own
+        backward = Pass("explain", words.root)
     steps = [*forward_steps(words), *Backward(words, backward.gradients).steps()]
     if jacobians:
         steps = [with_jacobian(words, step) for step in steps]

@@ -16,6 +16,8 @@ from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
 from autograd.view.levels import LEVELS, MOST_CARDS, Groupings
+from autograd.view.network import Network, best_network
+from autograd.view.neurons import NoNetwork
 from autograd.view.options import Chosen, check_choice, listed
 from autograd.view.parameters import guess_parameters
 from autograd.view.picture import Picture
@@ -46,16 +48,31 @@ def picture_of(
     gradients: Mapping[Value, Data] | None = None,
     variables: Variables | None = None,
     stepwise: bool = False,
+    network: bool = True,
 ) -> Picture:
     """The cards and edges of `root`'s graph. See `draw` for the options.
 
     `gradients` stands in for the Values' own, and `variables` for the caller's. `stepwise`
-    chooses the default level for a walkthrough, whose steps need not fit one slide.
+    chooses the default level for a walkthrough, whose steps need not fit one slide. `network`
+    lets the default be that level.
     """
     check_choice("level", level, (*LEVELS, None))
     check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
-    return _Builder(root, variables, focus, parameters, gradients).at(level, open, stepwise)
+    builder = _Builder(root, variables, focus, parameters, gradients)
+    is_whole = not (builder.focus or (open := listed(open)))
+    if level == "network":
+        if not (network and is_whole):
+            raise NoNetwork("it shows a whole backward pass, with no focus, wrt or open")
+        return builder.network(Network(builder.whole, builder.names), parameters)
+    if (
+        level is None
+        and network
+        and is_whole
+        and (found := best_network(builder.whole, builder.names))
+    ):
+        return builder.network(found, parameters)
+    return builder.at(level, open, stepwise)
 
 
 class _Builder:
@@ -107,6 +124,13 @@ class _Builder:
 
     def kind(self, leaf: Value) -> str:
         return "parameter" if leaf in self.parameters else "input"
+
+    def network(self, network: Network, parameters: Chosen) -> Picture:
+        graph = network.picture(self.gradient, None if parameters is None else self.parameters)
+        return replace(graph, levels=self._levels("network"))
+
+    def _levels(self, *more: str) -> list[str]:
+        return sorted([*self.groupings.module_levels(), "named", *more], key=LEVELS.index)
 
     @collector_paused()
     def at(self, level: str | None, open: Chosen, stepwise: bool) -> Picture:
@@ -176,8 +200,7 @@ class _Builder:
         maker = CardMaker(grouping, self.names, self.kind, self.gradient)
         cards = tuple(maker.cards.values())
         note = " ".join(self._notes(maker, level, opened))
-        levels = sorted([*self.groupings.module_levels(), "named"], key=LEVELS.index)
-        return Picture(cards, tuple(maker.edges), level, note, self.names, levels)
+        return Picture(cards, tuple(maker.edges), level, note, self.names, self._levels())
 
     def _notes(self, maker: CardMaker, level: str, opened: Sequence[ModuleLike]) -> Iterator[str]:
         grouping = maker.grouping

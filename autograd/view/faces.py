@@ -116,7 +116,7 @@ def _tensor(card: Card) -> list[Block]:
     if data.size > most or columns > MOST_COLUMNS or data.size // columns > MOST_ROWS:
         lines = [Span("value", text) for text in _statistics(data)]
         if grad is not None:
-            lines.append(Span("grad", f"‖{card.mark}‖ {number(norm(grad))}"))
+            lines.append(Span("grad", f"‖{card.mark.removesuffix(' =')}‖ {number(norm(grad))}"))
         return [[[span]] for span in lines] + pending
     rows = [[_value(card, x) for x in row] for row in data.reshape(-1, columns)]
     if grad is None:

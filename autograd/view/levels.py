@@ -23,7 +23,7 @@ LEVEL_NAMES = {  # from fine to coarse
     "layer": "Layers",
     "model": "Whole model",
 }
-LEVELS = tuple(level for level in LEVEL_NAMES if level != "network")
+LEVELS = tuple(LEVEL_NAMES)
 MOST_NAMES = 40  # up to so many, none is folded away
 MOST_CARDS = 60  # no more fit on a slide
 MOST_STAGES = 4

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from autograd.notation.numerals import on_card, typed_digits
 from autograd.view.cards import CardMaker
 from autograd.view.naming import by_formulas
 from autograd.view.neurons import Neuron, NoNetwork, layers_in
+from autograd.view.parameters import guess_parameters
 from autograd.view.picture import Card, Picture, Unit, Wiring
 from autograd.view.recording import Recording, record_of
 from autograd.view.unrolling import Origin, unrolled
@@ -28,14 +30,24 @@ MOST_WEIGHTS, MOST_WEIGHTS_BY_DEFAULT = 200, 40
 WEIGHT_NAME = re.compile(r"[wWθ]|theta")
 
 
+def best_network(recording: Recording, names: Names) -> Network | None:
+    """The network to draw unasked, if any. Matrices written by hand are a lesson in matrices."""
+    if recording.modules or not any(value.ndim > 1 for value in recording.values):
+        with suppress(NoNetwork):
+            if (network := Network(recording, names)).is_best():
+                return network
+    return None
+
+
 class Network:
     """The neurons behind a result, in a graph of single numbers. NoNetwork if it has none."""
 
-    def __init__(self, recording: Recording, names: Names, parameters: Collection[Value]) -> None:
+    def __init__(self, recording: Recording, names: Names) -> None:
         values = recording.values
         if len(values) > MOST_NUMBERS or sum(value.size for value in values) > MOST_NUMBERS:
             raise NoNetwork(f"it holds more than {MOST_NUMBERS:,} numbers")
-        self.original, self._names, self._parameters = recording, names, parameters
+        self.original, self._names = recording, names
+        self._parameters = guess_parameters(values, names)
         self.recording, self.origins = recording, dict[Value, Origin]()
         self._unroll({})
         if inputs := self._plain_inputs():
@@ -81,8 +93,10 @@ class Network:
 
     def _likeness(self, leaf: Value) -> int:
         leaf = self.origin(leaf)[0]
-        is_called_so = WEIGHT_NAME.match(self._names.given(leaf) or "")
-        return (leaf in self._parameters) + bool(is_called_so) + 2 * (leaf in self._names.paths)
+        name = self._names.given(leaf) or ""
+        if leaf in self._names.paths or WEIGHT_NAME.match(name):
+            return 2 + (leaf in self._parameters)
+        return int(leaf.requires_grad and (leaf in self._parameters or not name))
 
     def _is_named(self, value: Value) -> bool:
         return bool(self._names.chosen(self.origin(value)[0]))
@@ -103,15 +117,17 @@ class Network:
         return {*outputs, *named}
 
     def is_best(self) -> bool:
-        """Whether to draw this unasked. A formula, or a lesson in matrices, is left as written."""
+        """Whether this is a small model, or has a layer of neurons and folds no name away."""
         if len(self.weights) > MOST_WEIGHTS_BY_DEFAULT:
             return False
         if all(map(self._has_path, self.weights)):
-            return set(filter(self._has_path, self.recording.values)) <= {*self.weights, *self.biases}
+            return set(filter(self._has_path, self.recording.values)) <= {
+                *self.weights,
+                *self.biases,
+            }
         named = {x for x in self.recording.values if x.op and self._is_named(x)}
         return (
-            not any(self.origin(weight)[0].shape for weight in self.weights)
-            and len(self.neurons) < len(self.weights) > len(self.inputs)
+            len(self.neurons) < len(self.weights) > len(self.inputs)
             and max(map(len, self.layers)) > 1
             and named <= self.shown
         )
@@ -219,7 +235,8 @@ def _plain_targets(card: Card, outputs: Collection[Value]) -> str:
         x
         for x in card.values
         if x.op is ops.subtract and len(x.inputs) == 1 and x.inputs[0] in outputs
-        if sum(x.inputs[0] in set(user.inputs) for user in card.values) == 1  # not the 1 − p of a log
+        if sum(x.inputs[0] in set(user.inputs) for user in card.values)
+        == 1  # not the 1 − p of a log
     ]
     uses = (use for error in errors for use in uses_in(error))
     targets = [_as_typed(u.data) for u in uses if not isinstance(u.operand, Value)]

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.notation.names import Names
@@ -86,6 +88,17 @@ class Wiring:
     def weights(self) -> dict[tuple[str, str], str]:
         """The weight between two units."""
         return {(x, unit.id): weight for unit in self.units.values() for x, weight in unit.wires}
+
+    def gathered(self, entries: Mapping[Value, Any]) -> dict[Value, Any]:
+        """Numbers for the picture's Values, put back into the arrays that those are entries of."""
+        wholes: dict[Value, Any] = {}
+        for value, number in entries.items():
+            whole, index = self.origins.get(value, (value, ()))
+            if index:
+                wholes.setdefault(whole, np.array(whole.raw))[index] = number
+            else:
+                wholes[whole] = number
+        return wholes
 
     def is_implied(self, edge: Edge) -> bool:
         """Whether an edge needs no line: a weight's lies on its wire, and a far one would cross."""

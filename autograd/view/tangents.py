@@ -113,6 +113,7 @@ class Tangents:
         """The graph, with tangents in the place of gradients. `options` are as for `draw`."""
         # What comes before an intermediate plays no part in its tangents.
         options["focus"] = options.get("focus") or [x for x in self.seeds if x.op] or None
+        options["network"] = False
         graph = picture_of(self.result, gradients=self.values, variables=self.variables, **options)
         variable = self.variable(graph)
         mark = f"∂/∂{variable} =" if len(variable) <= LONGEST_MARK else "tangent ="

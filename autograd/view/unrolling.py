@@ -104,6 +104,14 @@ def _log_softmax(x: Array, axis: Shape) -> Array:
     return _each(ops.subtract, x, _each(ops.log, _total(_each(ops.exp, x), axis)))
 
 
+def _cross_entropy(z: Array, target: Array) -> Array:
+    """The target is a label, or else a probability for each class."""
+    surprise = -_log_softmax(z, (-1,))
+    if target.shape == z.shape:
+        return _total(target * surprise, (-1,))
+    return np.take_along_axis(surprise, target.astype(int)[..., None], -1)
+
+
 def _mean(x: Array, axis: Shape, keepdims: bool) -> Array:
     total = _total(x, axis, keepdims)
     return total if total.size == x.size else _each(ops.divide, total, x.size // total.size)
@@ -121,17 +129,16 @@ FORMULAS: dict[str, Callable[..., Any]] = {
     "mean": _mean,
     "softmax": _softmax,
     "log_softmax": _log_softmax,
+    "stack": lambda *parts, axis: np.stack(parts, axis),
     "astype": lambda x, **_: x,
     "number": lambda x: x,
 }
 LOSSES: dict[str, Callable[..., Array]] = {  # before their reduction
     "mse_loss": lambda z, t: _each(lambda z, t: (z - t) ** 2, z, t),
     "squared_error": lambda z, t: _each(lambda z, t: 0.5 * (z - t) ** 2, z, t),
-    "cross_entropy": lambda z, y: (
-        -np.take_along_axis(_log_softmax(z, (-1,)), y.astype(int)[..., None], -1)
-    ),
+    "cross_entropy": _cross_entropy,
 }
-MOVES = ("reshape", "transpose", "broadcast_to", "getitem", "stack", "concatenate")
+MOVES = ("reshape", "transpose", "broadcast_to", "getitem", "concatenate")
 
 
 def _applied(op: Op, operands: list[Array], settings: Settings) -> Any:

@@ -38,7 +38,8 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
         for card in weights
         for x, data in _as_read(card)
     }
-    yield replace(_new_loss(words, _replayed(backward, moved)), weights=moved)
+    last, wiring = _new_loss(words, _replayed(backward, moved)), words.graph.wiring
+    yield replace(last, weights=wiring.gathered(moved) if wiring else moved)
 
 
 def _as_read(card: Card) -> Iterator[tuple[Value, Data]]:
