@@ -12,10 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from autograd import ops
+from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.names import Names
 from autograd.notation.numerals import on_card, typed_digits
+from autograd.notation.words import SUBSCRIPTS
 from autograd.view.cards import CardMaker
 from autograd.view.naming import by_formulas
 from autograd.view.neurons import Neuron, NoNetwork, layers_in
@@ -28,6 +30,8 @@ from autograd.view.uses import Use, uses_in
 MOST_NUMBERS = 3000  # in the whole graph, which bounds the work of looking for a network
 MOST_WEIGHTS, MOST_WEIGHTS_BY_DEFAULT = 200, 40
 WEIGHT_NAME = re.compile(r"[wWθ]|theta")
+LETTERS_AND_LAYER = re.compile(r"([A-Za-zα-ω]+)_?([0-9₀-₉]*)")
+RAISED = str.maketrans("0123456789₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴⁵⁶⁷⁸⁹" * 2)
 
 
 def best_network(recording: Recording, names: Names) -> Network | None:
@@ -145,8 +149,7 @@ class Network:
             if value is self.root and self._names.given(result := self.original.values[-1]):
                 yield self._names[result], value
             elif self._names.given(whole):
-                place = f"[{','.join(map(str, index))}]" if whole.size > 1 else ""
-                yield self._names[whole] + place, value
+                yield _entry_name(self._names[whole], index, whole.shape), value
             else:
                 stem = stems.get(value, "L" if value is self.root else "v" if value.op else "t")
                 yield self._names.symbol(stem, value), value
@@ -184,6 +187,11 @@ class Network:
             columns.append([_unit(neuron, ids) for neuron in sorted(layer, key=self._order)])
         columns += _loss_columns(graph, columns)
         cards = {card.id: card for card in graph.cards}
+        loss = record_of(self.original.values[-1])
+        if loss.op.name in ("cross_entropy", "nll_loss") and np.size(loss.saved[1]) == 1:
+            columns[-1][0] = columns[-1][0]._replace(
+                note=f"target: class {np.ravel(loss.saved[1])[0]}"
+            )
         return Wiring(tuple(map(tuple, columns)), cards, self.origins)
 
     def _order(self, neuron: Neuron) -> tuple[tuple[int, ...], list[str]]:
@@ -191,6 +199,16 @@ class Network:
         weight, index = self.origin(neuron.wires[0].weight)
         name = self._names.paths.get(weight) or self._names.given(self.origin(neuron.output)[0])
         return index, [part.zfill(9) for part in re.split(r"(\d+)", name or "")]
+
+
+def _entry_name(name: str, index: Shape, shape: Shape) -> str:
+    """As in books, counting from 1: x₂, and W¹₂₃ for row 2 and column 3 of W₁."""
+    places = [str(i + 1) for i, length in zip(index, shape, strict=True) if length > 1]
+    if not places:
+        return name
+    if (found := LETTERS_AND_LAYER.fullmatch(name)) and (len(places) == 1 or max(shape) < 10):
+        return found[1] + found[2].translate(RAISED) + "".join(places).translate(SUBSCRIPTS)
+    return f"{name}[{','.join(map(str, index))}]"
 
 
 def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:

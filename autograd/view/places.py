@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -184,11 +184,13 @@ def _arrows(graph: Picture, wiring: Wiring, spots: list[Spot]) -> Iterator[Arrow
     for spot in spots:
         if spot.kind != "caption":
             shapes[spot.id].append(spot)
+    fans = Counter(edge.source for edge in graph.edges)
     for edge in graph.edges:
         target = shapes[wiring.unit_of.get(edge.target, edge.target)][0]
         source = min(shapes[edge.source], key=lambda spot: abs(spot.centre - target.centre))
         start, end = source.rim(target.centre), target.rim(source.centre)
-        is_last = edge.target == graph.cards[-1].id and not wiring.units[edge.target].wires
-        label = faces.edge_label(edge) if is_last and edge.source in wiring.units else ""
+        # Wires carry weights, and where lines fan out their labels would collide.
+        is_clear = fans[edge.source] == 1 and not wiring.units[target.id].wires
+        label = faces.edge_label(edge) if is_clear and edge.source in wiring.units else ""
         is_implied = wiring.is_implied(edge)
         yield Arrow(edge, start, end, "" if is_implied else label, is_implied)

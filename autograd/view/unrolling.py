@@ -13,7 +13,7 @@ from autograd.engine.support.arrays import Settings, Shape
 from autograd.engine.support.scope import enable_grad
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.numerals import Array
+from autograd.notation.numerals import Array, typed_digits
 from autograd.view.recording import Recording
 from autograd.view.uses import Use, uses_in
 
@@ -78,11 +78,15 @@ def _each(function: Callable[..., Any], *arrays: Any) -> Array:
 
 
 def _leaves(data: Data, requires_grad: bool) -> Array:
-    """Labels and masks stay plain. Through `str`, a float32 0.15 is still 0.15."""
+    """Labels and masks stay plain. Each entry prints as its array does."""
     array = np.asarray(data)
     if array.dtype.kind != "f":
         return array
-    return _each(lambda x: Value(float(x), requires_grad=requires_grad), array.astype(str))
+    if typed_digits(array):
+        array = array.astype(str)  # so that a float32 0.15 is still 0.15
+    elif array.dtype == np.float32:  # by itself, a short random one would pass for a typed number
+        array = np.nextafter(array.astype(float), 0)
+    return _each(lambda x: Value(float(x), requires_grad=requires_grad), array)
 
 
 def _packed(entries: Array) -> Any:
