@@ -178,7 +178,17 @@ class Network:
         names.share_symbols(self._names)
         maker = CardMaker(grouping, names, kind, entry)
         graph = Picture(tuple(maker.cards.values()), tuple(maker.edges), "network", "", names)
-        return replace(graph, wiring=self._wiring(graph))
+        wiring = self._wiring(graph)
+        # The steps follow the cards: layer by layer, and from the top down.
+        order = (
+            id
+            for unit in wiring.units.values()
+            for id in (*(weight for _, weight in unit.wires), *unit.before, *unit.after, unit.id)
+        )
+        places = {id: n for n, id in enumerate(dict.fromkeys(order))}
+        cards = tuple(wiring.cards[id] for id in places)
+        edges = tuple(sorted(graph.edges, key=lambda edge: places[edge.target]))
+        return replace(graph, cards=cards, edges=edges, wiring=wiring)
 
     def _wiring(self, graph: Picture) -> Wiring:
         ids = {card.outputs[0]: card.id for card in graph.cards}
@@ -244,7 +254,7 @@ def _loss_columns(graph: Picture, layers: list[list[Unit]]) -> Iterator[list[Uni
             depths[card.id] = 1 + max(depths.get(id, 0) for id in sources)
             unit = Unit(card.id, after=tuple(targets), note=_plain_targets(card, outputs))
             columns[depths[card.id]].append(unit)
-    yield from columns.values()
+    yield from (columns[depth] for depth in sorted(columns))
 
 
 def _plain_targets(card: Card, outputs: Collection[Value]) -> str:

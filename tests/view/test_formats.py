@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import networkx
 import numpy as np
 import pytest
+from browsers import launch
 
 import nn
 from autograd import DataError, Value, draw
@@ -140,22 +141,25 @@ def test_bare_pictures_need_nothing_but_tikz(xor, fashion, tmp_path):
 
 
 @pytest.mark.slow
-def test_mermaid_itself_draws_the_labels_as_typed(xor, fashion):
+def test_mermaid_itself_draws_the_labels_as_typed(xor, fashion, tmp_path):
     script = Path(os.environ.get("MERMAID_JS", "node_modules/mermaid/dist/mermaid.min.js"))
     if not script.is_file():
-        pytest.skip("Mermaid is not installed: `npm install mermaid`, or set MERMAID_JS")
-    playwright = pytest.importorskip("playwright.sync_api")
+        pytest.skip("Mermaid is not installed: `npm ci`, or set MERMAID_JS")
     figures = [draw(xor), draw(fashion, direction="TB"), draw(nn.MLP(20, [3, 1])), labelled(ODD)]
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=program("chromium")).new_page()
-        page.add_script_tag(path=script)
+    render = """const [text, done] = arguments;
+        mermaid.render("m", text).then(({ svg }) => done(document.body.innerHTML = svg));"""
+    page = tmp_path / "page.html"
+    page.write_text(
+        f'<meta charset=utf-8><body><script src="{script.resolve().as_uri()}"></script>'
+    )
+    with launch("chromium") as driver:
+        driver.get(page.as_uri())
         for figure in figures:
-            page.evaluate(
-                "async text => { document.body.innerHTML = (await mermaid.render('m', text)).svg }",
-                figure.mermaid(),
-            )
-            assert page.locator("path.flowchart-link").count() == len(figure.graph.edges)
-        assert set(ODD) <= set(page.locator("b").all_text_contents())
+            driver.execute_async_script(render, figure.mermaid())
+            links = driver.find_elements("css selector", "path.flowchart-link")
+            assert len(links) == len(figure.graph.edges)
+        bold = driver.find_elements("tag name", "b")
+        assert set(ODD) <= {label.get_property("textContent") for label in bold}
 
 
 def test_the_same_program_gives_the_same_dot():
