@@ -32,7 +32,8 @@ from autograd.teach.typed.meaning import Known
 from autograd.teach.typed.operators import Quantity
 from autograd.teach.walkthrough import FORMATS as DOCUMENTS
 from autograd.teach.walkthrough import KINDS, explain
-from autograd.view import FORMATS, LEVELS, draw
+from autograd.view import FORMATS, draw
+from autograd.view.levels import LEVEL_NAMES
 from autograd.view.options import Chosen, check_choice
 from autograd.view.tangents import MODES, Direction
 
@@ -87,7 +88,7 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
         sub.set_defaults(run=run)
         return sub.add_argument
 
-    levels = [level for level in LEVELS if level not in OF_MODULES]
+    levels = [level for level in LEVEL_NAMES if level not in OF_MODULES]
 
     def picture_options(option: Callable[..., argparse.Action], formats: Iterable[str]) -> None:
         option("-o", "--output", metavar="FILE", help=", ".join(formats))

@@ -15,7 +15,7 @@ from autograd.notation.variables import ModuleLike, Variables, caller_variables
 from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
-from autograd.view.levels import LEVELS, MOST_CARDS, Groupings
+from autograd.view.levels import LEVEL_NAMES, MOST_CARDS, Groupings
 from autograd.view.network import Network, best_network
 from autograd.view.neurons import NoNetwork
 from autograd.view.options import Chosen, check_choice, listed
@@ -56,21 +56,17 @@ def picture_of(
     chooses the default level for a walkthrough, whose steps need not fit one slide. `network`
     lets the default be that level.
     """
-    check_choice("level", level, (*LEVELS, None))
+    check_choice("level", level, (*LEVEL_NAMES, None))
     check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
     builder = _Builder(root, variables, focus, parameters, gradients)
-    is_whole = not (builder.focus or (open := listed(open)))
+    open = listed(open)
     if level == "network":
-        if not (network and is_whole):
-            raise NoNetwork("it shows a whole backward pass, with no focus, wrt or open")
+        if builder.focus or open:
+            raise NoNetwork("it shows a whole network, with no focus, wrt or open")
         return builder.network(Network(builder.whole, builder.names), parameters)
-    if (
-        level is None
-        and network
-        and is_whole
-        and (found := best_network(builder.whole, builder.names))
-    ):
+    may_be_network = network and not (level or builder.focus or open)
+    if may_be_network and (found := best_network(builder.whole, builder.names)):
         return builder.network(found, parameters)
     return builder.at(level, open, stepwise)
 
@@ -130,7 +126,8 @@ class _Builder:
         return replace(graph, levels=self._levels("network"))
 
     def _levels(self, *more: str) -> list[str]:
-        return sorted([*self.groupings.module_levels(), "named", *more], key=LEVELS.index)
+        levels = {*self.groupings.module_levels(), "named", *more}
+        return [level for level in LEVEL_NAMES if level in levels]
 
     @collector_paused()
     def at(self, level: str | None, open: Chosen, stepwise: bool) -> Picture:

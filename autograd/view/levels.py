@@ -23,7 +23,7 @@ LEVEL_NAMES = {  # from fine to coarse
     "layer": "Layers",
     "model": "Whole model",
 }
-LEVELS = tuple(LEVEL_NAMES)
+LEVELS = tuple(level for level in LEVEL_NAMES if level != "network")  # those that any graph has
 MOST_NAMES = 40  # up to so many, none is folded away
 MOST_CARDS = 60  # no more fit on a slide
 MOST_STAGES = 4

@@ -13,7 +13,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.engine.support.arrays import Shape
-from autograd.engine.value import Value
+from autograd.engine.value import Value, constant
 from autograd.notation import Data
 from autograd.notation.names import Names
 from autograd.notation.numerals import on_card, typed_digits
@@ -81,15 +81,18 @@ class Network:
 
     def _plain_inputs(self) -> dict[Use, Value]:
         """A Value for each plain number that goes in. Neurons share those that are equal."""
-        shared: dict[tuple[str, int], Value] = {}
+        shared: dict[object, Value] = {}
+        arrays = set(self.original.stand_ins.values())
         inputs = {}
         for neuron in self.layers[0]:
             seen: list[str] = []
             for _, use in neuron.wires:
-                if not isinstance(use.operand, Value):
-                    seen.append(key := repr(float(use.data)))
-                    leaf = Value(float(use.data), requires_grad=False)
-                    inputs[use] = shared.setdefault((key, seen.count(key)), leaf)
+                seen.append(number := repr(float(use.data)))
+                if not isinstance(x := use.operand, Value):
+                    inputs[use] = shared.setdefault((number, seen.count(number)), constant(x))
+                elif self.origin(x)[0] in arrays:
+                    if (first := shared.setdefault((number, self.origin(x)[1]), x)) is not x:
+                        inputs[use] = first
         return inputs
 
     def origin(self, value: Value) -> Origin:

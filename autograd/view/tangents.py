@@ -24,6 +24,7 @@ from autograd.notation.variables import Variables
 from autograd.ops.indexing import getitem_op
 from autograd.transforms import vjp
 from autograd.view.builder import check_uncompiled, picture_of
+from autograd.view.neurons import NoNetwork
 from autograd.view.options import Chosen, listed
 from autograd.view.picture import Picture
 from autograd.view.recording import Recording, record_of
@@ -115,6 +116,8 @@ class Tangents:
         options["focus"] = options.get("focus") or [x for x in self.seeds if x.op] or None
         options["network"] = False
         graph = picture_of(self.result, gradients=self.values, variables=self.variables, **options)
+        if graph.wiring and graph.wiring.origins:
+            raise NoNetwork("in forward mode, each input and weight must be a Value of one number")
         variable = self.variable(graph)
         mark = f"∂/∂{variable} =" if len(variable) <= LONGEST_MARK else "tangent ="
         cards = tuple(replace(card, mark=mark) for card in graph.cards)

@@ -11,7 +11,7 @@ from autograd import ops
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import Settings, Shape
 from autograd.engine.support.scope import enable_grad
-from autograd.engine.value import Value
+from autograd.engine.value import Value, constant
 from autograd.notation import Data
 from autograd.notation.numerals import Array, typed_digits
 from autograd.view.recording import Recording
@@ -38,7 +38,7 @@ def unrolled(
                 is_kept = not value.shape and data == value.raw  # unless it has been trained since
             else:
                 is_kept = kept.issuperset(sources.values()) and not value.shape
-                is_kept &= not any(use in inputs or np.ndim(use.data) for use in uses_in(value))
+                is_kept &= not any(use in inputs for use in uses_in(value))
             if is_kept:
                 kept.add(value)
                 entries[value] = _boxed(value)
@@ -47,22 +47,18 @@ def unrolled(
                 entries[value] = _leaves(data, value.requires_grad)
             else:
                 operands = [
-                    entries[sources[use.position]]
-                    if use.position in sources
-                    else _boxed(inputs[use])
-                    if use in inputs
-                    else _leaves(use.data, False)
-                    if np.ndim(use.data)
-                    else _boxed(use.data)
-                    for use in uses_in(value)
+                    entries[sources[at]] if at in sources else _boxed(data)
+                    for at, data in enumerate(record.saved)
                 ]
+                for use in filter(inputs.__contains__, uses_in(value)):
+                    operands[use.position] = _boxed(inputs[use])
                 result = _applied(record.op, operands, record.settings)
                 entries[value] = _boxed(result).reshape(value.shape)
             for index, entry in np.ndenumerate(entries[value]):
                 if isinstance(entry, Value) and entry not in kept:
                     origins.setdefault(entry, (value, index))
         last = entries[recording.values[-1]]
-        return (last.item() if last.size == 1 else _packed(last)), origins
+        return constant(last.item() if last.size == 1 else _packed(last)), origins
 
 
 def _boxed(x: Any) -> Array:

@@ -29,15 +29,15 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
         node_attr={"shape": "box", "margin": "0.09,0.05", "width": "0", "height": "0", **font},
         edge_attr={"color": theme.edge, "arrowsize": "0.65", "penwidth": "1.2", **font},
     )
-    if graph.wiring:
-        _add_network(dot, graph, theme, direction)
-        return dot
     fit = faces.best_fit(graph, direction)
     if graph.is_diagram:
         dot.graph_attr.update(layout="neato", inputscale=str(INCH), outputorder="edgesfirst")
     if graph.note:
         lines = [[[Span("note", text)]] for text in faces.note_lines(graph, fit.width)]
         dot.graph_attr["label"] = _label(lines, theme, margin=2)
+    if graph.wiring:
+        _add_network(dot, graph, theme, direction)
+        return dot
     # Operands arrive in their order, except shared ones, whose edges would have to make detours.
     fans = Counter(edge.source for edge in graph.edges)
     unordered = {edge.target for edge in graph.edges if fans[edge.source] > 1}
