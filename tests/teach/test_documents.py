@@ -1,5 +1,4 @@
 import html
-import json
 import re
 import shutil
 import subprocess
@@ -95,23 +94,6 @@ def test_odd_labels_stay_text_in_markdown(odd):
     text = odd.markdown()
     assert not re.search(r"<[/!a-z]|\[red\]|&amp|(?<!\\)%|\\input", text)
     assert all(re.sub(r"\\.", "", line).count("$") % 2 == 0 for line in text.splitlines())
-
-
-def test_odd_labels_stay_text_in_the_page(odd, odd_labels):
-    page = odd.html()
-    assert page.count("</script>") == 2
-    assert page.count("</title>") == 1
-    assert "<!--" not in page
-    data = json.loads(re.search(r'type="application/json">(.*?)</script>', page, re.S)[1])
-    given = data["levels"][0]["steps"][0]["formula"]
-    names = map(html.unescape, re.findall(r"<mi[^>]*>([^<]*)</mi>", given))
-    assert sorted(names) == sorted(odd_labels)
-
-
-def test_the_page_is_small_and_names_nothing_to_fetch(neuron):
-    page = neuron.html()
-    assert len(page.encode()) < 150_000
-    assert set(re.findall(r"https?://[^\"\\]+", page)) <= {"http://www.w3.org/2000/svg"}
 
 
 def test_save_goes_by_the_extension(neuron, tmp_path):

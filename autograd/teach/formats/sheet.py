@@ -1,5 +1,6 @@
 """A worksheet or its key as one HTML file to print. The maths is MathML, so it needs no TeX."""
 
+import math
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -26,7 +27,9 @@ class _Ruled(MathML):
         if not (formula.asked and self.asked == "blank"):
             return super().formula(formula, needs)
         rows = len(formula.parts) if formula.form == "matrix" else 1
-        width, reach = 4.5 if formula.form == "number" else 10, 0.9 * rows
+        length = len(text(formula)) / rows  # rounded coarsely below, so as to give no hint
+        width = 4.5 if formula.form == "number" else min(30, 10 * math.ceil(length / 20))
+        reach = 0.9 * rows
         size = f'width="{width}em" height="{reach + 0.6:g}em" depth="{reach - 0.2:g}em"'
         return f'<mspace class="blank" {size}></mspace>'
 
