@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,9 @@ import jupytext
 import matplotlib.pyplot as plt
 import nbclient
 import pytest
+from browsers import launch
+from selenium.webdriver import Keys
+from teach.stepper_page import Page
 
 import nn
 
@@ -112,19 +114,11 @@ def test_a_kernel_displays_a_graph_and_a_stepper():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_a_kernel_displays_a_plot_and_its_stepper_steps():
-    from playwright.sync_api import expect, sync_playwright
-
+def test_a_kernel_displays_a_plot_and_its_stepper_steps(tmp_path):
     displayed = displayed_by_a_kernel("16_squared_error.py")
     assert displayed["image/png"]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_content(displayed["text/html"])
-        stepper = page.frame_locator("iframe")
-        expect(stepper.locator("g.node").first).to_be_visible()
-        scrubber = stepper.locator("input[type=range]")
-        before = int(scrubber.input_value())
-        stepper.locator("h1").click()
-        page.keyboard.press("ArrowRight")
-        expect(scrubber).to_have_value(str(before + 1))
+    with launch("chromium") as driver:
+        page = Page(driver, tmp_path, f"<meta charset=utf-8><h1>Notes</h1>{displayed['text/html']}")
+        page.enter(0)
+        page.press(Keys.RIGHT)
+        assert page.number == 2
