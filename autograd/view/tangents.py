@@ -121,7 +121,7 @@ class Tangents:
         variable = self.variable(graph)
         mark = f"∂/∂{variable} =" if len(variable) <= LONGEST_MARK else "tangent ="
         cards = tuple(replace(card, mark=mark) for card in graph.cards)
-        note = f"Forward mode: each card has its tangent ∂/∂{variable}."
+        note = f"Each tangent is a derivative by {variable}."
         if self.entry is None:
             moving = first_few([graph.names[x] for x in self.seeds], 3)
             note += f" {variable} is the distance moved along the direction given for {moving}."

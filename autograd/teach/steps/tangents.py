@@ -130,7 +130,7 @@ class _Table:
         return Step(
             "cost",
             "cost",
-            ("What this pass found, and how many give every derivative",),
+            ("The result, and the cost of the whole gradient",),
             equals(found, answer(result.grad)),
             notes,
             cards=(result.id,),
