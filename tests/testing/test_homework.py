@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import autograd as ag
+import nn
 from autograd import Value, explain
 from autograd.testing import grade, variants
 
@@ -158,6 +159,25 @@ def test_names_are_read_as_the_worksheet_prints_them():
     report = grade(explain(L, level="op"), "∂L/∂(a − t) = 5; dL/dw[0] = 10; 0.bias.grad = 30")
     assert report.unread == []
     assert [report.marks[x].verdict for x in ("w[0]", "0.bias")] == ["follows", "right"]
+
+
+def test_a_network_is_graded_by_its_parameters_or_by_the_entries_on_its_sheet():
+    net = nn.Sequential(nn.Linear(2, 2), nn.Tanh(), nn.Linear(2, 1))
+    loss = ((net(np.array([1.0, 2.0])) - 3) ** 2).sum()
+    loss.backward()
+    assert grade(loss, {name: p.grad for name, p in net.named_parameters()}).score() == 1
+    report = grade(explain(loss), f"dloss/dW^{{(1)}}_{{12}} = {net[0].weight.grad[0, 1]:.4g}")
+    assert verdicts(report)["W¹₁₂"] == "right"
+
+
+def test_variants_of_a_network():
+    def network(w1, w2, w3, w4, v1, v2, x1, x2):
+        h1, h2 = (w1 * x1 + w2 * x2).relu(), (w3 * x1 + w4 * x2).relu()
+        y = v1 * h1 + v2 * h2
+        return explain((y - 1) ** 2, level="network")
+
+    for given in map(givens, variants(network, 3)):
+        assert given["w3"] * given["x1"] + given["w4"] * given["x2"] > 0
 
 
 def test_likely_mistakes_are_named():

@@ -17,7 +17,7 @@ ASKED = {"notes": "plain", "worksheet": "blank", "answers": "marked"}
 SUBTITLES = {"notes": "", "worksheet": ": worksheet", "answers": ": answer key"}
 COLUMNS = "Value", "Tangent"  # of forward mode's table
 MOST_ANSWERED = 64  # entries of one array
-WIDEST_COLUMN = 50  # characters
+WIDEST_COLUMN = 60  # characters
 
 
 class Entry(NamedTuple):
@@ -106,13 +106,13 @@ def _subject(given: Math) -> str:
 
 
 def text(story: Story, kind: str, color: bool) -> str:
-    plain = Text(ASKED[kind])
-    dialect = Terminal(ASKED[kind]) if color else plain
+    dialect = (Terminal if color else Text)(ASKED[kind])
     listed = list(outline(story, kind))
     width = len(str(len(listed)))
     margin = " " * (width + 5)
-    lefts = (columns_taken(_joined(x.steps[0], plain, ", ")) for x in listed if x.is_row)
-    column = max([len(COLUMNS[0]), *(left for left in lefts if left <= WIDEST_COLUMN)])
+    lefts = (columns_taken(_joined(x.steps[0], dialect, ", ")) for x in listed if x.is_row)
+    column = max([len(COLUMNS[0]), *lefts])
+    is_table = column <= WIDEST_COLUMN  # and otherwise each tangent goes under its value
 
     lines = [dialect.line(story.title) + SUBTITLES[kind]]
     lines += ["", "Name: " + "_" * 40] * (kind == "worksheet")
@@ -120,14 +120,15 @@ def text(story: Story, kind: str, color: bool) -> str:
     for number, (step, *beside), section, heading, notes in listed:
         if section:
             lines += ["", section, "─" * len(section)]
-            lines += [f"{margin}{COLUMNS[0]:{column}}  │  {COLUMNS[1]}"] * len(beside)
+            lines += [f"{margin}{COLUMNS[0]:{column}}  │  {COLUMNS[1]}"] * (is_table * len(beside))
         if heading:
             lines += [""] * (not section) + [dialect.line(heading)]
         formula = _joined(step, dialect, ", " if len(step.text) < 80 else "\n" + margin)
         for tangent in beside:
-            spare = column - columns_taken(_joined(step, plain, ", "))
-            formula += " " * spare if spare >= 0 else "\n" + margin + " " * column
-            formula += "  │  " + _joined(tangent, dialect, ", ")
+            formula += (
+                " " * (column - columns_taken(formula)) + "  │  " if is_table else "\n" + margin
+            )
+            formula += _joined(tangent, dialect, ", ")
         lines.append(f"  {number:>{width}}.  {formula}")
         lines += [f"{margin}  {dialect.line(note)}" for note in notes]
     lines = "\n".join(lines).split("\n")

@@ -20,8 +20,7 @@ FORMATS = {".png": Figure.png, ".pdf": Figure.pdf}
 MOST_SLIDES = 500
 WINDOW = 820, 275  # points of a picture that fit on a slide with its text at 7 pt
 DIM, PLAIN = "dim", ""  # how a part looks, if it is not lit in one of the INKS
-DIM_TEXT, DIM_SHAPE = "d0", "60"  # opacities, in hexadecimal. Dim text must still be readable
-COLOUR = re.compile(r'(?i)(color="#\w{6})"')
+DIM_TEXT, DIM_SHAPE = 0.85, 0.4  # how much of its colour each keeps: dim text is still read
 
 
 class Moment(NamedTuple):
@@ -138,13 +137,33 @@ def _lit(graph: Picture, moment: Moment) -> Figure:
         if look == DIM:
             if " color=" not in attributes:
                 attributes = attributes.replace("]", f' color="{theme.edge}"]')
-            label = COLOUR.sub(rf'\g<1>{DIM_TEXT}"', label)
-            attributes = COLOUR.sub(rf'\g<1>{DIM_SHAPE}"', attributes)
+            label, attributes = _faded(label, DIM_TEXT), _faded(attributes, DIM_SHAPE)
         elif look != PLAIN:
-            way = " dir=back" * (moment.step.phase == "backward" and "arrowhead" not in attributes)
             ink = getattr(theme, INKS[look])
-            attributes = attributes.replace("]", f' color="{ink}" penwidth=2.6{way}]')
+            attributes = attributes.replace("]", f' color="{ink}" penwidth=2.6]')
+            if look == "local" and moment.step.phase == "backward":
+                attributes = _turned_back(attributes)
         return label + attributes
 
     figure.digraph.body[:] = map(restyled, figure.digraph.body)
     return figure
+
+
+def _faded(statement: str, share: float) -> str:
+    """With each colour mixed with white. A transparent card would show the wires behind it."""
+
+    def mixed(colour: re.Match[str]) -> str:
+        return bytes(round(255 - share * (255 - x)) for x in bytes.fromhex(colour[0])).hex()
+
+    return re.sub(r'(?i)(?<=color="#)\w{6}(?=")', mixed, statement)
+
+
+def _turned_back(attributes: str) -> str:
+    """An edge with its arrowhead at the other end. A network's edges come with their places."""
+    if not (place := re.search(r'pos="e,([^"]*)"', attributes)):
+        return attributes.replace("]", " dir=back]")
+    tip, start, *_, end = (np.array(point.split(","), float) for point in place[1].split())
+    neck = start + tip - end
+    return attributes.replace(
+        place[1], " ".join(f"{x},{y}" for x, y in (start, tip, tip, neck, neck))
+    )

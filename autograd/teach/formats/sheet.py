@@ -23,12 +23,14 @@ LONGEST_PIECE = 70  # characters that fit across the page
 class _Ruled(MathML):
     """Leaves a ruled space for each answer: short for a number, long for a rule."""
 
+    widest = 30  # ems
+
     def formula(self, formula: Math, needs: int = LIST) -> str:
         if not (formula.asked and self.asked == "blank"):
             return super().formula(formula, needs)
         rows = len(formula.parts) if formula.form == "matrix" else 1
         length = len(text(formula)) / rows  # rounded coarsely below, so as to give no hint
-        width = 4.5 if formula.form == "number" else min(30, 10 * math.ceil(length / 20))
+        width = 4.5 if formula.form == "number" else min(self.widest, 10 * math.ceil(length / 20))
         reach = 0.9 * rows
         size = f'width="{width}em" height="{reach + 0.6:g}em" depth="{reach - 0.2:g}em"'
         return f'<mspace class="blank" {size}></mspace>'
@@ -62,7 +64,7 @@ def _picture(graph: Picture) -> str:
     return (down if is_long else across).svg()
 
 
-def _steps(story: Story, kind: str, dialect: MathML) -> Iterator[str]:
+def _steps(story: Story, kind: str, dialect: _Ruled) -> Iterator[str]:
     """Each step shares a block with its headings, so that no page ends between them."""
     for entry in outline(story, kind):
         yield "<section>"
@@ -72,6 +74,7 @@ def _steps(story: Story, kind: str, dialect: MathML) -> Iterator[str]:
             yield f'<div class="step"><b></b>{"".join(f"<h3>{x}</h3>" for x in COLUMNS)}</div>'
         if entry.heading:
             yield f"<h3>{dialect.line(entry.heading)}</h3>"
+        dialect.widest = _Ruled.widest // len(entry.steps)
         cells = "".join(_formula(step, dialect, len(entry.steps)) for step in entry.steps)
         yield f'<div class="step{" row" * entry.is_row}"><b>{entry.number}.</b>{cells}</div>'
         yield from (f'<p class="note">{dialect.line(note)}</p>' for note in entry.notes)

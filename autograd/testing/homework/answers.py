@@ -80,9 +80,10 @@ def shown(x: Array) -> str:
 def spelling(name: str) -> str:
     """What all the spellings of one name have in common."""
     try:
-        return key(re.sub(rf"[\s{BREAK}]", "", plain(name)))
+        name = key(re.sub(rf"[\s{BREAK}]", "", plain(name)))
     except FormulaError:
         return name
+    return re.sub(r"\^[[{(](\w+)[]})]", r"^\1", name)  # a layer's number, as in W¹ or W^[1]
 
 
 def _subject(left: str | Value, named: Mapping[str, Value], result: Value) -> Value:

@@ -68,7 +68,9 @@ def grade(exercise: Walkthrough | Value, answers: Answers) -> Grade:
     """
     if not isinstance(exercise, Walkthrough):
         Pass("grade", exercise)  # for its errors
-        exercise = explain(exercise)
+        result, exercise = exercise, explain(exercise)
+        if exercise.result is not result:  # a network's picture has taken its arrays apart
+            exercise = explain(result, level="named")
     graph, result = exercise.graph, exercise.result
     backward = Pass("grade", result)
     drawn = [x for x in reversed(backward.tape) if x in graph.card_of]

@@ -12,7 +12,9 @@ from autograd.engine.backprop import Record, Tape, contribution
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.notation import dimensions, first_few
+from autograd.notation.dialects import text
 from autograd.notation.numerals import Array
+from autograd.notation.tree import make
 from autograd.teach.passes import Pass
 from autograd.testing.gradients import mistakes
 from autograd.testing.homework.answers import Answer
@@ -37,8 +39,9 @@ class Judge:
         self._trace_answers()
 
     def gradient(self, x: Value) -> str:
-        name = self.names[x] if self.names[x].isidentifier() else f"({self.names[x]})"
-        return f"∂{self.names[self.backward.result]}/∂{name}"
+        return text(
+            make("partial", *(make("name", self.names[y]) for y in (self.backward.result, x)))
+        )
 
     def verdict(self, x: Value) -> tuple[str, str]:
         if x not in self.given:
