@@ -21,7 +21,7 @@ from autograd.view.style import CARD_GAP, FONT_SIZE, RANK_GAP
 SLIDE = 398, 215  # points: the body of a 16:9 Beamer slide
 LONGEST_HEADING = 12  # characters; past it, the operation goes under the name
 LONGEST_LINE = 15  # past it, a list of names or a sum is broken
-LONGEST_FORMULA = 24  # and a formula of many terms
+LONGEST_FORMULA = 28  # and a formula of many terms
 MOST_ENTRIES, MOST_ROWS, MOST_COLUMNS = 16, 8, 6
 NOT_COMPUTED = "?"
 LINE_HEIGHT = 1.25 * FONT_SIZE
@@ -53,7 +53,8 @@ def face(card: Card, flat: bool = False) -> list[Block]:
     heading += [[Span("note", clipped(part))] for part in card.detail.split(", ") if part]
 
     if np.ndim(card.data):
-        if len(card.outputs) == 1:
+        is_listed_vector = card.data.ndim == 1 and 0 < card.data.size <= MOST_ROWS
+        if len(card.outputs) == 1 and not is_listed_vector:
             heading.append([Span("note", dimensions(card.data.shape))])
         return [[row] for row in heading] + _tensor(card)
     value = _value(card, card.data)
@@ -77,16 +78,24 @@ def _heading(card: Card, name: str, operation: str, flat: bool) -> list[str]:
     if len(operation) > LONGEST_FORMULA and len(lines := _by_terms(f"= {operation}")) > 1:
         return [name, *lines]
     terms = f"= {operation}".split(" ")
-    if len(operation) > LONGEST_LINE and len(terms) == 4 and len(terms[2]) == 1:
+    if (
+        len(operation) > LONGEST_LINE
+        and len(terms) == 4
+        and len(terms[2]) == 1
+        and "(" not in terms[1]
+    ):
         return [name, " ".join(terms[:2]), " ".join(terms[2:])]
-    is_word = re.fullmatch(r"[\w. ]+", operation)
+    is_word = re.fullmatch(r"[\w. ]+", operation) and not re.search("[²³ᵀ]", operation)
     return [name, operation if is_word else f"= {operation}"]
 
 
 def _by_terms(formula: str) -> list[str]:
     lines: list[str] = []
     for term in re.split(r" (?=[+−] )", formula):
-        if lines and len(f"{lines[-1]} {term}") <= LONGEST_FORMULA:
+        start = " ".join(lines)
+        # Inside brackets, a line breaks only if it would be twice as long as the others.
+        room = LONGEST_FORMULA * (2 if start.count("(") > start.count(")") else 1)
+        if lines and len(f"{lines[-1]} {term}") <= room:
             lines[-1] += f" {term}"
         else:
             lines.append(term)

@@ -82,7 +82,7 @@ class Network:
     def _plain_inputs(self) -> dict[Use, Value]:
         """A Value for each plain number that goes in. Neurons share those that are equal."""
         shared: dict[object, Value] = {}
-        arrays = set(self.original.stand_ins.values())
+        arrays = {x for x in self.original.stand_ins.values() if x.shape}
         inputs = {}
         for neuron in self.layers[0]:
             seen: list[str] = []
@@ -91,9 +91,8 @@ class Network:
                 if not isinstance(x := use.operand, Value):
                     inputs[use] = shared.setdefault((number, seen.count(number)), constant(x))
                 elif self.origin(x)[0] in arrays:
-                    if (first := shared.setdefault((number, self.origin(x)[1]), x)) is not x:
-                        inputs[use] = first
-        return inputs
+                    inputs[use] = shared.setdefault((number, self.origin(x)[1]), x)
+        return {use: x for use, x in inputs.items() if x is not use.operand}
 
     def origin(self, value: Value) -> Origin:
         return self.origins.get(value, (value, ()))

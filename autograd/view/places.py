@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from autograd.notation.numerals import DIGITS
 from autograd.notation.words import SUBSCRIPTS
 from autograd.view import faces
 from autograd.view.faces import LINE_HEIGHT, Block, Span
@@ -69,7 +70,9 @@ def beside(start: complex, end: complex, label: str) -> complex:
 
 def captions(unit: Unit, card: Card) -> list[Span]:
     """What is written beside a neuron: the activation of its sum, and numbers with no card."""
-    total = faces.known(None if card.data is None else unit.total, card.digits)
+    # A digit more than the neuron's value has, or the one would not lead to the other.
+    places = card.digits and card.digits + 1
+    total = faces.known(None if card.data is None else unit.total, places, DIGITS + 1)
     activation = Span("value", f"{unit.activation}({total})" if unit.activation else "")
     return [span for span in (activation, Span("note", unit.note)) if span.text]
 
@@ -77,7 +80,10 @@ def captions(unit: Unit, card: Card) -> list[Span]:
 class _Layout:
     def __init__(self, wiring: Wiring, cards: Mapping[str, Card], direction: str) -> None:
         self.wiring, self.is_upright = wiring, direction == "TB"
-        self.cards = {id: replace(x, name=_lowered(x.name), detail="") for id, x in cards.items()}
+        self.cards = {
+            id: replace(x, name=_lowered(x.name), operation="", detail="")
+            for id, x in cards.items()
+        }
         sizes = [_diameter(_circle_text(self.cards[unit.id])) for unit in wiring.units.values()]
         self.diameter = max([SMALLEST_CIRCLE, *(x for x in sizes if x <= LARGEST_CIRCLE)])
 
@@ -87,10 +93,7 @@ class _Layout:
 
     def _box(self, id: str, flat: bool) -> Spot:
         card = self.cards[id]
-        if card.kind == "result" and not card.outputs[0].shape:  # the name, but not the formula
-            text = faces.face(replace(card, kind="input"), flat)
-        else:
-            text = faces.face(card, flat)
+        text = faces.face(replace(card, kind="input"), flat)  # as "name = value"
         return Spot(id, card.kind, text, complex(*faces.size(text)) + GAP)
 
     def _cluster(self, unit: Unit) -> list[Spot]:
@@ -167,7 +170,7 @@ def _lowered(name: str) -> str:
 
 
 def _circle_text(card: Card) -> list[Block]:
-    return faces.face(replace(card, kind="result", operation=""))
+    return faces.face(replace(card, kind="result"))
 
 
 def _diameter(text: list[Block]) -> float:

@@ -14,6 +14,7 @@ import networkx
 import numpy as np
 import pytest
 from browsers import launch
+from textbook import Example
 
 import nn
 from autograd import DataError, Value, draw
@@ -145,7 +146,8 @@ def test_mermaid_itself_draws_the_labels_as_typed(xor, fashion, tmp_path):
     script = Path(os.environ.get("MERMAID_JS", "node_modules/mermaid/dist/mermaid.min.js"))
     if not script.is_file():
         pytest.skip("Mermaid is not installed: `npm ci`, or set MERMAID_JS")
-    figures = [draw(xor), draw(fashion, direction="TB"), draw(nn.MLP(20, [3, 1])), labelled(ODD)]
+    figures = [draw(xor), draw(fashion, direction="TB"), draw(nn.MLP(20, [3, 1]))]
+    figures += [Example("mazur").draw(), labelled(ODD)]
     render = """const [text, done] = arguments;
         mermaid.render("m", text).then(({ svg }) => done(document.body.innerHTML = svg));"""
     page = tmp_path / "page.html"
@@ -283,3 +285,24 @@ def test_all_text_has_a_contrast_of_4_5(theme):
         for fill in theme.background, *theme.fills.values():
             darker, lighter = sorted(map(luminance, (ink, fill)))
             assert lighter / darker >= 4.5
+
+
+@pytest.mark.slow
+def test_text_stays_inside_its_card_in_a_wider_font(xor):
+    outside = """
+        document.body.innerHTML = arguments[0];
+        const all = (parent, what) => [...parent.querySelectorAll(what)];
+        for (const text of all(document, "text")) text.style.fontFamily = "DejaVu Sans";
+        const holds = (a, b) => a.x <= b.x && b.x + b.width <= a.x + a.width;
+        return all(document, ".node").flatMap((card) => all(card, ".name, .grad, .value")
+            .filter((text) => !all(card, ".box").some((x) => holds(x.getBBox(), text.getBBox())))
+            .map((text) => text.textContent));
+    """
+    figures = [draw(xor), labelled(["a rather long name for one small number", "WWWWWWWWWW"])]
+    for name in "mazur", "staged", "nielsen", "batchnorm":
+        example = Example(name)
+        example.result.backward()
+        figures += [example.draw(), example.draw(level="named", direction="TB")]
+    with launch("chromium") as driver:
+        for figure in figures:
+            assert driver.execute_script(outside, figure.svg()) == []

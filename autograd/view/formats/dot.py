@@ -73,7 +73,7 @@ def _add_network(dot: Any, graph: Picture, theme: Theme, direction: str) -> None
     for name, spot in spots.items():
         attributes = _shape(spot.kind, theme)
         if spot.is_round:
-            attributes.update(shape="circle", style="filled")
+            attributes.update(shape="circle", style="filled", penwidth="1.6")
         elif spot.kind == "caption":
             attributes["shape"] = "none"  # unlike "plain", it keeps its size
         width, height = (f"{x / INCH:.3f}" for x in (spot.size.real, spot.size.imag))
