@@ -15,6 +15,8 @@ _MATHS = {
     **{letter: f"\\{name}" for letter, name in GREEK.items()},
     **{raised: f"{{}}^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{lowered: f"{{}}_{digit}" for digit, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    "⁽": "{}^(",
+    "⁾": "{}^)",
     "−": "-",
     "·": r"\cdot",
     "×": r"\times",

@@ -64,6 +64,10 @@ class Network:
         self.biases = {neuron.bias for neuron in self.neurons}
         if self.biases & {*self.weights, *self.inputs} or {*self.weights} & {*self.inputs}:
             raise NoNetwork("one Value has two of the roles of input, weight and bias")
+        roles = {*self.weights, *self.biases, *self.inputs}
+        self.others = {x for x in self.recording.values if x.op is None} - roles
+        if any(self._likeness(x) > 1 for x in self.others):
+            raise NoNetwork("some of its weights belong to no neuron")
         if len(self.weights) > MOST_WEIGHTS:
             raise NoNetwork(f"it has {len(self.weights)} weights, and {MOST_WEIGHTS} fit")
         before, after = recording.data(values[-1]), self.recording.data(self.root)
@@ -110,6 +114,11 @@ class Network:
     def _has_path(self, leaf: Value) -> bool:
         return self.origin(leaf)[0] in self._names.paths
 
+    def _is_coefficient(self, leaf: Value) -> bool:
+        """Whether this is a named parameter that no neuron reads, such as a temperature."""
+        whole = self.origin(leaf)[0]
+        return leaf in self.others and whole in self._parameters and self._is_named(leaf)
+
     @cached_property
     def shown(self) -> set[Value]:
         """The results that get a card: neurons, named sums, and what is named on to the loss."""
@@ -127,15 +136,13 @@ class Network:
         if len(self.weights) > MOST_WEIGHTS_BY_DEFAULT:
             return False
         if all(map(self._has_path, self.weights)):
-            return set(filter(self._has_path, self.recording.values)) <= {
-                *self.weights,
-                *self.biases,
-            }
+            return True
         named = {x for x in self.recording.values if x.op and self._is_named(x)}
         return (
             len(self.neurons) < len(self.weights) > len(self.inputs)
             and max(map(len, self.layers)) > 1
             and named <= self.shown
+            and not any(map(self._is_coefficient, self.others))
         )
 
     def _named(self, values: Iterable[Value]) -> Iterator[tuple[str, Value]]:
@@ -164,7 +171,7 @@ class Network:
         def kind(leaf: Value) -> str:
             if parameters is not None:
                 return "parameter" if self.origin(leaf)[0] in parameters else "input"
-            is_trained = leaf in self.weights or leaf in self.biases or self._has_path(leaf)
+            is_trained = leaf in self.weights or leaf in self.biases or self._is_coefficient(leaf)
             return "parameter" if is_trained and leaf.requires_grad else "input"
 
         def entry(value: Value) -> Data | None:
@@ -182,11 +189,8 @@ class Network:
         graph = Picture(tuple(maker.cards.values()), tuple(maker.edges), "network", "", names)
         wiring = self._wiring(graph)
         # The steps follow the cards: layer by layer, and from the top down.
-        order = (
-            id
-            for unit in wiring.units.values()
-            for id in (*(weight for _, weight in unit.wires), *unit.before, *unit.after, unit.id)
-        )
+        order = [card.id for card in graph.cards if card.is_leaf]
+        order += (id for unit in wiring.units.values() for id in (*unit.after, unit.id))
         places = {id: n for n, id in enumerate(dict.fromkeys(order))}
         cards = tuple(wiring.cards[id] for id in places)
         edges = tuple(sorted(graph.edges, key=lambda edge: places[edge.target]))
@@ -214,12 +218,13 @@ class Network:
 
 
 def _entry_name(name: str, index: Shape, shape: Shape) -> str:
-    """As in books, counting from 1: x₂, and W¹₂₃ for row 2 and column 3 of W₁."""
+    """As in books, counting from 1: x₂, and W⁽¹⁾₂₃ for row 2 and column 3 of W₁."""
     places = [str(i + 1) for i, length in zip(index, shape, strict=True) if length > 1]
     if not places:
         return name
     if (found := LETTERS_AND_LAYER.fullmatch(name)) and (len(places) == 1 or max(shape) < 10):
-        return found[1] + found[2].translate(RAISED) + "".join(places).translate(SUBSCRIPTS)
+        layer = found[2] and f"⁽{found[2].translate(RAISED)}⁾"
+        return found[1] + layer + "".join(places).translate(SUBSCRIPTS)
     return f"{name}[{','.join(map(str, index))}]"
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from autograd import ops
+from autograd.engine.backprop import topological_order
 from autograd.engine.op import Elementwise
 from autograd.engine.value import Value
 from autograd.errors import DataError
@@ -76,7 +77,10 @@ def _is_result(x: object) -> bool:
 class _Finder:
     def __init__(self, values: Sequence[Value], likeness: Callable[[Value], int]) -> None:
         self.likeness = likeness
-        self.uses = Counter(x for value in values for x in value.inputs)
+        self.users: dict[Value, list[Value]] = defaultdict(list)
+        for value in values:
+            for x in value.inputs:
+                self.users[x].append(value)
         self.sums: dict[Value, Sum] = {}
         self.behind: dict[Value, Value] = {}  # the one sum that a Value is a function of
         for value in values:
@@ -101,7 +105,7 @@ class _Finder:
             if not _is_result(other.operand) or other.operand in self.behind
         ]
         # Of two leaves, the input is the one that other neurons read too.
-        wires.sort(key=lambda wire: (-self.likeness(wire.weight), self.uses[wire.weight]))
+        wires.sort(key=lambda wire: (-self.likeness(wire.weight), len(self.users[wire.weight])))
         return Sum((wires[0],)) if wires else None
 
     def _sum(self, value: Value) -> Sum | None:
@@ -110,10 +114,10 @@ class _Finder:
         left, right = (self._terms(use.operand) for use in uses_in(value))
         if left is None or right is None:
             return None
-        if value.op is ops.subtract:  # only a threshold: a target or a constant belongs to the loss
-            is_threshold = [isinstance(x, Value) and self.likeness(x) for x in right.biases]
-            if right.wires or not any(is_threshold):
+        if value.op is ops.subtract:  # only a threshold: a target belongs to the loss
+            if right.wires or not any(map(_is_activation, self.users[value])):
                 return None
+            right = Sum(biases=tuple(x if isinstance(x, Value) else -x for x in right.biases))
         wires, biases = left.wires + right.wires, left.biases + right.biases
         if len(biases) > 1 or not (wires or biases):
             return None
@@ -129,7 +133,7 @@ class _Finder:
             return Sum(biases=(float(x),) if x else ())  # `sum` starts from 0
         if x.op is None:
             return Sum(biases=(x,))
-        return self.sums.get(x) if self.uses[x] == 1 else None
+        return self.sums.get(x) if len(self.users[x]) == 1 else None
 
     def neurons(self) -> list[Neuron]:
         read = {
@@ -161,9 +165,23 @@ def _activation(value: Value, total: Value) -> str:
             return "relu"
         if len(record.operands) == 1 and record.op not in LOSS_OPS:
             return "σ" if record.op is ops.sigmoid else record.op.name
-    elif record.op in (ops.divide, ops.reciprocal, ops.power):  # written out with exp
-        is_square = record.op is ops.power and record.saved[1] != -1
-        for name, function in ("σ", ops.sigmoid), ("tanh", ops.tanh):
-            if math.isclose(record.out, function(z), rel_tol=1e-9) and not is_square:
+    elif record.op is ops.multiply and total in set(value.inputs):
+        return "silu" if any(x.op is ops.sigmoid for x in value.inputs) else ""
+    elif record.op in (ops.divide, ops.reciprocal, ops.power) and _has_exp(value, total):
+        for name, function in ("σ", ops.sigmoid), ("tanh", ops.tanh):  # written out
+            if math.isclose(record.out, function(z), rel_tol=1e-9):
                 return name
     return ""
+
+
+def _has_exp(value: Value, total: Value) -> bool:
+    between = topological_order(value, lambda x: () if x is total else x.inputs)
+    return any(
+        x.op is ops.exp or (x.op is ops.power and 1 in record_of(x).tracked) for x in between
+    )
+
+
+def _is_activation(value: Value) -> bool:
+    """Whether an op begins one, as the negation in 1/(1 + exp(−z)) does."""
+    is_unary = isinstance(value.op, Elementwise) and len(record_of(value).operands) == 1
+    return value.op in (ops.negative, ops.maximum) or (is_unary and value.op not in LOSS_OPS)

@@ -122,7 +122,7 @@ class _Layout:
         columns = self.wiring.columns
         clusters = {id: self._cluster(unit) for id, unit in self.wiring.units.items()}
         labels = {id: self._box(id, flat=False) for id in self.wiring.weights.values()}
-        label = self._largest(list(labels.values())) + complex(GAP, GAP)
+        label = self._largest(list(labels.values())) + complex(GAP, 1.5 * GAP)
 
         # A weight stands 1/(n + 1) of the way along its wire, from the end where n wires meet.
         # There the wires of a full layer are evenly spaced, and none has crossed another yet.

@@ -62,6 +62,10 @@ WAYS = {
     "Values": lambda: looped(Value),
     "sum": lambda: looped(weigh=lambda w, x, b: sum(w[i] * x[i] for i in (0, 1)) + b),
     "bias and inputs first": lambda: looped(weigh=lambda w, x, b: b + x[0] * w[0] + x[1] * w[1]),
+    "thresholds": lambda: looped(
+        Value, lambda w, x, b: x[0] * w[0] + x[1] * w[1] - Value(-b.item())
+    ),
+    "plain thresholds": lambda: looped(weigh=lambda w, x, b: x[0] * w[0] + x[1] * w[1] - (-b)),
     "dot": lambda: looped(
         weigh=lambda w, x, b: autograd.dot(autograd.stack(w), autograd.stack(x)) + b
     ),
@@ -168,6 +172,13 @@ def test_any_loss(loss):
         assert pytest.approx(gradient, 1e-3, 1e-6) in [x.total for x in steps if x.received]
 
 
+def test_the_new_weights_are_those_of_the_layers():
+    layer = nn.Linear(2, 1, bias=False)
+    layer.weight.data = [[1.0, 2.0]]
+    last = explain(layer([3.0, 4.0]).sum(), lr=0.5).steps[-1]
+    assert last.weights[layer.weight].tolist() == [[1 - 0.5 * 3, 2 - 0.5 * 4]]
+
+
 def test_it_shows_the_weights_that_the_forward_pass_read():
     neuron = nn.scalar.Neuron(1, nonlin=False)
     neuron.w[0].data = 3.0
@@ -212,6 +223,7 @@ def test_a_worksheet_gives_no_sum_away():
     [
         (lambda: Value(2.0).sin() + 1, "no weighted sum"),
         (lambda: nn.Linear(2, 2)(np.ones((3, 2))).sum(), "one sample"),
+        (lambda: nn.LayerNorm(3)(nn.Linear(2, 3)([1.0, 2.0])).sum(), "belong to no neuron"),
         (lambda: nn.Linear(20, 20)(np.ones(20)).sum(), "400 weights"),
         (lambda: nn.Linear(784, 10)(np.ones(784)).sum(), "more than 3,000 numbers"),
         (lambda: Value(2.0) * (Value(3.0) * 1.0).tanh() + Value(4.0) * 1.0, "the layer before"),
