@@ -22,7 +22,7 @@ from autograd.notation.tree import (
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
 
 # Any other name, such as the label x+y, needs brackets. W^[1] is how courses number layers.
-_SIMPLE_NAME = re.compile(r"[\w.\[\]{}'′\u0300-\u036f]+(\^\[\w+\])?")
+_SIMPLE_NAME = re.compile(r"[\w.\[\]{}'′⁽⁾\u0300-\u036f]+(\^\[\w+\])?")
 _SHORT_PATH = re.compile(r"[A-Za-z]\w*\.\w+")
 _ACCENTS = {
     "\u0302": ("hat", "^"),

@@ -203,11 +203,11 @@ class Network:
             columns.append([_unit(neuron, ids) for neuron in sorted(layer, key=self._order)])
         columns += _loss_columns(graph, columns)
         cards = {card.id: card for card in graph.cards}
-        loss = record_of(self.original.values[-1])
-        if loss.op.name in ("cross_entropy", "nll_loss") and np.size(loss.saved[1]) == 1:
-            columns[-1][0] = columns[-1][0]._replace(
-                note=f"target: class {np.ravel(loss.saved[1])[0]}"
-            )
+        loss, outputs = record_of(self.original.values[-1]), columns[len(self.layers)]
+        is_labelled = loss.op.name in ("cross_entropy", "nll_loss") and np.size(loss.saved[1]) == 1
+        if is_labelled and np.size(loss.saved[0]) == len(outputs):
+            right = cards[outputs[int(np.ravel(loss.saved[1])[0])].id]
+            columns[-1][0] = columns[-1][0]._replace(note=f"target: {right.name}")
         return Wiring(tuple(map(tuple, columns)), cards, self.origins)
 
     def _order(self, neuron: Neuron) -> tuple[tuple[int, ...], list[str]]:
@@ -230,6 +230,7 @@ def _entry_name(name: str, index: Shape, shape: Shape) -> str:
 
 def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:
     wires, bias, total, output, activation = neuron
+    note = "threshold subtracted" if total.op is ops.subtract else ""
     return Unit(
         ids[output],
         tuple((ids[wire.input.operand], ids[wire.weight]) for wire in wires),
@@ -237,7 +238,7 @@ def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:
         after=(ids[total],) if total in ids and total is not output else (),
         activation=activation,
         total=float(record_of(total).out),
-        note=f"bias {_as_typed(bias)}" if isinstance(bias, float) else "",
+        note=f"bias {_as_typed(bias)}" if isinstance(bias, float) else note,
     )
 
 
