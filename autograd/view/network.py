@@ -115,9 +115,9 @@ class Network:
         return self.origin(leaf)[0] in self._names.paths
 
     def _is_coefficient(self, leaf: Value) -> bool:
-        """Whether this is a named parameter that no neuron reads, such as a temperature."""
-        whole = self.origin(leaf)[0]
-        return leaf in self.others and whole in self._parameters and self._is_named(leaf)
+        """Whether this is a parameter, but no weight or bias: a learnt scale, or an embedding."""
+        is_data = leaf in self.inputs and not self._has_path(leaf)
+        return self.origin(leaf)[0] in self._parameters and not is_data
 
     @cached_property
     def shown(self) -> set[Value]:

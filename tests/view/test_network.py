@@ -179,6 +179,12 @@ def test_the_new_weights_are_those_of_the_layers():
     assert last.weights[layer.weight].tolist() == [[1 - 0.5 * 3, 2 - 0.5 * 4]]
 
 
+def test_a_learnt_scale_beyond_the_neurons_moves_too():
+    w1, w2, s = Value(1.0), Value(2.0), Value(3.0)
+    loss = (s + (w1 * 0.5 + w2 * 0.25).tanh()) ** 2
+    assert set(explain(loss, level="network", lr=0.1).steps[-1].weights) == {w1, w2, s}
+
+
 def test_it_shows_the_weights_that_the_forward_pass_read():
     neuron = nn.scalar.Neuron(1, nonlin=False)
     neuron.w[0].data = 3.0
