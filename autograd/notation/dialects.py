@@ -10,13 +10,13 @@ from autograd.notation.tree import (
     ATOM,
     FACTOR,
     FORMS,
-    LETTERS,
     LIST,
     POWER,
     PRODUCT,
     SUM,
     Line,
     Math,
+    closed_form,
     make,
 )
 from autograd.notation.words import SUBSCRIPTS, clipped, printable
@@ -85,8 +85,8 @@ class Dialect:
 
     def _numeral(self, formula: Math) -> Math:
         x, digits = formula.parts
-        if formula.form == "constant" and x in LETTERS:
-            return make("name", LETTERS[x])
+        if formula.form == "constant" and (closed := closed_form(x)):
+            return closed
         is_too_long = digits > self.most_digits and not is_exact(x, digits)
         return _spelt(number(x, self.most_digits if is_too_long else digits))
 
@@ -156,6 +156,11 @@ def _starts_with_minus(formula: Math) -> bool:
 
 class Text(Dialect):
     stacks = False
+
+    def _filled(self, formula: Math) -> str:
+        if formula.form == "dot" and any(x.form == "partial" for x in formula.parts[:-1]):
+            formula = formula._replace(form="chain")  # ∂L/∂Y·V would read as ∂L/∂(Y·V)
+        return super()._filled(formula)
 
 
 text = Text().formula

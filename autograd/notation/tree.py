@@ -22,7 +22,7 @@ from autograd.notation.numerals import (
 
 LIST, SUM, PRODUCT, FACTOR, POWER, ATOM = range(6)  # how tightly a formula binds
 MOST_TERMS = 8
-LETTERS = {np.e: "e", np.pi: "π"}  # constants that are printed by name
+_LETTERS = {np.e: "e", np.pi: "π"}
 MOST_ENTRIES, LONGEST_AXIS = 16, 6
 
 
@@ -194,10 +194,19 @@ def constant(x: Data) -> Math:
     """A number that is written into a formula, with its sign apart so that it can be moved."""
     if not isinstance(x, float) and np.ndim(x):
         return given(x)
-    size = Math("constant", given(abs(float(x))).parts)
-    if abs(float(x)) in LETTERS:
-        size = Math("constant", (abs(float(x)), MOST_DIGITS))
+    magnitude = abs(float(x))
+    parts = (magnitude, MOST_DIGITS) if closed_form(magnitude) else given(magnitude).parts
+    size = Math("constant", parts)
     return make("negative", size) if x < 0 else size
+
+
+def closed_form(x: float) -> Math | None:
+    """e, π or √2, for a constant that is exactly that."""
+    if x in _LETTERS:
+        return make("name", _LETTERS[x])
+    if 1 < x < 100 and x % 1 and np.sqrt(square := round(x * x)) == x:
+        return make("sqrt", make("digits", str(square)))
+    return None
 
 
 def is_constant(x: Math) -> bool:

@@ -34,6 +34,7 @@ def test_a_name_is_set_as_in_a_book(name, latex, mathml):
 
 def test_only_a_constant_is_called_e():
     assert (text(constant(np.e)), text(numbers(np.e))) == ("e", "2.72")
+    assert (text(constant(2**0.5)), text(constant(1.5))) == ("sqrt(2)", "1.5")
 
 
 def test_a_matrix_is_set_as_one_in_every_markup():

@@ -212,6 +212,19 @@ def test_a_rounding_error_is_called_one():
     assert "give 0. The difference is a rounding error" in text
 
 
+@pytest.mark.parametrize("level", ["op", "named"])
+def test_a_sum_over_an_array_that_cancels_is_called_a_rounding_error(level):
+    def remarks(result):
+        steps = explain(result, level=level).steps
+        return [step.phase for step in steps if "is a rounding error" in str(step)]
+
+    x, b = Value([0.1, 0.2, -0.3]), Value(1.0)
+    assert remarks(x.sum()) == ["forward"]
+    shifted = Value([1.0, 0.0, 0.0]) + b
+    assert remarks((shifted * x).sum()) == ["backward"]
+    assert remarks((x * 1e-20 + b * 1e-20).sum()) == remarks((x + 50).sigmoid().sum()) == []
+
+
 @pytest.mark.parametrize("dtype", [float, np.float32])
 @pytest.mark.parametrize("typed", ["12.25", "1005", "1800", "0.1", "0.0005", "1234.567", "250000"])
 def test_a_given_appears_as_typed_wherever_it_is_used(typed, dtype):

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from autograd.engine.backprop import backpropagate
-from autograd.notation.numerals import Array
+from autograd.engine.value import Value
+from autograd.notation.numerals import Array, Data
 from autograd.notation.tree import LONGEST_AXIS, Line, entries, make
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary
 from autograd.transforms import tape_back_to
-from autograd.view.picture import Edge
+from autograd.view.uses import Use
 
 
 def with_jacobian(words: Vocabulary, step: Step) -> Step:
@@ -21,12 +22,9 @@ def with_jacobian(words: Vocabulary, step: Step) -> Step:
     if not 0 < min(out.size, x.size) <= max(out.size, x.size) <= LONGEST_AXIS:
         return step
     edges = words.edges_into[words.graph.card_of[out].id]
-    edge = next(edge for edge in edges if edge.id in step.edges)
     of, by = words.name(out), words.name(x)
-    jacobian = entries(_jacobian(words, step, edge))
-    is_repeated = sum(
-        use.operand is x for other in edges if other is not edge for use in other.uses
-    )
+    jacobian = entries(_jacobian(words, step, out, x))
+    is_repeated = any(use.operand is x for e in edges if e.id not in step.edges for use in e.uses)
     what: Line = (make("equals", make("partial", of, by), jacobian).inked("local"),)
     note = (
         ("Jacobian of this use: ", jacobian.inked("local"))
@@ -37,14 +35,25 @@ def with_jacobian(words: Vocabulary, step: Step) -> Step:
     return replace(step, notes=(*step.notes, note, layout))
 
 
-def _jacobian(words: Vocabulary, step: Step, edge: Edge) -> Array:
+def carried_back(
+    words: Vocabulary, step: Step, out: Value, upstream: Data
+) -> list[tuple[Use, Data]]:
+    """What each use on the edges of `step` would get, if `out` had this gradient."""
+    edges = words.edges_into[words.graph.card_of[out].id]
+    tape = tape_back_to({x for edge in edges for x in words.cards[edge.source].outputs}, out)
+    gradients = backpropagate(tape, upstream)
+    uses = (use for edge in edges if edge.id in step.edges for use in edge.uses)
+    return [
+        (use, use.contribution(gradients[use.result]))
+        for use in uses
+        if use.result in gradients and use.position in use.record.tracked
+    ]
+
+
+def _jacobian(words: Vocabulary, step: Step, out: Value, x: Value) -> Array:
     """Row i is what the edge carries back when the upstream gradient is 1 at entry i alone."""
-    out, sources = step.through, (words.cards[x.source] for x in words.edges_into[edge.target])
-    assert out is not None
-    tape = tape_back_to({x for card in sources for x in card.outputs}, out)
     rows = []
     for unit in np.eye(out.size, dtype=out.dtype):
-        gradients = backpropagate(tape, unit.reshape(out.shape)[()])
-        uses = (use for use in edge.uses if use.operand is step.target and use.result in gradients)
-        rows.append(np.ravel(sum(use.contribution(gradients[use.result]) for use in uses)))
+        parts = carried_back(words, step, out, unit.reshape(out.shape)[()])
+        rows.append(np.ravel(sum(part for use, part in parts if use.operand is x)))
     return np.array(rows)

@@ -25,12 +25,14 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
     if not (weights := _weights(leaves)):
         return
     is_long = len(weights) > MOST_WORKED
-    first, *rest = (_moved(words, card, rate) for card in weights[: 1 if is_long else None])
+    # Numbers get as many digits as the one that changes least, so that they can be compared.
+    digits = max((_digits(card, rate) for card in weights if not np.ndim(card.data)), default=0)
+    first, *rest = (_moved(words, card, rate, digits) for card in weights[: 1 if is_long else None])
     weights = _by_number(weights)
     yield replace(first, notes=(_roles(words, weights, _by_number(leaves)),))
     yield from rest
     if len(weights) > 1:
-        new = [_new_weight(words, card, rate, is_worked=is_long) for card in weights]
+        new = [_new_weight(words, card, rate, digits, is_long) for card in weights]
         ids = tuple(card.id for card in weights)
         yield Step("update", "weights", ("The new weights",), listed(new), cards=ids)
     moved = {
@@ -80,19 +82,23 @@ def _roles(words: Vocabulary, weights: Sequence[Card], leaves: Sequence[Card]) -
     )
 
 
-def _arithmetic(card: Card, rate: float) -> list[Math]:
+def _digits(card: Card, rate: float) -> int:
+    return digits_of_change(card.data, card.data - rate * card.grad)
+
+
+def _arithmetic(card: Card, rate: float, digits: int) -> list[Math]:
     """The update in numbers, and its result."""
     new = card.data - rate * card.grad
-    digits = digits_of_change(card.data, new)
+    digits = _digits(card, rate) if np.ndim(new) else digits
     move = make("times", given(rate), numbers(card.grad).inked("upstream"))
     worked = [] if np.ndim(new) else [make("subtract", numbers(card.data, digits), move).ask()]
     return [*worked, answer(new, digits)]
 
 
-def _moved(words: Vocabulary, card: Card, rate: float) -> Step:
+def _moved(words: Vocabulary, card: Card, rate: float, digits: int) -> Step:
     name = words.card_name(card)
     move = make("dot", ETA, words.gradient(name).inked("upstream"))
-    first, *rest = equals(make("subtract", name, move), *_arithmetic(card, rate))
+    first, *rest = equals(make("subtract", name, move), *_arithmetic(card, rate, digits))
     return Step(
         "update",
         "update",
@@ -104,8 +110,8 @@ def _moved(words: Vocabulary, card: Card, rate: float) -> Step:
     )
 
 
-def _new_weight(words: Vocabulary, card: Card, rate: float, is_worked: bool) -> Math:
-    *worked, new = _arithmetic(card, rate)
+def _new_weight(words: Vocabulary, card: Card, rate: float, digits: int, is_worked: bool) -> Math:
+    *worked, new = _arithmetic(card, rate, digits)
     return make("equals", _after(words.card_name(card)), *worked * is_worked, new)
 
 
