@@ -290,7 +290,7 @@ class MathML(Dialect):
             tag = "mn" if parts[1].isdigit() else "mi"
             return f"<msub>{self.atom(form, parts[0])}<{tag}>{parts[1]}</{tag}></msub>"
         if form == "name" and (accented := _accented(text)):
-            return f'<mover accent="true"><mi>{accented[0]}</mi><mo>{accented[2]}</mo></mover>'
+            return f"<mover><mi>{accented[0]}</mi><mo>{accented[2]}</mo></mover>"
         text = _SPELT_OUT.get(text, text) if form == "name" else text
         tag = "mn" if form == "digits" else "mi"
         kind = f' class="{form}"' if form in ("name", "words") and len(text) > 1 else ""

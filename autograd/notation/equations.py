@@ -1,7 +1,7 @@
 """Choose the digits of an equation, so that working what is printed gives what is printed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from autograd.notation.tree import (
     with_numbers,
 )
 
+_PERIODIC = {"sin", "cos", "tan"}
 _NOT_ARITHMETIC = {"name", "dots", "summary"}
 _LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
 _LITERAL |= {"square brackets", "commas", "matrix", "row"}
@@ -58,11 +59,18 @@ def _enough_digits(side: Math, result: Math) -> Math | None:
         longer = _lengthened(side, least) if least > 1 else side
         if least > 1 and longer == side:
             continue
-        worked = evaluate(as_printed(side := longer))
-        if worked is not None and _agree(worked, expected, 0.95 * np.abs(unit)):
+        side, worked = longer, [evaluate(x) for x in _readings(longer)]
+        if all(x is not None and _agree(x, expected, 0.95 * np.abs(unit)) for x in worked):
             return side
     # What cannot be worked here keeps all of its digits, and so is true in any case.
-    return side if worked is None else None
+    return side if worked[0] is None else None
+
+
+def _readings(side: Math) -> Iterator[Math]:
+    """`side` as printed. Where a large angle makes a float's last bit matter, also with it off."""
+    yield (printed := as_printed(side))
+    if any(x.form == "function" and x.parts[0] in _PERIODIC for x in subformulas(side)):
+        yield with_numbers(printed, lambda x, n: (x * (1 + 4e-16) if abs(x) > 1000 else x, n))
 
 
 @np.errstate(all="ignore")

@@ -6,14 +6,18 @@ from dataclasses import dataclass, field, replace
 from autograd.notation.equations import balanced
 from autograd.notation.numerals import digits_for, is_exact
 from autograd.notation.tree import Line, Math, make, numbers, numbers_in, with_digits
+from autograd.teach.steps.rounding import with_rounding_noted
 from autograd.teach.steps.step import Step, Story
+from autograd.teach.steps.vocabulary import Vocabulary
 
 
 def true_to_digits(story: Story, places: int | None = None) -> Story:
     """`story`, with givens as typed wherever they recur, and `places` digits after the point."""
     facts = (piece for step in story.steps if step.kind == "given" for piece in step.formula)
     typed = {abs(x): n for fact in facts for x, n in numbers_in(fact) if is_exact(x, n)}
-    steps = tuple(_Digits(typed, places).step(step) for step in story.steps)
+    words = Vocabulary(story.graph)
+    noted = (with_rounding_noted(words, step) for step in story.steps)
+    steps = tuple(_Digits(typed, places).step(step) for step in noted)
     return replace(story, graph=story.graph.with_digits(places), steps=steps)
 
 

@@ -18,6 +18,7 @@ from autograd.teach.steps.vocabulary import Vocabulary
 NOISE = 8  # times the precision of a float, relative to the terms of a sum
 
 
+@np.errstate(all="ignore")
 def with_rounding_noted(words: Vocabulary, step: Step) -> Step:
     if step.target is None or step.result is None or shape_of(step.result) != step.target.shape:
         return step
