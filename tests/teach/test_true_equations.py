@@ -148,7 +148,7 @@ def check_random_graph(seed, level, mode, digits, dtype):
     extras = {"lr": 0.01, "paths": "a"} if mode == "reverse" else {"wrt": "a"}
     result = random_graph(seed, dtype)
     text = explain(result, level=level, mode=mode, digits=digits, **extras).text()
-    assert not list(false_equations(text, np.finfo(dtype).eps))
+    assert not list(false_equations(text, float(np.finfo(dtype).eps)))
     return len(list(equations(text)))
 
 
