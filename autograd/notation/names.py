@@ -37,11 +37,17 @@ def last_step(path: str) -> str:
     return re.sub(r".*\.(?=\D)", "", path)
 
 
+def key_of(record: Record[Value], position: int) -> Hashable:
+    """What tells one plain operand from another. One float may be both an input and a constant."""
+    x = record.operands[position]
+    return tuple(map(id, record.operands)) if type(x) in (float, int) else id(x)
+
+
 class Names:
     """A label, else a variable, else a parameter's symbol, else a short expression or a symbol.
 
     `values` are those of one graph, `models` the outermost modules that computed them, and
-    `stand_ins` the Values that represent its plain arrays, by each array's id. `stem` gives the
+    `stand_ins` the Values that represent its plain data, by `key_of`. `stem` gives the
     letter of a symbol. No name depends on which Values a picture shows, or in what order.
     """
 
@@ -50,7 +56,7 @@ class Names:
         variables: Variables,
         values: Sequence[Value] = (),
         models: Sequence[ModuleLike] = (),
-        stand_ins: Mapping[int, Value] = {},
+        stand_ins: Mapping[Hashable, Value] = {},
         stem: Callable[[Value], str] = lambda value: "v",
     ) -> None:
         direct = {id(x): (name, x) for name, x in reversed(list(variables.items()))}
@@ -66,7 +72,7 @@ class Names:
         self._modules: dict[int, str] = {}
         self._stand_ins = stand_ins
         for key, stand_in in self._stand_ins.items():
-            if key in self._variables:
+            if isinstance(key, int) and key in self._variables:
                 self._variables[id(stand_in)] = self._variables[key]
         self._note_paths(models, [x for x in variables.values() if is_module(x)])
         written = (*map(id, self.paths), *map(id, variables.values()))
@@ -96,6 +102,11 @@ class Names:
             if n >= least and self._used.isdisjoint(symbols):
                 self._used.update(symbols)
                 return str(n)
+
+    def _index(self, stem: str) -> str:
+        """Lowered for the letters that stand beside W₁ and b₁."""
+        n = self._number(stem)
+        return n.translate(SUBSCRIPTS) if stem in "xza" else n
 
     def symbol(self, stem: str, meaning: Hashable) -> str:
         """θ₁, θ₂ and so on: the same for the same `meaning`, and never for another."""
@@ -138,7 +149,7 @@ class Names:
             if value not in self.weights and not self.given(value):
                 stem = self._stem(value)
                 expression = is_small and stem in "vs" and self._short_expression(value)
-                made_up[value] = expression or stem + self._number(stem)
+                made_up[value] = expression or stem + self._index(stem)
         return made_up
 
     def _note_paths(self, called: Sequence[ModuleLike], in_sight: Sequence[ModuleLike]) -> None:
@@ -205,7 +216,7 @@ class Names:
     def operand(self, record: Record[Value], position: int, inline: bool = False) -> Math:
         """One operand of an op. `inline` writes a small array's entries even if it has a name."""
         x, data = record.operands[position], record.saved[position]
-        if isinstance(x := self._stand_ins.get(id(x), x), Value):
+        if isinstance(x := self._stand_ins.get(key_of(record, position), x), Value):
             return self.term(x)
         name = self.array(x) if shape_of(data) and not inline else None
         return make("name", name) if name else constant(data)
@@ -219,7 +230,9 @@ class Names:
         record = value.record
         if record is None or record.op.name not in _ARITHMETIC:
             return None
-        operands = (self._stand_ins.get(id(x), x) for x in record.operands)
+        operands = (
+            self._stand_ins.get(key_of(record, i), x) for i, x in enumerate(record.operands)
+        )
         if not all(self.given(x) for x in operands if isinstance(x, Value)):
             return None
         text = brief(expression := self.operation(record))

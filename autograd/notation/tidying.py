@@ -88,7 +88,9 @@ def tidied(x: Symbolic, definitions: Mapping[Expr, NamedInput] = {}) -> Symbolic
             form = Terms(expands, definitions).tidied(x)
             # To cancel a factor that is 0 or ∞ here would give another number than backprop's.
             if np.allclose(example_of(form), example_of(x), rtol=1e-3, equal_nan=True):
-                forms.append((length(form), expands, form))
+                forms.append(
+                    (length(form) + expands, expands, form)
+                )  # it must gain more than a sign
     return min(forms)[-1] if forms else x
 
 
@@ -100,10 +102,26 @@ class Terms:
         self.factors: dict[Factor, Symbolic] = {}
         self.ones: list[Term] = []  # p = e/s makes e/(s·p) a way to write 1
         self.sums: dict[Factor, Sum] = {}  # the factors that are sums in brackets
+        self.solved: dict[Factor, Sum] = {}  # f = 1/(1 + eᵘ) makes eᵘ the same as 1/f − 1
         for definition, name in definitions.items():
             is_used = definition.op in (*PRODUCTS, ops.divide) or is_constant(name.math)
             if is_used and len(terms := self.read(definition)) == 1:
                 self.ones.append(terms[0].times(self._power(name, -1)[0]))
+        if expands:
+            self.solved = dict(filter(None, map(self._solve, self.ones)))
+
+    def _solve(self, one: Term) -> tuple[Factor, Sum] | None:
+        """If `one` is divided by a number plus a function's value, that value in other terms."""
+        for factor, n in one.powers.items():
+            parts = sorted(self.sums.get(factor, ()), key=lambda part: len(part.powers))
+            if n == -1 and [list(part.powers.values()) for part in parts] == [[], [1]]:
+                number, (unknown,) = parts[0], parts[1].powers
+                whole, scale = one.times(Term(1, {factor: 1})), parts[1]._replace(powers={})
+                if unknown[0].form in ("apply", "power"):
+                    return unknown, [
+                        x.times(scale.to_the(-1)) for x in (whole, MINUS.times(number))
+                    ]
+        return None
 
     def tidied(self, x: Symbolic) -> Symbolic:
         return _fitted(self._built(self.read(x)), shape_of(x))
@@ -247,7 +265,8 @@ class Terms:
                 operands.append(self.tidied(operand))
         is_flip = x.op is shapes.transpose_op and x.settings["axes"] == (1, 0)
         result = _flipped(*operands) if is_flip else x.apply(x.op, tuple(operands), x.settings)
-        return [front.times(self._factor(result))]
+        term = self._factor(result)
+        return [front.times(x) for x in self.solved.get(next(iter(term.powers)), [term])]
 
     def _built(self, terms: Sum) -> Symbolic:
         if not terms:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -15,10 +15,10 @@ from autograd.engine.backprop import Record, topological_order
 from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.names import Names
+from autograd.notation.names import Names, key_of
 from autograd.notation.numerals import Array
 from autograd.notation.variables import ModuleLike, Variables
-from autograd.ops import add
+from autograd.ops import add, multiply
 from autograd.ops.indexing import getitem_op
 
 INLINE_ENTRIES = 4  # an index up to this size is written inside its operation
@@ -46,7 +46,7 @@ class Recording:
     values: list[Value]  # each after its operands, so the result is last
     operands: list[dict[int, int]]  # for each Value, the numbers of those it reads, by position
     as_read: dict[Value, Data]  # each leaf's data when the forward pass read it
-    stand_ins: dict[int, Value]  # for each plain array, by its id
+    stand_ins: dict[Hashable, Value]  # for each plain array, and each plain input of a neuron
 
     @classmethod
     def of(cls, root: Value) -> Recording:
@@ -96,7 +96,19 @@ class Recording:
                     if saved.dtype.kind in "iu":  # a Value would turn labels into floats
                         self.as_read[self.stand_ins[id(x)]] = saved
                 operands[position] = self.stand_ins[id(x)]
+            elif record.op is multiply and (key := self._input_of(value, position)):
+                if key not in self.stand_ins:
+                    self.stand_ins[key] = Value(saved, requires_grad=False)
+                operands[position] = self.stand_ins[key_of(record, position)] = self.stand_ins[key]
         return operands
+
+    def _input_of(self, product: Value, position: int) -> Hashable:
+        """If a neuron multiplied a weight by a plain number, a key that its layer's others share."""
+        if type(weights := getattr(product.scope.module, "w", None)) is not list:
+            return None
+        operands = record_of(product).operands
+        places = (i for i, weight in enumerate(weights) if weight is operands[1 - position])
+        return next((("input", i, id(operands[position])) for i in places), None)
 
     def data(self, value: Value) -> Data:
         """What the forward pass saw, which is what the gradients belong to."""
