@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from autograd import ops
 from autograd.engine.backprop import Record, Tape, backpropagate
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
@@ -36,7 +37,10 @@ class Formula:
                 self.definition = record.op.forward(*inputs)
             spelt[value] = self.definition
             self.out = NamedInput(record.out, name)
-            out = self.out if value is values[-1] else self.definition
+            # The slope of 1/x is known as −1/x², and not by the name of the result.
+            is_reciprocal = record.op is ops.divide and len(values) == len(value.inputs) == 1
+            is_reciprocal &= 1 in record.tracked
+            out = self.out if value is values[-1] and not is_reciprocal else self.definition
             self._tape[value] = replace(record, saved=inputs, out=out)
 
     def forward(self, numeric: bool = False) -> Math:

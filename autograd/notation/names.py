@@ -75,7 +75,7 @@ class Names:
             if isinstance(key, int) and key in self._variables:
                 self._variables[id(stand_in)] = self._variables[key]
         self._note_paths(models, [x for x in variables.values() if is_module(x)])
-        written = (*map(id, self.paths), *map(id, variables.values()))
+        written = (*map(id, self.paths), *map(id, variables.values()), *map(id, self._items))
         self.places = {key: n for n, key in enumerate(dict.fromkeys(written))}  # by id, as defined
         self._values, self._stem = values, stem
         labels = [str(value.label) for value in values if value.label]
@@ -103,10 +103,19 @@ class Names:
                 self._used.update(symbols)
                 return str(n)
 
-    def _index(self, stem: str) -> str:
-        """Lowered for the letters that stand beside W₁ and b₁."""
-        n = self._number(stem)
-        return n.translate(SUBSCRIPTS) if stem in "xza" else n
+    @cached_property
+    def _positions(self) -> dict[Value, int]:
+        """Leaves come last, since a large graph seldom shows them one by one."""
+        return dict(zip(sorted(self._values, key=lambda x: not x.op), itertools.count(1)))
+
+    def _by_position(self, value: Value) -> str:
+        """A symbol that takes no look at the other Values' names, for a large graph."""
+        if value not in self._positions:
+            return self.symbol("v", value)
+        name = _indexed(self._stem(value), str(self._positions[value]))
+        while name.translate(SUBSCRIPTS) in self._used:
+            name += "′"
+        return name
 
     def symbol(self, stem: str, meaning: Hashable) -> str:
         """θ₁, θ₂ and so on: the same for the same `meaning`, and never for another."""
@@ -141,15 +150,13 @@ class Names:
 
     @cached_property
     def _made_up(self) -> dict[Value, Math | str]:
-        """For each Value with no name, a short expression or a symbol, all in forward order."""
+        """For each unnamed Value of a small graph, a short expression or the next symbol."""
         made_up: dict[Value, Math | str] = {}
-        is_small = len(self._values) <= MOST_SPELT_OUT
-        # A large graph's leaves are seldom shown one by one, so they get the long numbers.
-        for value in sorted(self._values, key=lambda x: not is_small and x.op is None):
+        for value in self._values if len(self._values) <= MOST_SPELT_OUT else ():
             if value not in self.weights and not self.given(value):
                 stem = self._stem(value)
-                expression = is_small and stem in "vs" and self._short_expression(value)
-                made_up[value] = expression or stem + self._index(stem)
+                expression = stem in "vs" and self._short_expression(value)
+                made_up[value] = expression or _indexed(stem, self._number(stem))
         return made_up
 
     def _note_paths(self, called: Sequence[ModuleLike], in_sight: Sequence[ModuleLike]) -> None:
@@ -210,7 +217,7 @@ class Names:
     def term(self, value: Value) -> Math:
         """A Value, as it is written inside a formula."""
         name = self._numbered.get(value) or self.weights.get(value) or self.given(value)
-        term = name or self._made_up.get(value) or self.symbol("v", value)
+        term = name or self._made_up.get(value) or self._by_position(value)
         return make("name", term) if isinstance(term, str) else term
 
     def operand(self, record: Record[Value], position: int, inline: bool = False) -> Math:
@@ -240,6 +247,11 @@ class Names:
             return None
         self._used.add(text.translate(SUBSCRIPTS))  # two Values never share a made-up name
         return expression
+
+
+def _indexed(stem: str, number: str) -> str:
+    """With a lowered number for the letters that stand beside W₁ and b₁."""
+    return stem + (number.translate(SUBSCRIPTS) if stem in "xza" else number)
 
 
 def _is_array(x: object) -> TypeGuard[Array | list[object]]:

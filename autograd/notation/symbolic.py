@@ -61,6 +61,7 @@ class SymbolicOp:
         is_scalar = not any(map(shape_of, (record.out, *record.saved)))
         # Whether the chain rule is a plain product here: upstream times local.
         self.has_local = is_scalar or isinstance(self.op, Elementwise)
+        self.is_activation = is_scalar and len(self.inputs) == 1 and self.op is not ops.negative
 
     def forward(self, numeric: bool = False) -> Math:
         """The op as the user wrote it, with nothing simplified."""
@@ -114,7 +115,9 @@ def as_typed(x: Expr, numeric: bool = False) -> Math:
             stack += reversed(term.operands)
         else:
             terms.append(as_typed(term, numeric))
-    return several("add", terms[terms[0] == ZERO and len(terms) > 2 :])  # `sum` starts from 0
+    if len(terms) > 2 and ZERO in terms:
+        terms.remove(ZERO)  # which `sum` starts from
+    return several("add", terms)
 
 
 def written(expression: Symbolic, numeric: bool = False) -> Math:

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 
+from autograd import ops
 from autograd.engine.value import Value
 from autograd.view.folding import Fold, Grouping
 from autograd.view.recording import Recording
 
-LONGEST_FORMULA = 24  # operations
+LONGEST_FORMULA = 24  # operations, counting three for each that lengthens a derivative
+_PLAIN = (ops.add, ops.subtract, ops.multiply, ops.negative)
 LONGEST_AMONG_STAGES = 8
 FORMULA, STAGE = Fold(is_formula=True), Fold(is_stage=True)
 
@@ -24,7 +26,7 @@ def by_formulas(
     sizes = [0] * len(values)  # of each formula written out, where a head is only its name
     for i, operands in enumerate(recording.operands):
         parts = sorted((x for x in operands.values() if x not in heads), key=sizes.__getitem__)
-        sizes[i] = 1 + sum(sizes[x] for x in parts)
+        sizes[i] = (1 if values[i].op in _PLAIN else 3) + sum(sizes[x] for x in parts)
         while sizes[i] > LONGEST_FORMULA and not stays_whole(values[i]):
             heads.add(longest := parts.pop())
             sizes[i] -= sizes[longest]

@@ -103,7 +103,7 @@ class Recording:
         return operands
 
     def _input_of(self, product: Value, position: int) -> Hashable:
-        """If a neuron multiplied a weight by a plain number, a key that its layer's others share."""
+        """If a neuron multiplied a weight by a plain number, a key that the whole layer shares."""
         if type(weights := getattr(product.scope.module, "w", None)) is not list:
             return None
         operands = record_of(product).operands

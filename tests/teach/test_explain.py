@@ -107,7 +107,7 @@ def test_doubling_200_times_lists_few_of_its_paths():
 
 def test_matrix_rules_come_with_shapes(mlp):
     text = str(mlp)
-    assert "∂L/∂0.weight = δᵀ·X" in text
+    assert "∂L/∂W₁ = δᵀ·X" in text
     assert "(3×4)·(4×2) → 3×2" in text
     assert "softmax(z) − onehot(y)" in text
 

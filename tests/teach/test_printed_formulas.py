@@ -4,6 +4,7 @@ import ast
 import re
 
 import numpy as np
+import pytest
 import scipy.special
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -104,14 +105,16 @@ def graphs(draw, shapes):
     return leaves, loss
 
 
+@pytest.mark.parametrize("level", ["op", "named"])
 @settings(max_examples=80)
 @given(
     st.sampled_from([[(), (), ()], [(2, 2), (), (2, 2)], [(2, 2), (1, 2), (2, 2)]]).flatmap(graphs)
 )
-def test_the_printed_formulas_give_the_gradients_of_the_engine(graph):
+def test_the_printed_formulas_give_the_gradients_of_the_engine(level, graph):
     leaves, loss = graph
     assume(abs(loss.item()) < 1e6)
-    steps = explain(loss, level="op").steps
+    steps = explain(loss, level=level).steps
+    assume(not any("no short formula" in str(step) for step in steps))
     found = backprop_from_text(steps, {leaf.label: leaf.data for leaf in leaves})
     loss.backward()
     for leaf in leaves:

@@ -16,7 +16,7 @@ from autograd.notation import Data, dimensions
 from autograd.notation.numerals import Array
 from autograd.notation.tree import Line, Math, call, make, numbers
 from autograd.teach.steps.named import Cancellations, named_rule
-from autograd.teach.steps.rules import Rule, array_rule, folded_rule, scalar_rule
+from autograd.teach.steps.rules import GLOSSARY, Rule, array_rule, folded_rule, scalar_rule
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
 from autograd.view.picture import Card, Edge
@@ -39,6 +39,8 @@ class Backward:
         self.words = words
         self.gradients = gradients
         cards = [card for card in reversed(words.graph.cards) if not card.is_leaf]
+        if any(map(words.is_formula, cards)):  # layer by layer, and o₁ before o₂
+            cards = sorted(cards[::-1], key=lambda card: words.graph.ranks[card.id])
         self.titles = {card: ("Back through ", words.equation(card)) for card in cards}
         self.flows = [flow for card in cards for flow in self._flows(card)]
         self.repeats = Counter((flow.card, flow.sources[0]) for flow in self.flows)
@@ -61,8 +63,11 @@ class Backward:
 
     def steps(self) -> Iterator[Step]:
         yield self._seed()
+        explained: set[Line] = set()
         for flow in self.flows:
-            yield from self._along(flow)
+            for step in self._along(flow):
+                yield replace(step, notes=tuple(x for x in step.notes if x not in explained))
+                explained.update((text,) for text in GLOSSARY.values() if (text,) in step.notes)
         if self.flows:
             yield self._summary()
 

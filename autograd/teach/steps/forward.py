@@ -63,7 +63,10 @@ def _computed(words: Vocabulary, card: Card) -> Step:
         notes.append(folded_note(card))
     elif not any(shape_of(use.data) for use in words.uses(card)):
         sides.append(words.definition(card, numeric=True).ask())
-    if len(card.values) == 1 and (expansion := words.symbolic(card.values[0]).expansion()):
+        if words.is_formula(card) and (last := words.symbolic(card.values[-1])).is_activation:
+            sides.append(last.forward(numeric=True).ask())  # with its argument worked out
+    expansion = words.symbolic(card.values[0]).expansion() if len(card.values) == 1 else None
+    if expansion and expansion != sides[1]:
         notes.append((make("equals", words.symbolic(card.values[0]).forward(), expansion),))
     return Step(
         "forward",

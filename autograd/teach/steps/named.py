@@ -1,5 +1,6 @@
 """The chain rule from one named Value back to another, with all between them multiplied out."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,15 @@ import numpy as np
 from autograd import ops
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
-from autograd.notation.symbolic import ONE, NamedInput, Symbolic, Unwritable, simplified, written
+from autograd.notation.symbolic import (
+    ONE,
+    NamedInput,
+    Symbolic,
+    Unwritable,
+    example_of,
+    simplified,
+    written,
+)
 from autograd.notation.tidying import length, tidied
 from autograd.notation.tree import Line, Math, make, numbers, subformulas
 from autograd.teach.steps.rules import (
@@ -24,6 +33,7 @@ from autograd.teach.steps.rules import (
 from autograd.teach.steps.vocabulary import Vocabulary
 from autograd.view.picture import Card
 
+TOO_LONG = 'This derivative has no short formula. level="op" takes it step by step.'
 LONGEST_CLOSED_FORM = 30  # signs and symbols
 
 
@@ -34,22 +44,45 @@ def named_rule(words: Vocabulary, card: Card, source: Value, slope: float | None
     partial = make("partial", words.card_name(card), words.name(source))
     try:
         expression = words.formula(card).local(source)
+        factors = _slope_and_rest(expression, words.card_name(card))
         local = written(expression)
         has_arrays = any(x.shape for value in card.values for x in value.inputs)
         worked = [] if has_arrays else [written(expression, numeric=True)]
     except Unwritable:
-        local, worked = partial, []
+        if card.value is words.root:
+            return Rule([], [(TOO_LONG,)], slope)
+        local, worked, factors = partial, [], []
     if card.value is words.root:  # whose own gradient is 1
         return Rule([x.inked("local").ask() for x in (local, *worked)], glossary(local), slope)
     upstream, g = upstream_of(words, card), numbers(card.grad).inked("upstream")
     if local in (ONE, make("negative", ONE)):
         return Rule([simplified(make("dot", upstream, local)).ask()], [], slope)
+    formulas, amounts = zip(*(factors or [(local, numbers(slope))]), strict=True)
     sides = [
-        make("chain", upstream, local.inked("local").ask()),
-        make("times", g.ask(), numbers(slope).inked("local").ask()),
+        make("chain", upstream, *(x.inked("local").ask() for x in formulas)),
+        make("times", g.ask(), *(x.inked("local").ask() for x in amounts)),
     ]
+    worked += [make("times", *amounts)] if factors else []
     note = local_note("Local derivative: ", [partial, local, *worked, numbers(slope)])
     return Rule(sides, [note, *glossary(local)], slope)
+
+
+def _slope_and_rest(local: Symbolic, result: Math) -> list[tuple[Math, Math]]:
+    """A neuron's two factors, as in o·(1 − o) and h: each as a formula, and as a number."""
+    sorts: dict[bool, list[Symbolic]] = {True: [], False: []}
+    for factor in _factors(local):
+        sorts[result in subformulas(written(factor))].append(factor)
+    products = [reduce(operator.mul, x) for x in sorts.values()] if all(sorts.values()) else []
+    return [(written(x), numbers(example_of(x))) for x in products]
+
+
+def _factors(x: Symbolic) -> list[Symbolic]:
+    if isinstance(x, Expr) and x.op is ops.negative:
+        first, *rest = _factors(x.operands[0])
+        return [-first, *rest]
+    if isinstance(x, Expr) and x.op is ops.multiply:
+        return [factor for operand in x.operands for factor in _factors(operand)]
+    return [x]
 
 
 def _between_arrays(words: Vocabulary, card: Card, source: Value) -> Rule:
@@ -61,7 +94,7 @@ def _between_arrays(words: Vocabulary, card: Card, source: Value) -> Rule:
         remark = shapes_of(expression) if str(getattr(expression, "op", "")) == "matmul" else ""
     except Unwritable:
         rule = jacobian_product(words.card_name(card), words.name(source), upstream)
-        remark = 'This derivative has no short formula. level="op" takes it step by step.'
+        remark = TOO_LONG
     return Rule(
         [rule.inked(rule.ink or "local").ask()], [(remark,)] * bool(remark) + glossary(rule)
     )

@@ -16,7 +16,7 @@ from autograd.view.picture import Card, Edge, Picture
 from autograd.view.recording import record_of
 from autograd.view.uses import Use, uses_in
 
-MOST_MEANINGS = 16
+MOST_MEANINGS, MEANINGS_A_LINE = 16, 4
 
 
 class Vocabulary:
@@ -96,8 +96,11 @@ class Vocabulary:
         names = self.graph.names
         shown = (card.value for card in self.graph.cards if card.value in names.weights)
         pairs = [(names.term(x), f" is {names.paths[x]}") for x in shown if x is not None]
-        line = [part for pair in pairs[:MOST_MEANINGS] for part in (", ", *pair)]
-        return [(*line[1:], ", and so on." if pairs[MOST_MEANINGS:] else ".")] if pairs else []
+        lines: list[Line] = []
+        for start in range(0, min(len(pairs), MOST_MEANINGS), MEANINGS_A_LINE):
+            line = [part for pair in pairs[start:][:MEANINGS_A_LINE] for part in (", ", *pair)]
+            lines.append((*line[1:], "."))
+        return lines + [("The others follow in the model's order.",)] * (len(pairs) > MOST_MEANINGS)
 
     def operand(self, use: Use) -> Math:
         if isinstance(x := use.operand, Value):
