@@ -140,7 +140,8 @@ def written(expression: Symbolic, numeric: bool = False) -> Math:
             return make("dot", write(vectors[0]), make("transpose", write(vectors[1])))
         if x.op in (ops.add, ops.subtract, *TESTS) and all(map(_is_constant, x.operands)):
             return constant(x.example)
-        return simplified(_applied(x.op, x, list(map(write, x.operands)), numeric))
+        applied = _applied(x.op, x, list(map(write, x.operands)), numeric)
+        return simplified(applied, product_form(x.operands))
 
     return write(expression)
 
@@ -166,14 +167,17 @@ def _applied(op: Op, x: Expr, parts: list[Math], numeric: bool) -> Math:
     return operation(op, parts, x.settings, product, list(_keywords(x)))
 
 
-def simplified(x: Math) -> Math:
-    """Drop a 0 or a 1 that does nothing at the top of `x`, and bring a minus sign to the front."""
+def simplified(x: Math, product: str = "dot") -> Math:
+    """Drop a 0 or a 1 that does nothing at the top of `x`, and bring a minus sign to the front.
+
+    `product` is the form for a quotient that is better written as a product.
+    """
     if x.form == "negative":
         return _negated(*x.parts)
     if x.form in ("dot", "times", "entrywise"):
         return _product(x.form, *x.parts)
     if x.form == "divide":
-        return _fraction(*x.parts)
+        return _fraction(product, *x.parts)
     if x.form not in ("add", "subtract", "power"):
         return x
     sides: tuple[Math, ...] = x.parts
@@ -199,13 +203,13 @@ def _product(form: str, left: Math, right: Math) -> Math:
     return make(form, left, *(right.parts if right.form == form == "entrywise" else [right]))
 
 
-def _fraction(top: Math, bottom: Math) -> Math:
+def _fraction(product: str, top: Math, bottom: Math) -> Math:
     if bottom == ONE or top == ZERO:
         return top
     if top.form == "negative":
-        return _negated(_fraction(top.parts[0], bottom))
+        return _negated(_fraction(product, top.parts[0], bottom))
     if top.form == "partial":  # not a fraction on top of a fraction
-        return make("dot", top, make("divide", ONE, bottom))
+        return make(product, top, make("divide", ONE, bottom))
     return make("divide", top, bottom)
 
 

@@ -210,7 +210,7 @@ class Terms:
         if len(terms) > MOST_TERMS:
             raise Unwritable
         alike: dict[object, Term] = {}
-        for term in map(self._shortened, terms):
+        for term in map(self._turned, map(self._shortened, terms)):
             if known := alike.get(key := frozenset(term.powers.items())):
                 top = known.top * term.bottom + term.top * known.bottom
                 term = Term(top, known.powers, known.bottom).times(Term(1, {}, term.bottom))
@@ -232,6 +232,15 @@ class Terms:
                 ):
                     whole = self._as_term(self.read(entry.operands[0])).to_the(n)
                     term = term.times(Term(1, {factor: -n})).times(whole)
+        return term
+
+    def _turned(self, term: Term) -> Term:
+        """With 1 − y for −(y − 1)."""
+        for factor, n in term.powers.items():
+            parts = self.sums.get(factor, [])
+            if term.top < 0 and n == 1 and any(x.top < 0 and not x.powers for x in parts):
+                opposite = self._as_term([MINUS.times(part) for part in parts])
+                return term.times(Term(-1, {factor: -1})).times(opposite)
         return term
 
     def _summed(self, x: Expr) -> Sum:
@@ -256,8 +265,8 @@ class Terms:
             return [Term(1)]
         front, operands = Term(1), []
         for operand in x.operands:
-            if not isinstance(operand, Expr) or operand.op is None:
-                operands.append(operand)
+            if not isinstance(operand, Expr) or operand.op is None or operand.dtype.kind != "f":
+                operands.append(operand)  # a mask or an index must stay one
             elif x.op.name in ("matmul", "transpose") and len(terms := self.read(operand)) == 1:
                 front = front.times(terms[0]._replace(powers={}))
                 operands.append(_fitted(self._built([Term(1, terms[0].powers)]), operand.shape))

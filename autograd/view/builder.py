@@ -145,14 +145,13 @@ class _Builder:
             return None
         results = [value for value in values if value.op]
         has_stages = any(map(groupings.is_named, results[:-1]))
-        is_scalar = not any(value.shape for value in values)
-        if is_scalar and len(results) <= (FEW_OPERATIONS if has_stages else SMALL_FORMULA):
+        if has_stages:  # between arrays, even a few ops are better told as whole formulas
+            is_small = len(results) <= FEW_OPERATIONS and not any(x.shape for x in values)
+        else:
+            is_small = len(results) <= SMALL_FORMULA or (stepwise and len(values) <= MOST_CARDS)
+        if is_small:
             return "op"
         is_taught = has_stages or stepwise or len(groupings.chosen) >= FEW_CARDS
-        if not has_stages and (
-            len(results) <= SMALL_FORMULA or (stepwise and len(values) <= MOST_CARDS)
-        ):
-            return "op"
         return "named" if is_taught and groupings.named.size <= MOST_NAMED_CARDS else None
 
     def _fitted(self) -> Picture:

@@ -135,9 +135,9 @@ def _modules(modules: Sequence[ModuleLike], names: Names) -> str:
 def _expression(output: Value, values: Sequence[Value], is_repeated: bool, names: Names) -> str:
     """The formula of a folded card, with … and c for what differs between its repeats."""
     inside = set(values)
-    constants: dict[tuple[Op, int], set[Math]] = defaultdict(set)
+    constants: dict[tuple[Op, int], set[float]] = defaultdict(set)
     for op, position, x in _constants(values) if is_repeated else ():
-        constants[op, position].add(constant(x))
+        constants[op, position].add(float(x))
 
     def operand(use: Use) -> Math:
         x = use.operand
@@ -148,7 +148,7 @@ def _expression(output: Value, values: Sequence[Value], is_repeated: bool, names
         seen = constants[use.record.op, use.position]
         if isinstance(x, Value) or not seen:
             return DOTS
-        return VARYING if len(seen) > 1 else next(iter(seen))
+        return VARYING if len(seen) > 1 else constant(*seen)
 
     def formula(value: Value) -> Math:
         record = record_of(value)

@@ -77,6 +77,16 @@ def test_a_sigmoid_written_out_and_its_cross_entropy():
     assert "log" not in every_op
 
 
+@pytest.mark.parametrize("function", [ag.sort, lambda x: ag.clip(x, Value(1.5), Value(2.5) * 2)])
+def test_rules_with_masks_and_indices(function):
+    x = Value([3.0, 1.0, 2.0])
+    y = function(x * 2) * x
+    loss = y.sum()
+    steps = [step for step in explain(loss, level="named").steps if step.target is x]
+    loss.backward()
+    np.testing.assert_allclose(steps[-1].total, x.grad)
+
+
 def test_a_factor_of_zero_is_not_cancelled():
     x = Value(0.0)
     h = (x * x) / x

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 import scipy.special
-from hypothesis import assume, given, settings
+from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 
 import autograd as ag
@@ -115,6 +115,7 @@ def test_the_printed_formulas_give_the_gradients_of_the_engine(level, graph):
     assume(abs(loss.item()) < 1e6)
     steps = explain(loss, level=level).steps
     assume(not any("no short formula" in str(step) for step in steps))
+    note("\n".join(step.text for step in steps))
     found = backprop_from_text(steps, {leaf.label: leaf.data for leaf in leaves})
     loss.backward()
     for leaf in leaves:

@@ -132,7 +132,10 @@ class Cancellations:
         formula, parts = self.words.formula(card), self.parts[source]
         self.definitions[formula.definition] = formula.out
         with suppress(Unwritable):
-            parts.append(formula.vjp(source, upstream))
+            is_array = source.shape or np.ndim(card.data)
+            parts.append(
+                formula.vjp(source, upstream) if is_array else upstream * formula.local(source)
+            )
             if len(parts) == expected:
                 closed = tidied(reduce(ops.add, parts), self.definitions)
                 if length(closed) <= LONGEST_CLOSED_FORM:
