@@ -89,7 +89,7 @@ class Names:
         """Number them as h, h₂, h₃. In a formula, no edge says which is meant."""
         seen = set()
         for value in self._values:
-            if (name := self.chosen(value)) in seen:
+            if (name := self.chosen(value)) and name in seen:
                 yield value, name + self._number(name, least=2).translate(SUBSCRIPTS)
             elif name:
                 seen.add(name)

@@ -12,7 +12,7 @@ import math
 import operator
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -31,38 +31,11 @@ from autograd.notation.symbolic import (
     textbook_form,
     written,
 )
-from autograd.notation.tree import Math, call, constant, is_constant, subformulas
+from autograd.notation.terms import MINUS, Factor, Sum, Term, common_factor
+from autograd.notation.tree import call, constant, is_constant, subformulas
 from autograd.ops import indexing, reductions, shapes
 
 MOST_TERMS = 24  # once products are multiplied out
-Factor = tuple[Math, Shape]  # those that read alike are the same
-
-
-class Term(NamedTuple):
-    top: float
-    powers: Mapping[Factor, float] = {}
-    bottom: float = 1  # apart from `top`, so that x/3 does not turn into 0.333·x
-
-    def times(self, other: Term) -> Term:
-        powers = dict(self.powers)
-        for factor, exponent in other.powers.items():
-            powers[factor] = powers.get(factor, 0) + exponent
-        top, bottom = self.top * other.top, self.bottom * other.bottom
-        if (top / bottom).is_integer():
-            top, bottom = top / bottom, 1
-        elif bottom != 1 and (bottom / top).is_integer():
-            top, bottom = math.copysign(1, top), abs(bottom / top)
-        return Term(top, {factor: n for factor, n in powers.items() if n}, bottom)
-
-    def to_the(self, n: float) -> Term:
-        top, bottom = (self.top, self.bottom) if n > 0 else (self.bottom, self.top)
-        powers = {factor: exponent * n for factor, exponent in self.powers.items()}
-        size = abs(top) ** abs(n) * math.copysign(1, self.top) ** n
-        return Term(size, powers, abs(bottom) ** abs(n))
-
-
-Sum = list[Term]
-MINUS = Term(-1)
 
 
 class OneHot(NamedInput):
@@ -73,6 +46,11 @@ class OneHot(NamedInput):
     def __init__(self, shape: Shape, key: tuple[int, ...]) -> None:
         super().__init__(np.zeros(shape), call("onehot", *map(constant, key)))
         self.example[key], self.key = 1, key
+
+    def picks(self, x: Expr) -> bool:
+        """Whether `x` is the entry of an array at that place."""
+        is_entry = x.op is indexing.getitem_op
+        return is_entry and (x.settings["key"], x.operands[0].shape) == (self.key, self.shape)
 
 
 def length(x: Symbolic) -> int:
@@ -85,7 +63,7 @@ def tidied(x: Symbolic, definitions: Mapping[Expr, NamedInput] = {}) -> Symbolic
     forms = []
     for expands in (False, True):
         with suppress(Unwritable, ArithmeticError):
-            form = Terms(expands, definitions).tidied(x)
+            form = Tidier(expands, definitions).tidied(x)
             # To cancel a factor that is 0 or ∞ here would give another number than backprop's.
             if np.allclose(example_of(form), example_of(x), rtol=1e-3, equal_nan=True):
                 forms.append(
@@ -94,7 +72,7 @@ def tidied(x: Symbolic, definitions: Mapping[Expr, NamedInput] = {}) -> Symbolic
     return min(forms)[-1] if forms else x
 
 
-class Terms:
+class Tidier:
     """If it `expands`, a product of sums is multiplied out, so that more can cancel."""
 
     def __init__(self, expands: bool, definitions: Mapping[Expr, NamedInput]) -> None:
@@ -137,7 +115,9 @@ class Terms:
             return self.read(operands[0])
         if vectors := outer_product(op, x):
             column, row = map(self.tidied, vectors)
-            return [self._factor(ops.reshape(column, (-1, 1)) @ ops.reshape(row, (1, -1)))]
+            return [
+                self._factor(ops.matmul(ops.reshape(column, (-1, 1)), ops.reshape(row, (1, -1))))
+            ]
         if op in (ops.add, ops.subtract):
             left, right = map(self.read, operands)
             return self._collected([*left, *(right if op is ops.add else map(MINUS.times, right))])
@@ -180,7 +160,7 @@ class Terms:
         """A sum as one term: what its terms have in common, times the rest in brackets."""
         if len(terms) == 1:
             return terms[0]
-        common, rest = _common_factor(terms)
+        common, rest = common_factor(terms)
         bracket = self._factor(self._added(rest))
         self.sums[next(iter(bracket.powers))] = rest
         return common.times(bracket)
@@ -225,11 +205,7 @@ class Terms:
         for hot in [x for f in term.powers if isinstance(x := self.factors[f], OneHot)]:
             for factor, n in term.powers.items():
                 entry = self.factors[factor]
-                is_read = isinstance(entry, Expr) and entry.op is indexing.getitem_op
-                if is_read and (entry.settings["key"], entry.operands[0].shape) == (
-                    hot.key,
-                    hot.shape,
-                ):
+                if isinstance(entry, Expr) and hot.picks(entry):
                     whole = self._as_term(self.read(entry.operands[0])).to_the(n)
                     term = term.times(Term(1, {factor: -n})).times(whole)
         return term
@@ -253,7 +229,9 @@ class Terms:
             inside = Term(1, {f: n for f, n in term.powers.items() if f not in front})
             summand = _fitted(self._built([inside]), inner.shape)
             total = reductions.sum_op(summand, **x.settings)
-            is_count = not inside.powers or (isinstance(summand, OneHot) and total.size == 1)
+            is_count = not inside.powers or (
+                isinstance(summand, OneHot) and np.size(example_of(total)) == 1
+            )
             factor = Term(float(np.max(example_of(total)))) if is_count else self._factor(total)
             found.append(term._replace(powers=front).times(factor))
         return self._collected(found)
@@ -314,20 +292,8 @@ class Terms:
 def _raised(x: Symbolic, exponent: float) -> Symbolic:
     if isinstance(x, Expr) and x.op is ops.sqrt and exponent % 2 == 0:
         return _raised(x.operands[0], exponent / 2)
-    return x if exponent == 1 else x**exponent
-
-
-def _common_factor(terms: Sum) -> tuple[Term, Sum]:
-    """What all the terms share, and what is then left of each."""
-    first = terms[0]
-    powers = {
-        factor: min((term.powers[factor] for term in terms), key=abs)
-        for factor, n in first.powers.items()
-        if all(term.powers.get(factor, 0) * n > 0 for term in terms)
-    }
-    is_shared = len({(abs(term.top), term.bottom) for term in terms}) == 1
-    common = Term(abs(first.top), powers, first.bottom) if is_shared else Term(1, powers)
-    return common, [term.times(common.to_the(-1)) for term in terms]
+    power: Symbolic = x if exponent == 1 else x**exponent
+    return power
 
 
 def _is_one_place(key: tuple[object, ...], array: Expr) -> bool:

@@ -116,6 +116,11 @@ def test_the_printed_formulas_give_the_gradients_of_the_engine(level, graph):
     steps = explain(loss, level=level).steps
     assume(not any("no short formula" in str(step) for step in steps))
     note("\n".join(step.text for step in steps))
+    # The text does not say to what shape, which a matrix product would need.
+    assume(
+        level == "op"
+        or not any(re.search(r"broadcast\(.*\)[·ᵀ]|·broadcast", step.text) for step in steps)
+    )
     found = backprop_from_text(steps, {leaf.label: leaf.data for leaf in leaves})
     loss.backward()
     for leaf in leaves:

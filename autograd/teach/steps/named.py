@@ -145,7 +145,8 @@ class Cancellations:
         return []
 
     def _note(self, source: Value, closed: Math) -> Line:
-        words, where = self.words, ()
+        words = self.words
+        where: Line = ()
         y, hot = make("name", "y"), [x for x in subformulas(closed) if _is_one_hot(x)]
         if hot and "y" not in words.captions and self.target in (None, hot[0]):
             self.target = hot[0]
