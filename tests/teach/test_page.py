@@ -221,6 +221,12 @@ def test_an_update_is_judged_by_what_it_changes(visit, neuron):
     assert "Right" in page.answer("6.83")
 
 
+def test_a_tiny_update_does_not_accept_the_old_weight(visit):
+    page = visit(*asking(Example("mazur").explain(lr=0.5), "w1 ←"))
+    assert "Not quite" in page.answer("0.15")
+    assert "Right" in page.answer("0.1498")
+
+
 def test_a_sum_is_judged_by_what_it_changes(visit):
     x, b = Value(500.0), Value(2.0)
     y = x + b

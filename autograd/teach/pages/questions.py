@@ -83,8 +83,9 @@ def _question(step: Step, cards: _Cards) -> Question | None:
     exact = float(np.ravel(step.result)[0])
     if not math.isfinite(exact):
         return None
-    sides = step.formula[1:]
-    answers = {exact, *(x for side in sides for x in cards.worked(side, exact))}
+    answers = {exact, *(x for side in step.formula[1:-1] for x in cards.worked(side, exact))}
+    if isinstance(printed := evaluate(as_printed(step.formula[-1])), float):
+        answers.add(printed)
     total = float(np.ravel(step.total)[0]) if step.received > 1 else math.nan
     return Question(
         ("What is ", *_subject(step), "?"),
