@@ -73,6 +73,13 @@ def test_the_lit_arrow_points_at_what_the_step_finds(visit, neuron, start):
     assert (head_x < line_x) == (target_x < line_x) == start.startswith("∂")
 
 
+def test_a_network_hides_a_weighted_sum_until_its_neuron_is_found(visit):
+    page = visit(page_of("mazur"), "#step=2&predict=on")
+    assert "0.3775" not in readable(page)
+    assert "Right" in page.answer("0.593")
+    assert "σ(0.3775)" in page.text(".node.target text:not(.unknown)")
+
+
 def test_a_gradient_appears_as_it_arrives(visit, twice):
     page = visit(twice.html(), "#step=3")
     assert page.text(".node.parameter .grad") == "∂ ?"
@@ -324,6 +331,8 @@ MISFITS = """() => {
     return Object.entries({
         "cut off": all("h1, button, select, #panel math > *, #notes p")
             .filter((x) => x.checkVisibility() && outside(box(x), screen)),
+        "too wide": all("#heading, #formula, #notes, #table > div")
+            .filter((x) => x.scrollWidth > x.clientWidth + 2),
         "too small": [
             ...all("#heading, #formula, #notes").filter((x) => size(x) < 14),
             ...all(".target text").filter((x) => size(x) * scale < 10),

@@ -2,7 +2,7 @@
 import { clamp } from "./dom.js";
 
 const LEGIBLE = 0.75; // below this scale, the view follows the step instead of fitting the graph
-const FOLLOWING = 0.95; // the scale at which it does so
+const FOLLOWING = 0.85; // the scale at which it does so
 const SMALLEST = 0.02;
 const LARGEST = 12;
 const MARGIN = 16; // pixels, like the next

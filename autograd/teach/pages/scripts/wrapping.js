@@ -1,5 +1,6 @@
 // Breaks long formulas into lines, which no browser does for MathML.
 
+const SIGN_GAP = 8; // pixels of space that a sign leaves at the end of the line before it
 const BREAKS_BEFORE = new Set("=+−×⋅⊙→,");
 
 /**
@@ -25,7 +26,7 @@ function cut(math, room) {
     .map((place) => ({ ...place, offset: place.sign.getBoundingClientRect().left - left }))
     .filter(({ offset }) => offset > room / 8);
   // The outermost sign that fits, and of those the last; failing that, the first of all.
-  const fitting = places.filter(({ offset }) => offset < room - 8);
+  const fitting = places.filter(({ offset }) => offset < room - SIGN_GAP);
   const best = fitting.sort((a, b) => a.depth - b.depth || b.offset - a.offset)[0] ?? places[0];
   if (!best) return null;
 
