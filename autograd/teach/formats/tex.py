@@ -95,7 +95,8 @@ def _frames(story: Story) -> Iterator[str]:
         place = rf"{PHASES[step.phase]}, step {number + 1} of {len(story.steps)}"
         place = rf"\shortstack[r]{{{dialect.line(story.title)}\\\relax {place}}}"
         notes = r" \\[2pt] ".join(map(dialect.line, step.notes))
-        picture = _picture(figure, known, {id: _STYLES[look] for id, look in looks.items()})
+        styles = _STYLES | {"local": _STYLES["local"] + ", <-" * (step.phase == "backward")}
+        picture = _picture(figure, known, {id: styles[look] for id, look in looks.items()})
         yield rf"\sbox{{\graph}}{{{_window(figure, step)}%"
         yield picture.rstrip() + "}"
         yield rf"\begin{{frame}}[t]{{\heading{{{dialect.line(step.title)}}}{{{place}}}}}"

@@ -83,7 +83,7 @@ def spelling(name: str) -> str:
         name = key(re.sub(rf"[\s{BREAK}]", "", plain(name)))
     except FormulaError:
         return name
-    return re.sub(r"\^[[{(](\w+)[]})]", r"^\1", name)  # a layer's number, as in W¹ or W^[1]
+    return re.sub(r"\^[{(\[](\w+)[\]})]", r"^\1", name)  # a layer's number, as in W¹ or W^[1]
 
 
 def _subject(left: str | Value, named: Mapping[str, Value], result: Value) -> Value:
