@@ -167,7 +167,7 @@ def test_a_network_is_graded_by_its_parameters_or_by_the_entries_on_its_sheet():
     loss.backward()
     assert grade(loss, {name: p.grad for name, p in net.named_parameters()}).score() == 1
     report = grade(explain(loss), f"dloss/dW^{{(1)}}_{{12}} = {net[0].weight.grad[0, 1]:.4g}")
-    assert verdicts(report)["W¹₁₂"] == "right"
+    assert verdicts(report)["W⁽¹⁾₁₂"] == "right"
 
 
 def test_variants_of_a_network():
