@@ -93,4 +93,5 @@ def holds_operands(x: Any) -> bool:
 
 
 def is_value(x: Any) -> bool:
-    return hasattr(type(x), "grad")  # ops cannot import the class, which is built on them
+    # Ops cannot import the class, which is built on them. Of the Operands, only it has a gradient.
+    return isinstance(x, Operand) and hasattr(type(x), "grad")
