@@ -47,7 +47,8 @@ PHRASES = {
     "row": "#, #",
     "dots": "and so on#",
 }
-FUNCTIONS = {"σ": "sigmoid", "ln": "natural log", "sin": "sine", "cos": "cosine"}
+FUNCTIONS = {"σ": "sigmoid", "ln": "natural log", "sin": "sine", "cos": "cosine", "Σ": "the sum"}
+IN_NAMES = str.maketrans({"_": " ", "\u0302": " hat ", "\u0304": " bar ", "\u0307": " dot "})
 # Signs in sentences, which screen readers skip or misread.
 SIGNS = {
     r"(?<=\d)×(?=\d)": " by ",
@@ -97,9 +98,15 @@ class Speech(Dialect):
         if form == "function":
             return FUNCTIONS.get(text, text)
         if form == "name":
-            plain = unicodedata.normalize("NFKC", self.prose(text)).replace("_", " ")  # w₅ is w5
-            return re.sub(r"(?<=[^\W\d])(?=\d)", " ", plain)
+            return self._name(text)
         return self.prose(text)
+
+    def _name(self, name: str) -> str:
+        """W⁽²⁾₁ is "W layer 2 1", and ŷ is "y hat"."""
+        name = re.sub("⁽(.+?)⁾", lambda x: f" layer {unicodedata.normalize('NFKC', x[1])} ", name)
+        name = unicodedata.normalize("NFD", self.prose(name)).translate(IN_NAMES)
+        name = unicodedata.normalize("NFKC", name)  # w₅ becomes w5
+        return " ".join(re.sub(r"(?<=[^\W\d])(?=\d)", " ", name).split())
 
     def blank(self) -> str:
         return "blank"

@@ -17,6 +17,8 @@ a, b, c = (make("name", letter) for letter in "abc")
         (make("add", call("sin", a), b), "sine of a, plus b"),
         (call("sin", make("add", a, b)), "sine of open bracket, a plus b, close bracket"),
         (make("partial", a, make("name", "w₅")), "the derivative of a with respect to w 5"),
+        (make("name", "W⁽²⁾₁"), "W layer 2 1"),
+        (make("subtract", make("name", "ŷ"), make("name", "ẋ1")), "y hat minus x dot 1"),
         (numbers(-6.1e-6), "negative 6.1 times ten to the negative 6"),
         (numbers([[1, 2], [3, 4]]), "the matrix with row 1, 2; row 3, 4, end matrix"),
     ],

@@ -5,9 +5,11 @@ import json
 import re
 import zlib
 
+import numpy as np
 import pytest
 from textbook import NAMES, Example
 
+import nn
 from autograd import Value, explain
 
 
@@ -57,6 +59,18 @@ def test_a_step_has_a_counterpart_in_its_phase_at_every_level(name):
     for step in (step for level in levels for step in level["steps"]):
         for level, index in zip(levels, step["counterparts"], strict=True):
             assert level["steps"][index]["phase"] == step["phase"]
+
+
+def test_a_weight_in_a_network_has_its_layer_for_a_counterpart():
+    net = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1))
+    loss = ((net(np.array([1.0, -2.0])) - 1) ** 2).sum()
+    levels = {level["key"]: level["steps"] for level in lesson_in(explain(loss))["levels"]}
+    weight = re.compile(r"respect to W (?:layer )?(\d)")
+    found = [(x, weight.search(x["spoken"])) for x in levels["network"] if x["kind"] == "rule"]
+    found = [(step, match[1]) for step, match in found if match]
+    assert len(found) == 9
+    for step, layer in found:
+        assert weight.search(levels["op"][step["counterparts"][0]]["spoken"])[1] == layer
 
 
 def test_odd_labels_cannot_end_an_element(odd):

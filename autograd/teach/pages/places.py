@@ -12,6 +12,10 @@ class Places:
     def __init__(self, story: Story) -> None:
         self.story = story
         self.cards = {card.id: card for card in story.graph.cards}
+        self.origins = story.graph.wiring.origins if story.graph.wiring else {}
+        self.holders: dict[Value, set[str]] = defaultdict(set)
+        for value, holder in story.graph.card_of.items():
+            self.holders[self._original(value)].add(holder.id)
         self.in_phase: dict[str, list[int]] = defaultdict(list)
         self.touching: dict[tuple[str, str | None], list[int]] = defaultdict(list)
         for index, step in enumerate(story.steps):
@@ -24,8 +28,8 @@ class Places:
         if other is self:
             return index
         step = other.story.steps[index]
-        targets = self._cards_of(other._targets(step))
-        vias = self._cards_of(other.cards[step.via].values if step.via else ())
+        targets = self._cards_of(other, other._targets(step))
+        vias = self._cards_of(other, other.cards[step.via].values if step.via else ())
         related = [i for card in targets for i in self.touching[step.phase, card]]
 
         def likeness(i: int) -> tuple[float, ...]:
@@ -52,6 +56,10 @@ class Places:
             return (step.target,)
         return tuple(x for card in step.cards for x in self.cards[card].outputs)
 
-    def _cards_of(self, values: tuple[Value, ...]) -> set[str]:
-        card_of = self.story.graph.card_of
-        return {card_of[x].id for x in values if x in card_of}
+    def _cards_of(self, other: "Places", values: tuple[Value, ...]) -> set[str]:
+        """The cards here that hold these Values of `other`."""
+        return {card for x in values for card in self.holders[other._original(x)]}
+
+    def _original(self, value: Value) -> Value:
+        """A network shows a layer as copies of its entries, which no other level has."""
+        return self.origins[value][0] if value in self.origins else value
