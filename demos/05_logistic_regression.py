@@ -62,7 +62,7 @@ def on_one_example():
     s = theta * x
     h = sigmoid(s)
     J = -np.log(h)
-    return explain(J, wrt=theta)
+    return explain(J, level="named", wrt=theta)
 
 
 walkthrough = on_one_example()

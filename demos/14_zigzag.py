@@ -20,7 +20,7 @@ Path("output").mkdir(exist_ok=True)
 w1, w2, x1, x2 = Value(-1.0), Value(1.0), Value(0.9), Value(0.4)
 s = w1 * x1 + w2 * x2
 E = 0.5 * (s - 0.5) ** 2
-walkthrough = explain(E, wrt=[w1, w2], lr=0.5)
+walkthrough = explain(E, level="named", wrt=[w1, w2], lr=0.5)
 walkthrough.save("output/14_steps.html")
 walkthrough
 

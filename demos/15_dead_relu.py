@@ -32,7 +32,7 @@ graph
 # Step through it: the error is large, yet the update changes nothing.
 
 # %%
-walkthrough = explain(E, lr=0.1)
+walkthrough = explain(E, level="named", lr=0.1)
 walkthrough.save("output/15_steps.html")
 walkthrough
 

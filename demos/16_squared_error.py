@@ -34,7 +34,7 @@ E = 0.5 * (z - t) ** 2
 E.backward()
 assert np.isclose(w.grad, (z.data - t) * z.data * (1 - z.data) * x.data)
 
-walkthrough = explain(E)
+walkthrough = explain(E, level="named", wrt=w)
 walkthrough.save("output/16_steps.html")
 walkthrough
 

@@ -1,9 +1,14 @@
 """The gallery's worked examples give the numbers and the formulas that their sources publish."""
 
+import re
+import unicodedata
+
 import numpy as np
 import pytest
 from pytest import approx
-from textbook import Example
+from textbook import GALLERY, NAMES, Example
+
+import autograd
 
 
 def after_backward(name):
@@ -56,3 +61,29 @@ def test_nielsens_four_equations():
 def test_softmax_gives_p_minus_y():
     example = after_backward("softmax")
     assert example.z.grad == approx(example.p.data - [1, 0, 0])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_default_picture_keeps_every_name(name):
+    example = after_backward(name)
+    named = {x for x in vars(example).values() if isinstance(x, autograd.Value)}
+    cards = example.draw().graph.card_of
+    assert len({cards[x].id for x in named}) == len(named)
+
+
+def test_mazur_takes_about_thirty_steps():
+    assert 20 <= len(Example("mazur").explain(lr=0.5).steps) <= 35
+
+
+@pytest.mark.parametrize(
+    "section",
+    [section for section in GALLERY.split("\n## ") if "```text" in section],
+    ids=lambda section: section.splitlines()[0],
+)
+def test_an_excerpt_is_what_its_example_prints(section, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    code = re.findall(r"```python\n(.*?)```", section, re.S)
+    exec("from autograd import Value, draw, explain\n" + "".join(code), {})
+    printed = unicodedata.normalize("NFC", capsys.readouterr().out)  # a dot joins its letter
+    excerpt = re.search(r"```text\n(.*?)```", section, re.S)[1]
+    assert [line for line in excerpt.splitlines() if line not in printed] == []
