@@ -36,6 +36,9 @@ RAISED = str.maketrans("0123456789₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴
 
 def best_network(recording: Recording, names: Names) -> Network | None:
     """The network to draw unasked, if any. Matrices written by hand are a lesson in matrices."""
+    learnt = sum(x.size for x in recording.values if x.op is None and x.requires_grad)
+    if learnt > 4 * MOST_WEIGHTS_BY_DEFAULT:  # too many, even if most are biases and data
+        return None
     if recording.modules or not any(value.ndim > 1 for value in recording.values):
         with suppress(NoNetwork):
             if (network := Network(recording, names)).is_best():
