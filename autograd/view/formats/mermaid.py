@@ -81,11 +81,18 @@ def _node(card: Card, blocks: list[Block], theme: Theme, is_round: bool = False)
         for block in blocks
         for row in block
     ]
+    if is_round:  # Mermaid sizes a circle by the width of its text alone
+        margin = _coded("\N{EM SPACE}") * len(rows)
+        rows[0] = margin + rows[0] + margin
     text = "<br>".join(rows) or _escaped(printable(card.name))
     opening, closing = BRACKETS.get("neuron" if is_round else card.kind, ("(", ")"))
     return f'{card.id}{opening}"{text}"{closing}:::{card.kind}'
 
 
+def _coded(character: str) -> str:
+    return f"#{ord(character)};"
+
+
 def _escaped(text: str) -> str:
-    coded = "".join(f"#{ord(c)};" if c in SPECIAL else c for c in text)
+    coded = "".join(_coded(c) if c in SPECIAL else c for c in text)
     return STILL_MARKUP.sub(r"\g<0><wbr>", coded)
