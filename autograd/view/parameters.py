@@ -27,6 +27,8 @@ def guess_parameters(values: Sequence[Value], names: Names) -> set[Value]:
     unknown = {x for x, name in called.items() if not (_INPUT.fullmatch(name) or is_target(name))}
     weights = {x for x in unknown if _WEIGHT.fullmatch(called[x])}
     unknown -= _compared_with_a_result(values)
+    if {"x", "y"} <= set(called.values()):  # then z is a third coordinate
+        unknown = {x for x in unknown if called[x] != "z"}
     if not weights:
         return unknown
     # Beside `weight` and `bias`, a word such as `area` is data. A letter is one more coefficient.

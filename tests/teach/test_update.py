@@ -48,6 +48,7 @@ def test_a_function_with_no_weights_is_descended_in_its_variables():
     x, y, t = leaves("x y t")
     assert moved((1 - x) ** 2 + 100 * (y - x**2) ** 2) == {"x", "y"}
     assert moved((x - t) ** 2) == {"x"}
+    assert moved((x + y) * Value(2.0, label="z")) == {"x", "y", "z"}
 
 
 def test_mazurs_loss_falls_in_three_steps():
