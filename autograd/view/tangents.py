@@ -24,7 +24,6 @@ from autograd.notation.variables import Variables
 from autograd.ops.indexing import getitem_op
 from autograd.transforms import vjp
 from autograd.view.builder import check_uncompiled, picture_of
-from autograd.view.neurons import NoNetwork
 from autograd.view.options import Chosen, listed
 from autograd.view.picture import Picture
 from autograd.view.recording import Recording, record_of
@@ -105,10 +104,16 @@ class Tangents:
     def variable(self, graph: Picture) -> str:
         """What the tangents are derivatives by: an input, an entry, or a distance moved."""
         if self.entry is None:
-            taken = {graph.names.given(x) for x in self.tape}
+            taken = {self.names.given(x) for x in self.tape}
             return next((x for x in "sεταλ" if x not in taken), "distance")
         (x,) = self.seeds
-        return graph.names[x] + (str(list(self.entry)) if self.entry else "")
+        for copy, origin in graph.wiring.origins.items() if graph.wiring else ():
+            if origin[0] is x and origin[1] == self.entry and copy in graph.card_of:
+                return graph.names[copy]  # in a network, each entry has a name of its own
+        return self._name(x, graph) + (str(list(self.entry)) if self.entry else "")
+
+    def _name(self, x: Value, graph: Picture) -> str:
+        return (graph.names if x in graph.card_of else self.names)[x]
 
     def picture(self, **options: Any) -> Picture:
         """The graph, with tangents in the place of gradients. `options` are as for `draw`."""
@@ -116,14 +121,12 @@ class Tangents:
         options["focus"] = options.get("focus") or [x for x in self.seeds if x.op] or None
         options["network"] = False
         graph = picture_of(self.result, gradients=self.values, variables=self.variables, **options)
-        if graph.wiring and graph.wiring.origins:
-            raise NoNetwork("in forward mode, each input and weight must be a Value of one number")
         variable = self.variable(graph)
         mark = f"∂/∂{variable} =" if len(variable) <= LONGEST_MARK else "tangent ="
         cards = tuple(replace(card, mark=mark) for card in graph.cards)
         note = f"Each tangent is a derivative by {variable}."
         if self.entry is None:
-            moving = first_few([graph.names[x] for x in self.seeds], 3)
+            moving = first_few([self._name(x, graph) for x in self.seeds], 3)
             note += f" {variable} is the distance moved along the direction given for {moving}."
         return replace(graph, cards=cards, note=f"{note} {graph.note}".strip())
 

@@ -74,7 +74,7 @@ def test_named_intermediates_matrices_and_a_leading_minus(run):
     _, out, _ = run(
         "explain", "z = W·x; J = sum(z²)", "W=[[1,", "2],[3,4]]", "x=[1,-1]", "--wrt", "W"
     )
-    assert re.search(r"∂J/∂W = ∂J/∂z·xᵀ = ⎡−2  2⎤\n +⎣−2  2⎦", out)
+    assert re.search(r"∂J/∂W = ∂J/∂z · xᵀ = ⎡−2  2⎤\n +⎣−2  2⎦", out)
     assert "∂J/∂x" not in out
     assert "∂L/∂h = −4" in run("explain", "-h*h", "h=2", "--paths", "h")[1]
     assert "∂L/∂v = [2, 4]" in run("explain", "v^2", "v=[1,2]")[1]  # an array is summed

@@ -70,7 +70,7 @@ def test_every_level_and_format_ends_in_the_first_inputs_gradient(name):
         assert "Reverse mode takes one" in text
 
 
-@pytest.mark.parametrize("level", ["op", "layer", "model"])
+@pytest.mark.parametrize("level", ["op", "named", "network", "layer", "model"])
 def test_modules_fold(level):
     model = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1))
     loss = model(np.array([[1.0, -2.0]])).sum()
@@ -78,6 +78,7 @@ def test_modules_fold(level):
     walkthrough = explain(loss, mode="forward", wrt=model[0].weight[2, 1], level=level)
     assert tangents(walkthrough)[-1].result == pytest.approx(model[0].weight.grad[2, 1], rel=1e-4)
     assert "13 passes" in walkthrough.text()
+    assert "≈" not in walkthrough.text()
 
 
 def test_arrays_have_their_rules_and_every_output_comes_from_one_pass():

@@ -24,7 +24,8 @@ from autograd.view.picture import Card, Edge, Picture
 from autograd.view.tangents import Tangents
 
 DOT = "\u0307"
-_ONE_LETTER = re.compile(r"([^\W\d_])([0-9₀-₉]*|_\w+|\[\d+\])")  # x, w1, h_t or x[0]
+# x, w1, h_t, x[0] or W⁽¹⁾₂₁
+_ONE_LETTER = re.compile(r"([^\W\d_])((?:⁽\w+⁾)?[0-9₀-₉]*|_\w+|\^?\[\d+\])")
 
 
 @np.errstate(all="ignore")
