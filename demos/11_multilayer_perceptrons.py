@@ -2,7 +2,8 @@
 # # 11. Multilayer perceptrons
 #
 # Put neurons side by side to make a layer, and feed each layer to the next. The neurons in a layer
-# are its **width**, and the number of layers is the **depth**. What can such a network express?
+# are its **width**, and the number of layers is the **depth**. How does such a network learn, and
+# what can it express?
 
 # %%
 import itertools
@@ -13,7 +14,7 @@ import numpy as np
 
 import autograd
 import nn
-from autograd import draw, grad, relu, sigmoid
+from autograd import draw, explain, grad, relu, sigmoid
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -22,6 +23,19 @@ autograd.manual_seed(0)
 diagram = draw(nn.MLP(3, [5, 5, 1], "sigmoid"))
 diagram.save("output/11_network.svg")
 diagram
+
+# %% [markdown]
+# Backpropagation takes it one neuron at a time. In this smaller network, watch each hidden neuron
+# wait for both outputs before it passes anything on.
+
+# %%
+small = nn.scalar.MLP(2, [2, 2], "sigmoid")
+z1, z2 = small([0.5, -1.0])
+E = 0.5 * (z1 - 1) ** 2 + 0.5 * (z2 + 1) ** 2
+
+walkthrough = explain(E, lr=0.1)
+walkthrough.save("output/11_steps.html")
+walkthrough
 
 # %% [markdown]
 # **Any Boolean function.** Give each row of the truth table a threshold unit that fires for that

@@ -79,4 +79,4 @@ hint = (
     "and with what factor? The result must have the shape of W."
 )
 with exercise(hint):
-    check_backward(lambda X, W: X @ W.T, linear_backward, np.ones((3, 2)), np.eye(2))
+    check_backward(lambda X, W: X @ W.T, linear_backward, S.data, np.arange(9.0).reshape(3, 3))

@@ -86,9 +86,6 @@ def tangent(x):
 
 
 # %%
-hint = (
-    "Work out each line's tangent from the line above it. y is a product in which both factors "
-    "move with x: how many terms does its tangent need?"
-)
+hint = "y = x·b has two inputs, and both move with x. How many terms does its tangent need?"
 with exercise(hint):
     check_derivative(lambda x: x * np.exp(x**2), tangent, 0.5)
