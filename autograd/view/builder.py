@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
+import numpy as np
+
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value
@@ -219,6 +221,11 @@ class _Builder:
         sums = (card for card in maker.cards.values() if card.kind == "result")
         if named := [name for c in sums for x in c.values[:-1] if (name := self.names.chosen(x))]:
             yield f"Folded into Σ: {first_few(named, 3)}."
+        shown = (card.value for card in maker.cards.values() if not np.ndim(card.data))
+        if level != "network" and (
+            weights := [x for x in shown if x is not None and x in self.names.weights]
+        ):
+            yield f"{self.names[weights[0]]} is {self.names.paths[weights[0]]}, and so on in order."
         if hidden := len(self.whole.values) - len(self.recording.values):
             starts = first_few([maker.names[value] for value in self.focus], 3)
             yield f"Only the paths from {starts}: {count(hidden, 'other value')} hidden."

@@ -40,7 +40,8 @@ class Backward:
         self.gradients = gradients
         cards = [card for card in reversed(words.graph.cards) if not card.is_leaf]
         if any(map(words.is_formula, cards)):  # layer by layer, and o₁ before o₂
-            cards = sorted(cards[::-1], key=lambda card: words.graph.ranks[card.id])
+            cards.reverse()
+            cards.sort(key=lambda card: words.graph.ranks[card.id])
         self.titles = {card: ("Back through ", words.equation(card)) for card in cards}
         self.flows = [flow for card in cards for flow in self._flows(card)]
         self.repeats = Counter((flow.card, flow.sources[0]) for flow in self.flows)

@@ -20,6 +20,8 @@ GLOSSARY = {
     "step": "step(a, b) is 1 where a > b, 0 where a < b, and 0.5 at a tie.",
     "broadcast": "broadcast hands each entry to every element that went into it.",
     "onehot": "onehot(k) is 1 at place k, and 0 elsewhere.",
+    "rowsum": "rowsum adds up each row, and gives a column.",
+    "colsum": "colsum adds up each column, and gives a row.",
     "scatter": "scatter adds the gradient into zeros, at the places that were read.",
 }
 
