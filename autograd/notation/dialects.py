@@ -115,7 +115,8 @@ class Dialect:
             beside_names = all(x.form == "name" for x in formula.parts) and form.binds == PRODUCT
             if not (beside_names and _SHORT_PATH.fullmatch(part.parts[0])):
                 return ATOM + 1
-        is_mixed = {formula.form, part.form} == {"dot", "entrywise"} or part.form == "divide"
+        forms = {formula.form, part.form}
+        is_mixed = forms in ({"dot", "entrywise"}, {"chain", "entrywise"}) or part.form == "divide"
         if is_mixed and form.binds == PRODUCT and formula.form != "negative":
             return FACTOR
         return needs

@@ -79,7 +79,8 @@ class Names:
         self.places = {key: n for n, key in enumerate(dict.fromkeys(written))}  # by id, as defined
         self._values, self._stem = values, stem
         labels = [str(value.label) for value in values if value.label]
-        taken = (*labels, *self._variables.values(), *self.paths.values())
+        variables_here = filter(None, map(self._variables.get, map(id, values)))
+        taken = (*labels, *variables_here, *self.paths.values())
         self._used = {name.translate(SUBSCRIPTS) for name in taken}  # h2 is set just as h₂ is
         self._counters: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
         self._symbols: dict[Hashable, str] = {}

@@ -108,7 +108,7 @@ class Recording:
             return None
         operands = record_of(product).operands
         places = (i for i, weight in enumerate(weights) if weight is operands[1 - position])
-        return next((("input", i, id(operands[position])) for i in places), None)
+        return next((("input", i, float(operands[position])) for i in places), None)
 
     def data(self, value: Value) -> Data:
         """What the forward pass saw, which is what the gradients belong to."""
