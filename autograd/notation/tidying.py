@@ -266,7 +266,8 @@ class Tidier:
         for term in rest:
             size = self._multiplied(term._replace(top=abs(term.top)))
             total = total - size if term.top < 0 else total + size
-        return total
+        result: Symbolic = total
+        return result
 
     def _multiplied(self, term: Term) -> Symbolic:
         def product(number: float, sign: int) -> Any:
