@@ -7,10 +7,10 @@ from autograd.errors import DataError
 from autograd.notation.numerals import check_places
 from autograd.notation.variables import ModuleLike, caller_variables, is_module
 from autograd.view.builder import picture_of
-from autograd.view.diagram import diagram
 from autograd.view.formats.figure import FORMATS, Figure
 from autograd.view.formats.layout import LayoutError
 from autograd.view.levels import LEVELS
+from autograd.view.network.diagram import diagram
 from autograd.view.options import Chosen, check_choice
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.style import DIRECTIONS

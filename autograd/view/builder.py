@@ -18,8 +18,8 @@ from autograd.view.cards import CardMaker
 from autograd.view.faces import best_fit
 from autograd.view.folding import Grouping
 from autograd.view.levels import LEVEL_NAMES, MOST_CARDS, Groupings
-from autograd.view.network import Network, best_network
-from autograd.view.neurons import NoNetwork
+from autograd.view.network.level import Network, best_network
+from autograd.view.network.neurons import NoNetwork
 from autograd.view.options import Chosen, check_choice, listed
 from autograd.view.parameters import guess_parameters
 from autograd.view.picture import Picture

@@ -12,7 +12,8 @@ import autograd
 import nn
 import nn.functional as F
 from autograd import DataError, Value, draw, explain
-from autograd.view import FORMATS, places
+from autograd.view import FORMATS
+from autograd.view.network.arrangement import arranged
 
 X, T, B = [0.05, 0.1], [0.01, 0.99], [0.35, 0.6]
 W = [[[0.15, 0.2], [0.25, 0.3]], [[0.4, 0.45], [0.5, 0.55]]]
@@ -199,7 +200,7 @@ def test_it_shows_the_weights_that_the_forward_pass_read():
 def test_no_label_hides_another(widths, direction):
     loss = F.mse_loss(nn.MLP(widths[0], widths[1:])(np.ones(widths[0])), np.zeros(widths[-1]))
     loss.backward()
-    spots, _ = places.arranged(draw(loss, level="network").graph, direction)
+    spots, _ = arranged(draw(loss, level="network").graph, direction)
     for a, b in combinations(spots.values(), 2):
         apart, reach = a.centre - b.centre, (a.size + b.size) / 2
         assert abs(apart.real) >= reach.real or abs(apart.imag) >= reach.imag

@@ -4,8 +4,9 @@ import html
 from collections import Counter
 from typing import Any
 
-from autograd.view import faces, places, style
+from autograd.view import faces, style
 from autograd.view.faces import Block, Span
+from autograd.view.network.arrangement import arranged, beside
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.style import Theme
 
@@ -69,7 +70,7 @@ def _add_network(dot: Any, graph: Picture, theme: Theme, direction: str) -> None
         return f"{z.real:.1f},{0 - z.imag:.1f}"
 
     dot.graph_attr.update(layout="nop2", outputorder="edgesfirst", pad="0.15")
-    spots, arrows = places.arranged(graph, direction)
+    spots, arrows = arranged(graph, direction)
     for name, spot in spots.items():
         attributes = _shape(spot.kind, theme)
         if spot.is_round:
@@ -88,7 +89,7 @@ def _add_network(dot: Any, graph: Picture, theme: Theme, direction: str) -> None
             attributes |= {"class": "implied", "color": f"{theme.edge}00"}
         if label:
             attributes["label"] = _label([[[Span("local", label)]]], theme)
-            attributes["lp"] = point(places.beside(start, end, label))
+            attributes["lp"] = point(beside(start, end, label))
         dot.edge(edge.source, edge.target, id=edge.id, arrowsize="0.8", **attributes)
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from autograd.notation import printable
-from autograd.view import places, style
+from autograd.view import style
 from autograd.view.faces import Block, Span, edge_label, face, is_dashed, line
 from autograd.view.formats.layout import LayoutError
+from autograd.view.network.arrangement import arranged
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.style import Theme
 
@@ -52,7 +53,7 @@ def _graph(graph: Picture, theme: Theme) -> Iterator[str]:
 def _network(graph: Picture, theme: Theme) -> Iterator[str]:
     """Mermaid makes its own layout, so each wire goes into its weight, and from there on."""
     assert graph.wiring is not None
-    spots, arrows = places.arranged(graph, "TB")
+    spots, arrows = arranged(graph, "TB")
     for card in graph.cards:
         spot = spots[card.id]
         captions = [x for x in spots.values() if x.id == card.id and x.kind == "caption"]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from autograd.notation import latex
-from autograd.view import faces, places, style
+from autograd.view import faces, style
 from autograd.view.faces import Block, Span
 from autograd.view.formats.layout import Layout, LayoutError, Point
+from autograd.view.network.arrangement import Spot, arranged
 from autograd.view.picture import Edge, Picture
 from autograd.view.style import Theme
 
@@ -19,11 +20,11 @@ def picture(
     if max(max(centre) for centre in layout.centres.values()) > LARGEST_DIMENSION:
         raise LayoutError("the picture is larger than TeX can measure: choose a coarser level")
     if graph.wiring:
-        spots, arrows = places.arranged(graph, direction)
+        spots, arrows = arranged(graph, direction)
         labels = {x.edge: x.label for x in arrows if not x.is_implied or x.edge.id in styles}
     else:
         flat = faces.best_fit(graph, direction).flat
-        spots = {x.id: places.Spot(x.id, x.kind, faces.face(x, flat)) for x in graph.cards}
+        spots = {x.id: Spot(x.id, x.kind, faces.face(x, flat)) for x in graph.cards}
         labels = {edge: faces.edge_label(edge) for edge in graph.edges}
     lines = list(_edges(graph, labels, theme, layout, styles))
     for name, spot in spots.items():

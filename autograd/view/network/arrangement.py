@@ -50,8 +50,8 @@ def arranged(graph: Picture, direction: str) -> tuple[dict[str, Spot], list[Arro
     """The spots, each under a name of its own, and an arrow for each edge."""
     assert graph.wiring is not None
     # The places follow the whole picture, so that they stay put when numbers are hidden.
-    places = list(_Layout(graph.wiring, graph.wiring.cards, direction).spots())
-    texts = _Layout(graph.wiring, {card.id: card for card in graph.cards}, direction).spots()
+    places = list(_Arranger(graph.wiring, graph.wiring.cards, direction).spots())
+    texts = _Arranger(graph.wiring, {card.id: card for card in graph.cards}, direction).spots()
     spots = [spot._replace(text=now.text) for spot, now in zip(places, texts, strict=True)]
     named: dict[str, Spot] = {}
     for spot in spots:
@@ -68,7 +68,7 @@ def beside(start: complex, end: complex, label: str) -> complex:
     return (start + end) / 2 + normal * (abs(normal.real) * width + abs(normal.imag) * height) / 2
 
 
-def captions(unit: Unit, card: Card) -> list[Span]:
+def _captions(unit: Unit, card: Card) -> list[Span]:
     """What is written beside a neuron: the activation of its sum, and numbers with no card."""
     # A digit more than the neuron's value has, or the one would not lead to the other.
     places = card.digits and card.digits + 1
@@ -77,7 +77,7 @@ def captions(unit: Unit, card: Card) -> list[Span]:
     return [span for span in (activation, Span("note", unit.note)) if span.text]
 
 
-class _Layout:
+class _Arranger:
     def __init__(self, wiring: Wiring, cards: Mapping[str, Card], direction: str) -> None:
         self.wiring, self.is_upright = wiring, direction == "TB"
         self.cards = {
@@ -105,7 +105,7 @@ class _Layout:
             circle = Spot(unit.id, card.kind, text, self.diameter * (1 + 1j), is_round=True)
         before = [self._box(id, not self.is_upright) for id in unit.before]
         after = [self._box(id, not self.is_upright) for id in unit.after]
-        if text := [[[span]] for span in captions(unit, card)]:
+        if text := [[[span]] for span in _captions(unit, card)]:
             after.append(Spot(unit.id, "caption", text, complex(*faces.size(text)) - 6j))
         spots = [circle]
         for sign, side in (-1, before), (1, after):

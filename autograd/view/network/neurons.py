@@ -31,7 +31,7 @@ class Wire(NamedTuple):
     input: Use
 
 
-class Sum(NamedTuple):
+class WeightedSum(NamedTuple):
     wires: tuple[Wire, ...] = ()
     biases: tuple[Value | float, ...] = ()
 
@@ -81,7 +81,7 @@ class _Finder:
         for value in values:
             for x in value.inputs:
                 self.users[x].append(value)
-        self.sums: dict[Value, Sum] = {}
+        self.sums: dict[Value, WeightedSum] = {}
         self.behind: dict[Value, Value] = {}  # the one sum that a Value is a function of
         for value in values:
             if value.op is None or value.shape:
@@ -93,7 +93,7 @@ class _Finder:
                 if not others:
                     self.behind[value] = total
 
-    def _product(self, value: Value) -> Sum | None:
+    def _product(self, value: Value) -> WeightedSum | None:
         if value.op is not ops.multiply:
             return None
         left, right = uses_in(value)
@@ -106,9 +106,9 @@ class _Finder:
         ]
         # Of two leaves, the input is the one that other neurons read too.
         wires.sort(key=lambda wire: (-self.likeness(wire.weight), len(self.users[wire.weight])))
-        return Sum((wires[0],)) if wires else None
+        return WeightedSum((wires[0],)) if wires else None
 
-    def _sum(self, value: Value) -> Sum | None:
+    def _sum(self, value: Value) -> WeightedSum | None:
         if value.op not in (ops.add, ops.subtract):
             return None
         left, right = (self._terms(use.operand) for use in uses_in(value))
@@ -117,7 +117,9 @@ class _Finder:
         if value.op is ops.subtract:  # only a threshold: a target belongs to the loss
             if right.wires or not any(map(_is_activation, self.users[value])):
                 return None
-            right = Sum(biases=tuple(x if isinstance(x, Value) else -x for x in right.biases))
+            right = WeightedSum(
+                biases=tuple(x if isinstance(x, Value) else -x for x in right.biases)
+            )
         wires, biases = left.wires + right.wires, left.biases + right.biases
         if len(biases) > 1 or not (wires or biases):
             return None
@@ -126,13 +128,13 @@ class _Finder:
             return None
         for x in value.inputs:
             self.sums.pop(x, None)
-        return Sum(wires, biases)
+        return WeightedSum(wires, biases)
 
-    def _terms(self, x: Value | float) -> Sum | None:
+    def _terms(self, x: Value | float) -> WeightedSum | None:
         if not isinstance(x, Value):
-            return Sum(biases=(float(x),) if x else ())  # `sum` starts from 0
+            return WeightedSum(biases=(float(x),) if x else ())  # `sum` starts from 0
         if x.op is None:
-            return Sum(biases=(x,))
+            return WeightedSum(biases=(x,))
         return self.sums.get(x) if len(self.users[x]) == 1 else None
 
     def neurons(self) -> list[Neuron]:

@@ -122,7 +122,7 @@ def _linear(x: Array, weight: Array, bias: Array | None = None) -> Array:
     return product if bias is None else _each(ops.add, product, bias)
 
 
-FORMULAS: dict[str, Callable[..., Any]] = {
+BY_ENTRIES: dict[str, Callable[..., Any]] = {
     "matmul": lambda a, b, **_: np.matmul(a, b),
     "linear": _linear,
     "sum": _total,
@@ -145,8 +145,8 @@ def _applied(op: Op, operands: list[Array], settings: Settings) -> Any:
     """An op on arrays of Values. One with no formula here runs on whole arrays, as it did."""
     if op.is_elementwise:
         return _each(lambda *xs: op(*xs, **settings), *operands)
-    if op.name in FORMULAS:
-        return FORMULAS[op.name](*operands, **settings)
+    if op.name in BY_ENTRIES:
+        return BY_ENTRIES[op.name](*operands, **settings)
     if op.name in MOVES:
         return op.forward(*operands, **settings)
     if op.name in LOSSES and len(operands) == 2 and settings["reduction"] in ("sum", "mean"):

@@ -1,9 +1,8 @@
-"""The network level: the named level, with neurons for its cards and their places in layers."""
+"""The network level: whether a graph is a network, which cards it gets, and their names."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,21 +10,20 @@ from functools import cached_property
 
 import numpy as np
 
-from autograd import ops
 from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value, constant
 from autograd.notation import Data
 from autograd.notation.names import Names
-from autograd.notation.numerals import on_card, typed_digits
 from autograd.notation.words import SUBSCRIPTS
 from autograd.view.cards import CardMaker
 from autograd.view.naming import by_formulas
-from autograd.view.neurons import Neuron, NoNetwork, layers_in
+from autograd.view.network.neurons import Neuron, NoNetwork, layers_in
+from autograd.view.network.unrolling import Origin, unrolled
+from autograd.view.network.wiring import wiring_of
 from autograd.view.parameters import guess_parameters
-from autograd.view.picture import Card, Picture, Unit, Wiring
-from autograd.view.recording import Recording, record_of
-from autograd.view.unrolling import Origin, unrolled
-from autograd.view.uses import Use, uses_in
+from autograd.view.picture import Picture
+from autograd.view.recording import Recording
+from autograd.view.uses import Use
 
 MOST_NUMBERS = 3000  # in the whole graph, which bounds the work of looking for a network
 MOST_WEIGHTS, MOST_WEIGHTS_BY_DEFAULT = 200, 40
@@ -105,6 +103,7 @@ class Network:
         return self.origins.get(value, (value, ()))
 
     def _likeness(self, leaf: Value) -> int:
+        """How much a leaf looks like a weight: from 2 by its name, 1 if it may be one, else 0."""
         leaf = self.origin(leaf)[0]
         name = self._names.given(leaf) or ""
         if leaf in self._names.paths or WEIGHT_NAME.match(name):
@@ -190,7 +189,8 @@ class Network:
         names.share_symbols(self._names)
         maker = CardMaker(grouping, names, kind, entry)
         graph = Picture(tuple(maker.cards.values()), tuple(maker.edges), "network", "", names)
-        wiring = self._wiring(graph)
+        layers = [sorted(layer, key=self._order) for layer in self.layers]
+        wiring = wiring_of(graph, self.inputs, layers, self.original.values[-1], self.origins)
         # The steps follow the cards: layer by layer, and from the top down.
         order = [card.id for card in graph.cards if card.is_leaf]
         order += (id for unit in wiring.units.values() for id in (*unit.after, unit.id))
@@ -198,20 +198,6 @@ class Network:
         cards = tuple(wiring.cards[id] for id in places)
         edges = tuple(sorted(graph.edges, key=lambda edge: places[edge.target]))
         return replace(graph, cards=cards, edges=edges, wiring=wiring)
-
-    def _wiring(self, graph: Picture) -> Wiring:
-        ids = {card.outputs[0]: card.id for card in graph.cards}
-        columns = [[Unit(ids[x]) for x in self.inputs]]
-        for layer in self.layers:
-            columns.append([_unit(neuron, ids) for neuron in sorted(layer, key=self._order)])
-        columns += _loss_columns(graph, columns)
-        cards = {card.id: card for card in graph.cards}
-        loss, outputs = record_of(self.original.values[-1]), columns[len(self.layers)]
-        is_labelled = loss.op.name in ("cross_entropy", "nll_loss") and np.size(loss.saved[1]) == 1
-        if is_labelled and np.size(loss.saved[0]) == len(outputs):
-            right = cards[outputs[int(np.ravel(loss.saved[1])[0])].id]
-            columns[-1][0] = columns[-1][0]._replace(note=f"target: {right.name}")
-        return Wiring(tuple(map(tuple, columns)), cards, self.origins)
 
     def _order(self, neuron: Neuron) -> tuple[tuple[int, ...], list[str]]:
         """By the row of the weights in their matrix, else by name, with 2 before 10."""
@@ -229,54 +215,3 @@ def _entry_name(name: str, index: Shape, shape: Shape) -> str:
         layer = found[2] and f"⁽{found[2].translate(RAISED)}⁾"
         return found[1] + layer + "".join(places).translate(SUBSCRIPTS)
     return f"{name}[{','.join(map(str, index))}]"
-
-
-def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:
-    wires, bias, total, output, activation = neuron
-    note = "threshold subtracted" if total.op is ops.subtract else ""
-    return Unit(
-        ids[output],
-        tuple((ids[wire.input.operand], ids[wire.weight]) for wire in wires),
-        before=(ids[bias],) if isinstance(bias, Value) else (),
-        after=(ids[total],) if total in ids and total is not output else (),
-        activation=activation,
-        total=float(record_of(total).out),
-        note=f"bias {_as_typed(bias)}" if isinstance(bias, float) else note,
-    )
-
-
-def _as_typed(x: float) -> str:
-    return on_card(x, typed=typed_digits(x))
-
-
-def _loss_columns(graph: Picture, layers: list[list[Unit]]) -> Iterator[list[Unit]]:
-    """The cards after the last layer, each with the targets that it is the first to read."""
-    units = [unit for layer in layers for unit in layer]
-    placed = {id for u in units for id in (u.id, *u.before, *u.after, *(w for _, w in u.wires))}
-    outputs = {card.outputs[0] for card in graph.cards if card.id in {u.id for u in layers[-1]}}
-    leaves = {card.id for card in graph.cards if card.is_leaf}
-    depths: dict[str, int] = {}
-    columns: dict[int, list[Unit]] = defaultdict(list)
-    for card in graph.cards:
-        if card.id not in placed and not card.is_leaf:
-            sources = [edge.source for edge in graph.edges if edge.target == card.id]
-            targets = [id for id in dict.fromkeys(sources) if id in leaves - placed]
-            placed.update(targets)
-            depths[card.id] = 1 + max(depths.get(id, 0) for id in sources)
-            unit = Unit(card.id, after=tuple(targets), note=_plain_targets(card, outputs))
-            columns[depths[card.id]].append(unit)
-    yield from (columns[depth] for depth in sorted(columns))
-
-
-def _plain_targets(card: Card, outputs: Collection[Value]) -> str:
-    """The plain numbers that a loss takes the outputs' distance from."""
-    errors = [
-        x
-        for x in card.values
-        if x.op is ops.subtract and len(x.inputs) == 1 and x.inputs[0] in outputs
-        if sum(x.inputs[0] in set(user.inputs) for user in card.values)
-        == 1  # not the 1 − p of a log
-    ]
-    uses = (use for error in errors for use in uses_in(error))
-    targets = [_as_typed(u.data) for u in uses if not isinstance(u.operand, Value)]
-    return f"target{'s' * (len(targets) > 1)} {', '.join(targets)}" if targets else ""
