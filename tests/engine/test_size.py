@@ -105,7 +105,8 @@ def test_training_leaves_no_garbage_for_the_cycle_collector():
     def loss(w, b):
         return ag.log_softmax(np.ones((4, 3)) @ w + (b * b).tanh())[:, 0].mean()
 
-    gc.collect()
+    while gc.collect():  # the finalizers of other tests' compiled code leave garbage of their own
+        pass
     gc.disable()
     try:
         for _ in range(50):
