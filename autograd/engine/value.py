@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from autograd.engine.backprop import Record, Tape, backpropagate, topological_order
 from autograd.engine.op import Op
 from autograd.engine.operators import Operators
-from autograd.engine.support.arrays import Numeric, Settings
+from autograd.engine.support.arrays import Settings
 from autograd.engine.support.conversions import Conversions
 from autograd.engine.support.dtypes import owned
 from autograd.engine.support.inplace import InPlaceHints
@@ -100,7 +100,9 @@ class Value(Conversions, InPlaceHints, Pickling, Storage, Operators):
         """
         seed, tape = self._seed(gradient), tape_of(self)
         for node, g in backpropagate(tape, seed).items():
-            node._receive(g)
+            # A leaf accumulates over calls of `backward`. A result keeps only the latest gradient.
+            earlier = node.raw_grad if node.op is None else None
+            node.raw_grad = g if earlier is None else earlier + g
         release_older(tape, retain_graph)
 
     def _seed(self, gradient: Any) -> Any:
@@ -116,11 +118,6 @@ class Value(Conversions, InPlaceHints, Pickling, Storage, Operators):
                 "first, or pass the gradient of that shape"
             )
         return self._in_own_shape("backward()", 1.0 if gradient is None else gradient)
-
-    def _receive(self, g: Numeric) -> None:
-        """A leaf accumulates over calls of `backward`. A result keeps only the latest gradient."""
-        earlier = self.raw_grad if self.op is None else None
-        self.raw_grad = g if earlier is None else earlier + g
 
 
 def tape_of(root: Value) -> Tape[Value]:

@@ -227,7 +227,7 @@ class Module:
         for value in self._state().values():
             if value.dtype != target:
                 grad = value.raw_grad
-                value.reset(owned(value.raw, target))
+                value.reset(owned(value.raw, target), exposed=False)
                 value.grad = grad
         return self
 

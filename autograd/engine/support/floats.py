@@ -3,7 +3,8 @@
 Such graphs have tens of thousands of nodes, each worth a few nanoseconds of arithmetic, so the
 engine's bookkeeping would take twenty times as long as this does. Here an op on one or two floats
 makes no Record. Its tracked inputs (`_left`, `_right`) and their data (`_x`, `_y`) sit in the
-node's own slots, and `sweep` reads them there. The derivatives are still the ops' own.
+node's own slots, and `sweep` reads them there. The derivatives are still the ops' own. The
+slots `_record` and `_exposed` stay empty, as each full one is more work for the garbage collector.
 
 This is only an addition. `install` puts a shortcut in front of some of Value's methods, and each
 shortcut hands anything but floats on to the method itself. Set the environment variable
@@ -28,7 +29,7 @@ from autograd.engine.backprop import Record, contribution, topological_order
 from autograd.engine.op import Elementwise
 from autograd.engine.support.arrays import quiet_context
 from autograd.engine.support.scope import current_scope
-from autograd.engine.support.storage import blank
+from autograd.engine.support.storage import Storage, blank
 from autograd.engine.value import Value
 
 Method = Callable[..., Any]
@@ -39,6 +40,8 @@ METHODS = {"__pow__": ops.power, "__neg__": ops.negative, "__abs__": ops.absolut
     for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "sigmoid", "relu")
 }
 _arrivals = itertools.count()  # breaks ties in depth, the same way on every run
+# `blank(Value)`, without packing the argument anew for each node.
+_blank_value = itertools.starmap(blank, itertools.repeat((Value,))).__next__
 
 
 def install() -> None:
@@ -52,6 +55,7 @@ def install() -> None:
     for name, op in METHODS.items():
         put(name, _forward, op)
     put("backward", _backward)
+    Storage._unset = _record_of
 
 
 # The forward pass
@@ -62,10 +66,8 @@ def _forward(general: Method, op: Elementwise, reflected: bool = False) -> Metho
     unary = len(op.rules) == 1
 
     def method(self: Any, other: Any) -> Any:
-        if type(x := self._data) is ndarray:
-            return general(self) if unary else general(self, other)
-        scope = current_scope()
-        if type(x) is float and scope.eager and self.requires_grad:
+        x = self._data
+        if type(x) is float and (scope := current_scope()).eager and self.requires_grad:
             if (depth := self._depth) is None:
                 depth = _adopt(self)
             if isinstance(other, Value) and type(y := other._data) is float and other.requires_grad:
@@ -83,26 +85,24 @@ def _forward(general: Method, op: Elementwise, reflected: bool = False) -> Metho
             self._once = self._once is None
             if reflected:
                 self, other, x, y = other, self, y, x
-            node: Any = blank(Value)
+            node: Any = _blank_value()
             try:
                 node._data = compute(x) if unary else compute(x, y)
             except ArithmeticError:
                 node._data = op.compute((x,) if unary else (x, y), {}, ())
             node.op = op
-            node._record = _record_of
             node._left = self
             node._right = other
             node._x = x
             node._y = y
             node._depth = depth + 1
-            node._once = node._grad = node._exposed = node.label = None
+            node._once = node._grad = node.label = None
             node.scope = scope
             node.requires_grad = True
             return node
-        operands = (self,) if unary else (self, other)
-        if unary or isinstance(other, (Value, float, int)):
-            return scope.quickly(general, *operands)
-        return general(*operands)
+        if type(x) is ndarray or not (unary or isinstance(other, (Value, float, int))):
+            return general(self) if unary else general(self, other)
+        return current_scope().quickly(general, *((self,) if unary else (self, other)))
 
     return (lambda self: method(self, None)) if unary else method
 
@@ -149,7 +149,7 @@ def _float_record(node: Any) -> Record[Any] | None:
 
 def _backward(general: Method) -> Method:
     def backward(self: Any, gradient: Any = None, retain_graph: bool = False) -> None:
-        if type(self._data) is ndarray or not _swept(self, gradient):
+        if type(self._data) is not float or not _swept(self, gradient):
             current_scope().quickly(general, self, gradient, retain_graph)
 
     return backward

@@ -53,8 +53,8 @@ def release_older(tape: Tape[Any], retain_graph: bool) -> None:
 
     With `retain_graph`, no part of this graph is ever released.
     """
-    saved = [x for record in tape.values() if record for x in record.saved]
-    if (size := sum([x.nbytes for x in saved if type(x) is np.ndarray])) > SMALL_BYTES:
+    sizes = [x.nbytes for r in tape.values() if r for x in r.saved if type(x) is np.ndarray]
+    if (size := sum(sizes)) > SMALL_BYTES:
         _reuse_freed_memory(size.bit_length())
         if not current_scope().trace:
             _push([_holder(x, retain_graph) for x, record in tape.items() if _holds_arrays(record)])

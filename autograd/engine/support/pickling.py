@@ -30,7 +30,7 @@ class Pickling(Storage):
         names = ["_data", "_grad", "_exposed", "label", "requires_grad"]
         if record is None:  # a leaf, or a result that says why it has no graph
             names += ["op", "_record"]
-        fields = {name: getattr(self, name) for name in names}
+        fields = {name: getattr(self, name, None) for name in names}
         return _rebuilt, (type(self), first, record), (getattr(self, "__dict__", None), fields)
 
 

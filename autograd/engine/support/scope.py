@@ -64,8 +64,11 @@ current_scope = _scope.get
 
 def call_inside(module: object, function: Any, args: Any, kwargs: Any) -> Any:
     """Call `function`, and mark what it records as one call of `module`."""
-    outer = current_scope()
-    token = _scope.set(Scope(outer, module, outer.recording, outer.trace))
+    outer, inner = current_scope(), object.__new__(Scope)  # copying is quicker than `__init__`
+    inner.parent, inner.module = outer, module
+    inner.recording, inner.trace, inner.eager = outer.recording, outer.trace, outer.eager
+    inner.compute, inner.quickly = outer.compute, outer.quickly
+    token = _scope.set(inner)
     try:
         return function(*args, **kwargs)
     finally:

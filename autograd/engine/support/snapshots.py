@@ -13,6 +13,7 @@ from autograd.engine.op import Op, Operand
 from autograd.engine.support.arrays import FLOATS, Settings
 from autograd.engine.support.dtypes import as_constant, as_result
 from autograd.engine.support.expr import Expr
+from autograd.engine.support.scope import current_scope
 from autograd.engine.support.storage import Storage
 from autograd.errors import GradientError
 
@@ -26,14 +27,19 @@ def snapshot(
     """The data of each operand, safe from later changes. Mutable `settings` are copied in place."""
     if settings and not _IMMUTABLE.issuperset(map(type, settings.values())):
         settings.update({name: _copied(op, name, x) for name, x in settings.items()})
-    return [_safe(op, operands, position, settings, tracked) for position in range(len(operands))]
+    saved, trace = [], current_scope().trace
+    for x in operands:
+        if isinstance(x, Storage) and not (type(x._data) is np.ndarray and x._exposed):
+            saved.append(x.raw if trace else x._data)
+        else:
+            saved.append(_safe(op, operands, len(saved), settings, tracked))
+    return saved
 
 
 def _safe(
     op: Op, operands: Sequence[Any], position: int, settings: Settings, tracked: Collection[int]
 ) -> Any:
-    if isinstance(x := operands[position], Storage) and not x._exposed:
-        return x.raw
+    x = operands[position]
     data = x.raw if isinstance(x, Storage) else as_constant(op, operands, position, settings)
     if type(data) is not np.ndarray:
         return data
@@ -44,11 +50,12 @@ def _safe(
 
 def result_data(out: Any, operands: Sequence[Any], saved: Sequence[Any]) -> Any:
     """What an op gave, as a Value holds it. A view of an exposed array is copied."""
-    if type(out) is np.ndarray and out.base is None and out.ndim and out.dtype in FLOATS:
-        return out
-    if type(out := as_result(out)) is np.ndarray and out.base is not None:
+    if not (type(out) is np.ndarray and out.ndim and out.dtype in FLOATS):
+        out = as_result(out)
+    if type(out) is np.ndarray and out.base is not None:
         for x, data in zip(operands, saved, strict=True):
-            if (not isinstance(x, Storage) or x._exposed) and np.may_share_memory(out, data):
+            is_exposed = type(data) is np.ndarray and (not isinstance(x, Storage) or x._exposed)
+            if is_exposed and np.may_share_memory(out, data):
                 return out.copy("K")
     return out
 

@@ -12,7 +12,7 @@ they are. So every read and write goes to the trace instead.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy import ndarray
@@ -68,7 +68,8 @@ class Storage(Operators):
     _data: Any
     _grad: Any
     _record: Record[Any] | Callable[[Any], Any] | None  # or a function that makes it
-    _exposed: bool | None  # whether a user may hold the array in `_data`
+    _unset: ClassVar[Callable[[Any], Any] | None] = None  # that function, if `_record` is not set
+    _exposed: bool | None  # whether a user may hold the array in `_data`; not set for every float
     _once: bool | None
     _depth: int | None
 
@@ -100,12 +101,13 @@ class Storage(Operators):
     @property
     def record(self) -> Record[Self] | None:
         """The op that made this Value, as it ran. None for a leaf."""
-        return self._record(self) if callable(self._record) else self._record
+        return held(self) if callable(held := getattr(self, "_record", Storage._unset)) else held
 
     @property
     def has_graph(self) -> bool:
         """Whether this is a result that still knows what it was computed from."""
-        return self.op is not None and getattr(self._record, "has_graph", True)
+        record = getattr(self, "_record", None)
+        return self.op is not None and getattr(record, "has_graph", True)
 
     # The data
 
@@ -130,15 +132,15 @@ class Storage(Operators):
         elif type(new) is float is type(self._data) and self.op is None:
             self._data = new
         elif new is not self._data:  # `p.data -= step` hands back the same array
-            self.reset(self._in_own_shape(".data", new))
+            self.reset(self._in_own_shape(".data", new), exposed=False)
 
-    def reset(self, data: Any) -> None:
-        """Hold `data` from now on, whatever its shape and dtype. It is not copied."""
+    def reset(self, data: Any, exposed: bool = True) -> None:
+        """Hold `data`, uncopied, whatever its shape and dtype. `exposed`: users may hold it."""
         if self._depth:  # the float path reads `_data`, so this node must leave it
             self._record, self._once, self._depth = self.record, False, 0
         if self._grad is not None and (shape_of(data), dtype_of(data)) != (self.shape, self.dtype):
             self._grad = None
-        self._data, self._exposed = data, True
+        self._data, self._exposed = data, exposed
 
     # The gradient
 
@@ -198,10 +200,10 @@ def _unrecorded(value: object) -> None:
 
 def subtract_from(value: Storage, step: Any) -> None:
     """`value.data -= step`, without exposing the array, which every op would then have to copy."""
-    if value._exposed or type(data := value._data) is not ndarray or current_scope().trace:
+    if not are_alike(value._data, step) or value._exposed or current_scope().trace:
         value.data -= step
-    else:  # into a new array, as records may share the old one
-        value._data = np.subtract(data, step, out=np.empty_like(data))
+    else:
+        value._data = value._data - step  # a new array, as records may share the old one
 
 
 def overwrite(value: Storage, new: Any) -> None:
@@ -228,4 +230,4 @@ def untracked_data(x: Any, what: str = "copying", instead: str = "use .data or .
 
 def would_be_tracked(x: object) -> bool:
     """Whether x is a Value that needs a gradient, or would need one outside `no_grad`."""
-    return isinstance(x, Storage) and (x.requires_grad or x._record is _unrecorded)
+    return isinstance(x, Storage) and (x.requires_grad or (not x.op and x._record is _unrecorded))
