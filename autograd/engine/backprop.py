@@ -15,7 +15,7 @@ from autograd.engine.op import Op
 from autograd.engine.support.arrays import Numeric, Settings, Shape, are_alike, dtype_of, shape_of
 from autograd.engine.support.rules import check_shape, run_vjp
 from autograd.ops.indexing import Piece, getitem_op, scatter
-from autograd.ops.reductions import sum_op
+from autograd.ops.reductions import total
 from autograd.ops.shapes import broadcast_op, cast, reshape_op
 
 Node = TypeVar("Node", bound=Hashable)  # in backprop, a Value
@@ -86,8 +86,8 @@ def contribution(record: Record[Node], position: int, g: Numeric) -> Any:
     part = run_vjp(record.op, position, g, record.out, record.saved, record.settings)
     if are_alike(part, data := record.saved[position]):  # the usual case
         return part
-    if shape_of(part) != (shape := shape_of(data)):
-        check_shape(part, shape, record.op, position, record.operands[position])
+    if (wide := shape_of(part)) != (shape := shape_of(data)):
+        check_shape(wide, shape, record.op, position, record.operands[position])
         part = unbroadcast(part, shape)
     return cast(part, dtype_of(data))
 
@@ -100,8 +100,8 @@ def unbroadcast(gradient: Numeric, shape: Shape) -> Any:
     """
     if not (wide := shape_of(gradient)):  # the reverse case: a rule gave one number for all
         return broadcast_op(gradient, shape=shape)
-    total = sum_op(gradient, axis=broadcast_axes(wide, shape), keepdims=False)
-    return total if shape_of(total) == shape else reshape_op(total, shape=shape)
+    summed = total(gradient, broadcast_axes(wide, shape), keepdims=False)
+    return summed if summed.shape == shape else reshape_op(summed, shape=shape)
 
 
 @functools.lru_cache

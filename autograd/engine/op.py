@@ -139,7 +139,6 @@ class Elementwise(Op):
         local = self.local(position, out, inputs, settings)
         if type(local) is int and local:  # a constant, such as the 1 of x + y
             return g if local == 1 else g * local
-        times = _chain if type(g) is type(local) is np.ndarray else chain  # nothing to record
         return times(local, g, either=True) if self.gate else times(g, local)
 
     def local(self, position: int, out: Numeric, inputs: Sequence[Any], settings: Settings) -> Any:
@@ -173,3 +172,10 @@ def _chain(a: Numeric, b: Numeric, either: bool = False) -> Any:
 chain: Elementwise = Elementwise(
     "chain", _chain, (lambda out, a, b, **_: b, lambda out, a, b, **_: a), gate=True
 )
+
+
+def times(a: Numeric, b: Numeric, either: bool = False) -> Any:
+    """`chain`, for use inside an op, where a plain array needs none of `Op`'s checks."""
+    if type(b) is np.ndarray and not isinstance(a, Operand):
+        return _chain(a, b, either)
+    return chain(a, b, either=True) if either else chain(a, b)

@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from autograd.engine.op import Op, chain
+from autograd.engine.op import Op, times
 from autograd.engine.support.arrays import Array, Numeric, Shape
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
 from autograd.ops.habits import numpy_keywords
-from autograd.ops.reductions import kept, largest, max_op, reduce, total
+from autograd.ops.reductions import by_columns, kept, largest, max_op, reduce, total
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
 
 def _shifted(x: Any, axis: Shape) -> Any:
     """x less its largest element, so that no exponential of it overflows."""
+    x = by_columns(x, axis)
     return x - largest(x, axis)
 
 
@@ -36,20 +37,20 @@ def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:
 
 
 def _softmax_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape) -> Any:
-    weighted = chain(g, out)
-    return weighted - chain(total(weighted, axis), out)
+    weighted = times(g, out)
+    return weighted - times(total(weighted, axis), out)
 
 
 def _logsumexp_rule(g: Numeric, out: Numeric, x: Numeric, axis: Shape, keepdims: bool) -> Any:
     # A softmax ignores the shift, which is there so that equal infinities share the gradient.
-    return chain(kept(g, x, axis), softmax_op(gap(x, kept(out, x, axis)), axis=axis))
+    return times(kept(g, x, axis), softmax_op(gap(x, kept(out, x, axis)), axis=axis))
 
 
 softmax_op = Op("softmax", _softmax, _softmax_rule, composite=True)
 log_softmax_op = Op(
     "log_softmax",
     _log_softmax,
-    lambda g, out, x, axis: g - chain(total(g, axis), exp(out)),
+    lambda g, out, x, axis: g - times(total(g, axis), exp(out)),
     composite=True,
 )
 logsumexp_op = Op("logsumexp", _logsumexp, _logsumexp_rule, composite=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Elementwise, chain
-from autograd.engine.support.arrays import Array, Numeric, Tensor, dtype_of, shape_of
+from autograd.engine.support.arrays import Array, Numeric, Tensor
 from autograd.ops.arguments import is_value, no_out
 
 __all__ = [
@@ -233,7 +233,7 @@ clamp = Elementwise(
 # Activations
 relu = Elementwise(
     "relu",
-    lambda x: np.maximum(x, _zeros_along(x)),
+    lambda x: np.maximum(x, zeros_along(x)),
     lambda out, x: x > 0,
     composite=True,
     gate=True,
@@ -300,15 +300,17 @@ nan_to_zero = Elementwise(
 )
 
 
-def _zeros_along(x: Tensor) -> Any:
-    """0, or for a large array a row of zeros, with which `np.maximum` is over twice as quick."""
-    is_large = type(x) is np.ndarray and x.size > 16_384 and x.shape[-1] >= 32
-    return np.zeros(x.shape[-1], x.dtype) if is_large else 0.0
+def zeros_along(x: Tensor) -> Any:
+    """0, as an array or a long row of them if x is plain: `np.maximum` is then twice as quick."""
+    if type(x) is not np.ndarray:
+        return 0.0
+    return np.zeros(x.shape[-1:] if x.size > 16_384 and x.shape[-1] >= 32 else x.shape, x.dtype)
 
 
 def _where(test: Any, x: Any, y: Any) -> Any:
-    if dtype_of(test).kind == "b" and shape_of(test) and np.isscalar(x) and np.isscalar(y):
-        return np.where([False, True], x, y).take(test)  # a look-up has no branch to mispredict
+    is_mask = type(test) is np.ndarray and test.dtype.kind == "b" and test.ndim
+    if is_mask and isinstance(x, (float, np.float32)) and isinstance(y, (float, np.float32)):
+        return np.array((y, x), np.result_type(x, y)).take(test)  # no branch to mispredict
     return np.where(test, x, y)
 
 

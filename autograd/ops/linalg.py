@@ -73,7 +73,7 @@ def may_be_spoiled(result: Any, upstream: int) -> bool:
         line = result.ravel("K")
     else:
         line = result[:, 0] if upstream else result[0]
-    return not line.dot(line) < math.inf
+    return not math.isfinite(line.dot(line))
 
 
 def _T(x: Tensor) -> Any:
@@ -98,6 +98,13 @@ def _right_rule(g: Numeric, out: Numeric, a: Tensor, b: Tensor, upstream: int | 
 
 
 matmul_op: Op = Op("matmul", _matmul, (_left_rule, _right_rule), reads=[[1], [0]])
+
+
+def matrix_product(a: Tensor, b: Tensor, upstream: int | None = None) -> Any:
+    """`matmul_op`, for use inside an op whose plain arrays are known to be floats that fit."""
+    if type(a) is type(b) is np.ndarray:
+        return _matmul(a, b, upstream)
+    return matmul_op(a, b) if upstream is None else matmul_op(a, b, upstream=upstream)
 
 
 @overload

@@ -37,7 +37,7 @@ from autograd.ops.shapes import (
     reshape,
     stack,
 )
-from autograd.ops.summation import add_up, running_totals
+from autograd.ops.summation import add_up, by_product, running_totals
 
 __all__ = [
     "all", "any", "argmax", "argmin", "argsort", "cumsum", "max", "mean", "min", "norm", "prod",
@@ -63,15 +63,15 @@ def spread(g: Array, x: Numeric, axis: Shape) -> Array:
     return broadcast_op(kept(g, x, axis), shape=shape_of(x))
 
 
-def _by_columns(x: Any, axis: Shape) -> Any:
+def by_columns(x: Any, axis: Shape) -> Any:
     """NumPy is slow to start on each row, so lay out short ones for it to run down the columns."""
-    is_short = axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW
+    is_short = type(x) is np.ndarray and axis == (1,) and x.ndim == 2 and x.shape[1] <= SHORT_ROW
     return np.asfortranarray(x) if is_short else x
 
 
 def _extreme(pick: Any, zero: float, x: Any, axis: Shape, keepdims: bool) -> Any:
     """The maximum or minimum. A tie of 0 and -0 gives `zero`; in NumPy it could give either."""
-    out = pick.reduce(_by_columns(x, axis), axis, keepdims=keepdims)
+    out = pick.reduce(by_columns(x, axis), axis, keepdims=keepdims)
     if out.dtype.kind != "f" or (np.count_nonzero(out) == out.size if out.ndim else out):
         return out
     has_zero = ((x == 0) & (np.signbit(x) == np.signbit(zero))).any(axis, keepdims=keepdims)
@@ -131,12 +131,21 @@ def total(x: Numeric, axis: Shape, keepdims: bool = True) -> Any:
 def largest(x: Numeric, axis: Shape) -> Any:
     """Their maximum, likewise."""
     if type(x) is np.ndarray:
-        return np.maximum.reduce(_by_columns(x, axis), axis, keepdims=True)
+        return np.maximum.reduce(by_columns(x, axis), axis, keepdims=True)
     return max_op(x, axis=axis, keepdims=True)
 
 
-def average(x: Numeric, axis: Shape, keepdims: bool = True) -> Any:
-    return total(x, axis, keepdims) / count(x, axis)
+def within(x: Any, low: float, high: float) -> bool:
+    """Whether every element is between the bounds. A NaN is not."""
+    if type(x) is np.ndarray and x.size:  # `argmin` starts several times sooner than `min` or `all`
+        return bool(low <= x.flat[x.argmin()] and x.flat[x.argmax()] <= high)
+    return bool(np.logical_and(low <= x, x <= high).all())
+
+
+def average(x: Numeric, axis: Shape) -> Any:
+    """The mean, for use inside an op. It may differ from `mean` in the last digit."""
+    means = by_product(x, axis, keepdims=True, averaged=True)
+    return mean_op.forward(x, axis, True) if means is None else means
 
 
 @cache
@@ -147,13 +156,14 @@ def _first_along(axis: Shape, ndim: int) -> tuple[slice, ...]:
 def _center(x: Tensor, axis: Shape) -> Any:
     # Shifted first, so that equal elements give exact zeros although their mean is rounded.
     shifted = x - x[_first_along(axis, x.ndim)]
-    return shifted - average(shifted, axis)
+    shifted -= average(shifted, axis)
+    return shifted
 
 
 sum_op = Op("sum", add_up, lambda g, out, x, axis, keepdims: spread(g, x, axis), affine=True)
 mean_op: Op = Op(
     "mean",
-    average,
+    lambda x, axis, keepdims: total(x, axis, keepdims) / count(x, axis),
     lambda g, out, x, axis, keepdims: spread(g / count(x, axis), x, axis),
     composite=True,
     affine=True,

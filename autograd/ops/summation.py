@@ -23,18 +23,23 @@ def accumulator(dtype: DType, terms: int) -> DType:
 
 
 @functools.lru_cache(maxsize=64)
-def _ones(length: int, dtype: DType) -> NDArray[Any]:
-    return np.ones(length, dtype)
+def _filled(shape: int | Shape, number: float, dtype: DType) -> NDArray[Any]:
+    return np.full(shape, number, dtype)
+
+
+def by_product(x: Any, axis: Shape, keepdims: Any, averaged: bool = False) -> Any:
+    """The sums or means of short rows or columns, which BLAS finds faster. Otherwise None."""
+    is_matrix = type(x) is np.ndarray and x.ndim == 2 and x.dtype in FLOATS
+    if not (is_matrix and len(axis) == 1 and 1 < (terms := x.shape[axis[0]]) <= LONG_SUM):
+        return None
+    weights = _filled((terms, 1) if keepdims else terms, 1 / terms if averaged else 1, x.dtype)
+    return x.dot(weights) if axis[0] else weights.T.dot(x)
 
 
 def add_up(x: Any, axis: Shape, keepdims: Any) -> Any:
     """The forward function of `sum`."""
-    if type(x) is np.ndarray and x.ndim == 2 and len(axis) == 1 and x.dtype in FLOATS:
-        # As a product with ones, BLAS adds up rows or columns several times faster than NumPy.
-        rows = x if axis[0] else x.T
-        if 1 < rows.shape[1] <= LONG_SUM:
-            sums = rows.dot(_ones(rows.shape[1], x.dtype))
-            return (sums[:, None] if axis[0] else sums[None]) if keepdims else sums
+    if (sums := by_product(x, axis, keepdims)) is not None:
+        return sums
     if getattr(x, "size", 1) <= LONG_SUM or _is_added_in_pairs(x, axis):
         return np.add.reduce(x, axis, keepdims=keepdims)
     dtype = accumulator(x.dtype, math.prod([x.shape[a] for a in axis]))
@@ -46,6 +51,13 @@ def add_up(x: Any, axis: Shape, keepdims: Any) -> Any:
 def _is_added_in_pairs(x: Any, axis: Shape) -> bool:
     """Whether NumPy adds in pairs, which keeps the digits: along a contiguous array's last axes."""
     return bool(x.flags.c_contiguous and min(axis, default=0) == x.ndim - len(axis))
+
+
+def add_into(fresh: Any, term: Any) -> Any:
+    """`fresh + term`, for an array that nothing else holds and that `term` broadcasts to."""
+    if type(fresh) is np.ndarray is type(term) and fresh.dtype is term.dtype:
+        return np.add(fresh, term, fresh)
+    return fresh + term
 
 
 def running_totals(x: Any, axis: int) -> Any:

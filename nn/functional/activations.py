@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd import ops
-from autograd.engine.op import Elementwise, chain
+from autograd.engine.op import Elementwise, times
 from autograd.engine.support.arrays import Numeric, dtype_of
 from autograd.engine.value import Value
-from autograd.ops.elementwise import where
-from autograd.ops.shapes import cast
+from autograd.ops.elementwise import where, zeros_along
 from nn.checks import number, one_of
 from nn.functional.gaussian import normal_cdf, normal_pdf
 from nn.functional.inputs import as_value
@@ -19,7 +18,7 @@ from nn.functional.inputs import as_value
 
 def _slope(x: Numeric, negative_slope: float) -> Any:
     """1 where x is positive, and `negative_slope` elsewhere."""
-    return where(x > 0, 1.0, cast(negative_slope, dtype_of(x)))
+    return where.forward(x > 0, 1.0, dtype_of(x).type(negative_slope))
 
 
 leaky_relu_op = Elementwise(
@@ -33,27 +32,27 @@ leaky_relu_op = Elementwise(
 
 def _elu(x: Any, alpha: float) -> Any:
     # eˣ − 1 is 2t / (1 − t). That is as exact as expm1, which few processors have vectorized.
-    t = np.tanh(0.5 * np.minimum(x, 0.0))
-    return np.maximum(x, 0.0) + 2 * alpha * t / (1 - t)
+    t = np.tanh(0.5 * np.minimum(x, zero := zeros_along(x)))
+    return np.maximum(x, zero) + 2 * alpha * t / (1 - t)
 
 
-def _elu_derivative(out: Numeric, x: Numeric, alpha: float) -> Any:
-    curve = ops.exp(ops.minimum(x, 0.0))
+def _elu_derivative(out: Numeric, x: Any, alpha: float) -> Any:
+    curve = np.exp(np.minimum(x, zeros_along(x)))
     return curve if alpha == 1 else _slope(x, alpha) * curve
 
 
 elu_op = Elementwise("elu", _elu, _elu_derivative, composite=True)
-# In these three, `chain` keeps 0 × ∞ from making a NaN at x = ±∞.
+# In these three, `times`, which is `chain`, keeps 0 × ∞ from making a NaN at x = ±∞.
 silu_op = Elementwise(
     "silu",
-    lambda x: chain(ops.sigmoid.forward(x), x),
-    lambda out, x: (s := ops.sigmoid(x)) + chain(1 - s, out),
+    lambda x: times(ops.sigmoid.forward(x), x),
+    lambda out, x: (s := ops.sigmoid(x)) + times(1 - s, out),
     composite=True,
 )
 gelu_op = Elementwise(
     "gelu",
-    lambda x: chain(normal_cdf(x), x),
-    lambda out, x: normal_cdf(x) + chain(normal_pdf(x), x),
+    lambda x: times(normal_cdf(x), x),
+    lambda out, x: normal_cdf(x) + times(normal_pdf(x), x),
     composite=True,
 )
 # ½(1 + tanh u) is σ(2u), which keeps its digits in the left tail.
@@ -66,9 +65,9 @@ def _gelu_gate(x: Numeric) -> Any:
 
 gelu_tanh_op = Elementwise(
     "gelu_tanh",
-    lambda x: chain(_gelu_gate(x), x),
+    lambda x: times(_gelu_gate(x), x),
     lambda out, x: (
-        (s := _gelu_gate(x)) + chain(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
+        (s := _gelu_gate(x)) + times(s * (1 - s), x * (_SCALE + 3 * _SCALE * _CUBIC * x * x))
     ),
     composite=True,
 )

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.engine.op import Elementwise, chain
+from autograd.engine.op import Elementwise, times
 from autograd.engine.support.arrays import Numeric, dtype_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.elementwise import complement, sigmoid, softplus, where
+from autograd.ops.reductions import within
 from autograd.ops.shapes import cast
-from nn.functional.inputs import data_of, first_outside, is_tracked, plain, within
+from nn.functional.inputs import data_of, first_outside, is_tracked, plain
 from nn.functional.reduction import Pointwise, paired, warn_if_squashed
 from nn.functional.saturation import epsilon, logits_of, rounding_error, smallest_divisor
 
@@ -78,14 +79,14 @@ bce_of_rounded_op = Pointwise(
 bce_with_logits_op = Pointwise(
     "bce_with_logits",
     # The first term is max(z, 0) − y z, in a form that neither cancels nor fails at ±∞.
-    lambda z, y: chain((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))),
+    lambda z, y: times((z > 0) - y, z) + np.log1p(np.exp(-np.abs(z))),
     lambda z, y: sigmoid(z) - y,
     lambda z, y: -z,
 )
 # With the positives weighted by k.
 bce_with_pos_weight_op = Pointwise(
     "bce_with_logits",
-    lambda z, y, k: chain(k * y, softplus(-z)) + chain(1 - y, softplus(z)),
+    lambda z, y, k: times(k * y, softplus(-z)) + times(1 - y, softplus(z)),
     lambda z, y, k: (1 - y) * sigmoid(z) - k * y * sigmoid(-z),
     lambda z, y, k: k * softplus(-z) - softplus(z),
     None,

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.engine.op import Op, chain
+from autograd.engine.op import Op, times
 from autograd.engine.support.arrays import Numeric, Tensor, shape_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
-from autograd.ops.reductions import total
+from autograd.ops.reductions import total, within
 from autograd.ops.shapes import cast, moveaxis
 from nn.checks import number, whole
 from nn.functional.inputs import (
@@ -25,7 +25,6 @@ from nn.functional.inputs import (
     is_tracked,
     plain,
     shaped,
-    within,
 )
 from nn.functional.reduction import check_reduction, reduced, share, warn_if_squashed
 
@@ -40,7 +39,7 @@ def _last(x: Tensor) -> tuple[int]:
 
 def _nll(log_p: Tensor, t: Tensor, reduction: str) -> Any:
     # A class that the target rules out adds nothing, even where its logarithm is −∞.
-    return 0.0 - reduced(total(chain(t, log_p), _last(t), keepdims=False), reduction)
+    return 0.0 - reduced(total(times(t, log_p), _last(t), keepdims=False), reduction)
 
 
 def _per_row(g: Any, z: Tensor, reduction: str) -> Any:
@@ -56,16 +55,16 @@ def _cross_entropy(z: Tensor, y: Tensor, reduction: str) -> Any:
 
 def _labels_rule(g: Numeric, out: Numeric, z: Tensor, y: Tensor, reduction: str) -> Any:
     error = softmax_op(z, axis=_last(z)) - onehot(y, classes=z.shape[-1])
-    return chain(_per_row(g, z, reduction), error)
+    return times(_per_row(g, z, reduction), error)
 
 
 def _scores_rule(g: Numeric, out: Numeric, z: Tensor, t: Tensor, reduction: str) -> Any:
-    error = chain(total(t, _last(t)), softmax_op(z, axis=_last(z))) - t
-    return chain(_per_row(g, z, reduction), error)
+    error = times(total(t, _last(t)), softmax_op(z, axis=_last(z))) - t
+    return times(_per_row(g, z, reduction), error)
 
 
 def _targets_rule(g: Numeric, out: Numeric, z: Tensor, t: Tensor, reduction: str) -> Any:
-    return chain(_per_row(g, z, reduction), -log_softmax_op(z, axis=_last(z)))
+    return times(_per_row(g, z, reduction), -log_softmax_op(z, axis=_last(z)))
 
 
 cross_entropy_op = Op("cross_entropy", _cross_entropy, (_labels_rule, None), composite=True)
@@ -79,7 +78,7 @@ soft_cross_entropy_op = Op(
 nll_op = Op(
     "nll_loss",
     _nll,
-    (lambda g, out, log_p, t, reduction: chain(_per_row(g, log_p, reduction), -t), None),
+    (lambda g, out, log_p, t, reduction: times(_per_row(g, log_p, reduction), -t), None),
     composite=True,
 )
 

@@ -10,6 +10,7 @@ from autograd.engine.value import Value, constant
 from autograd.errors import DataError, GradientError, describe
 from autograd.ops.arguments import holds_operands
 from autograd.ops.elementwise import subtract
+from autograd.ops.reductions import within
 from autograd.ops.shapes import cast, stack
 from nn.errors import LabelError
 from nn.tables import as_numbers
@@ -48,11 +49,6 @@ def plain(name: str, x: Any) -> Any:
 
 def is_tracked(x: Any) -> bool:
     return isinstance(x, Value) and x.requires_grad
-
-
-def within(x: Any, low: float, high: float) -> bool:
-    """Whether every element is between the bounds. A NaN is not."""
-    return bool(np.logical_and(low <= x, x <= high).all())
 
 
 def first_outside(x: Any, low: float, high: float) -> str:

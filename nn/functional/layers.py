@@ -6,15 +6,16 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from autograd import random
-from autograd.engine.op import Elementwise, Op, chain
+from autograd.engine.op import Elementwise, Op, times
 from autograd.engine.support.arrays import Tensor
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
 from autograd.ops.indexing import ARRAY, getitem_op
-from autograd.ops.linalg import matmul_op
+from autograd.ops.linalg import matrix_product
 from autograd.ops.shapes import reshape_op
+from autograd.ops.summation import add_into
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
 
@@ -25,15 +26,16 @@ def _rows(x: Tensor) -> Any:
 
 
 def _linear(x: Tensor, w: Tensor, b: Any = None) -> Any:
-    return matmul_op(x, w.T) if b is None else matmul_op(x, w.T) + b
+    out = matrix_product(x, w.T)
+    return out if b is None else add_into(out, b)
 
 
 linear_op = Op(
     "linear",
     _linear,
     (
-        lambda g, out, x, w, b=None: matmul_op(g, w, upstream=0),
-        lambda g, out, x, w, b=None: matmul_op(_rows(g).T, _rows(x), upstream=0),
+        lambda g, out, x, w, b=None: matrix_product(g, w, upstream=0),
+        lambda g, out, x, w, b=None: matrix_product(_rows(g).T, _rows(x), upstream=0),
         lambda g, out, x, w, b: g,
     ),
     composite=True,
@@ -83,7 +85,7 @@ def flatten(input: ArrayLike, start_dim: int = 0, end_dim: int = -1) -> Value:
 
 dropout_op = Elementwise(
     "dropout",
-    lambda x, mask: chain(mask, x),
+    lambda x, mask: times(mask, x),
     (lambda out, x, mask: mask, None),
     composite=True,
     gate=True,

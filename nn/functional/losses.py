@@ -10,8 +10,9 @@ from autograd.engine.op import Op
 from autograd.engine.support.arrays import Numeric
 from autograd.engine.value import Value
 from autograd.errors import DataError
+from autograd.ops.reductions import within
 from nn.checks import number
-from nn.functional.inputs import data_of, within
+from nn.functional.inputs import data_of
 from nn.functional.reduction import Pointwise, paired
 
 

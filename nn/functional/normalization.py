@@ -7,28 +7,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Numeric, Shape, Tensor
+from autograd.engine.op import Op, times
+from autograd.engine.support.arrays import Shape, Tensor
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
 from autograd.ops.elementwise import sqrt
-from autograd.ops.reductions import average, center_op
+from autograd.ops.reductions import average, center_op, total, within
+from autograd.ops.summation import add_into
 from nn.functional.inputs import as_input, as_value, data_of, shaped
 
+LARGEST = float(np.finfo(np.float32).max)
 
-def _rms(x: Numeric, axis: Shape, eps: float) -> Any:
+
+def _rms(x: Any, axis: Shape, eps: float) -> Any:
     """√(mean(x²) + eps). Of deviations from a mean, this is the standard deviation."""
-    squares = average(x * x, axis)
-    if not (squares == np.inf).any():
+    squares = average(np.square(x), axis)
+    if within(squares, 0, LARGEST):
         return np.sqrt(squares + eps)
     scale = 1 + average(abs(x), axis)  # the squares overflow long before their root does
     return scale * np.sqrt(average(np.square(x / scale), axis) + eps / scale / scale)
 
 
 def _normalize_rule(g: Tensor, out: Tensor, x: Tensor, axis: Shape, eps: float) -> Any:
-    along_out = chain(average(chain(g, out), axis), out)
-    return chain(g - along_out, 1 / _rms(x, axis, eps))
+    along_out = times(average(times(g, out), axis), out)
+    return times(g - along_out, 1 / _rms(x, axis, eps))
 
 
 normalize_op = Op(
@@ -36,10 +39,10 @@ normalize_op = Op(
 )
 rescale_op = Op(
     "rescale",
-    lambda x, w, b: x * w + b,
+    lambda x, w, b: add_into(x * w, b),
     (
-        lambda g, out, x, w, b: chain(g, w),
-        lambda g, out, x, w, b: chain(g, x),
+        lambda g, out, x, w, b: times(g, w),
+        lambda g, out, x, w, b: times(g, x),
         lambda g, out, x, w, b: g,
     ),
     composite=True,
@@ -48,8 +51,10 @@ rescale_op = Op(
 
 def _input(input: ArrayLike, *own: Any) -> Value:
     """The input, in the dtype of the layer: that of the first of `own` that is not None."""
-    like = next((x for x in own if x is not None), None)
-    return as_value(input if like is None else as_input(input, as_value(like).dtype))
+    for like in own:
+        if like is not None:
+            return as_value(as_input(input, as_value(like).dtype))
+    return as_value(input)
 
 
 def _in_shape(x: object, shape: Shape) -> Any:
@@ -73,8 +78,8 @@ def layer_norm(
 ) -> Value:
     """Give each sample mean 0 and variance 1 over its last axes, then scale and shift it."""
     x, shape = _input(input, weight), as_shape(normalized_shape)
-    first = (ndim := x.ndim) - len(shape)
-    if x.shape[first:] != shape:
+    first = (ndim := len(full := x.shape)) - len(shape)
+    if full[first:] != shape:
         raise ShapeError(f"LayerNorm takes features of shape {shape}, but got {describe(x)}")
     axis = tuple(range(first, ndim))
     return _scaled(normalize_op(center_op(x, axis=axis), axis=axis, eps=eps), weight, bias, shape)
@@ -124,8 +129,8 @@ def batch_norm(
         if not (isinstance(running_mean, Value) and isinstance(running_var, Value)):
             raise DataError("batch_norm updates its running statistics, so pass them as nn.Buffer")
         with np.errstate(all="ignore"):
-            mean, variance = average(x.raw, axis), average(np.square(deviations.raw), axis)
-            unbiased = variance.ravel() * (samples / (samples - 1))
-            running_mean.data += momentum * (mean.ravel() - running_mean.raw)
+            mean = total(x.raw, axis, keepdims=False) / samples
+            unbiased = total(np.square(deviations.raw), axis, keepdims=False) / (samples - 1)
+            running_mean.data += momentum * (mean - running_mean.raw)
             running_var.data += momentum * (unbiased - running_var.raw)
     return _scaled(normalize_op(deviations, axis=axis, eps=eps), weight, bias, shape)

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from autograd.engine.op import Op, chain
+from autograd.engine.op import Op, times
 from autograd.engine.support.arrays import Numeric, Settings, Shape, Tensor, shape_of
 from autograd.engine.support.declarations import Rule
 from autograd.engine.value import Value
@@ -58,7 +58,7 @@ class Pointwise(Op):
 
         def weighted(function: Rule, operands: Sequence[Numeric], settings: Settings) -> Any:
             each = function(*operands[:count], **settings)
-            return chain(operands[count], each) if len(operands) > count else each
+            return times(operands[count], each) if len(operands) > count else each
 
         def forward(*operands: Numeric, reduction: str, **settings: float) -> Any:
             return reduced(weighted(loss, operands, settings), reduction)
@@ -67,7 +67,7 @@ class Pointwise(Op):
             derivative: Rule, g: Numeric, out: Numeric, *xs: Numeric, reduction: str, **how: float
         ) -> Any:
             g = share(g, math.prod(shape_of(xs[0])), reduction)
-            return chain(g, weighted(derivative, xs, how))
+            return times(g, weighted(derivative, xs, how))
 
         rules = [derivative and partial(rule, derivative) for derivative in derivatives]
         super().__init__(name, forward, [*rules, None], composite=True)

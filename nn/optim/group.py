@@ -31,6 +31,9 @@ class Group(MutableMapping[str, Any]):
         setting = self._settings[name]
         return setting.data if setting is self.rate else setting
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._settings
+
     def __setitem__(self, name: str, setting: Any) -> None:
         if name not in self.defaults and name not in _COMMON:
             raise DataError(

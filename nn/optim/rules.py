@@ -26,7 +26,7 @@ def _accumulate(bundle: Bundle, name: str, keep: float, term: Numbers, group: Gr
     total += term
     moment.data = total
     # Fed zeros, it would stick at a subnormal number. Beside such an eps, that is lost in rounding.
-    if group.get("eps", 1.0) >= 1e-12:
+    if "eps" not in group or group["eps"] >= 1e-12:
         may_flush_to_zero(moment)
     return total
 
@@ -34,6 +34,13 @@ def _accumulate(bundle: Bundle, name: str, keep: float, term: Numbers, group: Gr
 def _average(bundle: Bundle, name: str, x: Numbers, keep: float, group: Group) -> Numbers:
     """Move a running average a little towards x."""
     return _accumulate(bundle, name, keep, (1 - keep) * x, group)
+
+
+def _over_root(x: Numbers, square: Numbers, eps: float) -> Any:
+    """x / (√square + eps), with one new array in place of three."""
+    root = np.sqrt(square)
+    root += eps
+    return np.divide(x, root, out=root) if type(root) is np.ndarray else x / root
 
 
 class SGD(Optimizer):
@@ -101,7 +108,7 @@ class Adagrad(Optimizer):
         squares = bundle.moment("sum", group["initial_accumulator_value"])
         squares.data += g * g
         rate = lr / (1 + (bundle.count() - 1) * group["lr_decay"])
-        return g / (np.sqrt(squares.raw) + group["eps"]) * rate
+        return _over_root(g, squares.raw, group["eps"]) * rate
 
 
 class RMSprop(Optimizer):
@@ -134,7 +141,7 @@ class RMSprop(Optimizer):
         if group["centered"]:
             mean = _average(bundle, "grad_avg", g, group["alpha"], group)
             square = np.maximum(square - mean * mean, 0.0)  # rounding can take it below zero
-        direction = g / (np.sqrt(square) + group["eps"])
+        direction = _over_root(g, square, group["eps"])
         if momentum := group["momentum"]:
             direction = _accumulate(bundle, "momentum_buffer", momentum, direction, group)
         return lr * direction
@@ -180,7 +187,7 @@ class Adam(Optimizer):
         # Both averages start at 0, and so are short by a factor of 1 − βᵗ.
         t = bundle.count()
         short1, short2 = 1 - beta1**t, (1 - beta2**t) ** 0.5
-        return mean / (np.sqrt(square) + group["eps"] * short2) * (lr * short2 / short1)
+        return _over_root(mean, square, group["eps"] * short2) * (lr * short2 / short1)
 
 
 class AdamW(Adam):

@@ -15,6 +15,7 @@ from autograd.engine.support.declarations import Declared
 from autograd.errors import explained
 
 BOOL = np.dtype(bool)
+_FLOATS = frozenset({FLOAT32, FLOAT64, float, np.float32, np.float64})
 
 
 def promoted(op: Declared, operands: Sequence[Any], settings: Settings) -> Sequence[Any]:
@@ -22,7 +23,7 @@ def promoted(op: Declared, operands: Sequence[Any], settings: Settings) -> Seque
     has_float = False
     for x in operands:  # usually floats, and perhaps masks and Python integers, which adapt to them
         kind = x.dtype if type(x) is np.ndarray else type(x)
-        if kind is FLOAT32 or kind is FLOAT64 or kind is float or kind is np.float32:
+        if kind in _FLOATS:
             has_float = True
         elif kind is not BOOL and kind is not int:
             return _converted(op, operands, settings)
@@ -34,6 +35,8 @@ def _converted(op: Declared, operands: Sequence[Any], settings: Settings) -> Seq
         return operands
     data = list(operands)
     inputs = [i for i in range(len(data)) if op.has_rule(i, settings)]
+    if inputs and all(type(data[i]) is np.ndarray and data[i].dtype in _FLOATS for i in inputs):
+        return operands  # the integers among them are indices
     try:
         for i in inputs:
             data[i] = _with_dtype(data[i])

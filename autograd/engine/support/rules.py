@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Op
-from autograd.engine.support.arrays import Numeric, Settings, Shape, shape_of
+from autograd.engine.support.arrays import Numeric, Settings, Shape
 from autograd.errors import GradientError, describe
 
 
@@ -32,9 +32,9 @@ def run_vjp(
 _NOT_GRADIENTS = (complex, type(None))
 
 
-def check_shape(gradient: Numeric, shape: Shape, op: Op, position: int, operand: object) -> None:
+def check_shape(wide: Shape, shape: Shape, op: Op, position: int, operand: object) -> None:
     """A rule gives a gradient in its input's shape, or in one that the input broadcasts to."""
-    if (wide := shape_of(gradient)) and not _broadcasts(shape, wide):
+    if wide and not _broadcasts(shape, wide):
         raise GradientError(
             f"the rule of {op} for input {position} gave a gradient of shape {wide} "
             f"for {describe(operand)}"
