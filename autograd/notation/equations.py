@@ -1,7 +1,14 @@
-"""Choose the digits of an equation, so that working what is printed gives what is printed."""
+"""Choose the digits of an equation, so that working what is printed gives what is printed.
+
+The rule is a calculator's: each side, worked from its printed numbers and rounded to the digits of
+the next side, gives the next side. Operands get more digits until it does, with no tie to break.
+"""
 
 import math
+import random
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +18,7 @@ from autograd.notation.numerals import (
     MOST_DIGITS,
     Data,
     is_exact,
-    last_place,
+    literal,
     reliable_digits,
 )
 from autograd.notation.tree import (
@@ -23,59 +30,142 @@ from autograd.notation.tree import (
     with_numbers,
 )
 
-_PERIODIC = {"sin", "cos", "tan"}
+DOUBLE, SINGLE = 1e-15, 1e-5  # a generous relative error for arithmetic in each float type
 _NOT_ARITHMETIC = {"name", "dots", "summary"}
 _LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
 _LITERAL |= {"square brackets", "commas", "matrix", "row"}
 
 
-def balanced(sides: Sequence[Math]) -> tuple[list[Math], Data | None]:
-    """`sides`, with digits enough that each gives the last to within its last digit.
+class Mismatch(NamedTuple):
+    """What an equation's numbers give, where no digits make that its result."""
 
-    No digits will do where the computer's own rounding shows. Then the second result is what the
-    printed numbers do give; otherwise it is None.
-    """
+    worked: Data
+    is_rounding: bool  # if not, an op depends on more than its operands
+
+
+@np.errstate(all="ignore")
+def balanced(sides: Sequence[Math]) -> tuple[list[Math], Mismatch | None]:
+    """`sides`, with digits enough that each gives the next, or else with how they fail to."""
     *workings, result = sides
-    if not all(x.form in _LITERAL for x in subformulas(result)):
+    sums = [i for i, side in enumerate(workings) if _is_arithmetic(side)]
+    if not sums or not all(x.form in _LITERAL for x in subformulas(result)):
         return list(sides), None
-    # A long result may be more than its operands can bear out, as in float32.
-    for most in range(np.clip(_longest(result), DIGITS, MOST_DIGITS - 1), DIGITS - 1, -1):
-        shown = with_digits(result, lambda x, digits: min(digits, most))  # noqa: B023
-        found = [_enough_digits(side, shown) for side in workings]
-        if all(found):
-            return [*filter(None, found), shown], None
-    closest = [x or _lengthened(side, MOST_DIGITS) for x, side in zip(found, workings, strict=True)]
-    return [*closest, result], evaluate(as_printed(closest[found.index(None)]))
+    first = sums[0]
+    # One more digit settles a tie. Fewer are for a result that its operands cannot bear out.
+    usual = min(max(DIGITS, *(n for _, n in numbers_in(result)), 0), MOST_DIGITS - 1)
+    for most in (usual, usual + 1, *range(usual - 1, DIGITS - 1, -1)):
+        found = [_lengthened(result, most) if most > usual else _shortened(result, most)]
+        for i in reversed(range(len(workings))):
+            is_cut = most < usual and i > first
+            side: Math | None = _shortened(sides[i], most) if is_cut else sides[i]
+            if side and i in sums:
+                side = _enough_digits(side, found[0], found[-1])
+            if side is None:
+                break
+            found.insert(0, side)
+        else:
+            return found, None
+    if len(sums) > 1:  # a side in between may be what cannot be made true
+        return balanced([*sides[: first + 1], result])
+    workings[first] = longest = _lengthened(sides[first], MOST_DIGITS)
+    return [*workings, result], _mismatch(longest, result)
 
 
-def _enough_digits(side: Math, result: Math) -> Math | None:
-    """`side` with the fewest digits that give `result`. One with names stays as it is."""
-    forms = {x.form for x in subformulas(side)}
-    if forms & _NOT_ARITHMETIC or not all(math.isfinite(x) for x, _ in numbers_in(side)):
-        return side
-    expected, unit = evaluate(as_printed(result)), evaluate(_last_places(result))
-    assert expected is not None and unit is not None
+def _is_arithmetic(side: Math) -> bool:
+    if any(x.form in _NOT_ARITHMETIC for x in subformulas(side)):
+        return False
+    return all(math.isfinite(x) for x, _ in numbers_in(side))
+
+
+def _enough_digits(side: Math, following: Math, result: Math) -> Math | None:
+    """`side` with the fewest digits that give both the side after it and the last one."""
+    if evaluate(side) is None:  # with all of its digits, it is true in any case
+        return _lengthened(side, MOST_DIGITS)
+    goals = [(0, result), *(() if following is result else _stages(side, following))]
+    pieces = _pieces(side)
+    doubts = [_doubt(pieces[i]) for i, _ in goals]
     for least in range(1, MOST_DIGITS + 1):
         longer = _lengthened(side, least) if least > 1 else side
         if least > 1 and longer == side:
             continue
-        side, worked = longer, [evaluate(x) for x in _readings(longer)]
-        if all(x is not None and _agree(x, expected, 0.95 * np.abs(unit)) for x in worked):
+        side, pieces = longer, _pieces(as_printed(longer))
+        checks = zip(goals, doubts, strict=True)
+        if all(_rounds_to(evaluate(pieces[i]), doubt, goal) for (i, goal), doubt in checks):
             return side
-    # What cannot be worked here keeps all of its digits, and so is true in any case.
-    return side if worked[0] is None else None
+    return None
 
 
-def _readings(side: Math) -> Iterator[Math]:
-    """`side` as printed. Where a large angle makes a float's last bit matter, also with it off."""
-    yield (printed := as_printed(side))
-    if any(x.form == "function" and x.parts[0] in _PERIODIC for x in subformulas(side)):
-        yield with_numbers(printed, lambda x, n: (x * (1 + 4e-16) if abs(x) > 1000 else x, n))
+def _pieces(side: Math) -> list[Math]:
+    """What a reader may work out on the way: the whole, each part, and each run of factors."""
+    parts = list(subformulas(side))
+    products = (x for x in parts if x.form == "times")
+    return parts + [
+        x._replace(parts=x.parts[start:stop])
+        for x in products
+        for stop in range(len(x.parts) + 1)
+        for start in range(stop - 1)
+    ]
 
 
-@np.errstate(all="ignore")
-def _agree(a: Data, b: Data, tolerance: Data) -> bool:
-    return bool(np.all((np.abs(a - b) <= tolerance) | (a == b) | ((a != a) & (b != b))))
+def _stages(side: Math, following: Math) -> Iterator[tuple[int, Math]]:
+    """Each number of the `following` side, with which of the pieces of `side` it is the value of."""
+    values = {i: x for i, x in enumerate(map(evaluate, _pieces(side))) if isinstance(x, float)}
+    for number in (x for x in subformulas(following) if x.form == "number"):
+        errors = {i: abs(x - number.parts[0]) for i, x in values.items() if math.isfinite(x)}
+        nearest = min(errors, key=errors.__getitem__, default=None)
+        if nearest is not None and errors[nearest] <= 0.1 * abs(number.parts[0]):
+            yield nearest, number
+
+
+def _spread(side: Math, error: float) -> Data:
+    """How far the value of `side` moves when each of its numbers is off by about `error`."""
+
+    def nudge(draws: random.Random, size: float, x: float, digits: int) -> tuple[float, int]:
+        return x * (1 + size * draws.uniform(-1, 1)), digits
+
+    nudges = (partial(nudge, random.Random(n), size) for n, size in enumerate([error, -error] * 2))
+    value, *others = (
+        np.asarray(evaluate(x), float) for x in (side, *(with_numbers(side, f) for f in nudges))
+    )
+    spread: Data = np.fmax.reduce([error * abs(value), *(abs(x - value) for x in others)])
+    return spread
+
+
+def _doubt(side: Math) -> Data:
+    """How far our own working of `side`, in floats, may be from a calculator's.
+
+    Where it cancels to nothing or sits on a jump, nudging it says nothing about that.
+    """
+    spread = _spread(side, DOUBLE)
+    return np.where(spread < 1e-4 * np.abs(np.asarray(evaluate(side), float)), spread, 0)
+
+
+def _rounds_to(worked: Data | None, doubt: Data, goal: Math) -> bool:
+    if worked is None:
+        return False
+    exact, digits = evaluate(goal), evaluate(with_numbers(goal, lambda x, n: (n, n)))
+    assert exact is not None and digits is not None
+    return all(
+        literal(x + sign * margin, int(abs(n))) == literal(y, int(abs(n)))
+        for x, margin, y, n in np.broadcast(worked, doubt, exact, digits)
+        for sign in (-1, 1)
+    )
+
+
+def _mismatch(side: Math, result: Math) -> Mismatch | None:
+    worked, again, computed = (evaluate(x) for x in (as_printed(side), as_printed(side), result))
+    if worked is None or again is None or computed is None or _rounds_to(worked, 0, result):
+        return None
+    if not np.array_equal(worked, again, equal_nan=True):
+        return Mismatch(worked, is_rounding=False)
+    calls_an_op = any(x.form == "function" for x in subformulas(side))
+    is_far = np.abs(worked - computed) > _spread(side, SINGLE)
+    is_in_range = np.isfinite(computed) & (np.abs(computed) > np.finfo(np.float32).tiny)
+    return Mismatch(worked, is_rounding=not (calls_an_op and np.any(is_far & is_in_range)))
+
+
+def _shortened(side: Math, most: int) -> Math:
+    return with_digits(side, lambda x, digits: min(digits, most))
 
 
 def _lengthened(side: Math, least: int) -> Math:
@@ -83,11 +173,3 @@ def _lengthened(side: Math, least: int) -> Math:
         return digits if is_exact(x, digits) else max(digits, min(least, reliable_digits(x)))
 
     return with_digits(side, lengthen)
-
-
-def _longest(formula: Math) -> int:
-    return max((digits for _, digits in numbers_in(formula)), default=0)
-
-
-def _last_places(result: Math) -> Math:
-    return with_numbers(result, lambda x, digits: (last_place(x, digits), digits))

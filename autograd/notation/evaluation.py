@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial, reduce
 from typing import Any
 
@@ -65,10 +66,10 @@ def _run(op: Op, arguments: list[Any], settings: Settings) -> list[Any]:
 @partial(np.vectorize, otypes=[float])
 def _add(*terms: float) -> float:
     """The sum as it comes out on paper, where 0.1 + 0.2 − 0.3 is 0."""
-    largest = max(map(abs, terms))
-    if not 0 < largest < math.inf:
+    if not all(map(math.isfinite, terms)):
         return sum(terms)
-    return round(float(sum(terms)), MOST_DIGITS - 1 - math.floor(math.log10(largest)))
+    total = float(sum(Decimal(str(x)) for x in terms))
+    return total if abs(total) >= max(map(abs, terms)) * 10.0**-MOST_DIGITS else 0.0
 
 
 def _dot(a: Any, b: Any) -> Any:

@@ -86,11 +86,6 @@ def _ends_within(x: float, digits: int) -> bool:
     return math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-15)
 
 
-def last_place(x: float, digits: int) -> float:
-    """What 1 in the last of so many digits is worth."""
-    return 10.0 ** (math.floor(math.log10(abs(x))) + 1 - digits) if 0 < abs(x) < math.inf else 0.0
-
-
 def literal(x: SupportsFloat, digits: int = DIGITS, zeros: bool = False) -> str:
     """To so many significant digits, in ASCII that `float` reads. Only an exact zero is 0.
 

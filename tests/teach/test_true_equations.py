@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from decimal import Decimal
+from itertools import pairwise
 
 import mpmath
 import numpy as np
@@ -71,32 +72,72 @@ def calculate(printed):
         return None
 
 
+def stages(side, following):
+    """What is worked out between two sides: in `2 × (1 + 2) × 5 = 6 × 5`, 2 × (1 + 2) = 6."""
+    call = re.compile(r"(\w+)\((.*)\)")
+    outer, inner = call.fullmatch(side), call.fullmatch(following)
+    if outer and inner and outer[1] == inner[1]:
+        before, after = outer[2], inner[2]
+    else:
+        before, after = side.split(" × "), following.split(" × ")
+        for factor in after[:]:  # these are only carried over
+            if len(after) > 1 and (same := [x for x in before if is_same_number(x, factor)]):
+                before.remove(same[0])
+                after.remove(factor)
+        before, after = " × ".join(before), " × ".join(after).strip("()")
+    if re.fullmatch(NUMBER, after) and (worked := calculate(before)) is not None:
+        yield before, worked, "=", after
+
+
+def is_same_number(a, b):
+    a, b = (x.strip("()") for x in (a, b))
+    are_numbers = re.fullmatch(NUMBER, a) and re.fullmatch(NUMBER, b)
+    return a == b or (are_numbers and rounds_to(calculate(a), b))
+
+
 def equations(text):
-    """Each side that is arithmetic, with the sign and the number that its equation ends in."""
+    """Each side that is arithmetic, with a sign and a number that it is said to give."""
     for line in text.splitlines():
         for clause in re.split(r"^ *\d+\.  |: |│|, (?![^()]*\))| so far|\. |\.$", line):
             *sides, sign, result = ["", "", *re.split(r" (\+=|=|≈|←) ", clause.strip())]
             if re.fullmatch(NUMBER, result):
-                worked = ((side, calculate(side)) for side in sides[2::2])
-                yield from ((side, x, sign, result) for side, x in worked if x is not None)
+                worked = {side: x for side in sides[2::2] if (x := calculate(side)) is not None}
+                yield from ((side, x, sign, result) for side, x in worked.items())
+                for side, following in pairwise(worked):
+                    yield from stages(side, following)
+
+
+def rounds_to(worked, result):
+    """A tie may go either way, and a short result such as 0.5 stands for 0.500."""
+    printed = Decimal(result.replace("−", "-"))
+    place = min(printed.as_tuple().exponent, printed.adjusted() - 2)
+    return abs(worked - mp.mpf(str(printed))) <= mp.mpf(10) ** place * (0.5 + mp.mpf(1e-30))
 
 
 def false_equations(text, epsilon=2e-16):
     for side, worked, sign, result in equations(text):
-        printed = Decimal(result.replace("−", "-"))
-        error = abs(worked - mp.mpf(str(printed)))
+        printed = calculate(result)
+        error = abs(worked - printed)
         largest = max(abs(float(x.replace("−", "-"))) for x in re.findall(NUMBER, side))
         if sign == "≈":  # only the last digits that a float holds may be blamed
-            is_true = "rounding error" in text and error < 100 * epsilon * max(
-                largest, 1
-            ) ** 2 * max(1, abs(worked))
-        elif printed:  # a short result such as 0.5 stands for 0.500
-            place = min(printed.as_tuple().exponent, printed.adjusted() - 2)
-            is_true = error <= mp.mpf(10) ** place
+            allowed = 100 * epsilon * max(largest, 1) ** 2 * max(1, abs(worked))
+            is_true = "rounding error" in text and (error < allowed or rounds_to(worked, result))
         else:
-            is_true = error <= 1e-15 * largest
+            is_true = rounds_to(worked, result) if printed else error <= 1e-15 * largest
         if not is_true:
             yield f"{side} {sign} {result}"
+
+
+@pytest.mark.parametrize(
+    "equation",
+    [
+        "sigmoid(1.22) = 0.773",
+        "sigmoid(0.4 × 0.59 + 0.87) = sigmoid(1.107) = 0.752",
+        "0.773 × (1 − 0.773) × 0.001 = 0.1754 × 0.001 = 0.000175",
+    ],
+)
+def test_the_calculator_finds_an_error_of_one_in_a_last_digit(equation):
+    assert list(false_equations(f"1.  y = {equation}"))
 
 
 def test_the_calculator_finds_false_equations():
@@ -204,6 +245,28 @@ def squared_error(*numbers, dtype=float):
 def test_a_subtraction_that_cancels_gets_the_digits_that_it_needs():
     assert "1805 − 1800 = 5\n" in squared_error(150, 12, 5, 1800)
     assert "0.3333333 − 0.3333 = 3.33e−5\n" in squared_error(1 / 3, 1, 0, 0.3333)
+
+
+def test_a_long_result_keeps_only_the_digits_that_a_large_angle_bears_out():
+    for angle in np.random.default_rng(0).uniform(31000, 32000, 20):
+        y = (20 * Value(angle, label="x").sin()).exp()
+        assert not list(false_equations(explain(y, level="named", digits=9).text()))
+
+
+def test_a_tie_is_settled_by_another_digit():
+    assert "246913/2 = 123456.5" in explain(Value(246913.0) / 2).text()
+
+
+@pytest.mark.parametrize("is_random", [True, False])
+def test_an_op_that_does_not_repeat_itself_is_not_blamed_on_rounding(is_random):
+    rng, offset = np.random.default_rng(0), [1.0]
+    shaky = ag.Elementwise(
+        f"shaky{is_random}", lambda x: x + offset[0] + is_random * rng.normal(), lambda out, x: 1
+    )
+    y = shaky(Value(2.0))
+    offset[0] += not is_random
+    text = explain(y).text()
+    assert "≈" in text and "more than its operands" in text and "rounding" not in text
 
 
 def test_a_rounding_error_is_called_one():

@@ -10,6 +10,15 @@ from autograd.teach.steps.rounding import with_rounding_noted
 from autograd.teach.steps.step import Step, Story
 from autograd.teach.steps.vocabulary import Vocabulary
 
+_ROUNDING = (
+    "On paper these numbers give ",
+    ". The difference is a rounding error in the computer's arithmetic.",
+)
+_UNREPEATABLE = (
+    "Worked again, these numbers give ",
+    ". An operation here depends on more than its operands, such as on a random draw.",
+)
+
 
 def true_to_digits(story: Story, places: int | None = None) -> Story:
     """`story`, with givens as typed wherever they recur, and `places` digits after the point."""
@@ -56,8 +65,8 @@ class _Digits:
         return max(digits, digits_for(x, self.places)) if self.places else digits
 
     def _balanced(self, sides: Sequence[Math]) -> tuple[list[Math], bool]:
-        sides, on_paper = balanced(sides)
-        if on_paper is not None:
-            why = ". The difference is a rounding error in the computer's arithmetic."
-            self.remarks.append(("On paper these numbers give ", numbers(on_paper), why))
-        return sides, on_paper is None
+        sides, mismatch = balanced(sides)
+        if mismatch:
+            lead, why = _ROUNDING if mismatch.is_rounding else _UNREPEATABLE
+            self.remarks.append((lead, numbers(mismatch.worked), why))
+        return sides, mismatch is None
