@@ -23,6 +23,7 @@ from autograd.engine.support.scope import current_scope, enable_grad
 from autograd.engine.support.storage import blank
 from autograd.engine.value import Value, constant, tracked_inputs
 from autograd.errors import DataError, GradientError, ShapeError, describe
+from autograd.lifting import guarded
 from autograd.nests import leaves, leaves_like, map_nest, refill
 from autograd.ops.shapes import cast
 
@@ -130,7 +131,7 @@ def on_values(tape: Tape[Value]) -> Tape[Value]:
         saved = list(record.saved)
         for position, source in (node.record or record).tracked.items():  # pruned edges too
             saved[position] = _as_it_ran(source, saved[position])
-        return dataclasses.replace(record, saved=saved, out=_as_it_ran(node, record.out))
+        return dataclasses.replace(guarded(record), saved=saved, out=_as_it_ran(node, record.out))
 
     return {node: record and lifted(node, record) for node, record in tape.items()}
 

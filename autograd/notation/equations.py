@@ -108,7 +108,7 @@ def _pieces(side: Math) -> list[Math]:
 
 
 def _stages(side: Math, following: Math) -> Iterator[tuple[int, Math]]:
-    """Each number of the `following` side, with which of the pieces of `side` it is the value of."""
+    """Each number of the `following` side, and the piece of `side` that has its value."""
     values = {i: x for i, x in enumerate(map(evaluate, _pieces(side))) if isinstance(x, float)}
     for number in (x for x in subformulas(following) if x.form == "number"):
         errors = {i: abs(x - number.parts[0]) for i, x in values.items() if math.isfinite(x)}

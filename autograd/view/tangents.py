@@ -9,16 +9,19 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autograd.engine.backprop import contribution
 from autograd.engine.op import Elementwise
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.support.rules import run_vjp
 from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, ShapeError, describe
+from autograd.lifting import guarded
 from autograd.notation import Data, first_few
 from autograd.notation.variables import Variables
 from autograd.ops.indexing import getitem_op
@@ -135,23 +138,14 @@ def _zeros(like: Value) -> Data:
     return np.zeros(like.shape, like.dtype) if like.shape else 0.0
 
 
-def probe_like(x: Value, seed: int = 0) -> Data:
-    """Numbers with nothing special about them, which tell a rule from a coincidence."""
-    probe: Data = np.random.default_rng(seed).normal(size=x.shape).astype(x.dtype)[()]
-    return probe
-
-
 def _transposed(use: Use, tangent: Data) -> Data | None:
     """The JVP by backprop through the VJP, unless that is a user's and needs plain arrays."""
+    rule = partial(contribution, guarded(use.record), use.position)
     try:
-        (part,) = vjp(use.contribution, _zeros(use.result))[1](tangent)
+        (part,) = vjp(rule, _zeros(use.result))[1](tangent)
     except Exception:
         return None
-    # A rule that takes the numbers out of a Value loses the graph. Then g·(J·v) ≠ (Jᵀ·g)·v.
-    g = probe_like(use.result)
-    left, right = g * part, use.contribution(g) * tangent
-    is_lost = abs(np.sum(left) - np.sum(right)) > 1e-4 * np.sum(np.abs(right))
-    return None if is_lost else np.asarray(part)
+    return np.asarray(part)
 
 
 def pushed(use: Use, tangent: Data) -> Data:

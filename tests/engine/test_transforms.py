@@ -181,3 +181,49 @@ def test_the_second_derivatives_of_a_power_at_zero_are_their_limits(y, by_x_twic
     assert second.tolist() == [[by_x_twice, 0], [0, 0]]
     assert ag.grad(ag.grad(ag.power, 1), 0)(0.0, y) == 0
     assert ag.grad(ag.grad(ag.power, 1), 0)(0.0, 1.0) == -np.inf
+
+
+def doubling(rule):
+    return ag.Op("doubling", lambda x: 2 * x, lambda g, out, x: rule(g))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda g: 2 * np.array(g.tolist()),
+        lambda g: 2 * np.array(g.data),
+        lambda g: g + np.array((1 * g).tolist()),
+        lambda g: 2 * np.array([entry.item() for entry in g]),
+    ],
+)
+def test_a_rule_that_takes_the_numbers_out_of_its_gradient_has_no_forward_mode(rule, dtype):
+    op, x = doubling(rule), np.arange(40, dtype=dtype)
+    with pytest.raises(ag.GradientError, match="the rule of doubling takes the numbers"):
+        jvp(op, (x,), (x,))
+    with pytest.raises(ag.GradientError, match="the rule of doubling"):
+        hessian(lambda x: (op(x) ** 2).sum())(x[:3])
+    assert_allclose(jacobian(lambda s: op(s * x))(dtype(1)), 2 * x)  # tall, and found by rows
+
+
+def test_a_rule_that_takes_the_numbers_out_of_an_input_has_no_second_derivative():
+    cube = ag.Elementwise("cube", lambda x: x**3, lambda out, x: 3 * x.item() ** 2)
+    with pytest.raises(ag.GradientError, match="the rule of cube"):
+        grad(grad(cube))(2.0)
+    assert jvp(cube, (2.0,), (1.0,)) == (8, 12)
+    assert grad(cube)(Value(2.0)).item() == 12
+    assert grad(lambda w: grad(lambda x: w * cube(x))(2.0))(5.0) == 12
+
+
+@pytest.mark.parametrize(("x", "second"), [(-1.0, 0), (0.0, 0), (1e-9, 2), (3.0, 2), (1e9, 2)])
+def test_a_rule_may_branch_on_its_numbers(x, second):
+    ramp = ag.Elementwise(
+        "ramp", lambda x: max(x, 0) ** 2, lambda out, x: 2 * x if x.item() > 0 else 0.0
+    )
+    assert grad(grad(ramp))(x) == second
+
+
+@pytest.mark.parametrize("x", [0.0, 1e-8, math.pi / 2, math.pi, 1e3, 1e5, 2e5 * math.pi, 1e9])
+def test_a_sound_rule_is_never_refused(x):
+    wave = ag.Elementwise("wave", np.sin, lambda out, x: np.cos(x))
+    assert grad(grad(wave))(x) == pytest.approx(-math.sin(x))

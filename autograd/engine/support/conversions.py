@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.protocols import replaced
+from autograd.engine.support.scope import numbers_taken
 from autograd.engine.support.storage import Storage, check_untracked, untracked_data
 from autograd.errors import ShapeError, describe
 
@@ -19,6 +20,7 @@ class Conversions(Storage):
     __slots__ = ()
 
     def peek(self) -> Any:
+        numbers_taken.count += 1
         data = self.raw
         return data.peek() if isinstance(data, Expr) else data
 

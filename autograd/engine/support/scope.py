@@ -62,6 +62,13 @@ _scope = ContextVar("scope", default=TOP)  # so each thread and each task has it
 current_scope = _scope.get
 
 
+class Tally:
+    count = 0
+
+
+numbers_taken = Tally()  # goes up whenever `.data`, `.item()` or the like leaves a graph behind
+
+
 def call_inside(module: object, function: Any, args: Any, kwargs: Any) -> Any:
     """Call `function`, and mark what it records as one call of `module`."""
     outer, inner = current_scope(), object.__new__(Scope)  # copying is quicker than `__init__`

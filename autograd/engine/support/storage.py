@@ -25,7 +25,7 @@ from autograd.engine.operators import Operators
 from autograd.engine.support.arrays import FLOAT64, DType, Shape, are_alike, dtype_of, shape_of
 from autograd.engine.support.dtypes import as_result, owned
 from autograd.engine.support.expr import Expr
-from autograd.engine.support.scope import Scope, current_scope
+from autograd.engine.support.scope import Scope, current_scope, numbers_taken
 from autograd.errors import GradientError, ShapeError, describe
 
 blank = object.__new__  # a Value with nothing in it yet, for `_start` to fill in
@@ -121,6 +121,7 @@ class Storage(Operators):
         """A float, or this Value's own array. Changing it never changes a pass that has run."""
         if trace := current_scope().trace:
             return trace.lend(self, "data")
+        numbers_taken.count += 1
         if type(self._data) is ndarray and not self._exposed:
             self._data, self._exposed = self._data.copy(), True
         return self._data
