@@ -5,6 +5,7 @@ With these, such code is written once, and need not know whether it is being com
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import current_scope, switched
 from autograd.engine.value import Value
 from autograd.errors import CompileError
+
+_may_branch = ContextVar("may_branch", default=True)
 
 
 class Hyperparameter(Value):
@@ -39,6 +42,23 @@ def initializing(sources: Iterable[Value] = ()) -> Iterator[None]:
         yield
     if is_stale:  # it copied the numbers from before this call: right for the compiler's next try
         raise CompileError("the function changed some state and then rebuilt it: call it again")
+
+
+def may_branch() -> bool:
+    """Whether to test the data for a quicker path. If not, take the one that suits all data.
+
+    A function that is exported for a page cannot be compiled again when its data takes a turn.
+    """
+    return _may_branch.get()
+
+
+@contextmanager
+def without_branches() -> Iterator[None]:
+    token = _may_branch.set(False)
+    try:
+        yield
+    finally:
+        _may_branch.reset(token)
 
 
 def may_flush_to_zero(value: Value) -> None:

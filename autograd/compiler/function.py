@@ -35,7 +35,7 @@ LARGE_BYTES = 4096
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
-_tracing = threading.RLock()
+tracing = threading.RLock()
 
 
 class Compiled(Generic[Parameters, Result]):
@@ -142,7 +142,7 @@ class Compiled(Generic[Parameters, Result]):
             )
 
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
-        with _tracing, collector_paused():
+        with tracing, collector_paused():
             try:
                 return attempt(usual)
             except Refusal:

@@ -75,6 +75,14 @@ def assembly(text: str, target: Target) -> str:
     return str(_machine(target).emit_assembly(_parse(text, target)))
 
 
+def object_file(text: str, target: Target) -> bytes:
+    """The code for a processor other than this one."""
+    family = _llvm().Target.from_triple(target.triple)
+    machine = family.create_target_machine(target.cpu, target.features, opt=2, codemodel="default")
+    module = _parse(f'target datalayout = "{machine.target_data}"\n{text}', target)
+    return bytes(machine.emit_object(module))
+
+
 class Code:
     """A module's machine code, which lives as long as this does."""
 

@@ -1,14 +1,12 @@
 """Lowering: a pass that gives each node of a simplified graph its kernel, for one target."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from autograd.compiler.graph.builder import Graph
 from autograd.compiler.graph.simplify import ARITHMETIC, Simplifier
 from autograd.compiler.native.codegen.ir import Target
-from autograd.compiler.native.kernel import Lowered
-from autograd.compiler.native.kernels import KERNELS
-from autograd.compiler.native.kernels.call import Call
+from autograd.compiler.native.kernel import Kernel, Lowered
 from autograd.compiler.native.kernels.join import Join
 from autograd.compiler.native.kernels.loop import Loop, own_copy
 
@@ -16,14 +14,14 @@ from autograd.compiler.native.kernels.loop import Loop, own_copy
 class Lowering(Simplifier[Lowered]):
     """A kernel may restate a node in other ops, and those are simplified and lowered in turn."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, kernels: Sequence[type[Kernel]]) -> None:
         super().__init__(Lowered)
-        self.target = target
+        self.target, self.kernels = target, kernels
 
     def rewrite(self, node: Lowered) -> Any:
         if (simpler := super().rewrite(node)) is not None:
             return simpler
-        kernels = KERNELS if node.is_ordinary else [Call]
+        kernels = self.kernels if node.is_ordinary else self.kernels[-1:]  # the last takes any
         choices = (kernel.select(node, self.target) for kernel in kernels)
         return next(choice for choice in choices if choice is not None)
 

@@ -10,6 +10,7 @@ from autograd.compiler.native.codegen.ir import BYTE, Target
 from autograd.compiler.native.codegen.maps import copy_op
 from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.kernel import Homes, Kernel
+from autograd.compiler.native.kernels import KERNELS
 from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.check import Apart, Check
 from autograd.compiler.native.kernels.loop import Loop
@@ -24,8 +25,14 @@ ALIGNMENT = 64
 class Plan:
     """The kernels that run a simplified graph, whose inputs and outputs are named after `ports`."""
 
-    def __init__(self, graph: Graph[Node], ports: Ports, target: Target) -> None:
-        lowered, homes, buffers = Lowering(target).run(graph), Homes(), ports.buffers()
+    def __init__(
+        self,
+        graph: Graph[Node],
+        ports: Ports,
+        target: Target,
+        kernels: Sequence[type[Kernel]] = KERNELS,
+    ) -> None:
+        lowered, homes, buffers = Lowering(target, kernels).run(graph), Homes(), ports.buffers()
         for port, buffer in buffers.items():
             if (x := lowered.inputs.get(port.name)) is not None:
                 homes.views[x] = whole(buffer, port.dtype, x.shape)

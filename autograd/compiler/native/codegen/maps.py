@@ -24,6 +24,14 @@ Emitter = Callable[..., Vector]
 copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
 
 
+class Intrinsic(Op):
+    """An elementwise op that only one target has, and that brings its own instructions."""
+
+    def __init__(self, name: str, forward: Callable[..., Any], emit: Emitter) -> None:
+        super().__init__(name, forward)
+        self.emit = emit
+
+
 @dataclass(eq=False, slots=True)
 class Term:
     """One elementwise op inside a loop."""
@@ -173,4 +181,6 @@ def operand_dtypes(term: Term) -> list[DType]:
 
 
 def emit(term: Term, operands: Sequence[Vector]) -> Vector:
+    if isinstance(term.op, Intrinsic):
+        return term.op.emit(*operands)
     return MAPS[term.computed_in.kind][term.op](*operands)

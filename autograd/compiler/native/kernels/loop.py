@@ -142,7 +142,7 @@ def _has_instructions(node: Lowered) -> bool:
     """Whether it is an elementwise op whose native code gives just what NumPy would."""
     dtype, nodes = node.computed_in, node.sources()
     if node.op not in maps.MAPS[dtype.kind]:
-        return False
+        return isinstance(node.op, maps.Intrinsic)
     if node.op in maps.LIBRARY:
         return node.size <= LIBRARY_UP_TO
     if node.op is ops.right_shift:

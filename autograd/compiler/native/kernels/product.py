@@ -29,20 +29,27 @@ FMA_LATENCY = 4  # cycles; two can start in each
 class Product(Kernel):
     """In a gradient, 0 × ∞ must be 0. So if such a product holds a NaN, NumPy does it again."""
 
-    redo: Call | None
+    redo: Kernel | None
     title, can_fail = "matmul in registers", True
 
     @classmethod
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
         if node.op is not matmul_op or node.dtype.kind != "f":
             return None
-        (a, b), upstream = node.operands, node.settings.get("upstream")
+        a, b = node.operands
         inner = a.shape[-1]
-        rows, columns = a.size // inner, b.size // inner
-        has_vector = 1 in (rows, columns)
+        has_vector = inner in (a.size, b.size)
         is_large = node.size * inner >= (BLAS_WITH_A_VECTOR_FROM if has_vector else BLAS_FROM)
         if b.ndim > 2 or (inner > 1 and is_large) or (is_long_product(a, b) and not has_vector):
             return None
+        return cls.in_registers(node, target)
+
+    @classmethod
+    def in_registers(cls, node: Lowered, target: Target) -> Lowered:
+        """The product of floats with a matrix or a vector on the right, whatever its size."""
+        (a, b), upstream = node.operands, node.settings.get("upstream")
+        inner = a.shape[-1]
+        rows, columns = a.size // inner, b.size // inner
         a, b = cast(a, node.dtype).reshape(rows, inner), cast(b, node.dtype).reshape(inner, columns)
         flipped = upstream if upstream is None else 1 - upstream
         example = np.reshape(node.example, (rows, columns))
@@ -56,8 +63,8 @@ class Product(Kernel):
             return node.builder.make(example, matmul_op, [a, b], {"upstream": upstream}).run_by(cls)
 
         if inner == 1:
-            result: Lowered = _times(a, b, upstream) + 0  # as in any sum, -0 becomes 0
-        elif has_vector:
+            result: Lowered = times(a, b, upstream) + 0  # as in any sum, -0 becomes 0
+        elif 1 in (rows, columns):
             result = _by_vector(a, b, upstream) if columns == 1 else _by_vector(b.T, a.T, flipped)
         elif cycles(a, b) <= cycles(b.T, a.T) + node.size * CYCLES_TO_TRANSPOSE:
             result = tiled(a, b, upstream, example)
@@ -141,7 +148,7 @@ def tile(rows: int, columns: int, dtype: DType, target: Target) -> tuple[float, 
     return min(options)
 
 
-def _times(x: Lowered, y: Lowered, upstream: int | None) -> Lowered:
+def times(x: Lowered, y: Lowered, upstream: int | None) -> Lowered:
     """`upstream` says which of the two is a gradient, if either is."""
     return x * y if upstream is None else chain(y, x) if upstream else chain(x, y)
 
@@ -149,5 +156,5 @@ def _times(x: Lowered, y: Lowered, upstream: int | None) -> Lowered:
 def _by_vector(matrix: Lowered, column: Lowered, upstream: int | None) -> Lowered:
     """A product with a vector, as a sum that can fuse with its neighbours."""
     x, y, axis = (matrix, column.T, 1) if matrix.strides[1] == 1 else (matrix.T, column, 0)
-    total: Lowered = _times(x, y, upstream).sum(axis)
+    total: Lowered = times(x, y, upstream).sum(axis)
     return total

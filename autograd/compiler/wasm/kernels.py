@@ -1,0 +1,201 @@
+"""What stands in for the calls back into NumPy: the same ops, restated for the native kernels."""
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import ops
+from autograd.compiler.graph.nodes import Opaque, example_of
+from autograd.compiler.native import kernels as native
+from autograd.compiler.native.codegen.ir import Target
+from autograd.compiler.native.codegen.maps import Term
+from autograd.compiler.native.kernel import Homes, Kernel, Lowered
+from autograd.compiler.native.kernels.call import Blas, Call
+from autograd.compiler.native.kernels.loop import Loop
+from autograd.compiler.native.kernels.product import Product, times
+from autograd.compiler.native.memory import row_major
+from autograd.compiler.wasm.library import FUNCTIONS
+from autograd.engine.op import chain
+from autograd.engine.support.arrays import Shape
+from autograd.ops.contraction import einsum_op
+from autograd.ops.indexing import ARRAY, Key, Piece, getitem_op, scatter, scatter_op
+from autograd.ops.linalg import matmul_op
+from autograd.ops.reductions import cumsum_op, sum_op
+from autograd.ops.shapes import along, cast, concatenate_op
+from autograd.ops.summation import is_long_product
+
+
+class Library(Kernel):
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        if node.op not in FUNCTIONS or node.dtype.kind != "f":
+            return None
+        operands = [cast(node.builder.node(x), node.dtype) for x in node.operands]
+        result: Lowered = FUNCTIONS[node.op](*operands)
+        return result
+
+
+class AnyProduct(Product):
+    """A product of any size. If it holds a NaN, a loop does it again, with 0 × ∞ as 0."""
+
+    can_fail = False
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        if node.op is not matmul_op:
+            return None
+        a, b = node.operands
+        if b.ndim <= 2 and node.dtype.kind == "f" and not is_long_product(a, b):
+            return cls.in_registers(node, target)
+        # A sum of elementwise products broadcasts over a batch, and keeps a long sum's digits.
+        right = b[:, None] if b.ndim == 1 else b[..., None, :, :]
+        terms = times(a[..., None], right, node.settings.get("upstream"))
+        total: Lowered = terms.sum(-2).reshape(node.shape)
+        return total
+
+    @classmethod
+    def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
+        (node,) = group
+        a, b, out = map(homes.of, (*node.operands, node))
+        if (upstream := node.settings["upstream"]) is None:
+            return [cls([a, b], [out], None)]
+        space = (*a.shape, b.shape[1])  # rows, terms, columns
+        left = a._replace(shape=space, strides=(*a.strides, 0))
+        total = out._replace(shape=space, strides=(out.strides[0], 0, out.strides[1]))
+        factors = [left, b.spread(space)]
+        term = Term(chain, factors[::-1] if upstream else factors, node.dtype, node.dtype)
+        redo = Loop(factors, [total], space, [term], [], [(sum_op, term, total)], axes=(1,))
+        return [cls([a, b], [out], redo)]
+
+
+class FlatIndex(Kernel):
+    """Any indexing with arrays, and its gradient, as one array of positions in the flat array."""
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        given, settings = node.operands, node.settings
+        if node.op is getitem_op and _has_positions(given[1:]):
+            positions = _positions(node, given[0].shape, settings["key"], given[1:])
+            taken: Lowered = getitem_op(given[0].reshape(-1), positions, key=(ARRAY,))
+            return taken
+        if node.op is not scatter_op or not all(_has_positions(x) for *_, x in _pieces(node)):
+            return None
+        pieces = [
+            (values, (ARRAY,), [_positions(node, node.shape, key, arrays)])
+            for values, key, arrays in _pieces(node)
+        ]
+        total: Lowered = scatter(pieces, (node.size,)).reshape(node.shape)
+        return total
+
+
+def _pieces(node: Lowered) -> list[Piece]:
+    """What a scatter was made from."""
+    given, keys, starts = node.operands, node.settings["keys"], node.settings["starts"]
+    return [
+        (values, key, given[start : start + key.count(ARRAY)])
+        for values, key, start in zip(given, keys, starts, strict=False)
+    ]
+
+
+def _are_constant(arrays: Sequence[Any]) -> bool:
+    return all(type(x) is not Lowered or x.is_constant for x in arrays)
+
+
+def _has_positions(arrays: Sequence[Any]) -> bool:
+    """A mask that changes has none, since even the number of elements that it picks may change."""
+    return _are_constant(arrays) or all(x.dtype.kind in "iu" for x in arrays)
+
+
+def _positions(node: Lowered, shape: Shape, key: Key, arrays: Sequence[Any]) -> Lowered:
+    """Where each element that the key picks from an array of `shape` lies in the flat array."""
+    make, grid = node.builder.node, np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+    if _are_constant(arrays):
+        return make(
+            np.asarray(getitem_op.forward(grid, *(make(x).example for x in arrays), key=key))
+        )
+
+    # Index with one zero and with two, to see among which axes NumPy puts those of the arrays.
+    corner, doubled = (
+        getitem_op.forward(grid, *[np.zeros(n, int)] * len(arrays), key=key) for n in (1, 2)
+    )
+    place = int(np.argmax(np.not_equal(corner.shape, doubled.shape)))
+    before, after = corner.shape[:place], corner.shape[place + 1 :]
+
+    parts = [part for part in key if part is not None]
+    axes = [i - len(parts) if ... in parts[:i] else i for i, x in enumerate(parts) if x == ARRAY]
+    offsets: Any = 0
+    for axis, indices in zip(axes, arrays, strict=True):
+        steps = np.arange(shape[axis], dtype=np.int32) * row_major(shape)[axis]
+        offsets = offsets + getitem_op(make(steps), indices, key=(ARRAY,))  # which checks the range
+    corner = corner.reshape(before + (1,) * offsets.ndim + after)
+    return make(offsets.reshape(offsets.shape + (1,) * len(after)) + corner)
+
+
+class RunningTotals(Kernel):
+    """`cumsum`: each element adds the one before it, then the total two before, then four."""
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        if node.op is not cumsum_op:
+            return None
+        x, axis = cast(node.operands[0], node.dtype), node.settings["axis"]
+        for reach in (2**level for level in range((x.shape[axis] - 1).bit_length())):
+            done, rest, earlier = (
+                x[along(axis, part)] for part in (slice(reach), slice(reach, None), slice(-reach))
+            )
+            x = ops.concatenate([done, rest + earlier], axis)
+        totals: Lowered = x
+        return totals
+
+
+class Einsum(Kernel):
+    """The factors, each with an axis for every letter, multiplied and then summed."""
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        if node.op is not einsum_op:
+            return None
+        terms, result = node.settings["terms"], node.settings["result"]
+        written = result + "".join(terms)
+        letters, factors = [*dict.fromkeys(written)], []
+        for given, term in zip(node.operands, terms, strict=True):
+            x = cast(node.builder.node(given), node.dtype)
+            x = x.sum(tuple(i for i, c in enumerate(term) if written.count(c) == 1), keepdims=True)
+            x = ops.transpose(x, [term.index(letter) for letter in letters if letter in term])
+            factors.append(x[tuple(slice(None) if letter in term else None for letter in letters)])
+        upstream = node.settings.get("upstream")
+        first = factors.pop(upstream or 0)
+        if factors:
+            others = functools.reduce(operator.mul, factors)
+            first = first * others if upstream is None else chain(first, others)
+        total: Lowered = first.sum(tuple(range(len(result), len(letters))))
+        return total
+
+
+class Rest(Call):
+    """Arrays without elements need no code. Anything else would need NumPy, and is refused."""
+
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        if not node.size or all(x.is_constant or not x.size for x in node.sources()):
+            return (
+                node.run_by(cls) if isinstance(node.op, Opaque) else node.builder.node(node.example)
+            )
+        if node.op is concatenate_op and not all(map(np.size, map(example_of, node.operands))):
+            parts = [x for x in node.sources() if x.size]
+            joined: Lowered = ops.concatenate(parts, node.settings["axis"])
+            return joined
+        if node.op is scatter_op and not all(x.size for x in node.sources()):
+            total: Lowered = scatter(
+                [x for x in _pieces(node) if np.size(example_of(x[0]))], node.shape
+            )
+            return total
+        return node.run_by(cls)
+
+
+KERNELS = [kernel for kernel in native.KERNELS if kernel not in (Product, Blas, Call)]
+KERNELS = [Library, *KERNELS, AnyProduct, FlatIndex, RunningTotals, Einsum, Rest]
