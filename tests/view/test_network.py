@@ -240,3 +240,11 @@ def test_what_is_no_network(result, reason):
     for function in draw, explain:
         with pytest.raises(DataError, match=reason):
             function(result(), level="network")
+
+
+@pytest.mark.parametrize("inputs", [[0.5, -1.0], [3, -1]])
+def test_plain_inputs_are_numbered_from_one(inputs):
+    model = nn.scalar.MLP(2, [2, 1], "tanh")
+    loss = (model(inputs) - 1) ** 2
+    cards = draw(loss).graph.cards
+    assert [card.name for card in cards if card.kind == "input"] == ["x₁", "x₂"]

@@ -155,11 +155,12 @@ class Network:
                 stems[neuron.output] = "o" if layer is self.layers[-1] else "h"
                 if isinstance(neuron.bias, Value):
                     stems[neuron.bias] = "b"
+        plain = {x for x in self.original.stand_ins.values() if not x.shape}  # named x₁, x₂ already
         for value in dict.fromkeys([*stems, *values]):
             whole, index = self.origin(value)
             if value is self.root and self._names.given(result := self.original.values[-1]):
                 yield self._names[result], value
-            elif self._names.given(whole):
+            elif self._names.given(whole) or whole in plain:
                 yield _entry_name(self._names[whole], index, whole.shape), value
             else:
                 stem = stems.get(value, "L" if value is self.root else "v" if value.op else "t")

@@ -30,6 +30,7 @@ def unrolled(
     entries: dict[Value, Array] = {}  # arrays of objects, each a Value of one number
     origins: dict[Value, Origin] = {}
     kept: set[Value] = set()
+    stand_ins = set(recording.stand_ins.values())  # what reads one is rebuilt on it
     with enable_grad():
         for value, reads in zip(recording.values, recording.operands, strict=True):
             sources = {at: recording.values[i] for at, i in reads.items()}
@@ -39,6 +40,7 @@ def unrolled(
             else:
                 is_kept = kept.issuperset(sources.values()) and not value.shape
                 is_kept &= not any(use in inputs for use in uses_in(value))
+                is_kept &= stand_ins.isdisjoint(sources.values())
             if is_kept:
                 kept.add(value)
                 entries[value] = _boxed(value)
