@@ -63,6 +63,7 @@ class Names:
         self._variables = {key: name for key, (name, x) in direct.items() if _is_nameable(x)}
         self._alive = [direct[key] for key in self._variables]  # so that their ids stay theirs
         self._arrays = {name: x for name, x in variables.items() if _is_array(x)}
+        self.floats = {name: x for name, x in variables.items() if type(x) is float}
         self._items: dict[Value, str] = {}
         for name, x in variables.items():
             for item, value in values_in(name, x):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from autograd.engine.backprop import backpropagate
+from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, describe
 from autograd.view.builder import check_uncompiled
@@ -15,6 +16,7 @@ from autograd.view.uses import Use, tracked_uses
 class Pass:
     """The gradient of `result` by each Value behind it. Errors name the function `caller`."""
 
+    @collector_paused()
     def __init__(self, caller: str, result: Value) -> None:
         if not isinstance(result, Value):
             raise DataError(f"{caller} takes a Value, such as a loss, not {type(result).__name__}")

@@ -13,6 +13,7 @@ import numpy as np
 
 from autograd import atomic
 from autograd.engine.backprop import Tape
+from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, describe
 from autograd.notation.dialects import Text
@@ -142,6 +143,7 @@ def _walkthrough(
     return Walkthrough(story(first), partial(_other_levels, first, tape, picture, story))
 
 
+@collector_paused()
 @np.errstate(all="ignore")
 def _tell(
     backward: Pass,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
@@ -61,20 +61,13 @@ def picture_of(
     check_choice("level", level, (*LEVEL_NAMES, None))
     check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
-    builder = _Builder(root, variables, focus, parameters, gradients)
-    open = listed(open)
-    if level == "network":
-        if builder.focus or open:
-            raise NoNetwork("it shows a whole network, with no focus, wrt or open")
-        return builder.network(Network(builder.whole, builder.names), parameters)
-    may_be_network = network and not (level or builder.focus or open)
-    if may_be_network and (found := best_network(builder.whole, builder.names)):
-        return builder.network(found, parameters)
-    return builder.at(level, open, stepwise)
+    with collector_paused():
+        return _Builder(root, variables, focus, parameters, gradients).at(
+            level, listed(open), stepwise, network
+        )
 
 
 class _Builder:
-    @collector_paused()
     def __init__(
         self,
         root: Value,
@@ -89,7 +82,11 @@ class _Builder:
         self.focus = dict.fromkeys(self._values(focus))
         if self.focus:
             self.recording = self.whole.downstream_of(self.focus)
-        self.parameters = self._parameters(parameters)
+        self.chosen_parameters = None if parameters is None else set(self._values(parameters))
+        learnt = self.chosen_parameters
+        if learnt is None:
+            learnt = guess_parameters(self.whole.values, self.names)
+        self.kind: Callable[[Value], str] = lambda leaf: "parameter" if leaf in learnt else "input"
         self.groupings = Groupings(self.recording, self.names, [], self.focus, self.kind)
 
     def _values(self, chosen: Chosen) -> Iterator[Value]:
@@ -115,25 +112,25 @@ class _Builder:
         what = repr(choice if isinstance(choice, str) else self.names.module(choice))
         raise DataError(f"open: {what} is not among the modules in this graph ({known or 'none'})")
 
-    def _parameters(self, chosen: Chosen) -> set[Value]:
-        if chosen is not None:
-            return set(self._values(chosen))
-        return guess_parameters(self.whole.values, self.names)
-
-    def kind(self, leaf: Value) -> str:
-        return "parameter" if leaf in self.parameters else "input"
-
-    def network(self, network: Network, parameters: Chosen) -> Picture:
-        graph = network.picture(self.gradient, None if parameters is None else self.parameters)
+    def _network(self, network: Network) -> Picture:
+        graph = network.picture(self.gradient, self.chosen_parameters)
         return replace(graph, levels=self._levels("network"))
 
     def _levels(self, *more: str) -> list[str]:
         levels = {*self.groupings.module_levels(), "named", *more}
         return [level for level in LEVEL_NAMES if level in levels]
 
-    @collector_paused()
-    def at(self, level: str | None, open: Chosen, stepwise: bool) -> Picture:
-        if opened := [self._module(choice) for choice in listed(open)]:
+    def at(
+        self, level: str | None, open: Sequence[ModuleLike | str], stepwise: bool, network: bool
+    ) -> Picture:
+        if level == "network":
+            if self.focus or open:
+                raise NoNetwork("it shows a whole network, with no focus, wrt or open")
+            return self._network(Network(self.whole, self.names))
+        may_be_network = network and not (level or self.focus or open)
+        if may_be_network and (found := best_network(self.whole, self.names)):
+            return self._network(found)
+        if opened := [self._module(choice) for choice in open]:
             level = level or "model"
             return self.picture(replace(self.groupings, opened=opened).finest(level), level, opened)
         if level := level or self._level_by_hand(stepwise):

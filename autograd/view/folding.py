@@ -6,7 +6,7 @@ Each way takes a grouping and gives a coarser one. None of them can create a cyc
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -49,10 +49,10 @@ class Grouping:
     finer: Grouping | None = None  # what this was joined from: it has fewer links to read
 
     @classmethod
-    def by_calls(cls, recording: Recording, closes: Callable[[ModuleLike], bool]) -> Grouping:
-        """One group for each outermost call of a module for which `closes` is true."""
+    def by_calls(cls, recording: Recording, modules: Container[int]) -> Grouping:
+        """One group for each outermost call of one of these modules, given by their ids."""
         closed = {
-            scope: next((call for call in calls if closes(module_of(call))), None)
+            scope: next((call for call in calls if id(call.module) in modules), None)
             for scope, calls in recording.calls.items()
         }
         last: dict[Scope, int] = {}

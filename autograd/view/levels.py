@@ -131,7 +131,8 @@ class Groupings:
     def tighter(self, level: str) -> Iterator[Grouping]:
         """Ever smaller pictures of one level. Each keeps the modules that the level shows."""
         if level == "op" and self.recording.modules:
-            yield self.finest(level)
+            if len(self.recording.values) - len(self.recording.partial_sums) <= MOST_CARDS:
+                yield self.finest(level)
             return
         grouping = self._by_calls(level)
         yield grouping if level == "op" else self._with_leaves(grouping)
@@ -156,14 +157,14 @@ class Groupings:
         return self._by_calls("op").with_sums(self.focus.__contains__)
 
     def _by_calls(self, level: str) -> Grouping:
-        def closes(module: ModuleLike) -> bool:
-            is_fine_enough = LEVELS.index(self._module_levels[id(module)]) <= LEVELS.index(level)
-            return is_fine_enough and id(module) not in self._open
+        finer = LEVELS[: LEVELS.index(level) + 1]
+        closed = {key for key, x in self._module_levels.items() if x in finer} - self._open
+        return Grouping.by_calls(self.recording, closed).with_sums(self._stays)
 
-        return Grouping.by_calls(self.recording, closes).with_sums(self._stays)
-
-    def _stays(self, value: Value) -> bool:
-        return value in self.focus or bool(self.names.chosen(value))
+    @cached_property
+    def _stays(self) -> Callable[[Value], bool]:
+        """Whether the user named a Value, or focused on it."""
+        return {*self.focus, *(self.recording.values[i] for i in self.chosen)}.__contains__
 
     def _with_repeats(self, grouping: Grouping) -> Grouping:
         return grouping.with_repeats(self._family, self.names.paths.__contains__)
@@ -172,7 +173,7 @@ class Groupings:
         return grouping.with_leaves(self._sort_of_leaf)
 
     def _sort_of_leaf(self, leaf: Value) -> str | None:
-        stays = leaf in self.focus or (len(self.chosen) <= MOST_NAMES and self.names.chosen(leaf))
+        stays = self._stays(leaf) if len(self.chosen) <= MOST_NAMES else leaf in self.focus
         return None if stays else self.kind(leaf)
 
     def _family(self, module: ModuleLike) -> int:

@@ -54,7 +54,7 @@ class Recording:
         reads: dict[Value, dict[int, Value]] = {}
         order = topological_order(root, lambda x: reads.setdefault(x, recording._read(x)).values())
         numbers = {value: i for i, value in enumerate(order)}
-        operands = [{at: numbers[x] for at, x in reads[value].items()} for value in order]
+        operands = [{at: numbers[x] for at, x in reads.pop(value).items()} for value in order]
         return replace(recording, values=order, operands=operands)
 
     def names(self, variables: Variables) -> Names:

@@ -231,3 +231,9 @@ def test_a_very_long_label_is_cut_only_where_tex_must_measure_it():
     assert "a" * 201 not in walkthrough.latex("slides") + walkthrough.latex()
     assert "a" * 5000 in walkthrough.text()
     assert "a" * 5000 in walkthrough.markdown()
+
+
+def test_a_large_model_starts_with_short_lines():
+    model = nn.Sequential(nn.Linear(100, 64), nn.ReLU(), nn.Linear(64, 10))
+    givens = explain(model(np.ones((2, 100))).sum()).steps[0]
+    assert "64 values of norm" in givens.text

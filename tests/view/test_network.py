@@ -248,3 +248,16 @@ def test_plain_inputs_are_numbered_from_one(inputs):
     loss = (model(inputs) - 1) ** 2
     cards = draw(loss).graph.cards
     assert [card.name for card in cards if card.kind == "input"] == ["x₁", "x₂"]
+
+
+def test_plain_inputs_are_called_by_their_variables():
+    def inputs(picture):
+        return [picture.graph.wiring.cards[x.id].name for x in picture.graph.wiring.columns[0]]
+
+    i1, i2, lr, target = 0.05, 0.5, 0.5, 0.25
+    w1, w2, layer = Value(0.15), Value(0.2), nn.scalar.Layer(2, 2)
+    assert inputs(draw((w1 * i1 + w2 * i2).tanh(), level="network")) == ["i1", "i2"]
+    assert inputs(draw(sum(layer([i2, i1])), level="network")) == ["i2", "i1"]
+    assert "i2" in explain((w1 * i1 + w2 * i2).tanh(), level="network", lr=lr).text()
+    # These two only happen to equal the rate and the target.
+    assert inputs(draw((w1 * 0.5 + w2 * 0.25).tanh() - target, level="network")) == ["x₁", "x₂"]

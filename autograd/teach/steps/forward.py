@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.value import Value
 from autograd.notation import Data, count
@@ -20,7 +22,9 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
         *_hidden_operands(words).items(),
     ]
     if known:
-        facts = [make("equals", name, given(data, MOST_GIVEN)) for name, data in known]
+        is_by_hand = sum(np.size(data) for _, data in known) <= MOST_GIVEN**2
+        most = MOST_GIVEN if is_by_hand else 0  # a real model's biases would only fill the page
+        facts = [make("equals", name, given(data, most)) for name, data in known]
         ids = tuple(card.id for card in leaves)
         meanings = tuple(_meaning(words, x) for x in words.symbols if x.is_leaf)
         meanings += tuple(words.meanings())

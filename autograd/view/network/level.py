@@ -28,6 +28,7 @@ from autograd.view.uses import Use
 MOST_NUMBERS = 3000  # in the whole graph, which bounds the work of looking for a network
 MOST_WEIGHTS, MOST_WEIGHTS_BY_DEFAULT = 200, 40
 WEIGHT_NAME = re.compile(r"[wWθ]|theta")
+INPUT_NAME = re.compile(r"(?i)(x|i|in|inp|input|feature)(\d+|_\w+)?")
 LETTERS_AND_LAYER = re.compile(r"([A-Za-zα-ω]+)_?([0-9₀-₉]*)")
 RAISED = str.maketrans("0123456789₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴⁵⁶⁷⁸⁹" * 2)
 
@@ -156,15 +157,32 @@ class Network:
                 if isinstance(neuron.bias, Value):
                     stems[neuron.bias] = "b"
         plain = {x for x in self.original.stand_ins.values() if not x.shape}  # named x₁, x₂ already
+        variables = self._input_variables()
         for value in dict.fromkeys([*stems, *values]):
             whole, index = self.origin(value)
             if value is self.root and self._names.given(result := self.original.values[-1]):
                 yield self._names[result], value
+            elif value in variables:
+                yield variables[value], value
             elif self._names.given(whole) or whole in plain:
                 yield _entry_name(self._names[whole], index, whole.shape), value
             else:
                 stem = stems.get(value, "L" if value is self.root else "v" if value.op else "t")
                 yield self._names.symbol(stem, value), value
+
+    def _input_variables(self) -> dict[Value, str]:
+        """Names such as i1 and i2, if each input is a plain number that one such variable holds.
+
+        Other variables do not count: `lr = 0.5` holds the very float that any 0.5 near it does.
+        """
+        floats = {name: x for name, x in self._names.floats.items() if INPUT_NAME.fullmatch(name)}
+        found = {}
+        for value in self.inputs:
+            holders = [name for name, x in floats.items() if x is value.raw]
+            if value.requires_grad or self._names.given(value) or len(holders) != 1:
+                return {}
+            found[value] = holders[0]
+        return found if len(set(found.values())) == len(found) else {}
 
     def picture(
         self, gradient: Callable[[Value], Data | None], parameters: Collection[Value] | None
