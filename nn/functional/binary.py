@@ -12,6 +12,7 @@ from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.elementwise import complement, sigmoid, softplus, where
 from autograd.ops.reductions import within
 from autograd.ops.shapes import cast
+from autograd.state import may_branch
 from nn.functional.inputs import data_of, first_outside, is_tracked, plain
 from nn.functional.reduction import Pointwise, paired, warn_if_squashed
 from nn.functional.saturation import epsilon, logits_of, rounding_error, smallest_divisor
@@ -119,7 +120,7 @@ def binary_cross_entropy(
     weights = _weights("weight", weight, p)
     # Between these bounds, p and 1 − p have nearly all their digits.
     highest = 0.95 if p.dtype == np.float32 else 0.9999
-    if within(p.raw, 1e-4, highest):
+    if may_branch() and within(p.raw, 1e-4, highest):
         return bce_op(p, y, *weights, reduction=reduction)
     if (z := logits_of(p)) is not None:
         return bce_of_sigmoid_op(p, y, z, *weights, reduction=reduction)

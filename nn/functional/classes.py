@@ -14,6 +14,7 @@ from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
 from autograd.ops.reductions import total, within
 from autograd.ops.shapes import cast, moveaxis
+from autograd.state import may_branch
 from nn.checks import number, whole
 from nn.functional.inputs import (
     as_indices,
@@ -112,7 +113,7 @@ def cross_entropy(
         return soft_cross_entropy_op(z, t, reduction=reduction)
     labels = _labels("cross_entropy", y, z)
     is_plain = weight is None and not smoothing and not 0 <= ignore_index < classes
-    if is_plain and within(labels, 0, classes - 1):
+    if is_plain and may_branch() and within(labels, 0, classes - 1):
         return cross_entropy_op(z, labels, reduction=reduction)
     t, reduction = _label_weights(labels, z, weight, ignore_index, smoothing, reduction)
     return soft_cross_entropy_op(z, t, reduction=reduction)

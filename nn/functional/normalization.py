@@ -15,6 +15,7 @@ from autograd.ops.arguments import as_shape
 from autograd.ops.elementwise import sqrt
 from autograd.ops.reductions import average, center_op, total, within
 from autograd.ops.summation import add_into
+from autograd.state import may_branch
 from nn.functional.inputs import as_input, as_value, data_of, shaped
 
 LARGEST = float(np.finfo(np.float32).max)
@@ -23,7 +24,7 @@ LARGEST = float(np.finfo(np.float32).max)
 def _rms(x: Any, axis: Shape, eps: float) -> Any:
     """√(mean(x²) + eps). Of deviations from a mean, this is the standard deviation."""
     squares = average(np.square(x), axis)
-    if within(squares, 0, LARGEST):
+    if may_branch() and within(squares, 0, LARGEST):
         return np.sqrt(squares + eps)
     scale = 1 + average(abs(x), axis)  # the squares overflow long before their root does
     return scale * np.sqrt(average(np.square(x / scale), axis) + eps / scale / scale)
