@@ -28,19 +28,13 @@ import autograd as ag
 import nn
 from autograd import Value
 from autograd.compiler.wasm import export
-from autograd.errors import CompileError, DataError
+from autograd.compiler.wasm.library import FUNCTIONS
+from autograd.errors import CompileError, DataError, ShapeError
 from autograd.nests import leaves
+from nn import functional as F
 
-# These would need NumPy's sorting, or LAPACK.
-REFUSED = {
-    "sort": "sort",
-    "det": "det",
-    "det of a stack": "det",
-    "inv": "inv",
-    "solve": "solve",
-    "solve a stack": "solve",
-    "cofactor": "cofactor",
-}
+# The samples that cannot be exported, with the op to blame. Only NumPy has code that sorts.
+REFUSED = {"sort": "sort"}
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +84,7 @@ def agree(node, function, *calls):
         try:
             with np.errstate(all="ignore"):
                 expected = function(*arguments)
-        except (DataError, IndexError):
+        except (DataError, IndexError, ShapeError):
             assert "cannot go on" in outcome.error
         else:
             assert outcome.error is None
@@ -112,6 +106,8 @@ def test_every_op(node, sample):
     if sample.name in REFUSED:
         with pytest.raises(CompileError, match=f"f uses {REFUSED[sample.name]}, which needs NumPy"):
             export({"f": (function, *calls[0])})
+    elif sample.name.startswith("solve"):  # how far a NaN spreads is up to each build of LAPACK
+        agree(node, function, *calls)
     else:
         agree(node, function, *calls, with_special_values(calls[1]))
 
@@ -130,6 +126,210 @@ def test_infinities_and_nans_travel_as_in_numpy(node, moves, rows, columns, dtyp
     rng = np.random.default_rng(seed)
     calls = [graph_inputs(rng, rows, columns, dtype, special) for special in (0, 0.01, 0.3)]
     agree(node, random_graph(moves), *calls)
+
+
+EDGES = [*SPECIAL, 0.5, -0.5, 0.1, 2.0, -2.0, 3.0, -3.0, 7.5, 1e-30, 1e30, -1e30]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("op", FUNCTIONS, ids=str)
+def test_library_functions_at_every_pair_of_edge_cases(node, op, dtype):
+    pairs = [x.astype(dtype) for x in np.meshgrid(EDGES, EDGES)][: op.forward.nin]
+    (outcome,) = node(export({"f": (op, *map(np.ones_like, pairs))}), [("f", *pairs)])
+    with np.errstate(all="ignore"):
+        (found,), expected = outcome.results, op.forward(*pairs)
+    np.testing.assert_allclose(found, expected, rtol=32 * np.finfo(dtype).eps, atol=1e-37)
+    np.testing.assert_array_equal(
+        np.signbit(found[expected == 0]), np.signbit(expected[expected == 0])
+    )
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        [(200, 150), (150, 170)],
+        [(400, 400), (400,)],
+        [(3, 9000), (9000, 2)],
+        [(2, 1, 5, 7), (3, 7, 6)],
+        [(7,), (3, 7, 6)],
+    ],
+    ids=str,
+)
+def test_products_that_native_code_leaves_to_blas(node, shapes):
+    rng = np.random.default_rng(0)
+    calls = [[rng.normal(size=s).astype(np.float32) for s in shapes] for _ in range(2)]
+    agree(node, with_gradients(ag.matmul), *calls)
+
+
+@pytest.mark.parametrize("batch", [(), (2,)])
+def test_a_zero_gradient_beats_an_infinity_in_a_product(node, batch):
+    function = with_gradients(lambda a, b: (a @ b)[..., 1:, 1:])
+    a, b = np.random.default_rng(0).normal(size=(2, *batch, 9, 9))
+    a[..., 0, :] = b[..., 0] = np.inf
+    agree(node, function, [np.ones_like(a)] * 2, [a, b])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda x, i: x[i],
+        lambda x, i: x[:, i],
+        lambda x, i: x[None, ..., i],
+        lambda x, i: x[i, ::-1, i[0]],
+        lambda x, i: x[1, :, i],
+        lambda x, i: x[1:, i, [0, 2, 1]],
+    ],
+)
+def test_indices_that_change(node, index):
+    def function(x, i):
+        return with_gradients(lambda x: index(x, i))(x)
+
+    rng = np.random.default_rng(0)
+    x, indices = rng.normal(size=(4, 5, 6)), rng.integers(-4, 4, size=(2, 2, 3))
+    agree(node, function, (x, indices[0]), (x, indices[1]), (x, indices[1] + 10))
+
+
+def test_arrays_without_elements(node):
+    function = with_gradients(lambda x: ag.concatenate([x[:, 3:] * 2, x], 1) + x[:0].sum())
+    agree(node, function, *np.random.default_rng(0).normal(size=(2, 1, 2, 3)))
+
+
+def test_singular_matrices_and_ones_that_need_a_swap(node):
+    matrices = [np.eye(3), np.eye(3)[[1, 2, 0]], np.array([[1.0, 2, 3], [2, 4, 6], [1, 0, 1]])]
+    agree(node, with_gradients(ag.det), *([x] for x in matrices))
+    agree(node, with_gradients(ag.inv), *([x] for x in matrices))
+
+
+def test_a_graph_of_thousands_of_numbers(node):
+    def function(x, shift):
+        weights = [Value(0.01 * i) for i in range(60)]
+        total = sum(ag.sin((w * x[i % 3] + shift).tanh() * w) ** 2 for i, w in enumerate(weights))
+        total.backward()
+        return total, [w.grad for w in weights]
+
+    agree(node, function, (np.array([1.0, -2, 3]), 0.5), (np.array([0.3, 2, -1]), -0.25))
+
+
+def test_a_users_op_is_refused_by_name():
+    cube = ag.Elementwise("cube", lambda x: x**3, lambda out, x: 3 * x**2)
+    with pytest.raises(CompileError, match="f uses cube, which needs NumPy"):
+        export({"f": (lambda x: cube(x * 2), np.ones(3))})
+
+
+def test_a_failed_check_changes_nothing(node):
+    w = Value(np.ones(3))
+
+    def step(x):
+        w.data += x
+        if w.data.sum() > 100:
+            w.data = w.data / 2
+
+    calls = [("step", np.full(3, x)) for x in (1.0, 50.0, 2.0)]
+    outcomes = node(export({"step": (step, np.ones(3))}, {"w": w}), calls)
+    assert [x.values[0][0] for x in outcomes] == [2, 2, 4]
+    assert [bool(x.error) for x in outcomes] == [False, True, False]
+
+
+def test_what_one_function_assigns_another_reads(node):
+    state = SimpleNamespace(level=1.0, totals=np.zeros(2))
+
+    def write(x):
+        state.level = x
+        state.totals += x
+
+    def read():
+        return state.totals * state.level
+
+    def restore():
+        state.level = 1.0
+
+    exported = export({"read": (read,), "write": (write, 0.0), "restore": (restore,)})
+    calls = [("write", 2.0), ("write", 3.0), ("read",), ("restore",), ("read",)]
+    outcomes = node(exported, calls)
+    assert [outcomes[i].results[0].tolist() for i in (2, 4)] == [[15, 15], [5, 5]]
+    assert (state.level, state.totals.tolist()) == (1, [0, 0])
+
+
+def from_none(state, x):
+    state.total = x * 1 if state.total is None else state.total + x
+    return state.total
+
+
+def from_a_missing_attribute(state, x):
+    state.other = getattr(state, "other", 0) + x
+    return state.other
+
+
+def from_a_missing_key(state, x):
+    if "total" not in state.table:
+        state.table["total"] = np.zeros(3)
+    state.table["total"] = state.table["total"] + x
+    return state.table["total"]
+
+
+def from_a_default(state, x):
+    state.table[0] = state.table.get(0, 0) + x
+    return state.table[0]
+
+
+def from_a_number(state, x):
+    state.number = state.number + x
+    return state.number
+
+
+@pytest.mark.parametrize(
+    "add", [from_none, from_a_missing_attribute, from_a_missing_key, from_a_default, from_a_number]
+)
+def test_state_made_by_the_first_call_is_refused_until_after_it(node, add):
+    state = SimpleNamespace(total=None, table={}, number=0.0)
+
+    def function(x):
+        return add(state, x)
+
+    with pytest.raises(CompileError, match="for a later call to read"):
+        export({"f": (function, np.ones(3))})
+    function(np.ones(3))
+    agree(node, function, *[[np.ones(3)]] * 3)
+
+
+def test_gradients_that_add_up_over_calls_are_refused():
+    w = Value(np.ones(3))
+    for _ in range(2):
+        with pytest.raises(CompileError, match="begin with zero_grad"):
+            export({"f": (lambda x: ((w * x).sum().backward(), w.grad), np.ones(3))})
+        w.grad = np.ones(3)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "target", "unusual"),
+    [
+        (lambda z, y: F.binary_cross_entropy(ag.sigmoid(z), y), np.eye(3), (60, np.eye(3))),
+        (lambda z, y: F.binary_cross_entropy(z.softmax(1), y), np.eye(3), (8, np.eye(3))),
+        (F.cross_entropy, np.array([0, 1, 2]), (1, np.array([0, -100, 2]))),
+        (F.cross_entropy, np.array([0, 1, 2]), (1, np.array([0, 3, 2]))),
+        (lambda z, y: F.layer_norm(z, 3) * y, np.eye(3), (1e200, np.eye(3))),
+    ],
+    ids=["saturated", "rounded", "ignored label", "bad label", "overflow"],
+)
+def test_one_program_covers_what_takes_native_code_two(node, criterion, target, unusual):
+    def function(z, y):
+        return with_gradients(lambda z: criterion(z, y))(z)
+
+    z = np.random.default_rng(0).normal(size=(3, 3))
+    agree(node, function, (z, target), (z * unusual[0], unusual[1]))
+
+
+def test_a_network_of_single_numbers(node):
+    weights = [Value(0.1 * i - 2) for i in range(40)]
+    optimizer = nn.optim.Adam(weights, lr=0.01)
+    step = step_of(
+        lambda x: sum((w * x).tanh() for w in weights), lambda p, y: (p - y) ** 2, optimizer
+    )
+    exported = export({"step": (step, 0.0, 0.0)}, {str(i): w for i, w in enumerate(weights)})
+    batches = np.random.default_rng(0).normal(size=(20, 2)).tolist()
+    outcomes = node(exported, [("step", *batch) for batch in batches])
+    assert_close([x.results[0] for x in outcomes], [step(*batch) for batch in batches])
+    assert_close(outcomes[-1].values, weights)
 
 
 class Gate(nn.Module):

@@ -60,7 +60,7 @@ def export(functions: Mapping[str, Example], values: Mapping[str, Value] | None 
     memory = Memory()
     with tracing, collector_paused(), without_branches(), np.errstate(all="ignore"):
         modules = {name: _module(name, x, memory) for name, x in capture(functions).items()}
-    cells = {name: memory.cell(id(x), x.raw) for name, x in (values or {}).items()}
+    cells = {name: memory.cell(x, x.raw) for name, x in (values or {}).items()}
     return Exported(functions=modules, values=cells, size=memory.size, segments=memory.segments())
 
 

@@ -18,6 +18,7 @@ from autograd.compiler.native.kernels.call import Blas, Call
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.product import Product, times
 from autograd.compiler.native.memory import row_major
+from autograd.compiler.wasm.elimination import Elimination
 from autograd.compiler.wasm.library import FUNCTIONS
 from autograd.engine.op import chain
 from autograd.engine.support.arrays import Shape
@@ -198,4 +199,4 @@ class Rest(Call):
 
 
 KERNELS = [kernel for kernel in native.KERNELS if kernel not in (Product, Blas, Call)]
-KERNELS = [Library, *KERNELS, AnyProduct, FlatIndex, RunningTotals, Einsum, Rest]
+KERNELS = [Library, *KERNELS, AnyProduct, FlatIndex, RunningTotals, Einsum, Elimination, Rest]

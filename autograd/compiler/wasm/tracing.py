@@ -20,7 +20,7 @@ from autograd.compiler.graph.nodes import Node
 from autograd.compiler.graph.simplify import simplify
 from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.ports import Port, Ports, Role
-from autograd.compiler.places import Address, Place, Use, is_data, is_same
+from autograd.compiler.places import Address, Place, Use, is_data
 from autograd.engine.value import Value
 from autograd.errors import CompileError
 from autograd.nests import leaves
@@ -56,8 +56,8 @@ def capture(functions: Mapping[str, Example]) -> dict[str, Captured]:
             if place.address in carried:
                 raise CompileError(
                     f"{name} changes {place.path} for a later call to read, and a page can only "
-                    "keep numbers and arrays of a fixed shape and dtype: give it such a value "
-                    "before the first call"
+                    "keep numbers and arrays of a fixed shape and dtype: if its first call "
+                    "sets that up, call it once beforehand"
                 )
     return captured
 
@@ -69,8 +69,8 @@ def _capture(example: Example, changing: set[Address]) -> Captured:
                 address[0] == 0 or address in changing or (every_array and type(held) is np.ndarray)
             )
 
-        np.seterr(all="ignore")
         with closing(_Export(as_input)) as trace:
+            trace.watch.shared = changing
             return trace.captured(example[0], example[1:])
 
     # An array must be an input to be indexed by data or written into, and must not be one for
@@ -103,18 +103,18 @@ class _Export(Trace):
         given = iter(self.inputs.ports)  # those of the arguments come first
         arguments = [next(given) if is_data(x) else None for x in leaves(args)]
         results = [self._result(x) for x in leaves(returned)]
+        assignments = self.effects.assignments
+        lost = [place for place, new in assignments.items() if not self._store(place, new)]
+        changed = [*assignments, *self._store_arrays()]
         owners = self._store_values()
         for place, ports in self.ports_at.items():
             owners |= {port: (place.address, i) for i, port in enumerate(ports)}
-        assigned = {p: x for p, x in self.effects.assignments.items() if not is_same(x, p.held)}
-        lost = [place for place, new in assigned.items() if not self._store(place, new)]
-        edited = self._store_arrays()
 
         held = {port: (owners.get(port, port), _contents(port)) for port in self.inputs.ports}
         graph = simplify(self.graph.finish(Ports.sorted(self.inputs.ports).outputs()))
         self._refuse_kept_gradients(graph)
         reads = {address for address, place in self.watch.at.items() if place.use is Use.READ}
-        writes = {place.address for place in (*assigned, *edited)}
+        writes = {place.address for place in changed}
         return Captured(graph, held, arguments, results, reads, writes, lost)
 
     def _node(self, x: Any) -> Node | None:
@@ -138,7 +138,7 @@ class _Export(Trace):
         owners: dict[Port, Hashable] = {}
         for value, slot in self.overlay.slots["data"].items():
             if slot.port:
-                owners[slot.port] = id(value)
+                owners[slot.port] = value
                 if slot.current() is not slot.first:
                     _update(slot.port, self.graph.node(slot.current()))
         return owners

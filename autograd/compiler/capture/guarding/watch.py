@@ -52,6 +52,7 @@ class Watch:
     def __init__(self, replace: Callable[[Place], bool], meet: Callable[[Any, str], None]) -> None:
         self.replace, self.meet = replace, meet
         self.at: dict[Address, Place] = {}
+        self.shared: set[Address] = set()  # read by other functions, so any use counts as a read
         self.contents: dict[int, Contents] = {}
         self.namespaces: dict[int, Namespace] = {}
         self.seen: dict[int, Any] = {}
@@ -84,6 +85,8 @@ class Watch:
         return place
 
     def use(self, place: Place, use: Use = Use.READ, follow: bool = True) -> None:
+        if self.shared and place.address in self.shared:
+            use = Use.READ
         if use is Use.READ and place.use is not use and place.get() is not place.held:
             use = Use.ASSIGNED  # so what it reads is what it has put there itself
         if use is Use.READ and place.use is not use:
