@@ -12,7 +12,7 @@ from bench import Bench, Results, summed_up
 from contenders import rest
 from entries import jit_steps, our_task, scans, torch_steps, torch_task
 from results import BASELINE, Result
-from workloads import LARGE, LINREG, XOR, Workload, of_width
+from workloads import LARGE, LINREG, PLAYGROUND, XOR, Workload, of_width
 
 JIT, SCAN, TORCH = "jax.jit", "jax.lax.scan", "PyTorch"
 
@@ -199,6 +199,17 @@ def widths(bench: Bench) -> Results:
     return summed_up(races, floors={"eager": 1})
 
 
+def browser(bench: Bench) -> Results:
+    """A step in WebAssembly
+
+    2-16-16-1 on 100 points with Adam, under node, whose engine is Chromium's. Each step copies its
+    batch in. It should take at most 4 times as long as the native step.
+    """
+    ours = our_task("steps_in_node", workload=PLAYGROUND)
+    teams = {"native": [our_task("steps", workload=PLAYGROUND, compiled=True)]}
+    return bench.compare(PLAYGROUND.name, ours, teams, targets={"native": 1 / 4})
+
+
 def drawing(bench: Bench) -> Results:
     """Drawing
 
@@ -283,6 +294,7 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "scalars": (scalars, ["micrograd"]),
     "import": (imports, []),
     "widths": (widths, []),
+    "browser": (browser, []),
     "draw": (drawing, []),
     "explain": (explaining, []),
     "memory": (memory, []),

@@ -98,6 +98,7 @@ def embedded(vocabulary: int, size: int) -> list[Layer]:
 
 LINREG = Workload("linreg", mlp([2, 1]), 10, MSE, SGD)
 XOR = Workload("xor", mlp([2, 4, 1], "Tanh"), 4, BCE, SGD)
+PLAYGROUND = Workload("2-16-16-1", mlp([2, 16, 16, 1], "Tanh"), 100, BCE, ADAM)
 LARGE = Workload("784-256-10", mlp([784, 256, 10], "ReLU"), 256, CROSS_ENTROPY, SGD)
 
 
