@@ -36,6 +36,7 @@ _SUBSCRIPTED = re.compile(  # w1, net₂ and E_total are set as a book would set
     f"({_LETTER}[{''.join(_ACCENTS)}]?(?=[0-9])|{_LETTER}+[{''.join(_ACCENTS)}]?(?![0-9]))"
     "([0-9]+|[₀-₉]+|_[A-Za-zα-ω0-9]+)"
 )
+_LAYERED = re.compile(r"(.+)(⁽[⁰¹²³⁴-⁹]+⁾)([₀-₉]*)")
 _SPELT_OUT = {name: letter for letter, name in latex.GREEK.items()}  # theta is set as θ
 _PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}
 
@@ -43,6 +44,13 @@ _PLAIN_DIGITS = {lowered: digit for digit, lowered in SUBSCRIPTS.items()}
 def _subscripted(name: str) -> tuple[str, str] | None:
     parts = _SUBSCRIPTED.fullmatch(unicodedata.normalize("NFD", name))
     return (parts[1], parts[2].lstrip("_").translate(_PLAIN_DIGITS)) if parts else None
+
+
+def _layered(name: str) -> tuple[str, str, str] | None:
+    """W, (1) and 21, from W⁽¹⁾₂₁."""
+    if not (parts := _LAYERED.fullmatch(name)):
+        return None
+    return parts[1], unicodedata.normalize("NFKC", parts[2]), parts[3].translate(_PLAIN_DIGITS)
 
 
 def _accented(name: str) -> tuple[str, str, str] | None:
@@ -186,6 +194,10 @@ class Latex(Dialect):
     def atom(self, form: str, text: str) -> str:
         if form == "digits" and text[0].isdigit():
             return text
+        if form == "name" and (layered := _layered(text)):
+            stem, layer, index = layered
+            stem = self.atom(form, stem) if len(stem) == 1 else f"{{{self.atom(form, stem)}}}"
+            return f"{{{self.subscript(stem, index) if index else stem}^{{{layer}}}}}"
         if form == "name" and (parts := _subscripted(text)):
             stem, index = parts
             is_word = len(index) > 1 and not index.isdigit()
@@ -287,6 +299,10 @@ class MathML(Dialect):
     templates = "mathml"
 
     def atom(self, form: str, text: str) -> str:
+        if form == "name" and (layered := _layered(text)):
+            stem, layer, index = layered
+            scripts = f"<mn>{index}</mn><mn>{layer}</mn>"
+            return f"<msubsup>{self.atom(form, stem)}{scripts}</msubsup>"
         if form == "name" and (parts := _subscripted(text)):
             tag = "mn" if parts[1].isdigit() else "mi"
             return f"<msub>{self.atom(form, parts[0])}<{tag}>{parts[1]}</{tag}></msub>"

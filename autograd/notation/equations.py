@@ -31,6 +31,7 @@ from autograd.notation.tree import (
 )
 
 DOUBLE, SINGLE = 1e-15, 1e-5  # a generous relative error for arithmetic in each float type
+_MAGNIFYING = {"log", "log2", "log10", "sin", "cos", "tan"}  # near 1, or at a large angle
 _NOT_ARITHMETIC = {"name", "dots", "summary"}
 _LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
 _LITERAL |= {"square brackets", "commas", "matrix", "row"}
@@ -39,7 +40,7 @@ _LITERAL |= {"square brackets", "commas", "matrix", "row"}
 class Mismatch(NamedTuple):
     """What an equation's numbers give, where no digits make that its result."""
 
-    worked: Data
+    worked: Data | None  # None if floats are too coarse to tell
     is_rounding: bool  # if not, an op depends on more than its operands
 
 
@@ -134,10 +135,15 @@ def _spread(side: Math, error: float) -> Data:
 def _doubt(side: Math) -> Data:
     """How far our own working of `side`, in floats, may be from a calculator's.
 
-    Where it cancels to nothing or sits on a jump, nudging it says nothing about that.
+    A sum that cancels and a jump move far when they are nudged, and yet are worked exactly.
     """
-    spread = _spread(side, DOUBLE)
-    return np.where(spread < 1e-4 * np.abs(np.asarray(evaluate(side), float)), spread, 0)
+    spread, size = _spread(side, DOUBLE), np.abs(np.asarray(evaluate(side), float))
+    is_magnified = bool(_MAGNIFYING & _functions(side)) & (size > 0) & np.isfinite(spread)
+    return np.where((spread < 1e-4 * size) | is_magnified, spread, 0)
+
+
+def _functions(side: Math) -> set[str]:
+    return {x.parts[0] for x in subformulas(side) if x.form == "function"}
 
 
 def _rounds_to(worked: Data | None, doubt: Data, goal: Math) -> bool:
@@ -154,14 +160,18 @@ def _rounds_to(worked: Data | None, doubt: Data, goal: Math) -> bool:
 
 def _mismatch(side: Math, result: Math) -> Mismatch | None:
     worked, again, computed = (evaluate(x) for x in (as_printed(side), as_printed(side), result))
-    if worked is None or again is None or computed is None or _rounds_to(worked, 0, result):
+    if worked is None or again is None or computed is None:
         return None
     if not np.array_equal(worked, again, equal_nan=True):
         return Mismatch(worked, is_rounding=False)
-    calls_an_op = any(x.form == "function" for x in subformulas(side))
-    is_far = np.abs(worked - computed) > _spread(side, SINGLE)
+    if np.any(_doubt(side) > 1e-4 * np.abs(worked)):
+        return Mismatch(None, is_rounding=True)
+    if _rounds_to(worked, 0, result):
+        return None
+    # Rounding explains a small error, any error of a touchy formula, an overflow and an underflow.
+    is_far = _spread(side, SINGLE) < np.minimum(np.abs(worked - computed), np.abs(worked) / 100)
     is_in_range = np.isfinite(computed) & (np.abs(computed) > np.finfo(np.float32).tiny)
-    return Mismatch(worked, is_rounding=not (calls_an_op and np.any(is_far & is_in_range)))
+    return Mismatch(worked, is_rounding=not (_functions(side) and np.any(is_far & is_in_range)))
 
 
 def _shortened(side: Math, most: int) -> Math:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,8 @@ def _call(function: Math, brackets: Math, known: Mapping[Math, Data]) -> Any:
     arguments = [_value(x, known) for x in parts if x.form != "words"]
     keywords = (x.parts[0].split("=") for x in parts if x.form == "words")
     settings = {name: x if x.isalpha() else float(x) for name, x in keywords}
+    if function.parts[0] == "Σ" and not settings:
+        return _add(*np.ravel(*arguments))
     namesakes = (op for op in Op.registry if op.name == function.parts[0] and isinstance(op, Op))
     results = [x for op in namesakes for x in _run(op, arguments, settings)]
     if not all(np.allclose(x, results[0], atol=0, equal_nan=True) for x in results[1:]):
@@ -63,13 +65,15 @@ def _run(op: Op, arguments: list[Any], settings: Settings) -> list[Any]:
     return []
 
 
-@partial(np.vectorize, otypes=[float])
 def _add(*terms: float) -> float:
     """The sum as it comes out on paper, where 0.1 + 0.2 − 0.3 is 0."""
     if not all(map(math.isfinite, terms)):
         return sum(terms)
     total = float(sum(Decimal(str(x)) for x in terms))
-    return total if abs(total) >= max(map(abs, terms)) * 10.0**-MOST_DIGITS else 0.0
+    return total if abs(total) >= max(map(abs, terms), default=0) * 10.0**-MOST_DIGITS else 0.0
+
+
+_add_entrywise = np.vectorize(_add, otypes=[float])
 
 
 def _dot(a: Any, b: Any) -> Any:
@@ -93,8 +97,8 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
         form: getattr(np, form)
         for form in ["negative", "square", "sqrt", "abs", "transpose", "divide", "power"]
     },
-    "add": _add,
-    "subtract": lambda first, *rest: _add(first, *(-x for x in rest)),
+    "add": _add_entrywise,
+    "subtract": lambda first, *rest: _add_entrywise(first, *(-x for x in rest)),
     "floor_divide": np.floor_divide,
     "remainder": np.remainder,
     "equals": _from_the_left(np.equal),

@@ -45,6 +45,8 @@ def digits_for(x: float, places: int | None = None) -> int:
         digits = max(
             digits, len(f"{abs(x):.{EXACT_DIGITS - 1}e}".partition("e")[0].rstrip("0")) - 1
         )
+    if _ends_within(x, digits + 1) and f"{x:.{digits}e}".partition("e")[0].endswith("5"):
+        digits += 1  # a tie, which readers round in different ways
     return min(digits, reliable_digits(x))
 
 

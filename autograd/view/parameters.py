@@ -29,10 +29,12 @@ def guess_parameters(values: Sequence[Value], names: Names) -> set[Value]:
     unknown -= _compared_with_a_result(values)
     if {"x", "y"} <= set(called.values()):  # then z is a third coordinate
         unknown = {x for x in unknown if called[x] != "z"}
-    if not weights:
-        return unknown
     # Beside `weight` and `bias`, a word such as `area` is data. A letter is one more coefficient.
-    return weights | {x for x in unknown if _LETTER.fullmatch(called[x])}
+    letters = {x for x in unknown if _LETTER.fullmatch(called[x])}
+    if weights:
+        return weights | letters
+    products = (set(value.inputs) for value in values if value.op is ops.multiply)
+    return unknown - {x for pair in products if pair & letters for x in pair - letters}  # m·size
 
 
 def is_target(name: str) -> bool:

@@ -253,8 +253,16 @@ def test_a_long_result_keeps_only_the_digits_that_a_large_angle_bears_out():
         assert not list(false_equations(explain(y, level="named", digits=9).text()))
 
 
+def test_a_function_that_magnifies_a_rounding_error_is_not_said_to_be_equal():
+    x = Value(1.25e-8)  # log(x² + 1) is 1.56e−16, but the float after 1 is 1 + 2.22e−16
+    text = explain((x * x + 1).log(), level="named").text()
+    assert "+ 1) ≈ 2.22e−16" in text and "magnifies" in text
+    assert "log(1) = 0" in explain(Value(1.0).log()).text()
+
+
 def test_a_tie_is_settled_by_another_digit():
     assert "246913/2 = 123456.5" in explain(Value(246913.0) / 2).text()
+    assert "106292.5 + 20000 = 126292.5" in squared_error(1250.5, 85, 20000, 0)
 
 
 @pytest.mark.parametrize("is_random", [True, False])
@@ -286,6 +294,28 @@ def test_a_sum_over_an_array_that_cancels_is_called_a_rounding_error(level):
     shifted = Value([1.0, 0.0, 0.0]) + b
     assert remarks((shifted * x).sum()) == ["backward"]
     assert remarks((x * 1e-20 + b * 1e-20).sum()) == remarks((x + 50).sigmoid().sum()) == []
+
+
+CANCELS = np.array([0.1, 0.2, -0.3])
+
+
+@pytest.mark.parametrize("mode", ["reverse", "forward"])
+@pytest.mark.parametrize("level", ["op", "named"])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda b: (b * CANCELS).sum(),
+        lambda b: (b * np.array([CANCELS, [1, 2, 3]])).sum(1)[0],
+        lambda b: (np.tile(CANCELS, (20, 1)) @ (b * np.ones(3))).sum(),
+        lambda b: ((Value(np.ones((3, 2))) + b) * np.outer(CANCELS, [1, 0])).sum(),
+    ],
+)
+def test_so_is_every_such_sum_where_it_first_appears(function, level, mode):
+    steps = explain(function(Value(1.0)), level=level, mode=mode).steps
+    noisy = [step for step in steps if re.search(r"e−1[5-7]", step.text)]
+    for kind in {step.kind for step in noisy} & {"operation", "tangent", "rule"}:
+        assert "is a rounding error" in str(next(x for x in noisy if x.kind == kind))
+    assert noisy
 
 
 @pytest.mark.parametrize("dtype", [float, np.float32])

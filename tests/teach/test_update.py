@@ -29,6 +29,7 @@ def leaves(names):
         "theta_1 bmi theta_0 d",
         "a inputs k label",
         "w1 in1 b cost",
+        "m size c cost",
     ],
 )
 def test_inputs_and_targets_stay(names):

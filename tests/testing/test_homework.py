@@ -217,3 +217,11 @@ def test_what_cannot_be_read_is_listed_and_stays_text(sheet):
     assert set(verdicts(report).values()) == {"missing"}
     assert "<script>" not in report._repr_html_()
     assert "\x1b" not in str(report)
+
+
+def test_a_label_of_zero_or_one_may_switch_off_a_term_of_the_loss():
+    def logistic(w, x, y):
+        p = (w * x).sigmoid()
+        return explain(-(y * p.log() + (1 - y) * (1 - p).log()))
+
+    assert len(variants(logistic, 4, choices={"y": [0, 1]})) == 4

@@ -71,7 +71,7 @@ def _formula(step: Step, dialect: Text) -> list[str]:
     rows = [(row + " " * (width - columns_taken(row))).replace(" ", UNBROKEN) for row in rows]
     if len(rows) > 1 and _fitting(rows, FORMULA, SMALLEST_MATRIX) == SMALLEST_MATRIX:
         return rows
-    kept = (piece.replace(" ", UNBROKEN) if len(piece) < 60 else piece for piece in pieces)
+    kept = (x.replace(" ", UNBROKEN) if columns_taken(x) < 60 else x for x in pieces)
     return [joint.join(kept)]
 
 

@@ -14,6 +14,7 @@ _ROUNDING = (
     "On paper these numbers give ",
     ". The difference is a rounding error in the computer's arithmetic.",
 )
+_MAGNIFIED = "This formula magnifies the computer's rounding error, so a calculator may disagree."
 _UNREPEATABLE = (
     "Worked again, these numbers give ",
     ". An operation here depends on more than its operands, such as on a random draw.",
@@ -66,7 +67,9 @@ class _Digits:
 
     def _balanced(self, sides: Sequence[Math]) -> tuple[list[Math], bool]:
         sides, mismatch = balanced(sides)
-        if mismatch:
+        if mismatch and mismatch.worked is None:
+            self.remarks.append((_MAGNIFIED,))
+        elif mismatch and mismatch.worked is not None:
             lead, why = _ROUNDING if mismatch.is_rounding else _UNREPEATABLE
             self.remarks.append((lead, numbers(mismatch.worked), why))
         return sides, mismatch is None

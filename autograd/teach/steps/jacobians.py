@@ -1,5 +1,6 @@
 """The Jacobian that a rule on arrays multiplies by, and that backprop itself never builds."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -36,15 +37,22 @@ def with_jacobian(words: Vocabulary, step: Step) -> Step:
 
 
 def carried_back(
-    words: Vocabulary, step: Step, out: Value, upstream: Data
+    words: Vocabulary,
+    step: Step,
+    out: Value,
+    upstream: Data,
+    weigh: Callable[[Data], Data] = lambda g: g,
 ) -> list[tuple[Use, Data]]:
-    """What each use on the edges of `step` would get, if `out` had this gradient."""
+    """What each use on the edges of `step` would get, if `out` had this gradient.
+
+    `weigh` alters the gradient that reaches each use.
+    """
     edges = words.edges_into[words.graph.card_of[out].id]
     tape = tape_back_to({x for edge in edges for x in words.cards[edge.source].outputs}, out)
     gradients = backpropagate(tape, upstream)
     uses = (use for edge in edges if edge.id in step.edges for use in edge.uses)
     return [
-        (use, use.contribution(gradients[use.result]))
+        (use, use.contribution(weigh(gradients[use.result])))
         for use in uses
         if use.result in gradients and use.position in use.record.tracked
     ]

@@ -137,9 +137,10 @@ def _tried(exercise: Exercise, point: Point, allow_zeros: bool) -> tuple[Walkthr
         raise _Unfit("a value or a gradient is not finite")
     least = ROUNDING * max(np.max(np.abs(g), initial=0) for g in gradients.values())
     for x, gradient in gradients.items():
-        # Zeros among an intermediate's entries are usual, as for those that an index leaves out.
+        # Zeros on the way are usual: for entries that an index leaves out, or in y·log(p) at y = 0.
         zeros = np.abs(gradient) <= least
-        if x in graph.card_of and not allow_zeros and (zeros.all() if x.op else zeros.any()):
+        is_zero = zeros.all() and graph.names.given(x) if x.op else zeros.any()
+        if x in graph.card_of and not allow_zeros and is_zero:
             raise _Unfit(f"the gradient of {graph.names[x]} is zero")
     if _is_at_a_kink(exercise, point):
         raise _Unfit("a kink is hit")
