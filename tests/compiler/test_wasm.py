@@ -194,6 +194,10 @@ def test_arrays_without_elements(node):
     agree(node, function, *np.random.default_rng(0).normal(size=(2, 1, 2, 3)))
 
 
+def test_the_largest_matrix(node):
+    agree(node, with_gradients(ag.det), *np.random.default_rng(0).normal(size=(2, 1, 16, 16)))
+
+
 def test_singular_matrices_and_ones_that_need_a_swap(node):
     matrices = [np.eye(3), np.eye(3)[[1, 2, 0]], np.array([[1.0, 2, 3], [2, 4, 6], [1, 0, 1]])]
     agree(node, with_gradients(ag.det), *([x] for x in matrices))
@@ -208,6 +212,18 @@ def test_a_graph_of_thousands_of_numbers(node):
         return total, [w.grad for w in weights]
 
     agree(node, function, (np.array([1.0, -2, 3]), 0.5), (np.array([0.3, 2, -1]), -0.25))
+
+
+def test_numpy_functions_on_gradients_that_vanish(node):
+    def function(g):
+        return np.clip(g, 0, 1), abs(g).max(), np.linalg.norm(g), g.std()
+
+    agree(node, function, *([np.float32([1, -2, 3]) * scale] for scale in (1, 1e-15, 0)))
+
+
+def test_a_large_matrix_has_no_inverse_in_a_page():
+    with pytest.raises(CompileError, match="inv takes a matrix of at most 16 rows"):
+        export({"f": (ag.inv, np.eye(17))})
 
 
 def test_a_users_op_is_refused_by_name():

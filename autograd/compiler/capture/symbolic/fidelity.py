@@ -2,6 +2,9 @@
 
 The call is then repeated as it is. Where the answer depends on the data, testing a node adds a
 check, so a later call that would answer differently gets a program of its own.
+
+A page has neither NumPy nor a second program, so there the op does stand in where all that can
+differ is the sign of a zero, or an overflow that the op avoids.
 """
 
 import math
@@ -12,6 +15,7 @@ import numpy as np
 
 from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.engine.support.arrays import PYTHON_NUMBERS, dtype_of, shape_of
+from autograd.state import may_branch
 
 MAY_RAISE = (operator.truediv, operator.floordiv, operator.mod, operator.pow)  # on Python numbers
 _MAY_GROW_OR_RAISE = (*MAY_RAISE, operator.mul, operator.lshift, operator.rshift)  # on integers
@@ -24,7 +28,7 @@ def needs_original(name: str, real: Any, args: Any, options: Any, expected: Any)
         return _needs_python(real, args, expected)
     if name == "clip" and dtype_of(expected).kind == "f":  # the sign of a zero on a bound
         bounds = [*args[1:], *options.values()]
-        return any(np.ndim(x) == 0 and x is not None and x == 0 for x in bounds)
+        return may_branch() and any(np.ndim(x) == 0 and x is not None and x == 0 for x in bounds)
     if name == "dot":  # with a number, NumPy's turns -0 into 0
         return not all(map(shape_of, args))
     return name == "argsort"  # NumPy's does not keep equal elements in order
@@ -42,7 +46,7 @@ def _needs_python(real: Any, args: Any, expected: Any) -> bool:
 
 def is_borderline(name: str, result: Traced) -> bool:
     """Whether the op's result is one at which NumPy's function of this name could differ."""
-    if result.dtype.kind != "f":
+    if result.dtype.kind != "f" or not may_branch():
         return False
     if name in ("max", "min", "amax", "amin"):  # only NumPy can say whether it picks 0 or -0
         return bool((result == 0).any())
