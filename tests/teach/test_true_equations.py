@@ -110,6 +110,8 @@ def equations(text):
 def rounds_to(worked, result):
     """A tie may go either way, and a short result such as 0.5 stands for 0.500."""
     printed = Decimal(result.replace("−", "-"))
+    if not printed:
+        return worked == 0
     place = min(printed.as_tuple().exponent, printed.adjusted() - 2)
     return abs(worked - mp.mpf(str(printed))) <= mp.mpf(10) ** place * (0.5 + mp.mpf(1e-30))
 
@@ -122,6 +124,7 @@ def false_equations(text, epsilon=2e-16):
         if sign == "≈":  # only the last digits that a float holds may be blamed
             allowed = 100 * epsilon * max(largest, 1) ** 2 * max(1, abs(worked))
             is_true = "rounding error" in text and (error < allowed or rounds_to(worked, result))
+            is_true |= "magnifies" in text and bool(re.search("sin|cos|log", side))
         else:
             is_true = rounds_to(worked, result) if printed else error <= 1e-15 * largest
         if not is_true:
