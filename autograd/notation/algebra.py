@@ -22,12 +22,12 @@ from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings, Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation.numerals import Data
-from autograd.notation.symbolic import NamedInput, Unwritable, outer_product, textbook_form
+from autograd.notation.symbolic import NamedInput, Unwritable, outer_product, textbook_form, widened
 from autograd.notation.tidying import tidied
 from autograd.notation.tree import constant, is_constant
 from autograd.ops.shapes import broadcast_op
 
-Term: TypeAlias = Any  # a SymPy expression
+SymPyTerm: TypeAlias = Any  # a SymPy expression
 
 # Factoring takes exponential time, and repeated squaring makes numbers of any length.
 SECONDS = 3  # after which nothing more is factored
@@ -35,7 +35,7 @@ MOST_TERMS = 64  # of an expression to be factored, were it multiplied out
 LONGEST = 60  # names and numbers; a longer expression is left as it is, and becomes one symbol
 LARGEST_EXPONENT, LARGEST_INTEGER = 12, 10**9
 
-_ARITHMETIC: dict[Op, Callable[..., Term]] = {
+_ARITHMETIC: dict[Op, Callable[..., SymPyTerm]] = {
     ops.add: operator.add,
     ops.subtract: operator.sub,
     ops.multiply: operator.mul,
@@ -52,7 +52,7 @@ class Call(NamedTuple):
     """An op that SymPy sees as a symbol."""
 
     op: Op
-    operands: tuple[Term, ...]
+    operands: tuple[SymPyTerm, ...]
     shapes: tuple[Shape, ...]
     settings: Settings
 
@@ -63,12 +63,12 @@ class Algebra:
     def __init__(self) -> None:
         self.sympy = extras.require("sympy", "formulas")
         self.deadline = time.process_time() + SECONDS
-        self.terms: dict[Expr, Term] = {}
-        self.symbols: dict[Hashable, Term] = {}
-        self.meanings: dict[Term, Call | Expr] = {}
-        self.shortest: dict[Term, Term] = {}
+        self.terms: dict[Expr, SymPyTerm] = {}
+        self.symbols: dict[Hashable, SymPyTerm] = {}
+        self.meanings: dict[SymPyTerm, Call | Expr] = {}
+        self.shortest: dict[SymPyTerm, SymPyTerm] = {}
 
-    def term(self, x: Expr | Data) -> Term:
+    def term(self, x: Expr | Data) -> SymPyTerm:
         """`x`, simplified from the inside out."""
         if not isinstance(x, Expr):
             return self._constant(x)
@@ -80,13 +80,13 @@ class Algebra:
     def _unread(self, x: Expr) -> list[Expr]:
         return [] if x in self.terms else [part for part in x.operands if isinstance(part, Expr)]
 
-    def _symbol(self, key: Hashable, meaning: Call | Expr) -> Term:
+    def _symbol(self, key: Hashable, meaning: Call | Expr) -> SymPyTerm:
         if key not in self.symbols:
             self.symbols[key] = self.sympy.Symbol(f"s{len(self.symbols):06}")
             self.meanings[self.symbols[key]] = meaning
         return self.symbols[key]
 
-    def _constant(self, x: Data) -> Term:
+    def _constant(self, x: Data) -> SymPyTerm:
         """An exact fraction if it is a short one, since 0.1 × 10 must cancel. Else a symbol."""
         entries = np.asarray(x)
         is_number = entries.dtype.kind == "f" or not entries.shape  # an index stays as it is
@@ -97,7 +97,7 @@ class Algebra:
                 return self.sympy.Rational(fraction.numerator, fraction.denominator)
         return self._symbol((entries.shape, entries.tobytes()), NamedInput(x, constant(x)))
 
-    def _read(self, x: Expr) -> Term:
+    def _read(self, x: Expr) -> SymPyTerm:
         if x.op is None:
             is_number = isinstance(x, NamedInput) and is_constant(x.math)
             return self._constant(x.example) if is_number else self._symbol(id(x), x)
@@ -111,17 +111,17 @@ class Algebra:
             return self.simplest(term)
         return self._call(Call(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
 
-    def _call(self, call: Call) -> Term:
+    def _call(self, call: Call) -> SymPyTerm:
         return self._symbol((call.op, call.operands, call.shapes, repr(call.settings)), call)
 
-    def _arithmetic(self, op: Op, operands: tuple[Term, ...]) -> Term | None:
+    def _arithmetic(self, op: Op, operands: tuple[SymPyTerm, ...]) -> SymPyTerm | None:
         if op is ops.power:
             base, exponent = operands
             is_small = exponent.is_Integer and abs(exponent) <= LARGEST_EXPONENT
             return base**exponent if is_small else None
         return _ARITHMETIC[op](*operands) if op in _ARITHMETIC else None
 
-    def simplest(self, term: Term) -> Term:
+    def simplest(self, term: SymPyTerm) -> SymPyTerm:
         """The shortest of `term` and its factored forms."""
         if term not in self.shortest:
             forms = [plain := self._as_sigmoid(term)]
@@ -131,7 +131,7 @@ class Algebra:
             self.shortest[term] = min(forms, key=_length)
         return self.shortest[term]
 
-    def _as_sigmoid(self, term: Term) -> Term:
+    def _as_sigmoid(self, term: SymPyTerm) -> SymPyTerm:
         """`term` with σ in place of eᵘ, wherever it has 1/(1 + eᵘ) or that same σ."""
         for x in sorted(term.free_symbols, key=lambda x: x.name):
             if not (isinstance(call := self.meanings[x], Call) and call.op is ops.exp):
@@ -145,22 +145,22 @@ class Algebra:
                 term = term.xreplace({x: (sigmoid / (1 - sigmoid)) ** sign})
         return term
 
-    def shortened(self, term: Term, names: Mapping[Term, Expr]) -> Term:
+    def shortened(self, term: SymPyTerm, names: Mapping[SymPyTerm, Expr]) -> SymPyTerm:
         """`term` with a name for each sum or product in it that has one, if that is shorter."""
         for named, name in reversed(list(names.items())):
             if named.args and named.free_symbols <= term.free_symbols:
                 term = min(term, term.subs(named, self.term(name)), key=_length)
         return term
 
-    def expression(self, term: Term, names: Mapping[Term, Expr]) -> Expr | Data:
+    def expression(self, term: SymPyTerm, names: Mapping[SymPyTerm, Expr]) -> Expr | Data:
         """`term` in the engine's own ops, which also compute its value. It uses these `names`."""
-        built: dict[Term, Expr | Data] = dict(names)
+        built: dict[SymPyTerm, Expr | Data] = dict(names)
 
-        def parts(x: Term) -> list[Term]:
+        def parts(x: SymPyTerm) -> list[SymPyTerm]:
             call = self.meanings.get(x)
             return [] if x in built else [*(call.operands if isinstance(call, Call) else x.args)]
 
-        def build(x: Term) -> Any:
+        def build(x: SymPyTerm) -> Any:
             if x not in built:
                 built[x] = self._built(x, build)
             return built[x]
@@ -169,7 +169,7 @@ class Algebra:
             raise Unwritable
         return tidied(build(term))
 
-    def _built(self, x: Term, build: Callable[[Term], Any]) -> Any:
+    def _built(self, x: SymPyTerm, build: Callable[[SymPyTerm], Any]) -> Any:
         if x.is_Symbol:
             if not isinstance(call := self.meanings[x], Call):
                 return call
@@ -187,11 +187,11 @@ class Algebra:
             return build(x.base) ** float(x.exp)
         return self._product(x, build)
 
-    def _product(self, x: Term, build: Callable[[Term], Any]) -> Any:
+    def _product(self, x: SymPyTerm, build: Callable[[SymPyTerm], Any]) -> Any:
         """As a book has it: (h − y)·h·(1 − h)·x, with no sign in front that a bracket can take."""
         number, factors = x.as_coeff_mul()
-        above: list[list[Term]] = []
-        below: list[list[Term]] = []
+        above: list[list[SymPyTerm]] = []
+        below: list[list[SymPyTerm]] = []
         for base, exponent in (factor.as_base_exp() for factor in factors):
             if base.is_Add and base.as_coeff_Add()[0] == -1 and len(base.args) == 2:
                 base, number = -base, number * (-1) ** exponent
@@ -201,7 +201,7 @@ class Algebra:
             if number < 0 and exponent % 2 and _is_difference(base):
                 factor[0], number = -base, -number
 
-        def product(lead: Term, factors: list[list[Term]]) -> Any:
+        def product(lead: SymPyTerm, factors: list[list[SymPyTerm]]) -> Any:
             powers = sorted((x**n for x, n in factors), key=partial(self._place, latest_first=True))
             return reduce(operator.mul, map(build, powers), build(lead))
 
@@ -209,7 +209,7 @@ class Algebra:
         top = product(self.sympy.Rational(lead), above)
         return top / product(self.sympy.Integer(under), below) if below or under != 1 else top
 
-    def _place(self, x: Term, latest_first: bool = False) -> tuple[object, ...]:
+    def _place(self, x: SymPyTerm, latest_first: bool = False) -> tuple[object, ...]:
         """Results come before inputs, and numbers last. The chain rule has the latest first."""
         order = [(isinstance(self.meanings[s], Call), s.name) for s in x.free_symbols]
         is_call, name = max(order, default=(False, ""))
@@ -219,31 +219,26 @@ class Algebra:
         return not is_bracket, not is_call, number, _length(x)
 
 
-def widened(x: Any, shape: Shape) -> Any:
-    """`x` with the shape that it had before arithmetic cancelled what gave it that shape."""
-    return x if shape_of(x) == shape else broadcast_op(x, shape=shape)
-
-
-def _is_difference(x: Term) -> bool:
+def _is_difference(x: SymPyTerm) -> bool:
     """Whether `x` reads as well turned round. 1 − h does not."""
     return bool(x.is_Add and any(map(_is_negative, x.args)) and x.as_coeff_Add()[0] != 1)
 
 
-def _is_decimal(number: Term) -> bool:
+def _is_decimal(number: SymPyTerm) -> bool:
     return bool(10**6 % number.q == 0)
 
 
-def _is_negative(term: Term) -> bool:
+def _is_negative(term: SymPyTerm) -> bool:
     return bool(term.as_coeff_Mul()[0] < 0)
 
 
-def _length(term: Term) -> int:
+def _length(term: SymPyTerm) -> int:
     """How many names and numbers it takes to write."""
     return sum(_length(x) for x in term.args if x != -1 or term.is_Add) if term.args else 1
 
 
-def _is_small(term: Term) -> bool:
-    def is_plain(x: Term) -> bool:
+def _is_small(term: SymPyTerm) -> bool:
+    def is_plain(x: SymPyTerm) -> bool:
         if x.is_Pow:
             return bool(abs(x.exp) <= LARGEST_EXPONENT) and is_plain(x.base)
         if x.args or x.is_Symbol:
@@ -253,7 +248,7 @@ def _is_small(term: Term) -> bool:
     return _length(term) <= LONGEST and is_plain(term)
 
 
-def _terms(x: Term) -> tuple[int, int]:
+def _terms(x: SymPyTerm) -> tuple[int, int]:
     """At most how many terms lie above and below the line, once `x` is one fraction."""
     if x.is_Pow:
         n = abs(int(x.exp))

@@ -102,6 +102,16 @@ def example_of(x: Symbolic) -> Data:
     return data
 
 
+def widened(x: Symbolic, shape: Shape) -> Symbolic:
+    """`x`, in the shape that it had before simplifying dropped its broadcasts."""
+    if shape_of(x) == shape:
+        return x
+    symbol = x if isinstance(x, Expr) else NamedInput(x, written(x))
+    is_whole = symbol.size == math.prod(shape)
+    fitted: Expr = (shapes.reshape_op if is_whole else shapes.broadcast_op)(symbol, shape=shape)
+    return fitted
+
+
 def as_typed(x: Expr, numeric: bool = False) -> Math:
     """Recorded ops on their inputs' names or numbers, with nothing simplified."""
     if isinstance(x, NamedInput):

@@ -29,6 +29,7 @@ from autograd.notation.symbolic import (
     example_of,
     outer_product,
     textbook_form,
+    widened,
     written,
 )
 from autograd.notation.terms import MINUS, Factor, Sum, Term, common_factor
@@ -66,9 +67,8 @@ def tidied(x: Symbolic, definitions: Mapping[Expr, NamedInput] = {}) -> Symbolic
             form = Tidier(expands, definitions).tidied(x)
             # To cancel a factor that is 0 or ∞ here would give another number than backprop's.
             if np.allclose(example_of(form), example_of(x), rtol=1e-3, equal_nan=True):
-                forms.append(
-                    (length(form) + expands, expands, form)
-                )  # it must gain more than a sign
+                cost = length(form) + expands  # multiplying out must gain more than a sign
+                forms.append((cost, expands, form))
     return min(forms)[-1] if forms else x
 
 
@@ -102,7 +102,7 @@ class Tidier:
         return None
 
     def tidied(self, x: Symbolic) -> Symbolic:
-        return _fitted(self._built(self.read(x)), shape_of(x))
+        return widened(self._built(self.read(x)), shape_of(x))
 
     def read(self, x: Symbolic) -> Sum:
         """`x` as a sum of terms, which may be smaller in shape and broadcast to that of `x`."""
@@ -227,7 +227,7 @@ class Tidier:
         for term in terms if self.expands or not terms else [self._as_term(terms)]:
             front = {f: n for f, n in term.powers.items() if _is_outside(f[1], x)}
             inside = Term(1, {f: n for f, n in term.powers.items() if f not in front})
-            summand = _fitted(self._built([inside]), inner.shape)
+            summand = widened(self._built([inside]), inner.shape)
             total = reductions.sum_op(summand, **x.settings)
             is_count = not inside.powers or (
                 isinstance(summand, OneHot) and np.size(example_of(total)) == 1
@@ -247,7 +247,7 @@ class Tidier:
                 operands.append(operand)  # a mask or an index must stay one
             elif x.op.name in ("matmul", "transpose") and len(terms := self.read(operand)) == 1:
                 front = front.times(terms[0]._replace(powers={}))
-                operands.append(_fitted(self._built([Term(1, terms[0].powers)]), operand.shape))
+                operands.append(widened(self._built([Term(1, terms[0].powers)]), operand.shape))
             else:
                 operands.append(self.tidied(operand))
         is_flip = x.op is shapes.transpose_op and x.settings["axes"] == (1, 0)
@@ -316,13 +316,3 @@ def _flipped(x: Any) -> Any:
         left, right = x.operands
         return min(x.T, _flipped(right) @ _flipped(left), key=length)
     return x.T
-
-
-def _fitted(x: Symbolic, shape: Shape) -> Symbolic:
-    """`x`, in the shape that it had before its broadcasts were dropped."""
-    if shape_of(x) == shape:
-        return x
-    symbol = x if isinstance(x, Expr) else NamedInput(x, written(x))
-    is_whole = symbol.size == math.prod(shape)
-    fitted: Expr = (shapes.reshape_op if is_whole else shapes.broadcast_op)(symbol, shape=shape)
-    return fitted

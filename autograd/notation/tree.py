@@ -229,6 +229,14 @@ def bare(x: Math) -> Math:
     return Math(x.form, tuple(map(bare, x.parts)) if x.form in FORMS else x.parts)
 
 
+def replaced(x: Math, old: Math, new: Math) -> Math:
+    if x == old:
+        return new
+    if x.form not in FORMS:
+        return x
+    return x._replace(parts=tuple(replaced(part, old, new) for part in x.parts))
+
+
 def with_numbers(x: Math, change: Callable[[float, int], tuple[float, int]]) -> Math:
     """`x`, with `change(number, digits)` in place of each number and its digits."""
     if x.form in ("number", "constant"):

@@ -27,7 +27,8 @@ def clipped(text: str) -> str:
 
 
 def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+    ending = "" if n == 1 else "es" if noun.endswith("ss") else "s"
+    return f"{n:,} {noun}{ending}"
 
 
 def first_few(names: Sequence[str], most: int) -> str:

@@ -1,12 +1,12 @@
 """Which leaves of a graph are weights, and which are data, where the user has not said."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from autograd import ops
 from autograd.engine.value import Value
 from autograd.notation.names import Names
+from autograd.view.uses import users_of
 
 _INDEX = r"([\d_\[₀-₉].*)?"
 _TARGET = re.compile(r"(?i)(t|target|label|truth|actual|observed|expected|desired)s?" + _INDEX)
@@ -43,10 +43,7 @@ def is_target(name: str) -> bool:
 
 def _compared_with_a_result(values: Sequence[Value]) -> set[Value]:
     """Each t that is used only as in (result − t)², whatever it is called."""
-    users = defaultdict(list)
-    for value in values:
-        for x in value.inputs:
-            users[x].append(value)
+    users = users_of(values)
 
     def is_error(gap: Value) -> bool:
         is_gap = gap.op is ops.subtract and any(x.op for x in gap.inputs)

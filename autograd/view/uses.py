@@ -1,5 +1,6 @@
 """One use of a Value as an operand, and the derivatives along it, from backprop's own rules."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
@@ -58,6 +59,15 @@ class Use(NamedTuple):
 
 def uses_in(result: Value) -> list[Use]:
     return [Use(result, position) for position in range(len(record_of(result).operands))]
+
+
+def users_of(values: Iterable[Value]) -> defaultdict[Value, list[Value]]:
+    """Those of `values` that read each Value, once for each time that they do."""
+    users = defaultdict(list)
+    for value in values:
+        for x in value.inputs:
+            users[x].append(value)
+    return users
 
 
 def tracked_uses(values: Iterable[Value]) -> dict[Use, Value]:

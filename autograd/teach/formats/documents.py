@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.notation import Data, first_few
-from autograd.notation.dialects import Dialect, Markdown, Terminal, Text
+from autograd.notation.dialects import Markdown, Terminal, Text
 from autograd.notation.matrices import columns_taken, set_matrices
 from autograd.notation.tree import Line, Math, entries, subformulas
 from autograd.teach.steps.step import PHASES, Step, Story
@@ -110,7 +110,7 @@ def text(story: Story, kind: str, color: bool) -> str:
     listed = list(outline(story, kind))
     width = len(str(len(listed)))
     margin = " " * (width + 5)
-    lefts = (columns_taken(_joined(x.steps[0], dialect, ", ")) for x in listed if x.is_row)
+    lefts = (columns_taken(x.steps[0].written(dialect)) for x in listed if x.is_row)
     column = max([len(COLUMNS[0]), *lefts])
     is_table = column <= WIDEST_COLUMN  # and otherwise each tangent goes under its value
 
@@ -123,20 +123,16 @@ def text(story: Story, kind: str, color: bool) -> str:
             lines += [f"{margin}{COLUMNS[0]:{column}}  │  {COLUMNS[1]}"] * (is_table * len(beside))
         if heading:
             lines += [""] * (not section) + [dialect.line(heading)]
-        formula = _joined(step, dialect, ", " if len(step.text) < 80 else "\n" + margin)
+        formula = step.written(dialect, ", " if len(step.text) < 80 else "\n" + margin)
         for tangent in beside:
             formula += (
                 " " * (column - columns_taken(formula)) + "  │  " if is_table else "\n" + margin
             )
-            formula += _joined(tangent, dialect, ", ")
+            formula += tangent.written(dialect)
         lines.append(f"  {number:>{width}}.  {formula}")
         lines += [f"{margin}  {dialect.line(note)}" for note in notes]
     lines = "\n".join(lines).split("\n")
     return "".join(f"{line if '│' in line else set_matrices(line)}\n" for line in lines)
-
-
-def _joined(step: Step, dialect: Dialect, comma: str) -> str:
-    return (comma if step.is_list else " ").join(map(dialect.formula, step.formula))
 
 
 def markdown(story: Story, kind: str) -> str:
@@ -148,7 +144,7 @@ def markdown(story: Story, kind: str) -> str:
         number, steps, section, heading, notes = entry
         blocks += [f"## {section}"] * bool(section)
         blocks += [f"### {dialect.line(heading)}"] * bool(heading)
-        formulas = [_joined(step, dialect, r", \quad ") for step in steps]
+        formulas = [step.written(dialect, r", \quad ") for step in steps]
         if entry.is_row:
             blocks += [f"| | {' | '.join(COLUMNS)} |\n| --: | --- | --- |"] * bool(section)
             value, tangent = (f"${formula.strip()}$" for formula in formulas)

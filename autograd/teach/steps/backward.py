@@ -18,7 +18,7 @@ from autograd.notation.tree import Line, Math, call, make, numbers
 from autograd.teach.steps.named import Cancellations, named_rule
 from autograd.teach.steps.rules import GLOSSARY, Rule, array_rule, folded_rule, scalar_rule
 from autograd.teach.steps.step import Step
-from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
+from autograd.teach.steps.vocabulary import Vocabulary, abridged, answer, equals
 from autograd.view.picture import Card, Edge
 from autograd.view.uses import Use, tracked_uses
 
@@ -97,7 +97,7 @@ class Backward:
             for card in cards
         ]
         ids = tuple(card.id for card in cards)
-        return Step("backward", "gradients", ("The gradients",), listed(found), cards=ids)
+        return Step("backward", "gradients", ("The gradients",), abridged(found), cards=ids)
 
     def _along(self, flow: Flow) -> Iterator[Step]:
         words, source = self.words, self.words.cards[flow.edge.source]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,15 +9,15 @@ from autograd.engine.backprop import Tape, backpropagate
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.algebra import Algebra, Call, Term, widened
-from autograd.notation.symbolic import ONE, NamedInput, Unwritable, written
-from autograd.notation.tree import FORMS, Line, Math, make, subformulas
+from autograd.notation.algebra import Algebra, Call, SymPyTerm
+from autograd.notation.formula import replayed
+from autograd.notation.symbolic import ONE, NamedInput, Unwritable, example_of, widened, written
+from autograd.notation.tree import Line, Math, make, replaced, subformulas
 from autograd.teach.passes import Pass
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
 from autograd.transforms import leading_to
 from autograd.view.recording import Recording
-from autograd.view.uses import uses_in
 
 MOST_VALUES, MOST_FORMULAS = 400, 32
 TITLE = ("Each gradient as one formula",)
@@ -57,41 +56,30 @@ def _step(words: Vocabulary, backward: Pass, x: Value, sides: list[Math], *notes
 
 def _with_sigma(formula: Math) -> Math:
     """σ for sigmoid, which a formula may repeat many times, unless a variable is called σ."""
-
-    def short(x: Math) -> Math:
-        if x == make("function", "sigmoid"):
-            return make("function", "σ")
-        return x._replace(parts=tuple(map(short, x.parts))) if x.form in FORMS else x
-
-    return formula if make("name", "σ") in subformulas(formula) else short(formula)
+    if make("name", "σ") in subformulas(formula):
+        return formula
+    return replaced(formula, make("function", "sigmoid"), make("function", "σ"))
 
 
 class _Formulas:
     def __init__(self, words: Vocabulary, backward: Pass, ran: Recording, inputs: set[Value]):
         self.backward, self.algebra = backward, Algebra()
         self.expressions: dict[Value, Expr] = {}
-        self.names: dict[Term, Expr] = {}  # the intermediates that the user named
+        self.names: dict[SymPyTerm, Expr] = {}  # the intermediates that the user named
         self.tape: Tape[Value] = {}
         for value in ran.values:
-            if (record := value.record) is None or value in inputs:
+            if value.op is None or value in inputs:
                 self.expressions[value] = NamedInput(ran.data(value), words.name(value))
                 self.tape[value] = None
                 self.algebra.term(self.expressions[value])  # so they are ordered as they came
                 continue
-            operands = tuple(
-                self.expressions[use.operand]
-                if isinstance(use.operand, Value)
-                else NamedInput(use.data, words.operand(use))
-                for use in uses_in(value)
-            )
-            out = Expr(record.out, None, record.op, operands, record.settings)
-            self.expressions[value] = out
-            self.tape[value] = replace(record, saved=operands, out=out)
-            term = self.algebra.term(out)
+            self.tape[value] = record = replayed(value, self.expressions, words.operand_at)
+            self.expressions[value] = record.out
+            term = self.algebra.term(record.out)
             is_named = words.graph.names.given(value) and value in words.graph.card_of
             is_call = isinstance(self.algebra.meanings.get(term), Call)
             if is_named and (is_call or (term.args and value is not backward.result)):
-                self.names.setdefault(term, NamedInput(record.out, words.name(value)))
+                self.names.setdefault(term, NamedInput(ran.data(value), words.name(value)))
 
     def of(self, x: Value) -> list[Math]:
         """The gradient in the user's own names, and in the inputs, where each is short enough."""
@@ -110,10 +98,9 @@ class _Formulas:
             raise NoFormula("it is too long to read. Name some intermediates, to shorten it")
         return sides
 
-    def _checked(self, term: Term, names: Mapping[Term, Expr], x: Value) -> Math:
+    def _checked(self, term: SymPyTerm, names: Mapping[SymPyTerm, Expr], x: Value) -> Math:
         formula = self.algebra.expression(term, names)
-        found = formula.example if isinstance(formula, Expr) else formula
-        if not self._agrees(found, self.backward.gradients[x]):
+        if not self._agrees(example_of(formula), self.backward.gradients[x]):
             raise NoFormula("at these numbers, it would not give the gradient that backprop found")
         return _with_sigma(written(widened(formula, x.shape)))
 

@@ -9,7 +9,7 @@ from autograd.engine.value import Value
 from autograd.notation import Data, count
 from autograd.notation.tree import Line, Math, given, make
 from autograd.teach.steps.step import Step
-from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
+from autograd.teach.steps.vocabulary import Vocabulary, abridged, answer, equals
 from autograd.view.picture import Card
 
 MOST_GIVEN = 64  # inputs, and entries of each: a worksheet is solved from these alone
@@ -32,7 +32,7 @@ def forward_steps(words: Vocabulary) -> Iterator[Step]:
             "forward",
             "given",
             ("Start from the inputs",),
-            listed(facts, MOST_GIVEN),
+            abridged(facts, MOST_GIVEN),
             meanings,
             cards=ids,
         )

@@ -21,7 +21,7 @@ from autograd.notation.symbolic import (
     written,
 )
 from autograd.notation.tidying import length, tidied
-from autograd.notation.tree import Line, Math, make, numbers, subformulas
+from autograd.notation.tree import Line, Math, make, numbers, replaced, subformulas
 from autograd.teach.steps.rules import (
     Rule,
     glossary,
@@ -150,15 +150,10 @@ class Cancellations:
         y, hot = make("name", "y"), [x for x in subformulas(closed) if _is_one_hot(x)]
         if hot and "y" not in words.captions and self.target in (None, hot[0]):
             self.target = hot[0]
-            closed, where = _replaced(closed, hot[0], y), (", where ", make("equals", y, hot[0]))
+            closed, where = replaced(closed, hot[0], y), (", where ", make("equals", y, hot[0]))
         equation = make("equals", words.gradient(words.name(source)), closed.ask()).inked("target")
         return "With the earlier gradients put in, this cancels to ", equation, *where, "."
 
 
 def _is_one_hot(x: Math) -> bool:
     return x.form == "apply" and x.parts[0] == make("function", "onehot")
-
-
-def _replaced(x: Math, old: Math, new: Math) -> Math:
-    parts = (_replaced(part, old, new) if isinstance(part, Math) else part for part in x.parts)
-    return new if x == old else x._replace(parts=tuple(parts))

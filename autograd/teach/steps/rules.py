@@ -7,7 +7,7 @@ import numpy as np
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation import Data
-from autograd.notation.symbolic import NamedInput, Unwritable, simplified, written
+from autograd.notation.symbolic import NamedInput, Unwritable, example_of, simplified, written
 from autograd.notation.tree import Line, Math, make, numbers, subformulas
 from autograd.teach.steps.forward import folded_note
 from autograd.teach.steps.vocabulary import Vocabulary, appearance
@@ -77,7 +77,7 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
         upstream = DELTA.inked("upstream")
     try:
         expression = symbolic.vjp(use.position, NamedInput(g, upstream))
-        unreduced = getattr(expression, "example", expression)
+        unreduced = example_of(expression)
         if symbolic.has_local:  # upstream first, whichever way round the engine multiplies
             local = symbolic.local(use.position)
             form = "entrywise" if shape_of(g) and shape_of(local) else "dot"

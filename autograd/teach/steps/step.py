@@ -8,7 +8,7 @@ from typing import Any
 
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.dialects import Text
+from autograd.notation.dialects import Dialect, Text
 from autograd.notation.tree import Line, Math
 from autograd.view.picture import Picture
 
@@ -57,7 +57,11 @@ class Step:
     @property
     def text(self) -> str:
         """The formula, on one line."""
-        return (", " if self.is_list else " ").join(map(Text().formula, self.formula))
+        return self.written(Text())
+
+    def written(self, dialect: Dialect, comma: str = ", ") -> str:
+        """The formula in some markup, with `comma` between separate equations."""
+        return (comma if self.is_list else " ").join(map(dialect.formula, self.formula))
 
     def __repr__(self) -> str:
         return "\n".join([self.text, *(f"  {Text().line(note)}" for note in self.notes)])

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from autograd.notation import count
 from autograd.notation.jvp import jvp
 from autograd.notation.symbolic import (
     NamedInput,
@@ -19,7 +20,7 @@ from autograd.notation.symbolic import (
 from autograd.notation.tree import Line, Math, make, numbers, several
 from autograd.teach.steps.forward import forward_steps
 from autograd.teach.steps.step import Step, Story
-from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
+from autograd.teach.steps.vocabulary import Vocabulary, abridged, answer, equals
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.tangents import Tangents
 
@@ -73,7 +74,7 @@ class _Table:
             "tangent",
             "tangent",
             ("Seed the tangents",),
-            listed(seeds),
+            abridged(seeds),
             (("The tangent of any ", any_value, " is ", meaning, ".", *why),),
             cards=tuple(card.id for card in cards),
         )
@@ -125,8 +126,8 @@ class _Table:
         inputs, outputs = sum(x.size for x in self.tangents.inputs), self.tangents.result.size
         found = make("partial", name, self.variable).inked("target")
         notes = (
-            (f"Forward mode takes one pass for each input number: {_passes(inputs)} here.",),
-            (f"Reverse mode takes one for each output number: {_passes(outputs)} here.",),
+            (f"Forward mode takes one pass for each input number: {count(inputs, 'pass')} here.",),
+            (f"Reverse mode takes one for each output number: {count(outputs, 'pass')} here.",),
         )
         return Step(
             "cost",
@@ -136,7 +137,3 @@ class _Table:
             notes,
             cards=(result.id,),
         )
-
-
-def _passes(n: int) -> str:
-    return f"{n:,} pass{'' if n == 1 else 'es'}"

@@ -12,7 +12,7 @@ from autograd.notation.numerals import digits_of_change
 from autograd.notation.tree import Line, Math, given, make, numbers
 from autograd.teach.passes import Pass
 from autograd.teach.steps.step import Step
-from autograd.teach.steps.vocabulary import Vocabulary, answer, equals, listed
+from autograd.teach.steps.vocabulary import Vocabulary, abridged, answer, equals
 from autograd.view.parameters import is_target
 from autograd.view.picture import Card
 
@@ -34,7 +34,7 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
     if len(weights) > 1:
         new = [_new_weight(words, card, rate, digits, is_long) for card in weights]
         ids = tuple(card.id for card in weights)
-        yield Step("update", "weights", ("The new weights",), listed(new), cards=ids)
+        yield Step("update", "weights", ("The new weights",), abridged(new), cards=ids)
     moved = {
         x: data - rate * backward.gradients.get(x, 0.0)
         for card in weights
@@ -70,7 +70,7 @@ def _by_number(cards: Sequence[Card]) -> list[Card]:
 
 def _roles(words: Vocabulary, weights: Sequence[Card], leaves: Sequence[Card]) -> Line:
     def names(cards: Sequence[Card]) -> Math:
-        return make("commas", *listed([words.card_name(card) for card in cards]))
+        return make("commas", *abridged([words.card_name(card) for card in cards]))
 
     moving = set(weights)
     held = [card for card in leaves if card not in moving]

@@ -86,9 +86,7 @@ class Vocabulary:
 
     def formula(self, card: Card) -> Formula:
         if card not in self._formulas:
-            self._formulas[card] = Formula(
-                card.values, self.card_name(card), lambda *use: self.operand(Use(*use))
-            )
+            self._formulas[card] = Formula(card.values, self.card_name(card), self.operand_at)
         return self._formulas[card]
 
     def meanings(self) -> list[Line]:
@@ -108,6 +106,9 @@ class Vocabulary:
         if edge := self.edge_of.get(use):  # a plain array with a card of its own
             return self.card_name(self.cards[edge.source])
         return self.graph.names.operand(use.record, use.position)
+
+    def operand_at(self, result: Value, position: int) -> Math:
+        return self.operand(Use(result, position))
 
     def uses(self, card: Card) -> list[Use]:
         """What a card's operations read from outside it, from left to right."""
@@ -161,6 +162,6 @@ def answer(x: Data, digits: int = DIGITS) -> Math:
     return numbers(x, digits).inked("target").ask()
 
 
-def listed(equations: Sequence[Math], most: int = 32) -> tuple[Math, ...]:
+def abridged(equations: Sequence[Math], most: int = 32) -> tuple[Math, ...]:
     more = make("words", f"and {len(equations) - most:,} more")
     return tuple(equations) if len(equations) <= most + 1 else (*equations[:most], more)

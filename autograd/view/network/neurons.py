@@ -13,7 +13,7 @@ from autograd.engine.op import Elementwise
 from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.view.recording import record_of
-from autograd.view.uses import Use, uses_in
+from autograd.view.uses import Use, users_of, uses_in
 
 # After the last weighted sum, these begin the loss. Any other function of it is an activation.
 LOSS_OPS = (ops.negative, ops.square, ops.absolute, ops.log, ops.exp, ops.sqrt)
@@ -77,10 +77,7 @@ def _is_result(x: object) -> bool:
 class _Finder:
     def __init__(self, values: Sequence[Value], likeness: Callable[[Value], int]) -> None:
         self.likeness = likeness
-        self.users: dict[Value, list[Value]] = defaultdict(list)
-        for value in values:
-            for x in value.inputs:
-                self.users[x].append(value)
+        self.users = users_of(values)
         self.sums: dict[Value, WeightedSum] = {}
         self.behind: dict[Value, Value] = {}  # the one sum that a Value is a function of
         for value in values:
