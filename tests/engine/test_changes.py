@@ -163,3 +163,18 @@ def test_data_takes_a_value_whose_gradient_is_not_at_stake(start):
     with pytest.raises(ag.GradientError, match="cannot write into"):
         np.add(1.0, 2.0, out=p.detach())
     assert_array_equal(p.data, 2)
+
+
+def test_a_compiled_update_leaves_a_pass_as_it_ran_though_the_data_was_replaced():
+    w = Value(np.ones(3))
+
+    @ag.compile
+    def step():
+        w.data -= 1
+
+    step()
+    w.data = np.full(3, 5.0)
+    column, y = w.reshape(3, 1), (w * w).sum()
+    step()
+    y.backward()
+    assert (w.data[0], column.data[0, 0], w.grad[0]) == (4, 5, 10)

@@ -141,7 +141,8 @@ class Storage(Operators):
             self._record, self._once, self._depth = self.record, False, 0
         if self._grad is not None and (shape_of(data), dtype_of(data)) != (self.shape, self.dtype):
             self._grad = None
-        self._data, self._exposed = data, exposed
+        # Once exposed, always so: a compiled step goes on writing into whichever array is here.
+        self._data, self._exposed = data, exposed or getattr(self, "_exposed", False)
 
     # The gradient
 
