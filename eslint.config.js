@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 
 export default [
-  { ignores: ["*", "!autograd/"] },
+  { ignores: ["*", "!autograd/", "!nn/"] },
   js.configs.recommended,
   {
     rules: {

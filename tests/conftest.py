@@ -1,4 +1,5 @@
 import pytest
+from browsers import PROGRAMS, launch
 from hypothesis import HealthCheck, settings
 
 import autograd
@@ -17,3 +18,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def seeded():
     autograd.manual_seed(0)
+
+
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
+    with launch(request.param) as driver:
+        yield driver

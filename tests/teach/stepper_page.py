@@ -22,6 +22,9 @@ WIDE_FONT = """<style>
 class Page:
     """A file, shown in a frame because no desktop browser makes a window as narrow as a phone."""
 
+    is_ready = "return document.getElementById('link')?.textContent !== ''"
+    blank = "h1"  # where a click does nothing
+
     def __init__(self, driver, folder, html, link="", width=DESKTOP, style=""):
         self.driver, self.folder, self.width = driver, folder, width
         self.loads = 0
@@ -37,11 +40,10 @@ class Page:
         self.enter(0)
 
     def enter(self, frame):
-        """Go into a frame, wait for any stepper in it to start, and send it the keys."""
+        """Go into a frame, wait for any page in it to start, and send it the keys."""
         self.driver.switch_to.frame(frame)
-        is_ready = "return document.getElementById('link')?.textContent !== ''"
-        WebDriverWait(self.driver, 20, 0.02).until(lambda _: self.run(is_ready))
-        self.click("h1")
+        WebDriverWait(self.driver, 20, 0.02).until(lambda _: self.run(self.is_ready))
+        self.click(self.blank)
 
     def reload(self):
         self.open(self.run("return location.hash"))

@@ -4,7 +4,6 @@ import re
 from functools import cache
 
 import pytest
-from browsers import PROGRAMS, launch
 from selenium.webdriver import Keys
 from teach.stepper_page import DESKTOP, HEIGHT, PHONE, WIDE_FONT, Page
 from textbook import Example
@@ -12,12 +11,6 @@ from textbook import Example
 from autograd import Value, explain
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request):
-    with launch(request.param) as driver:
-        yield driver
 
 
 @pytest.fixture

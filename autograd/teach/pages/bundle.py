@@ -1,31 +1,67 @@
-"""Put a page's JavaScript modules and its data into the page, which can load no other file.
+"""Put a page's styles, JavaScript modules and data into the page, which can load no other file.
 
-The modules keep to two forms: `import { a, b } from "./name.js";`, and `export` before a
-`const`, a `function` or a `class`.
+The modules keep to two forms: `import { a, b } from "./relative/path.js";`, and `export` before
+a `const`, a `function`, an `async function` or a `class`.
 """
 
 import base64
 import json
 import re
+import string
 import zlib
 from functools import cache
+from html import escape
 from pathlib import Path
 
 from autograd.engine.backprop import topological_order
+from autograd.teach.steps.step import INKS
+from autograd.view.style import THEMES, Theme
 
-FOLDER = Path(__file__).with_name("scripts")
-IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
-EXPORT = re.compile(r"^export (?=(?:const|function|class) (\w+))", re.MULTILINE)
+IMPORT = re.compile(r'^import (\{[^}]*\}) from "([\w./]+)";', re.MULTILINE)
+EXPORT = re.compile(r"^export (?=(?:const|function|async function|class) (\w+))", re.MULTILINE)
+MOST_FALLBACK_LINES = 200
+
+
+def page(template: Path, data: object, **fields: str) -> str:
+    """Fill in name.html, with name.css and scripts/name.js from beside it. `fields` are HTML."""
+    sheets = Path(__file__).with_name("common.css"), template.with_suffix(".css")
+    colours = (_colours(name, theme) for name, theme in THEMES.items())
+    return string.Template(_read(template)).substitute(
+        fields,
+        style="\n".join([*colours, *map(_read, sheets)]),
+        script=script(template.parent / "scripts" / f"{template.stem}.js"),
+        data=packed(data),
+    )
+
+
+def framed(html: str, title: str, height: int, purpose: str, text: str) -> str:
+    """A page for a notebook. In a frame of its own, it shares no keys, ids or styles.
+
+    GitHub and untrusted notebooks remove the frame. That uncovers `text`, which follows it.
+    """
+    lines = text.splitlines()
+    if len(lines) > MOST_FALLBACK_LINES:
+        lines[MOST_FALLBACK_LINES:] = ["…"]
+    fallback = escape("\n".join(lines))
+    return (
+        f'<iframe title="{title}" sandbox="allow-scripts allow-forms allow-downloads" '
+        f'style="width:100%;height:{height}px;border:1px solid #8885;border-radius:10px" '
+        f'srcdoc="{escape(html)}"></iframe>'
+        f'<div class="gradwalk-text"><p>To {purpose}, run the cell or trust the notebook.</p>'
+        f"<pre>{fallback}</pre></div>"
+        "<style>iframe[srcdoc] + .gradwalk-text { display: none }</style>"
+    )
 
 
 @cache
-def script(entry: str) -> str:
+def script(entry: Path) -> str:
     """The module `entry`, after all that it imports. Each keeps a scope of its own."""
-    sources = {path.stem: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.js")}
-    imports = {name: [x for _, x in IMPORT.findall(text)] for name, text in sources.items()}
-    order = topological_order(entry, imports.__getitem__)
-    modules = [_scoped(name, sources[name]) for name in order]
-    return "\n".join(["const modules = {};", *modules])
+
+    def imports(module: Path) -> list[Path]:
+        return [(module.parent / x).resolve() for _, x in IMPORT.findall(_read(module))]
+
+    order = topological_order(entry.resolve(), imports)
+    return "\n".join(["const modules = [];", *(_scoped(module, order) for module in order)])
 
 
 def packed(data: object) -> str:
@@ -33,6 +69,26 @@ def packed(data: object) -> str:
     return base64.b64encode(zlib.compress(json.dumps(data).encode())).decode()
 
 
-def _scoped(name: str, source: str) -> str:
-    body = IMPORT.sub(r"const \1 = modules.\2;", EXPORT.sub("", source))
-    return f"{{\n{body}modules.{name} = {{ {', '.join(EXPORT.findall(source))} }};\n}}"
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+def _scoped(module: Path, order: list[Path]) -> str:
+    def imported(match: re.Match[str]) -> str:
+        return f"const {match[1]} = modules[{order.index((module.parent / match[2]).resolve())}];"
+
+    source = _read(module)
+    body = IMPORT.sub(imported, EXPORT.sub("", source))
+    return f"{{\n{body}modules.push({{ {', '.join(EXPORT.findall(source))} }});\n}}"
+
+
+def _colours(name: str, theme: Theme) -> str:
+    """A picture's theme, as CSS variables."""
+    plain = "background", "name", "value", "edge", "positive", "negative"
+    roles = {role: role for role in plain} | INKS
+    inks = "".join(f"--{ink}:{getattr(theme, role)};" for ink, role in roles.items())
+    cards = (
+        f"[data-theme={name}] .node.{kind} {{--fill:{fill};--border:{theme.borders[kind]}}}"
+        for kind, fill in theme.fills.items()
+    )
+    return "\n".join([f"[data-theme={name}] {{{inks}}}", *cards])

@@ -1,6 +1,5 @@
 """The stepper page. Every number and formula is put in here; its script only shows them."""
 
-import string
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -14,13 +13,11 @@ from autograd.notation.tree import Line
 from autograd.teach.pages import bundle
 from autograd.teach.pages.places import Places
 from autograd.teach.pages.questions import Question, questions
-from autograd.teach.steps.step import INKS, PHASES, Step, Story
+from autograd.teach.steps.step import PHASES, Step, Story
 from autograd.view.formats.figure import Figure
 from autograd.view.levels import LEVEL_NAMES
-from autograd.view.style import THEMES, Theme
 
 FRAME_HEIGHT = 620  # pixels
-MOST_FALLBACK_LINES = 200
 
 
 def html(stories: Sequence[Story]) -> str:
@@ -29,50 +26,19 @@ def html(stories: Sequence[Story]) -> str:
     places = [Places(story) for story in ordered]
     levels = [_level(here, places) for here in places]
     data = {"levels": levels, "first": ordered.index(stories[0]), "phases": PHASES}
-    template, style = (
-        Path(__file__).with_suffix(extension).read_text(encoding="utf-8")
-        for extension in (".html", ".css")
-    )
     title = stories[0].title
-    return string.Template(template).substitute(
+    return bundle.page(
+        Path(__file__).with_suffix(".html"),
+        data,
         title=escape(Text().line(title)),
         spoken_title=escape(Speech().line(title)),
         heading=MathML().line(title),
-        colours="\n".join(_colours(name, theme) for name, theme in THEMES.items()),
-        style=style,
-        script=bundle.script("stepper"),
-        data=bundle.packed(data),
     )
 
 
 def framed(page: str, text: str) -> str:
-    """The page for a notebook. In a frame of its own, it shares no keys, ids or styles.
-
-    GitHub and untrusted notebooks remove the frame. That uncovers `text`, which follows it.
-    """
-    lines = text.splitlines()
-    if len(lines) > MOST_FALLBACK_LINES:
-        lines[MOST_FALLBACK_LINES:] = ["…"]
-    steps = escape("\n".join(lines))
-    return (
-        f'<iframe title="Backpropagation, step by step" sandbox="allow-scripts allow-forms" '
-        f'style="width:100%;height:{FRAME_HEIGHT}px;border:1px solid #8885;border-radius:10px" '
-        f'srcdoc="{escape(page)}"></iframe>'
-        '<div class="gradwalk-text"><p>To step through this with its picture, run the cell or '
-        f"trust the notebook.</p><pre>{steps}</pre></div>"
-        "<style>iframe[srcdoc] + .gradwalk-text { display: none }</style>"
-    )
-
-
-def _colours(name: str, theme: Theme) -> str:
-    """A picture's theme, as CSS variables."""
-    roles = {role: role for role in ("background", "name", "value", "edge")} | INKS
-    inks = "".join(f"--{ink}:{getattr(theme, role)};" for ink, role in roles.items())
-    cards = (
-        f"[data-theme={name}] .node.{kind} {{--fill:{fill};--border:{theme.borders[kind]}}}"
-        for kind, fill in theme.fills.items()
-    )
-    return "\n".join([f"[data-theme={name}] {{{inks}}}", *cards])
+    title, purpose = "Backpropagation, step by step", "step through this with its picture"
+    return bundle.framed(page, title, FRAME_HEIGHT, purpose, text)
 
 
 def _level(here: Places, everywhere: Sequence[Places]) -> dict[str, object]:
