@@ -39,6 +39,7 @@ from nn.modules.losses import (
 )
 from nn.modules.module import Module
 from nn.modules.parameter import Buffer, Parameter
+from nn.playground import playground
 
 __all__ = [
     "ELU",
@@ -88,6 +89,7 @@ __all__ = [
     "init",
     "load",
     "optim",
+    "playground",
     "plot_decision_boundary",
     "plot_descent",
     "predict",

@@ -84,7 +84,7 @@ def predict(model: Any, inputs: Any) -> Any:
         return _joined([outputs_of(model, *batch) for batch in batches])
 
 
-def _every_batch(data: Any, columns: tuple[Columns, ...]) -> Iterable[Any]:
+def every_batch(data: Any, columns: tuple[Columns, ...]) -> Iterable[Any]:
     """All the examples, in order, so that no random number is drawn."""
     is_loader = isinstance(data, DataLoader)
     dataset = with_columns(data.dataset if is_loader else with_targets(data), columns)
@@ -102,7 +102,7 @@ def evaluate(
     """The "loss" over all of `data` in `eval` mode, and for a classifier the "accuracy"."""
     outputs, targets = [], []
     with _evaluating(model) as model:
-        for batch in _every_batch(data, fitted_columns(model)):
+        for batch in every_batch(data, fitted_columns(model)):
             outputs.append(outputs_of(model, *parts_of(batch)[:-1]))
             targets.append(batch[-1])
         # One call of the loss on everything, so that class weights count as they should.

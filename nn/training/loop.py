@@ -68,12 +68,12 @@ def fit(
     An error in an epoch puts the model and the optimizer back as they were before that epoch.
     Ctrl-C stops after a whole step.
     """
-    _check_kinds(model, criterion, optimizer, scheduler)
+    check_kinds(model, criterion, optimizer, scheduler)
     epochs, min_delta = whole("epochs", epochs, 0), number("min_delta", min_delta)
     stale_epochs = math.inf if patience is None else whole("patience", patience)
     if resume and checkpoint is None:
         raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
-    loader, validation = _batches(model, data, validation, batch_size, shuffle)
+    loader, validation = batches_for(model, data, validation, batch_size, shuffle)
     run = Run(model, optimizer, scheduler, loader)
     step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm, compile)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
@@ -112,7 +112,7 @@ def fit(
     return history
 
 
-def _check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> None:
+def check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> None:
     if isinstance(criterion, type):
         raise DataError(f"the criterion is a class: make one, as in {criterion.__name__}()")
     if not (isinstance(model, Module) and callable(criterion) and isinstance(optimizer, Optimizer)):
@@ -122,7 +122,7 @@ def _check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> 
         raise DataError("the scheduler was not made for this optimizer, so it would do nothing")
 
 
-def _batches(
+def batches_for(
     model: Module, data: Any, validation: Any, batch_size: int | None, shuffle: bool | None
 ) -> tuple[DataLoader, Any]:
     """The loader to train on, and the data to validate on."""

@@ -57,6 +57,7 @@ class Measures:
             losses.CrossEntropyLoss, losses.NLLLoss, F.cross_entropy, F.nll_loss
         )
         self.usual_reduction = "sum" if self._is(F.squared_error, F.perceptron_loss) else "mean"
+        self.threshold = self._threshold()
         self.is_right: Accuracy | None = None
         if accuracy:
             self.is_right = accuracy if callable(accuracy) else self._usual_accuracy()
@@ -67,18 +68,22 @@ class Measures:
     def _setting(self, name: str, default: Any) -> Any:
         return self.keywords[name] if name in self.keywords else getattr(self.loss, name, default)
 
-    def _usual_accuracy(self) -> Accuracy | None:
-        """A loss that is meant for classes also says how to read a class from the outputs."""
-        if self.has_labels:
-            return _largest_wins
+    def _threshold(self) -> float | None:
+        """For a loss that is meant for two classes, the output that divides them."""
         if self._is(losses.BCELoss, F.binary_cross_entropy):
-            return partial(_same_side, threshold=0.5)
+            return 0.5
         if self._is(
             *(losses.BCEWithLogitsLoss, losses.HingeLoss, losses.PerceptronLoss),
             *(F.binary_cross_entropy_with_logits, F.hinge_loss, F.perceptron_loss),
         ):
-            return partial(_same_side, threshold=0.0)
+            return 0.0
         return None
+
+    def _usual_accuracy(self) -> Accuracy | None:
+        """A loss that is meant for classes also says how to read a class from the outputs."""
+        if self.has_labels:
+            return _largest_wins
+        return None if self.threshold is None else partial(_same_side, threshold=self.threshold)
 
     def of_batch(self, loss: Any, scores: Any, targets: Any) -> tuple[Any, ...]:
         """The numerator and the denominator of the loss, then those of the accuracy."""

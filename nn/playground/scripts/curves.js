@@ -1,0 +1,39 @@
+// The training and validation losses, epoch by epoch.
+import { Axes } from "./axes.js";
+import { printed } from "./numbers.js";
+import { Sheet } from "./paint.js";
+
+const LOGARITHMIC_FROM = 30; // the largest loss over the smallest, as in History.plot
+
+/** @param {Epoch[]} history */
+export function drawCurves(history) {
+  const sheet = new Sheet("curves");
+  const losses = history.flatMap((x) => [x.training, x.validation]).filter(Number.isFinite);
+  const [least, most] = [Math.min(...losses), Math.max(...losses)];
+  const isLogarithmic = least > 0 && LOGARITHMIC_FROM * least < most;
+  const height = isLogarithmic ? Math.log10 : Number;
+  const [low, high] = isLogarithmic ? [height(least), height(most)] : [Math.min(least, 0), most];
+  const margin = 0.05 * (high - low) || 1;
+  /** @type {Range2[]} */
+  const ranges = [
+    [0, Math.max(history[history.length - 1].epoch, 10)],
+    [low && low - margin, high + margin],
+  ];
+  const axes = new Axes(sheet, ranges, ["epoch", ""]);
+  const levels = axes.ticks(1).filter((y) => !isLogarithmic || Number.isInteger(y));
+  axes.mark(axes.ticks(0), levels, (y) => printed(isLogarithmic ? 10 ** y : y));
+
+  sheet.within(axes.box, () => {
+    for (const y of levels) {
+      const ends = ranges[0].map((x) => axes.at(x, y));
+      sheet.line(ends, `${sheet.ink("edge")}30`, 1);
+    }
+    const training = history.map((x) => axes.at(x.epoch, height(x.training)));
+    const validation = history.map((x) => axes.at(x.epoch, height(x.validation)));
+    sheet.line(training, sheet.ink("target"));
+    sheet.line(validation, sheet.ink("upstream"), 2, [5, 3]);
+  });
+  const latest = history[history.length - 1];
+  sheet.dot(axes.at(latest.epoch, height(latest.validation)), 3, sheet.ink("upstream"));
+  sheet.dot(axes.at(latest.epoch, height(latest.training)), 3, sheet.ink("target"));
+}

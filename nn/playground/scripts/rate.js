@@ -1,0 +1,31 @@
+// The field for the learning rate.
+import { typed } from "../../../autograd/teach/pages/scripts/dom.js";
+import { parsed } from "./numbers.js";
+
+/** @param {number} first @param {(rate: number) => void} setRate */
+export function listenForRate(first, setRate) {
+  const field = typed("rate", HTMLInputElement);
+  let rate = first;
+
+  /** @param {number} next */
+  function change(next) {
+    const isValid = Number.isFinite(next);
+    field.ariaInvalid = String(!isValid);
+    field.setCustomValidity(
+      isValid ? "" : `Type a number such as 0.03. The rate is still ${rate}.`,
+    );
+    if (!isValid) return field.reportValidity();
+    setRate((rate = next));
+    field.value = String(Number(rate.toPrecision(6)));
+  }
+
+  field.onchange = () => change(parsed(field.value));
+  field.onkeydown = (event) => {
+    event.stopPropagation(); // what is typed here is no shortcut
+    const factor = { ArrowUp: 2, ArrowDown: 0.5 }[event.key];
+    if (!factor) return;
+    event.preventDefault();
+    change(factor * (parsed(field.value) || rate));
+  };
+  change(first);
+}

@@ -1,0 +1,45 @@
+// What nn/playground/page.py writes into the page, and what its compiled functions give.
+
+type Numbers = Float32Array | Float64Array | Int32Array | Uint8Array | number[];
+type Range2 = [low: number, high: number];
+
+interface Setup {
+  machine: import("../../../autograd/teach/pages/scripts/machine.js").Exported;
+  results: Record<string, string[]>; // the names of what some of its functions give
+  state: string[]; // the keys of the model's state_dict
+  optimizer: string;
+  rates: number[]; // of each of its groups
+  examples: number; // to train on
+  batchSize: number;
+  batches: number; // in an epoch
+  shuffle: boolean;
+  layers: string[]; // those that have a gradient
+  columns: Column[];
+  scene: Scene;
+}
+
+/** The units of one layer. The first `shown` of them are drawn. */
+interface Column {
+  name: string;
+  shown: number;
+}
+
+/** What the data allows to be shown of the predictions. */
+interface Scene {
+  kind: "plane" | "curve" | "confusion" | "scatter" | "none";
+  title: string;
+  axes: [x: string, y: string];
+  ranges: [x: Range2, y: Range2];
+  classes: string[]; // a name for each colour
+  points: { x: number[]; y: number[]; colour: number[]; strength: number[] };
+  firstHeldOut: number; // the points from this one on are for validation
+}
+
+/** Arrays by name, each flattened. */
+type Results = Record<string, Numbers>;
+
+interface Epoch {
+  epoch: number;
+  training: number; // the losses
+  validation: number; // NaN if there is no such data
+}

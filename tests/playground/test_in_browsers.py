@@ -1,0 +1,119 @@
+"""The playground, in Chromium, Firefox and WebKit."""
+
+import base64
+import re
+from functools import cache
+
+import pandas as pd
+import pytest
+from playground import models
+from selenium.webdriver import Keys
+from selenium.webdriver.support.wait import WebDriverWait
+from teach.stepper_page import PHONE, Page
+
+import nn
+
+pytestmark = pytest.mark.slow
+
+
+class Playground(Page):
+    is_ready = "return document.getElementById('status')?.textContent !== ''"
+    blank = "#status"
+
+    def status(self, name):
+        return float(re.search(rf"{name} ([\d.]+)", self.text("#status"))[1])
+
+    def until(self, condition):
+        WebDriverWait(self.driver, 20, 0.02).until(lambda _: condition())
+
+    def set_rate(self, text):
+        self.run("rate.focus(), rate.select()")
+        self.press(text, Keys.ENTER)
+
+    def pictures(self):
+        return self.each("canvas", "x.toDataURL()")
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page. The test fails if that page complains, or asks for anything but itself."""
+    yield lambda html, **options: Playground(browser, tmp_path, html, **options)
+    assert browser.execute_script("return window.problems ?? []") == []
+
+
+@cache
+def html_of(make):
+    return nn.playground(*models.seeded(make), validation=0.2).html()
+
+
+def test_train_pause_step_reset_and_new_weights_by_keyboard(visit):
+    page = visit(html_of(models.tanh))
+    start, loss, pictures = page.text("#status"), page.status("loss"), page.pictures()
+    page.press("s")
+    assert page.text("#status").startswith("epoch 0 + 1/5")
+    page.press(" ")
+    page.until(lambda: page.status("epoch") > 20)
+    page.press(" ")
+    paused = page.text("#status")
+    assert page.status("loss") < 0.6 * loss
+    assert not set(pictures) & set(page.pictures())
+    page.settle()
+    assert page.text("#status") == paused
+    page.press("r")
+    assert page.text("#status") == start
+    page.press("n")
+    assert page.status("epoch") == 0
+    assert page.pictures()[0] != pictures[0]
+
+
+def test_the_saved_weights_give_the_loss_on_the_page(visit, tmp_path):
+    net, criterion, optimizer, data = models.seeded(models.normalization)
+    page = visit(nn.playground(net, criterion, optimizer, data).html())
+    page.press("sssss")
+    page.run("""URL.createObjectURL = (file) => (window.file = file);
+        HTMLAnchorElement.prototype.click = () => {};""")
+    page.click("#save")
+    address = page.driver.execute_async_script("""const reader = new FileReader();
+        reader.onload = () => arguments[0](reader.result);
+        reader.readAsDataURL(window.file);""")
+    (file := tmp_path / "weights.safetensors").write_bytes(base64.b64decode(address.split(",")[1]))
+    net.load_state_dict(nn.load(file))
+    assert nn.evaluate(net, criterion, data)["loss"] == pytest.approx(page.status("loss"), rel=6e-3)
+
+
+def test_divergence_stops_the_run_and_a_lower_rate_starts_it_again(visit):
+    page = visit(html_of(models.normalization))
+    page.set_rate("1000")
+    page.click("#train")
+    page.until(lambda: "diverged" in page.text("#message"))
+    assert page.text("#verb") == "Train"
+    page.set_rate("fast")
+    assert page.each("#rate", "x.getAttribute('aria-invalid')") == ["true"]
+    page.set_rate("0,01")
+    page.click("#train")
+    page.until(lambda: page.status("epoch") > 10)
+    assert page.text("#message") == ""
+
+
+@pytest.mark.parametrize("make", [models.tanh, models.embedding, models.own_optimizer])
+def test_it_fits_a_phone_and_redraws_for_the_other_theme(visit, make):
+    page = visit(html_of(make), width=PHONE)
+    boxes = page.boxes("button, input, select, canvas, #gradients")
+    assert all(0 <= box["left"] < box["right"] <= PHONE for box in boxes)
+    before = page.pictures()
+    page.click("#theme")
+    assert not set(before) & set(page.pictures())
+
+
+def test_users_text_stays_text_in_a_notebook(visit):
+    odd = "</script></title><img src=x>$data"
+    net = type(odd, (nn.Linear,), {})(2, 1)
+    optimizer = type(odd, (nn.optim.SGD,), {})(net.parameters(), lr=0.1)
+    X, y = models.moons()
+    shown = nn.playground(net, nn.MSELoss(), optimizer, (pd.DataFrame(X, columns=[odd, "b"]), y))
+    page = visit(f"<head></head><p id=status>A notebook</p>{shown._repr_html_()}")
+    page.enter(0)
+    assert all(odd in page.text(x) for x in ("h1", "#optimizer", "#gradients"))
+    assert not page.boxes("img")
+    page.press("s")
+    assert "1/4" in page.text("#status")
