@@ -261,3 +261,9 @@ def test_plain_inputs_are_called_by_their_variables():
     assert "i2" in explain((w1 * i1 + w2 * i2).tanh(), level="network", lr=lr).text()
     # These two only happen to equal the rate and the target.
     assert inputs(draw((w1 * 0.5 + w2 * 0.25).tanh() - target, level="network")) == ["x₁", "x₂"]
+
+
+def test_a_lone_bias_is_numbered_by_its_layer():
+    model = nn.Sequential(nn.Linear(2, 2), nn.Tanh(), nn.Linear(2, 1))
+    names = {card.name for card in draw(model([0.5, -1.0]).sum()).graph.cards}
+    assert {name for name in names if name.startswith("b")} == {"b⁽¹⁾₁", "b⁽¹⁾₂", "b⁽²⁾"}

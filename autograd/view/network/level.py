@@ -165,7 +165,8 @@ class Network:
             elif value in variables:
                 yield variables[value], value
             elif self._names.given(whole) or whole in plain:
-                yield _entry_name(self._names[whole], index, whole.shape), value
+                is_of_layer = whole in self._names.weights
+                yield _entry_name(self._names[whole], index, whole.shape, is_of_layer), value
             else:
                 stem = stems.get(value, "L" if value is self.root else "v" if value.op else "t")
                 yield self._names.symbol(stem, value), value
@@ -225,12 +226,15 @@ class Network:
         return index, [part.zfill(9) for part in re.split(r"(\d+)", name or "")]
 
 
-def _entry_name(name: str, index: Shape, shape: Shape) -> str:
-    """As in books, counting from 1: x₂, and W⁽¹⁾₂₃ for row 2 and column 3 of W₁."""
+def _entry_name(name: str, index: Shape, shape: Shape, is_of_layer: bool) -> str:
+    """As in books, counting from 1: x₂, and W⁽¹⁾₂₃ for row 2 and column 3 of W₁.
+
+    A layer's only bias is b⁽²⁾, since b₂ would read as that of a second neuron.
+    """
     places = [str(i + 1) for i, length in zip(index, shape, strict=True) if length > 1]
-    if not places:
+    if not (places or (shape and is_of_layer)):
         return name
-    if (found := LETTERS_AND_LAYER.fullmatch(name)) and (len(places) == 1 or max(shape) < 10):
+    if (found := LETTERS_AND_LAYER.fullmatch(name)) and (len(places) <= 1 or max(shape) < 10):
         layer = found[2] and f"⁽{found[2].translate(RAISED)}⁾"
         return found[1] + layer + "".join(places).translate(SUBSCRIPTS)
     return f"{name}[{','.join(map(str, index))}]"
