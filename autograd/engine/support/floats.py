@@ -109,11 +109,14 @@ def _forward(general: Method, op: Elementwise, reflected: bool = False) -> Metho
 
 def _record_of(node: Any) -> Record[Value]:
     """The Record that the engine would have made, for whatever else reads the graph."""
-    saved = (node._x,) if node._y is None else (node._x, node._y)
-    tracked = {i: x for i, x in enumerate((node._left, node._right)) if x is not None}
-    operands = [tracked.get(position, x) for position, x in enumerate(saved)]
-    record = node._record = Record(node.op, operands, saved, {}, node._data, tracked)
-    return record
+    left, right, x, y = node._left, node._right, node._x, node._y
+    if y is None:
+        return Record(node.op, (left,), (x,), {}, node._data, {0: left})
+    if left is None:
+        return Record(node.op, (x, right), (x, y), {}, node._data, {1: right})
+    if right is None:
+        return Record(node.op, (left, y), (x, y), {}, node._data, {0: left})
+    return Record(node.op, (left, right), (x, y), {}, node._data, {0: left, 1: right})
 
 
 def _adopt(root: Any) -> int:
