@@ -41,7 +41,7 @@ class Playground:
 
     def html(self) -> str:
         template = Path(__file__).with_name("playground.html")
-        return bundle.page(template, self._setup, title=escape(self.title))
+        return bundle.page(template, self._setup, runs_wasm=True, title=escape(self.title))
 
     def save(self, path: atomic.PathLike) -> Path:
         """Write an .html file. If that fails, an existing file is kept."""

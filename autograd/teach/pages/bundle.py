@@ -22,12 +22,17 @@ EXPORT = re.compile(r"^export (?=(?:const|function|async function|class) (\w+))"
 MOST_FALLBACK_LINES = 200
 
 
-def page(template: Path, data: object, **fields: str) -> str:
-    """Fill in name.html, with name.css and scripts/name.js from beside it. `fields` are HTML."""
+def page(template: Path, data: object, runs_wasm: bool = False, **fields: str) -> str:
+    """A page whose body is name.html, with name.css and scripts/name.js from beside it.
+
+    `fields` are HTML, and one of them is the `title`.
+    """
     sheets = Path(__file__).with_name("common.css"), template.with_suffix(".css")
     colours = (_colours(name, theme) for name, theme in THEMES.items())
-    return string.Template(_read(template)).substitute(
-        fields,
+    return string.Template(_read(Path(__file__).with_name("common.html"))).substitute(
+        title=fields["title"],
+        script_sources="'unsafe-inline'" + " 'wasm-unsafe-eval'" * runs_wasm,
+        body=string.Template(_read(template)).substitute(fields),
         style="\n".join([*colours, *map(_read, sheets)]),
         script=script(template.parent / "scripts" / f"{template.stem}.js"),
         data=packed(data),
