@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from autograd import Value, no_grad
-from autograd.nests import map_nest
 from nn.modules.module import modes_of, restore_modes
 from nn.playground import layers
 from nn.playground.scenes import Arrays, Scene
 from nn.tables import Array
-from nn.training.evaluation import outputs_of
+from nn.training.evaluation import outputs_of, scores_of
 from nn.training.measures import mean_loss
 from nn.training.run import Run
 from nn.training.step import TrainingStep
@@ -49,8 +48,7 @@ def functions(
         with evaluating(run):
             outputs = outputs_of(run.model, *arrays[:-1])
             loss = mean_loss(step.criterion, outputs, arrays[-1]).raw
-        scores = map_nest(lambda x: x.raw if isinstance(x, Value) else x, outputs)
-        sums = task.measures.of_batch(loss, scores, arrays[-1])
+        sums = task.measures.of_batch(loss, scores_of(outputs), arrays[-1])
         fractions = zip(("loss", "accuracy"), sums[::2], sums[1::2], strict=False)
         return {name: total / (count + (count == 0)) for name, total, count in fractions}
 

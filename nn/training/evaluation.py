@@ -31,6 +31,13 @@ def outputs_of(model: Any, *inputs: Any) -> Any:
     return ops.stack(outputs if isinstance(outputs, list) else [outputs], axis=1)
 
 
+def scores_of(outputs: Any) -> Any:
+    """A model's outputs as plain data, nested as they are."""
+    if isinstance(outputs, Value):
+        return outputs.raw
+    return map_nest(lambda x: x.raw if isinstance(x, Value) else x, outputs)
+
+
 def parts_of(batch: Any) -> tuple[Array, ...]:
     if not isinstance(batch, (tuple, list)) or len(batch) < 2:
         raise DataError("the data has no targets: pass (inputs, targets)")

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd import CompileError, Value
+from autograd import CompileError
 from autograd.compiler import Compiled
-from autograd.nests import map_nest
 from nn.modules.module import Module
 from nn.optim import Optimizer
 from nn.tables import Array
-from nn.training.evaluation import outputs_of
+from nn.training.evaluation import outputs_of, scores_of
 from nn.training.measures import Accuracy, Criterion, Measures, mean_loss
 from nn.utils import clip_grad_norm_
 
@@ -46,8 +45,7 @@ class TrainingStep:
             loss = mean_loss(criterion, outputs, targets)
             if not abs(loss.raw) < math.inf:
                 raise LossNotFinite(loss, batch)
-            scores = outputs.raw if isinstance(outputs, Value) else map_nest(_plain, outputs)
-            measured = measures.of_batch(loss.raw, scores, targets)
+            measured = measures.of_batch(loss.raw, scores_of(outputs), targets)
             optimizer.zero_grad()
             loss.backward()
             if max_grad_norm is not None:
@@ -94,7 +92,3 @@ class TrainingStep:
         if self.must_compile:
             raise refusal
         self.compiled, self.has_run_natively = None, False
-
-
-def _plain(x: object) -> object:
-    return x.raw if isinstance(x, Value) else x
