@@ -6,6 +6,7 @@ the kinds of card differ in lightness and outline, a gradient follows ∂, and a
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 FONTS = "Helvetica,Arial,Liberation Sans,DejaVu Sans Condensed,DejaVu Sans,sans-serif"
 FONT_SIZE = 14  # points, for all text: on a slide, the smallest text is what counts
@@ -35,10 +36,23 @@ class Theme:
     def connection(self, strength: float) -> tuple[str, float]:
         """The colour and the width of a line whose weight is scaled to lie between −1 and 1."""
         ink = self.negative if strength < 0 else self.positive if strength > 0 else self.edge
-        share = 0.3 + 0.7 * abs(strength) ** 0.5
+        return self.faded(ink, 0.3 + 0.7 * abs(strength) ** 0.5), round(
+            0.6 + 2.6 * abs(strength), 2
+        )
+
+    def faded(self, ink: str, share: float) -> str:
+        """`ink` mixed into the background. A transparent card would show the wires behind it."""
         channels = zip(bytes.fromhex(ink[1:]), bytes.fromhex(self.background[1:]), strict=True)
-        mixed = bytes(round(share * a + (1 - share) * b) for a, b in channels)
-        return f"#{mixed.hex()}", round(0.6 + 2.6 * abs(strength), 2)
+        return "#" + bytes(round(share * a + (1 - share) * b) for a, b in channels).hex()
+
+
+class Look(NamedTuple):
+    """How a card or an edge stands out, or back, at one step of a walkthrough."""
+
+    outline: str = ""  # if it is lit, the name of a colour of the theme
+    is_dim: bool = False
+    is_reversed: bool = False  # an edge that a gradient is coming back along
+    hidden: tuple[str, ...] = ()  # the roles of text that keeps its room, but is not known yet
 
 
 THEMES = {
@@ -97,4 +111,5 @@ THEMES = {
 # What tells the kinds apart without colour.
 SQUARE_CORNERS = frozenset({"input"})
 BORDER_WIDTHS = {"parameter": 1.6, "input": 1.0, "result": 1.0, "folded": 2.2, "neuron": 1.3}
+DIM_TEXT, DIM_SHAPE = 0.85, 0.4  # how much of its colour each keeps: dim text is still read
 NEURON_SIZE, ARROWHEAD = 24, 10  # points

@@ -1,7 +1,6 @@
 """The picture as it stands at each step: what is known, what is lit, and where to look."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -15,12 +14,11 @@ from autograd.notation.numerals import Array
 from autograd.teach.steps.step import INKS, Step, Story
 from autograd.view.formats.figure import Figure
 from autograd.view.picture import Picture
+from autograd.view.style import Look
 
 FORMATS = {".png": Figure.png, ".pdf": Figure.pdf}
 MOST_SLIDES = 500
 WINDOW = 820, 275  # points of a picture that fit on a slide with its text at 7 pt
-DIM, PLAIN = "dim", ""  # how a part looks, if it is not lit in one of the INKS
-DIM_TEXT, DIM_SHAPE = 0.85, 0.4  # how much of its colour each keeps: dim text is still read
 
 
 class Moment(NamedTuple):
@@ -28,7 +26,7 @@ class Moment(NamedTuple):
 
     step: Step
     known: Picture
-    looks: dict[str, str]  # of cards and edges, by their ids
+    looks: dict[str, Look]  # of cards and edges, by their ids
 
 
 def moments(story: Story) -> Iterator[Moment]:
@@ -68,17 +66,19 @@ def _known(
     return replace(graph, cards=cards, edges=crossed)
 
 
-def _looks(graph: Picture, step: Step) -> dict[str, str]:
+def _looks(graph: Picture, step: Step) -> dict[str, Look]:
+    """The step's cards and edges are lit, their neighbours are plain, and the rest is dim."""
     if step.is_list or not step.cards:
         return {}
-    looks = {part.id: DIM for parts in (graph.cards, graph.edges) for part in parts}
-    ink = "target" if step.phase == "forward" else "local"
+    looks = {part.id: Look(is_dim=True) for parts in (graph.cards, graph.edges) for part in parts}
+    ink = INKS["target" if step.phase == "forward" else "local"]
+    crossed = Look(ink, is_reversed=step.phase == "backward")
     for edge in graph.edges:
         if edge.id in step.edges:
-            looks |= {edge.source: PLAIN, edge.target: PLAIN, edge.id: ink}
-    looks |= {edge.source: PLAIN for edge in graph.edges if edge.target == step.via}
-    looks |= dict.fromkeys(step.cards, "target")
-    return looks | ({step.via: "upstream"} if step.via else {})
+            looks |= {edge.source: Look(), edge.target: Look(), edge.id: crossed}
+    looks |= {edge.source: Look() for edge in graph.edges if edge.target == step.via}
+    looks |= dict.fromkeys(step.cards, Look(INKS["target"]))
+    return looks | ({step.via: Look(INKS["upstream"])} if step.via else {})
 
 
 def extent(figure: Figure) -> tuple[float, float]:
@@ -113,57 +113,10 @@ def rendered(story: Story, write: Callable[[Figure], bytes]) -> list[bytes]:
 
 
 def _lit(graph: Picture, moment: Moment) -> Figure:
-    figure = Figure(graph)
-    theme = figure.theme
-    unknown: dict[str, list[str]] = {}
+    """The whole graph, with the numbers that are not known yet in invisible ink."""
+    hidden = {edge.id: ("local",) * (edge.local is None) for edge in moment.known.edges}
     for card, now in zip(graph.cards, moment.known.cards, strict=True):
-        unknown[card.id] = [theme.value] * (now.data is None)
-        unknown[card.id] += [theme.grad] * (now.grad is not card.grad)
-    for edge in moment.known.edges:
-        unknown[edge.id] = [theme.local] * (edge.local is None)
-
-    def restyled(statement: str) -> str:
-        # Attributes follow the label, whose own text holds no quote and no angle bracket.
-        start = statement.rfind(">") + 1
-        label, attributes = statement[:start], statement[start:]
-        found = re.search(r'\bid="?([^\s"\]]+)', attributes)
-        if not found or found[1] not in unknown:
-            return statement
-        look = moment.looks.get(found[1], PLAIN)
-        for colour in unknown[found[1]]:
-            label = label.replace(f'COLOR="{colour}"', f'COLOR="{colour}00"')
-        if theme.local in unknown[found[1]]:  # a dashed edge would say that it is zero
-            attributes = attributes.replace("style=dashed", "")
-        if look == DIM:
-            if " color=" not in attributes:
-                attributes = attributes.replace("]", f' color="{theme.edge}"]')
-            label, attributes = _faded(label, DIM_TEXT), _faded(attributes, DIM_SHAPE)
-        elif look != PLAIN:
-            ink = getattr(theme, INKS[look])
-            attributes = attributes.replace("]", f' color="{ink}" penwidth=2.6]')
-            if look == "local" and moment.step.phase == "backward":
-                attributes = _turned_back(attributes)
-        return label + attributes
-
-    figure.digraph.body[:] = map(restyled, figure.digraph.body)
+        hidden[card.id] = ("value",) * (now.data is None) + ("grad",) * (now.grad is not card.grad)
+    figure = Figure(graph)
+    figure.looks = {id: moment.looks.get(id, Look())._replace(hidden=hidden[id]) for id in hidden}
     return figure
-
-
-def _faded(statement: str, share: float) -> str:
-    """With each colour mixed with white. A transparent card would show the wires behind it."""
-
-    def mixed(colour: re.Match[str]) -> str:
-        return bytes(round(255 - share * (255 - x)) for x in bytes.fromhex(colour[0])).hex()
-
-    return re.sub(r'(?i)(?<=color="#)\w{6}(?=")', mixed, statement)
-
-
-def _turned_back(attributes: str) -> str:
-    """An edge with its arrowhead at the other end. A network's edges come with their places."""
-    if not (place := re.search(r'pos="e,([^"]*)"', attributes)):
-        return attributes.replace("]", " dir=back]")
-    tip, start, *_, end = (np.array(point.split(","), float) for point in place[1].split())
-    neck = start + tip - end
-    return attributes.replace(
-        place[1], " ".join(f"{x},{y}" for x, y in (start, tip, tip, neck, neck))
-    )

@@ -13,7 +13,7 @@ from autograd.teach.steps.step import INKS, PHASES, Step, Story
 from autograd.view.formats import tikz
 from autograd.view.formats.figure import Figure
 from autograd.view.picture import Picture
-from autograd.view.style import THEMES
+from autograd.view.style import THEMES, Look
 
 TIMEOUT = 600  # seconds
 LONGEST_SLIDE_LINE = 75  # characters of the formula as text
@@ -46,11 +46,6 @@ _SLIDES = r"""\usefonttheme[onlymath]{serif}
 \newcommand{\window}[1]{\tikzset{every picture/.style={execute at begin picture={\clip #1;}}}}
 \newcommand{\row}[2]{\par\nointerlineskip\vskip4pt\parbox[c][#1\paperheight][c]{\linewidth}{\centering
   \adjustbox{max totalsize={\linewidth}{#1\paperheight}}{#2}}}"""
-_STYLES = {
-    pictures.DIM: "opacity=0.3",
-    pictures.PLAIN: "",
-    **{ink: f"draw={ink}, line width=2.4bp" for ink in INKS},
-}
 
 
 class TexError(GradwalkError, RuntimeError):
@@ -95,8 +90,7 @@ def _frames(story: Story) -> Iterator[str]:
         place = rf"{PHASES[step.phase]}, step {number + 1} of {len(story.steps)}"
         place = rf"\shortstack[r]{{{dialect.line(story.title)}\\\relax {place}}}"
         notes = r" \\[2pt] ".join(map(dialect.line, step.notes))
-        styles = _STYLES | {"local": _STYLES["local"] + ", <-" * (step.phase == "backward")}
-        picture = _picture(figure, known, {id: styles[look] for id, look in looks.items()})
+        picture = _picture(figure, known, {id: _style(look) for id, look in looks.items()})
         yield rf"\sbox{{\graph}}{{{_window(figure, step)}%"
         yield picture.rstrip() + "}"
         yield rf"\begin{{frame}}[t]{{\heading{{{dialect.line(step.title)}}}{{{place}}}}}"
@@ -104,6 +98,13 @@ def _frames(story: Story) -> Iterator[str]:
         yield rf"\row{{0.2}}{{\Large$\displaystyle {_stacked(step, dialect)}$}}"
         yield rf"\row{{0.11}}{{\small\color{{note}}\begin{{tabular}}{{c}}{notes}\end{{tabular}}}}"
         yield r"\end{frame}"
+
+
+def _style(look: Look) -> str:
+    if not look.outline:
+        return "opacity=0.3" if look.is_dim else ""
+    ink = next(ink for ink, role in INKS.items() if role == look.outline)
+    return f"draw={ink}, line width=2.4bp" + ", <-" * look.is_reversed
 
 
 def _stacked(step: Step, dialect: Latex) -> str:

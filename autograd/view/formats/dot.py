@@ -1,19 +1,26 @@
 """A graph in Graphviz's language, from which SVG, PNG and PDF are drawn."""
 
+from __future__ import annotations
+
 import html
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from autograd.view import faces, style
 from autograd.view.faces import Block, Span
 from autograd.view.network.arrangement import arranged, beside
 from autograd.view.picture import Card, Edge, Picture
-from autograd.view.style import Theme
+from autograd.view.style import Look, Theme
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
 
 INCH = 72
+PLAIN = Look()
 
 
-def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
+def digraph(graph: Picture, theme: Theme, direction: str, looks: Mapping[str, Look]) -> Digraph:
     import graphviz
 
     font = {"fontname": style.FONTS, "fontsize": str(style.FONT_SIZE)}
@@ -35,9 +42,9 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
         dot.graph_attr.update(layout="neato", inputscale=str(INCH), outputorder="edgesfirst")
     if graph.note:
         lines = [[[Span("note", text)]] for text in faces.note_lines(graph, fit.width)]
-        dot.graph_attr["label"] = _label(lines, theme, margin=2)
+        dot.graph_attr["label"] = _label(lines, theme, PLAIN, margin=2)
     if graph.wiring:
-        _add_network(dot, graph, theme, direction)
+        _add_network(dot, graph, theme, direction, looks)
         return dot
     # Operands arrive in their order, except shared ones, whose edges would have to make detours.
     fans = Counter(edge.source for edge in graph.edges)
@@ -47,23 +54,23 @@ def digraph(graph: Picture, theme: Theme, direction: str) -> Any:
         text, attributes = faces.face(card, fit.flat), _card_style(card, theme, direction)
         if not graph.is_diagram:  # room for a viewer's font, which may be wider than Graphviz's
             attributes["width"] = f"{(faces.size(text)[0] - faces.PADDING[0] / 2) / INCH:.2f}"
-        dot.node(card.id, _label(text, theme), id=card.id, ordering=ordering, **attributes)
+        look = looks.get(card.id, PLAIN)
+        attributes |= _highlight(attributes, theme, look)
+        dot.node(card.id, _label(text, theme, look), id=card.id, ordering=ordering, **attributes)
     spine = _spine(graph)
     for edge in graph.edges:
         span, margin = Span("local", faces.edge_label(edge)), 3 if direction == "TB" else 0
-        mark = _label([[[span]]], theme, margin) if span.text else None
-        dot.edge(
-            edge.source,
-            edge.target,
-            mark,
-            id=edge.id,
-            weight="8" if edge in spine else None,
-            **_edge_style(edge, graph, theme),
-        )
+        look = looks.get(edge.id, PLAIN)
+        mark = _label([[[span]]], theme, look, margin) if span.text else None
+        attributes = _line(edge, theme, look) | _edge_style(edge, graph, theme)
+        weight, way = "8" if edge in spine else None, "back" if look.is_reversed else None
+        dot.edge(edge.source, edge.target, mark, id=edge.id, weight=weight, dir=way, **attributes)
     return dot
 
 
-def _add_network(dot: Any, graph: Picture, theme: Theme, direction: str) -> None:
+def _add_network(
+    dot: Digraph, graph: Picture, theme: Theme, direction: str, looks: Mapping[str, Look]
+) -> None:
     """Every place is given, so Graphviz only draws: that is its layout "nop2"."""
 
     def point(z: complex) -> str:
@@ -72,23 +79,26 @@ def _add_network(dot: Any, graph: Picture, theme: Theme, direction: str) -> None
     dot.graph_attr.update(layout="nop2", outputorder="edgesfirst", pad="0.15")
     spots, arrows = arranged(graph, direction)
     for name, spot in spots.items():
-        attributes = _shape(spot.kind, theme)
+        attributes, look = _shape(spot.kind, theme), looks.get(spot.id, PLAIN)
         if spot.is_round:
             attributes.update(shape="circle", style="filled", penwidth="1.6")
         elif spot.kind == "caption":
             attributes["shape"] = "none"  # unlike "plain", it keeps its size
         width, height = (f"{x / INCH:.3f}" for x in (spot.size.real, spot.size.imag))
         attributes.update(width=width, height=height, fixedsize="true", margin="0")
-        dot.node(name, _label(spot.text, theme), id=spot.id, pos=point(spot.centre), **attributes)
+        attributes |= _highlight(attributes, theme, look) | {"pos": point(spot.centre)}
+        dot.node(name, _label(spot.text, theme, look), id=spot.id, **attributes)
     for edge, start, end, label, is_implied in arrows:
-        way = (end - start) / abs(end - start)
-        neck, tip = end - style.ARROWHEAD * way, end - way
-        attributes = {"pos": " ".join(["e," + point(tip), *map(point, (start, start, neck, neck))])}
-        attributes |= _dashes(edge)
-        if is_implied:
+        look = looks.get(edge.id, PLAIN)
+        tail, head = (end, start) if look.is_reversed else (start, end)
+        way = (head - tail) / abs(head - tail)
+        neck, tip = head - style.ARROWHEAD * way, head - way
+        attributes = {"pos": " ".join(["e," + point(tip), *map(point, (tail, tail, neck, neck))])}
+        attributes |= _line(edge, theme, look)
+        if is_implied and not look.outline:
             attributes |= {"class": "implied", "color": f"{theme.edge}00"}
         if label:
-            attributes["label"] = _label([[[Span("local", label)]]], theme)
+            attributes["label"] = _label([[[Span("local", label)]]], theme, look)
             attributes["lp"] = point(beside(start, end, label))
         dot.edge(edge.source, edge.target, id=edge.id, arrowsize="0.8", **attributes)
 
@@ -131,21 +141,29 @@ def _shape(kind: str, theme: Theme) -> dict[str, str]:
     }
 
 
-def _dashes(edge: Edge) -> dict[str, str]:
-    return {"style": "dashed", "class": "zero"} if faces.is_dashed(edge) else {}
+def _highlight(attributes: dict[str, str], theme: Theme, look: Look) -> dict[str, str]:
+    """What lighting or dimming changes in the attributes of a card or an edge."""
+    if look.outline:
+        return {"color": getattr(theme, look.outline), "penwidth": "2.6"}
+    colours = attributes.keys() & {"color", "fillcolor"} if look.is_dim else ()
+    return {name: theme.faded(attributes[name], style.DIM_SHAPE) for name in colours}
+
+
+def _line(edge: Edge, theme: Theme, look: Look) -> dict[str, str]:
+    is_dashed = faces.is_dashed(edge) and not look.hidden  # dashes would give away a zero
+    dashes = {"style": "dashed", "class": "zero"} if is_dashed else {}
+    return dashes | _highlight({"color": theme.edge}, theme, look)
 
 
 def _edge_style(edge: Edge, graph: Picture, theme: Theme) -> dict[str, str]:
-    attributes = _dashes(edge)
     if graph.is_diagram:
         colour, width = theme.connection(graph.strength(edge))
-        attributes.update(color=colour, penwidth=f"{width:g}", arrowhead="none")
-    elif (span := graph.ranks[edge.source] - graph.ranks[edge.target]) > 1:
-        attributes["minlen"] = str(span)  # the ranks by which the picture's size was judged
-    return attributes
+        return {"color": colour, "penwidth": f"{width:g}", "arrowhead": "none"}
+    span = graph.ranks[edge.source] - graph.ranks[edge.target]
+    return {"minlen": str(span)} if span > 1 else {}  # the ranks by which its size was judged
 
 
-def _label(blocks: list[Block], theme: Theme, margin: int = 0) -> str:
+def _label(blocks: list[Block], theme: Theme, look: Look, margin: int = 0) -> str:
     """An HTML-like label: unlike a record's, its text can be made to hold any character."""
 
     def text(span: Span) -> str:
@@ -154,7 +172,9 @@ def _label(blocks: list[Block], theme: Theme, margin: int = 0) -> str:
         escaped = html.escape(span.text, quote=False).replace("\\", "\\\\").replace('"', "&quot;")
         escaped = escaped.replace("]", "&#93;")  # Graphviz loses one at the end of a text
         bold = f"<B>{escaped}</B>" if span.role == "name" else escaped
-        return f'<FONT COLOR="{theme.inks[span.role]}">{bold}</FONT>'
+        ink = theme.inks[span.role]
+        ink = theme.faded(ink, style.DIM_TEXT) if look.is_dim else ink
+        return f'<FONT COLOR="{ink}{"00" if span.role in look.hidden else ""}">{bold}</FONT>'
 
     def table(rows: list[str]) -> str:
         body = "".join(f"<TR>{row}</TR>" for row in rows)

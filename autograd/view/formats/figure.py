@@ -12,7 +12,7 @@ from autograd.notation import count, printable
 from autograd.view.formats import dot, layout, mermaid, nodelink, svg, tikz
 from autograd.view.options import check_choice, writer_for
 from autograd.view.picture import Picture
-from autograd.view.style import DIRECTIONS, THEMES
+from autograd.view.style import DIRECTIONS, THEMES, Look
 
 if TYPE_CHECKING:
     from graphviz import Digraph
@@ -30,11 +30,12 @@ class Figure:
         self.graph = graph
         self.theme = THEMES[theme]
         self.direction = direction
+        self.looks: Mapping[str, Look] = {}  # of cards and edges, by their ids
 
     @cached_property
     def digraph(self) -> Digraph:
         """The `graphviz.Digraph`. Changes to it show in DOT, SVG, PNG and PDF."""
-        return dot.digraph(self.graph, self.theme, self.direction)
+        return dot.digraph(self.graph, self.theme, self.direction, self.looks)
 
     def dot(self) -> str:
         return str(self.digraph.source)
