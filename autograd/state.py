@@ -4,7 +4,7 @@ With these, such code is written once, and need not know whether it is being com
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from autograd.engine.value import Value
 from autograd.errors import CompileError
 
 _may_branch = ContextVar("may_branch", default=True)
+_may_flush = ContextVar("may_flush", default=True)
 
 
 class Hyperparameter(Value):
@@ -52,13 +53,8 @@ def may_branch() -> bool:
     return _may_branch.get()
 
 
-@contextmanager
-def without_branches() -> Iterator[None]:
-    token = _may_branch.set(False)
-    try:
-        yield
-    finally:
-        _may_branch.reset(token)
+def without_branches() -> AbstractContextManager[None]:
+    return _turned_off(_may_branch)
 
 
 def may_flush_to_zero(value: Value) -> None:
@@ -67,6 +63,20 @@ def may_flush_to_zero(value: Value) -> None:
     They become zero where that is free, as it is in a fused loop. NumPy would need three more
     passes over the array, and so leaves them.
     """
-    if current_scope().trace and value.shape:
+    if current_scope().trace and value.shape and _may_flush.get():
         data = value.data
         data[...] = np.where(abs(data) < np.finfo(value.dtype).tiny, 0, data)
+
+
+def keeping_subnormals() -> AbstractContextManager[None]:
+    """Overrule `may_flush_to_zero`, for compiled code that must give NumPy's very bits."""
+    return _turned_off(_may_flush)
+
+
+@contextmanager
+def _turned_off(flag: ContextVar[bool]) -> Iterator[None]:
+    token = flag.set(False)
+    try:
+        yield
+    finally:
+        flag.reset(token)

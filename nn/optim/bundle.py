@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.support.arrays import dtype_of
-from autograd.engine.support.storage import subtract_from
+from autograd.engine.support.storage import replace_data, subtract_from
 from autograd.engine.value import Value, constant
 from autograd.state import initializing
 from nn.tables import Array
@@ -82,6 +82,14 @@ class Bundle:
                 subtract_from(p, step[place].reshape(shape))
             else:
                 p.data -= step.item(place.start) if type(step) is np.ndarray else step[place.start]
+
+    def assign(self, weights: Array) -> None:
+        """Make this array the weights. Nothing else may hold it."""
+        if len(self.params) == 1:
+            replace_data(self.params[0], weights)
+            return
+        for p, place, shape in self.places:
+            replace_data(p, weights[place].reshape(shape))
 
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""

@@ -12,7 +12,9 @@ from autograd.state import initializing
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
 from nn.optim.bundle import MIXED, Bundle, Numbers, State
+from nn.optim.fusion import FUSIBLE, FusedUpdate
 from nn.optim.group import Group
+from nn.tables import Array
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
 # Up to this size, copying a gradient into a bundle costs less than an update of its own.
@@ -43,6 +45,7 @@ class Optimizer:
         self.defaults.setdefault("maximize", maximize)
         self.param_groups: list[Group] = []
         self._bundles: list[list[Bundle]] = []  # of each group
+        self._fused: dict[Bundle, FusedUpdate] = {}
         entries = _listed(params)
         for group in entries if isinstance(entries[0], Mapping) else [{"params": entries}]:
             self.add_param_group(group)
@@ -112,7 +115,16 @@ class Optimizer:
                         g = -g
                     elif not self._may_bundle and type(g) is np.ndarray:
                         g = g.copy()  # parameters may share it, and a rule may write into it
-                    bundle.descend(self.update(g, bundle, lr, group))
+                    if not (type(g) is np.ndarray and self._descend_fused(g, bundle, lr, group)):
+                        bundle.descend(self.update(g, bundle, lr, group))
+
+    def _descend_fused(self, g: Array, bundle: Bundle, lr: float, group: Group) -> bool:
+        """Take the step in one compiled loop, if the rule is fusible and has run long enough."""
+        if (rule := getattr(self.update, "__func__", None)) not in FUSIBLE:
+            return False
+        if (fused := self._fused.get(bundle)) is None or fused.rule is not rule:
+            fused = self._fused[bundle] = FusedUpdate(rule, bundle, group)
+        return fused.descend(g, lr)
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
         """Separate the parameters that have a gradient from the rest, which must stand still."""
@@ -120,6 +132,7 @@ class Optimizer:
         with initializing(bundle.state.values()):
             parts = self._bundled(group, bundle.states(), reached.__contains__)
             bundles.remove(bundle)
+            self._fused.pop(bundle, None)
             bundles += parts
         return parts
 
@@ -174,7 +187,7 @@ class Optimizer:
             bundles.append(self._bundled(settings[-1], checked))
         for group, new in zip(self.param_groups, settings, strict=True):
             group.update(new)
-        self._bundles = bundles
+        self._bundles, self._fused = bundles, {}
 
     def _saved_settings(self, saved: Mapping[str, Any]) -> Group:
         settings = {name: False for name in _OFF_UNLESS_SAVED if name in self.defaults} | {**saved}

@@ -8,6 +8,7 @@ import numpy as np
 from autograd.errors import DataError
 from autograd.state import may_flush_to_zero
 from nn.optim.bundle import Bundle, Numbers
+from nn.optim.fusion import fusible
 from nn.optim.group import Group
 from nn.optim.optimizer import Optimizer, Params
 
@@ -68,6 +69,7 @@ class SGD(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return bool(group["momentum"] or group["weight_decay"])
 
+    @fusible
     def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         if momentum := group["momentum"]:
@@ -103,6 +105,7 @@ class Adagrad(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return True
 
+    @fusible
     def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         squares = bundle.moment("sum", group["initial_accumulator_value"])
@@ -135,6 +138,7 @@ class RMSprop(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return True
 
+    @fusible
     def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         g = _decayed(g, bundle, group)
         square = _average(bundle, "square_avg", g * g, group["alpha"], group)
@@ -145,6 +149,20 @@ class RMSprop(Optimizer):
         if momentum := group["momentum"]:
             direction = _accumulate(bundle, "momentum_buffer", momentum, direction, group)
         return lr * direction
+
+
+def _adapted(g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
+    """Adam's step, without any weight decay."""
+    beta1, beta2 = group["betas"]
+    mean = _average(bundle, "exp_avg", g, beta1, group)
+    square = _average(bundle, "exp_avg_sq", g * g, beta2, group)
+    if group["amsgrad"]:
+        largest = bundle.moment("max_exp_avg_sq")
+        largest.data = square = np.maximum(largest.raw, square)
+    # Both averages start at 0, and so are short by a factor of 1 − βᵗ.
+    t = bundle.count()
+    short1, short2 = 1 - beta1**t, (1 - beta2**t) ** 0.5
+    return _over_root(mean, square, group["eps"] * short2) * (lr * short2 / short1)
 
 
 class Adam(Optimizer):
@@ -171,23 +189,12 @@ class Adam(Optimizer):
     def worth_bundling(self, group: Group) -> bool:
         return True
 
+    @fusible
     def update(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
         if group["decoupled_weight_decay"]:
             shrinkage = lr * group["weight_decay"] * bundle.weights()
-            return self._adapted(g, bundle, lr, group) + shrinkage
-        return self._adapted(_decayed(g, bundle, group), bundle, lr, group)
-
-    def _adapted(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> Any:
-        beta1, beta2 = group["betas"]
-        mean = _average(bundle, "exp_avg", g, beta1, group)
-        square = _average(bundle, "exp_avg_sq", g * g, beta2, group)
-        if group["amsgrad"]:
-            largest = bundle.moment("max_exp_avg_sq")
-            largest.data = square = np.maximum(largest.raw, square)
-        # Both averages start at 0, and so are short by a factor of 1 − βᵗ.
-        t = bundle.count()
-        short1, short2 = 1 - beta1**t, (1 - beta2**t) ** 0.5
-        return _over_root(mean, square, group["eps"] * short2) * (lr * short2 / short1)
+            return _adapted(g, bundle, lr, group) + shrinkage
+        return _adapted(_decayed(g, bundle, group), bundle, lr, group)
 
 
 class AdamW(Adam):

@@ -216,6 +216,14 @@ def overwrite(value: Storage, new: Any) -> None:
         value._data = np.full_like(value._data, new)
 
 
+def replace_data(value: Storage, new: NDArray[Any]) -> None:
+    """`overwrite`, with no copy, for an array like the old one that nothing else holds."""
+    if value._exposed or current_scope().trace:
+        value.data[...] = new
+    else:
+        value._data = new
+
+
 def check_untracked(value: Storage, what: str, instead: str) -> None:
     if value.requires_grad:
         raise GradientError(f"{what} would drop the gradient of {describe(value)}: {instead}")

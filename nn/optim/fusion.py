@@ -1,0 +1,73 @@
+"""An update that has run for long enough is compiled into one loop.
+
+NumPy makes a dozen passes over the weights for one step of Adam, where a loop makes one. The loop
+does the same arithmetic in the same order, so no result depends on whether or when it takes over.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import autograd
+from autograd.errors import CompileError
+from autograd.state import keeping_subnormals
+from nn.optim.bundle import Bundle
+from nn.optim.group import Group
+from nn.tables import Array
+
+if TYPE_CHECKING:
+    from autograd.compiler import Compiled
+
+Rule = Callable[..., Any]  # the function behind a method `update`
+Marked = TypeVar("Marked", bound=Rule)
+
+# Estimates, in nanoseconds. Compiling waits until the loop would have saved as much as it costs.
+COMPILING, COMPILING_A_PARAMETER = 35e6, 1e6
+SAVED_ON_A_WEIGHT = 0.1
+SAVED_ON_A_MOMENT, SAVED_ON_ITS_ELEMENT = 5000, 0.5
+MOST_TRACES = 4  # settings that keep calling for a new loop are left to NumPy
+
+FUSIBLE: set[Rule] = set()
+
+
+def fusible(rule: Marked) -> Marked:
+    """Mark an `update` that never uses `self`, and whose compiled form gives the very same bits.
+
+    That holds for arithmetic and square roots, but not for a sum or an exponential of an array.
+    """
+    FUSIBLE.add(rule)
+    return rule
+
+
+class FusedUpdate:
+    """The loop of one bundle. It does not refer to its optimizer, so both are freed promptly."""
+
+    def __init__(self, rule: Rule, bundle: Bundle, group: Group) -> None:
+        self.rule, self.bundle, self.group = rule, bundle, group
+        self.cost_left = COMPILING + COMPILING_A_PARAMETER * len(bundle.params)
+        self.is_possible = all(p.shape for p in bundle.params)
+        self.loop: Compiled[..., Array] | None = None
+
+    def descend(self, g: Array, lr: float) -> bool:
+        """Update the weights, or else say False, and leave this step to NumPy."""
+        if self.cost_left > 0:
+            moments = len(self.bundle.state) * (SAVED_ON_A_MOMENT + SAVED_ON_ITS_ELEMENT * g.size)
+            self.cost_left -= SAVED_ON_A_WEIGHT * g.size + moments
+            return False
+        if not self.is_possible:
+            return False
+        if self.loop is None:
+            self.loop = autograd.compile(partial(_descended, self.rule, self.bundle, self.group))
+        try:
+            self.bundle.assign(self.loop(g, lr))
+        except (CompileError, OSError):  # llvmlite is missing, or its library cannot load
+            self.is_possible = False
+            return False
+        self.is_possible = self.loop.traces < MOST_TRACES
+        return True
+
+
+def _descended(rule: Rule, bundle: Bundle, group: Group, g: Array, lr: float) -> Any:
+    """The new weights. They are a new array, as the graph of this step shares the old ones."""
+    with keeping_subnormals():
+        return bundle.weights() - rule(None, g, bundle, lr, group)
