@@ -57,6 +57,11 @@ def without_branches() -> AbstractContextManager[None]:
     return _turned_off(_may_branch)
 
 
+def may_compile() -> bool:
+    """Whether code could gain by compiling a part of itself. It cannot, in a compiled function."""
+    return not current_scope().trace
+
+
 def may_flush_to_zero(value: Value) -> None:
     """Say that subnormal numbers in `value` are as good as zero. Arithmetic on them is slow.
 

@@ -8,13 +8,12 @@ import numpy as np
 from autograd.engine.support.scope import enable_grad
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError, describe
-from autograd.state import initializing
+from autograd.state import initializing, may_compile
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
 from nn.optim.bundle import MIXED, Bundle, Numbers, State
 from nn.optim.fusion import FUSIBLE, FusedUpdate
 from nn.optim.group import Group
-from nn.tables import Array
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
 # Up to this size, copying a gradient into a bundle costs less than an update of its own.
@@ -102,6 +101,7 @@ class Optimizer:
 
     @np.errstate(all="ignore")  # infinities and NaNs are results here, not warnings
     def _step(self) -> None:
+        may_fuse = may_compile()
         for group, bundles in zip(self.param_groups, self._bundles, strict=True):
             lr = group.rate.raw
             ascends = group["maximize"] and self._turns_gradient
@@ -115,12 +115,13 @@ class Optimizer:
                         g = -g
                     elif not self._may_bundle and type(g) is np.ndarray:
                         g = g.copy()  # parameters may share it, and a rule may write into it
-                    if not (type(g) is np.ndarray and self._descend_fused(g, bundle, lr, group)):
+                    if not (may_fuse and self._descend_fused(g, bundle, lr, group)):
                         bundle.descend(self.update(g, bundle, lr, group))
 
-    def _descend_fused(self, g: Array, bundle: Bundle, lr: float, group: Group) -> bool:
+    def _descend_fused(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> bool:
         """Take the step in one compiled loop, if the rule is fusible and has run long enough."""
-        if (rule := getattr(self.update, "__func__", None)) not in FUSIBLE:
+        rule = getattr(self.update, "__func__", None)
+        if rule not in FUSIBLE or type(g) is not np.ndarray:
             return False
         if (fused := self._fused.get(bundle)) is None or fused.rule is not rule:
             fused = self._fused[bundle] = FusedUpdate(rule, bundle, group)
