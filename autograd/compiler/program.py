@@ -14,10 +14,10 @@ from autograd.compiler.capture.inputs import Arguments, integers_in
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.graph.simplify import simplify
-from autograd.compiler.native import llvm
 from autograd.compiler.native.guards import Guards
 from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.plan import Plan
+from autograd.compiler.native.pool import threaded_host
 from autograd.compiler.native.ports import Ports
 from autograd.compiler.native.run import Executable
 from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
@@ -60,7 +60,7 @@ class Program:
             results = Results(trace, returned, stacked)
             ports = Ports.sorted(trace.inputs.ports)
             graph = simplify(trace.graph.finish(ports.outputs()))
-            plan = Plan(graph, ports, llvm.host())
+            plan = Plan(graph, ports, threaded_host())
             self.executable = Executable(plan, ports, guards)
             self.call = harness.function(
                 self.executable, results.in_place, results.statements, results.output

@@ -18,6 +18,9 @@ from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.memory import Buffer, View, row_major, whole
 from autograd.engine.support.arrays import Shape
 
+PIECE_NANOSECONDS = 2_000  # the least work that pays for handing it to another thread
+PIECES_PER_THREAD = 4  # so that a thread that is held up leaves the rest something to steal
+
 
 @dataclass(eq=False)
 class Kernel:
@@ -40,7 +43,7 @@ class Kernel:
 
     def emit(self, module: Module) -> None:
         """Add this use to the program. By default, that is a call of the function `write` gives."""
-        failed = module.call(self.write, self.reads + self.writes)
+        failed = module.call(self.write, self.reads + self.writes, self.pieces(module.target))
         if self.can_fail:
             module.main.return_if(failed)
 
@@ -48,8 +51,22 @@ class Kernel:
         """Write the IR, given a pointer for each read and write. It may return a boolean."""
         raise NotImplementedError
 
+    def pieces(self, target: Target) -> int:
+        """How many independent pieces `write` makes of it. Each runs with its `function.piece`.
+
+        No two may write the same memory, and the results must not depend on `target.threads`.
+        """
+        return 1
+
+    def pieces_worth(self, target: Target) -> int:
+        """How many pieces its work pays for, as a multiple of the threads if there are enough."""
+        most = self.nanoseconds() // PIECE_NANOSECONDS
+        if target.threads == 1 or most < target.threads:
+            return max(1, min(most, target.threads))
+        return target.threads * min(most // target.threads, PIECES_PER_THREAD)
+
     def nanoseconds(self) -> int:
-        """About how long it takes, to within a factor of ten."""
+        """About how long it takes on one core."""
         return sum(math.prod(view.shape) for view in self.writes)
 
     def __str__(self) -> str:

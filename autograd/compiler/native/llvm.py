@@ -42,6 +42,11 @@ def python_function(name: str) -> int:
     return ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
 
 
+def define(name: str, address: int) -> None:
+    """Let all code that is loaded from now on call a function by this name."""
+    _llvm().add_symbol(name, address)
+
+
 def target_for(triple: str, cpu: str, features: str) -> Target:
     present = features.split(",")
     if "+avx512f" in present:
@@ -91,6 +96,7 @@ class Code:
         engine = _llvm().create_mcjit_compiler(module, _machine(target))
         engine.finalize_object()
         self.address_of: Callable[[str], int] = engine.get_function_address
+        self.variable: Callable[[str], int] = engine.get_global_value_address
         self.address = self.address_of(name)
         weakref.finalize(self, _release, engine, module._context).atexit = False
 

@@ -12,6 +12,7 @@ from autograd.compiler.native.codegen.module import Callback
 from autograd.compiler.native.guards import Guards
 from autograd.compiler.native.memory import ARENA, View
 from autograd.compiler.native.plan import ALIGNMENT, Plan
+from autograd.compiler.native.pool import pool
 from autograd.compiler.native.ports import Port, Ports, Role
 from autograd.engine.support.arrays import quiet_context
 
@@ -43,6 +44,8 @@ class Executable:
                 contents = np.ascontiguousarray(buffer.initial).reshape(-1).view(np.uint8)
                 self.arena[buffer.start : buffer.start + buffer.nbytes] = contents
 
+        if module.uses_pool:
+            pool().follow_affinity()
         code = llvm.load(self.llvm, module.target)
         calls = tuple(self._callback(*call) for call in module.calls)
         unbound = [0] * len(ports.arrays)

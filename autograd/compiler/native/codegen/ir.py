@@ -32,6 +32,7 @@ class Target:
     features: str
     vector_bytes: int
     registers: int
+    threads: int = 1
 
     def lanes(self, dtype: DType) -> int:
         return self.vector_bytes // max(dtype.itemsize, 4)
@@ -62,6 +63,8 @@ class Function:
         self.lines = ["start:"]
         self.block = "start"
         self.declarations = declarations
+        # Which piece of a kernel this call is for, and the number of the thread that runs it.
+        self.piece = self.thread = Vector(self, "0", INDEX)
 
     def do(self, instruction: str) -> None:
         self.lines.append(instruction)
@@ -100,9 +103,9 @@ class Function:
             self, text if width == 1 else f"splat ({type_of(dtype)} {text})", dtype, width
         )
 
-    def loop(self, count: int, body: Body, carried: Vectors = ()) -> Vectors:
+    def loop(self, count: int | Vector, body: Body, carried: Vectors = ()) -> Vectors:
         """Run `body(index, *carried)` at least once. Its result is carried to the next turn."""
-        if count == 1:
+        if isinstance(count, int) and count == 1:
             return body(self.constant(0, INDEX), *carried) or ()
         before, head, after = self.block, self.label("loop"), self.label("after")
         self.do(f"br label %{head}")

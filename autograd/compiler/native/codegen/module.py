@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from autograd.compiler.native.codegen.ir import BYTE, INDEX, Function, Target
+from autograd.compiler.native.codegen.ir import BOOL, BYTE, INDEX, Function, Target, Vector
 from autograd.compiler.native.memory import View
 
 Writer = Callable[[Function, Sequence[str], Target], str | None]
@@ -26,12 +26,16 @@ class Module:
         self.calls: list[tuple[Callback, list[View], View]] = []
         self.declarations: set[str] = set()
         self.functions: dict[str, str] = {}  # the name of each definition
-        self.main = Function(self.declarations)
+        self.main = Function(self.declarations)  # or, within `share`, the function for a piece
 
     def text(self) -> str:
-        parts = [f"define internal fastcc i1 {name}{text}" for text, name in self.functions.items()]
-        program = _definition(["%bases", "%calls", "%bound"], self.main, "false")
+        parts = [f"define internal i1 {name}{text}" for text, name in self.functions.items()]
+        program = _definition(["ptr %bases", "ptr %calls", "ptr %bound"], self.main, "false")
         return "\n".join([*parts, f"define i1 @program{program}", *sorted(self.declarations)])
+
+    @property
+    def uses_pool(self) -> bool:
+        return _SHARE in self.declarations
 
     def base(self, base: int | NDArray[Any]) -> str:
         """The address of the base with this number, or of an array that the code must keep."""
@@ -44,14 +48,44 @@ class Module:
         bases = {base: self.base(base) for base in sorted({view.buffer.base for view in views})}
         return [self.main.advance(bases[view.buffer.base], BYTE, view.start) for view in views]
 
-    def call(self, write: Writer, views: Sequence[View]) -> str:
-        """Call the function that `write` gives. Equal ones, as of equal layers, are shared."""
-        function, pointers = Function(self.declarations), [f"%p{i}" for i in range(len(views))]
+    def call(self, write: Writer, views: Sequence[View], pieces: int = 1) -> str:
+        """Call the function that `write` gives, once for each piece. Gives whether any failed."""
+        pointers = [f"%p{i}" for i in range(len(views))]
+        function = self._piece_function() if pieces > 1 else Function(self.declarations)
         result = write(function, pointers, self.target)
-        text = _definition(pointers, function, result or "false")
-        name = self.functions.setdefault(text, f"@kernel{len(self.functions)}")
-        arguments = ", ".join(f"ptr {x}" for x in self.addresses(views))
-        return self.main.let(f"call fastcc i1 {name}({arguments})")
+        parameters = [f"ptr {pointer}" for pointer in pointers] + _PIECE * (pieces > 1)
+        name = self._define(parameters, function, result)
+
+        def run() -> str:
+            arguments = [f"ptr {x}" for x in self.addresses(views)] + _PIECE * (pieces > 1)
+            return self.main.let(f"call i1 {name}({', '.join(arguments)})")
+
+        return self.share(pieces, run) if pieces > 1 else run()
+
+    def share(self, pieces: int, emit: Callable[[], str | None]) -> str:
+        """Run what `emit` adds to `main` for each piece, in any order and on any thread."""
+        main, self.main = self.main, self._piece_function()
+        result = emit()
+        name = self._define(["ptr %bases", *_PIECE], self.main, result)
+        self.main = main
+        if (threads := min(pieces, self.target.threads)) > 1:
+            self.declarations.add(_SHARE)
+            return main.let(f"call i1 @share(ptr {name}, ptr %bases, i64 {pieces}, i64 {threads})")
+
+        def in_turn(piece: Vector, failed: Vector) -> list[Vector]:
+            return [failed | failed.like(main.let(f"call i1 {name}(ptr %bases, {piece}, i64 0)"))]
+
+        return main.loop(pieces, in_turn, [main.constant(False, BOOL)])[0].ref
+
+    def _piece_function(self) -> Function:
+        function = Function(self.declarations)
+        function.piece, function.thread = (Vector(function, x.split()[1], INDEX) for x in _PIECE)
+        return function
+
+    def _define(self, parameters: list[str], function: Function, result: str | None) -> str:
+        """The function's name. Equal ones, as of equal layers, are one."""
+        text = _definition(parameters, function, result or "false")
+        return self.functions.setdefault(text, f"@kernel{len(self.functions)}")
 
     def call_back(self, callback: Callback, reads: list[View], out: View) -> None:
         self.declarations.add(_CALL_BACK)
@@ -60,11 +94,13 @@ class Module:
         self.calls.append((callback, reads, out))
 
 
-def _definition(pointers: list[str], function: Function, result: str) -> str:
-    head = f"({', '.join(f'ptr {p}' for p in pointers)}) nounwind {{"
+def _definition(parameters: list[str], function: Function, result: str) -> str:
+    head = f"({', '.join(parameters)}) nounwind {{"
     return "\n".join([head, *function.lines, f"ret i1 {result}", "}"])
 
 
+_PIECE = ["i64 %piece", "i64 %thread"]
+_SHARE = "declare i1 @share(ptr, ptr, i64, i64)"  # in pool.ll
 # A function fails by returning True. One that raises leaves its exception for the caller to find.
 _CALL_BACK = """
 declare ptr @PyTuple_GetItem(ptr, i64)
