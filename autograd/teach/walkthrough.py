@@ -202,7 +202,7 @@ class Walkthrough:
 
     def __init__(self, story: Story, other_levels: Callable[[], Iterator[Story]]) -> None:
         self._story, self._other_levels = story, other_levels
-        self.steps, self.graph = list(story.steps), story.graph
+        self.steps, self.graph, self.tangents = list(story.steps), story.graph, story.tangents
 
     @property
     def result(self) -> Value:

@@ -17,6 +17,9 @@ class Mistake(NamedTuple):
     op: str | None = None
     factor: float | None = None
 
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.explanation}"
+
 
 @dataclass(repr=False)
 class Report:

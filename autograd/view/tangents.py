@@ -55,11 +55,16 @@ class Tangents:
         self.names = Recording.of(result).names(variables)
         self.entry: tuple[int, ...] | None = None  # None where the pass follows a direction
         self.seeds = self._direction(wrt) if isinstance(wrt, Mapping) else self._one_entry(wrt)
-        self.values = {x: self.seeds.get(x, _zeros(x)) for x in self.tape}
-        with np.errstate(all="ignore"):
-            for use, operand in tracked_uses(self.tape).items():
-                if np.any(tangent := self.values[operand]):
-                    self.values[use.result] = self.values[use.result] + pushed(use, tangent)
+        self.values = self.sweep({})
+
+    @np.errstate(all="ignore")
+    def sweep(self, given: Mapping[Value, Data]) -> dict[Value, Data]:
+        """Every tangent. Where one is `given`, such as a student's, the next are worked from it."""
+        values = {x: self.seeds.get(x, _zeros(x)) for x in self.tape}
+        for use, operand in tracked_uses(self.tape).items():
+            if np.any(tangent := given.get(operand, values[operand])):
+                values[use.result] = values[use.result] + pushed(use, tangent)
+        return values
 
     def _find(self, choice: object) -> Value:
         for value in self.names.find(choice, self.tape):

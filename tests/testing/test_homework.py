@@ -225,3 +225,61 @@ def test_a_label_of_zero_or_one_may_switch_off_a_term_of_the_loss():
         return explain(-(y * p.log() + (1 - y) * (1 - p).log()))
 
     assert len(variants(logistic, 4, choices={"y": [0, 1]})) == 4
+
+
+def forward_sheet():
+    x1, x2 = Value(2.0), Value(5.0)
+    v1 = x1.log()
+    v2 = x1 * x2
+    net = v1 + v2
+    y = 3 * net
+    return explain(y, mode="forward", wrt=x1)
+
+
+def test_forward_mode_marks_tangents_and_follows_them_forward():
+    report = grade(forward_sheet(), "v1 = 0.693, v̇1 = 0.5\nv̇2 = -5\n∂net/∂x1 = -4.5")
+    assert [(m.gradient, m.expected, m.verdict) for m in report.marks.values()] == [
+        ("∂v1/∂x1", "0.5", "right"),
+        ("∂v2/∂x1", "5", "wrong"),
+        ("∂net/∂x1", "5.5", "follows"),
+        ("∂y/∂x1", "16.5", "missing"),
+    ]
+    assert report.marks["v2"].remark.startswith("wrong sign")
+    assert report.marks["net"].remark == "right, given the answer for ∂v2/∂x1"
+    assert repr(report).startswith("tangent ")
+
+
+@pytest.mark.parametrize(
+    "left",
+    [
+        "v̇₂",
+        r"\dot{v}_2",
+        r"\dot v_2",
+        r"\dot{v_2}",
+        "v2_dot",
+        "v2dot",
+        "v2˙",
+        "v2'",
+        "dv2",
+        "dv2/dx1",
+    ],
+)
+def test_a_tangent_as_people_write_it(left):
+    assert grade(forward_sheet(), f"{left} = 5").marks["v2"].verdict == "right"
+
+
+def test_a_gradient_is_not_taken_for_a_tangent():
+    report = grade(forward_sheet(), "dy/dv2 = 3; dy/dx2 = 6")
+    assert report.score() == 0
+    assert [line.endswith("derivatives by x1") for line in report.unread] == [True, True]
+
+
+def test_tangents_of_arrays_by_an_entry_or_along_a_direction():
+    W, x = Value([[1.0, 2.0], [3.0, 4.0]]), Value([1.0, -1.0])
+    z = W @ x
+    y = z * z
+    by_entry = explain(y, mode="forward", wrt="x[1]")
+    assert grade(by_entry, "∂z/∂x[1] = [2, 4]; ẏ = [-4, -8]").score() == 1
+    along = explain(y, mode="forward", wrt={x: [1, 1]})
+    report = grade(along, "dz/ds = [3, 6]; dy/ds = [-6, -12]")
+    assert [mark.verdict for mark in report.marks.values()] == ["wrong", "follows"]

@@ -11,6 +11,7 @@ from autograd.notation import Data
 from autograd.notation.dialects import Dialect, Text
 from autograd.notation.tree import Line, Math
 from autograd.view.picture import Picture
+from autograd.view.tangents import Tangents
 
 PHASES = {
     "forward": "Forward pass",
@@ -74,6 +75,7 @@ class Story:
     title: Line
     graph: Picture
     steps: tuple[Step, ...]
+    tangents: Tangents | None = None  # in forward mode
 
     def gradients_shown(self) -> Iterator[dict[str, Data]]:
         """The gradient that each step writes on a card: the sum so far, or finally `card.grad`."""

@@ -34,7 +34,7 @@ def forward_mode(tangents: Tangents, graph: Picture) -> Story:
     words = Vocabulary(graph)
     table = _Table(words, tangents)
     title = "Forward mode for ", make("partial", words.name(words.root), table.variable)
-    return Story(title, words.picture(), tuple(table.steps()))
+    return Story(title, words.picture(), tuple(table.steps()), tangents)
 
 
 class _Table:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -109,11 +109,8 @@ def slips(
         for node, record, position in edges:
             if rule := _slipped(kind, record, position):
                 op = record.op.name + (f" ({name!r})" if (name := name_of(node)) else "")
-                slip = dataclasses.replace(record, op=_Slip(record, position, rule))
-                yield (
-                    Mistake(kind, explanation.format(op), record.op.name),
-                    {**tape, node: slip},
-                )
+                mistake = Mistake(kind, explanation.format(op), record.op.name)
+                yield mistake, {**tape, node: _with_rules(record, {position: rule})}
 
 
 _EXPLANATIONS = {
@@ -125,30 +122,41 @@ _EXPLANATIONS = {
 }
 
 
+def with_upstream(record: Record[Value], g: Numeric) -> Record[Value]:
+    """A record whose rules start from `g`, whatever gradient reaches them."""
+    return _with_rules(record, {i: lambda _, i=i: _vjp(record, i, g) for i in record.tracked})
+
+
+def _vjp(record: Record[Value], position: int, g: Numeric) -> Any:
+    return record.op.vjp(position, g, record.out, record.saved, record.settings)
+
+
 def _slipped(kind: str, record: Record[Value], position: int) -> Rule | None:
     """The rule for one input of this op, with that kind of slip. None if it cannot have it."""
-
-    def vjp(g: Numeric, inputs: Sequence[Numeric] = record.saved) -> Any:
-        return record.op.vjp(position, g, record.out, inputs, record.settings)
-
     if kind == LOCAL:
         return (lambda g: g) if isinstance(record.op, Elementwise) else None
     if kind == TRANSPOSE:
         if record.op is not matmul_op or len(shape_of(record.saved[1 - position])) != 2:
             return None
-        return lambda g: vjp(g, [x if i == position else x.T for i, x in enumerate(record.saved)])
+        saved = [x if i == position else x.T for i, x in enumerate(record.saved)]
+        return lambda g: _vjp(dataclasses.replace(record, saved=saved), position, g)
     return {
         PATH: lambda g: 0.0,
-        UPSTREAM: lambda g: vjp(g * 0 + 1),
-        SIGN: lambda g: -vjp(g),
+        UPSTREAM: lambda g: _vjp(record, position, g * 0 + 1),
+        SIGN: lambda g: -_vjp(record, position, g),
     }[kind]
 
 
-class _Slip(Variadic):
-    """A record's op with `rule(g)` in place of one of its rules. It stays out of the registry."""
+def _with_rules(record: Record[Value], rules: Mapping[int, Rule]) -> Record[Value]:
+    return dataclasses.replace(record, op=_Altered(record, rules))
 
-    def __init__(self, record: Record[Value], position: int, rule: Rule) -> None:
-        self.name, self.op, self.position, self.rule = record.op.name, record.op, position, rule
 
-    def vjp(self, position: int, g: Numeric, *rest: Any) -> Any:
-        return self.rule(g) if position == self.position else self.op.vjp(position, g, *rest)
+class _Altered(Variadic):
+    """A record's op with some rules replaced, by position. It stays out of the registry."""
+
+    def __init__(self, record: Record[Value], rules: Mapping[int, Rule]) -> None:
+        self.name, self.record, self.replaced = record.op.name, record, rules
+
+    def vjp(self, position: int, g: Numeric, *_: object) -> Any:
+        rule = self.replaced.get(position)
+        return rule(g) if rule else _vjp(self.record, position, g)

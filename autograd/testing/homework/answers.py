@@ -1,6 +1,7 @@
-"""Read what a student hands in: which gradient each line is for, its numbers, and their digits."""
+"""Read what a student hands in: what each line is for, its numbers, and their digits."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradwalkError
 from autograd.notation.dialects import Text
-from autograd.notation.numerals import Array
+from autograd.notation.numerals import Array, Data
 from autograd.notation.tree import numbers as printed
 from autograd.teach.typed import FormulaError, key, read_left_side, read_values
 from autograd.teach.typed.names import BREAK
@@ -20,7 +21,7 @@ Answers = str | Mapping[str, object] | Mapping[Value, object]
 
 FINEST = 1e-6  # relative: float32 holds no more, nor does a sum in another order always
 DIGITS = 6  # that are shown of a number that is not the student's own text
-STAND_IN = "Ω0"
+_DOT = re.compile(r"\u0307|\\dot\b|(?:[._]?dot|[._]tangent)$")  # marks a tangent: ẋ, x_dot
 _NUMERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _TIMES_TEN = re.compile(r"(?<=\d) *[×x*·] *10 *(?:\^|\*\*) *[({]?([-+]?\d+)[)}]?")
 _NEXT_ANSWER = re.compile(r"[\n;](?![^=:≈\[]*\]|\s*[\[=≈])|,(?= *[^\s\d,=\[\]-][^,=\[\]]*[=:≈])")
@@ -37,18 +38,19 @@ class Answer(NamedTuple):
 
 
 def read_answers(
-    answers: Answers, named: Mapping[str, Value], result: Value
+    answers: Answers, named: Mapping[str, Value], result: Value, variable: str | None
 ) -> tuple[dict[Value, Answer], list[str]]:
     """The answer for each Value, and what is amiss with those that cannot be used.
 
     `named` has each Value under its `spelling`. The last answer counts, and `+=` adds to it.
+    The answers are gradients of `result` or, in forward mode, tangents by a `variable`.
     """
     bare: dict[Value, Answer] = {}  # `w = 3` may be a value, so `dL/dw = 4` overrides it
     explicit: dict[Value, Answer] = {}
     unread = []
     for left, adds, right in _lines(answers):
         try:
-            x = _subject(left, named, result)
+            x = _subject(left, named, result, variable)
             if answer := _read(right):
                 given = bare if spelling(str(left)) in named else explicit
                 answer = _shaped(answer, x)
@@ -73,7 +75,7 @@ def _lines(answers: Answers) -> Iterator[tuple[str | Value, bool, object]]:
         )
 
 
-def shown(x: Array) -> str:
+def shown(x: Data) -> str:
     return Text().formula(printed(x, DIGITS))
 
 
@@ -86,25 +88,45 @@ def spelling(name: str) -> str:
     return re.sub(r"\^[{(\[](\w+)[\]})]", r"^\1", name)  # a layer's number, as in W¹ or W^[1]
 
 
-def _subject(left: str | Value, named: Mapping[str, Value], result: Value) -> Value:
-    """The Value whose gradient `left` is."""
+def _subject(
+    left: str | Value, named: Mapping[str, Value], result: Value, variable: str | None
+) -> Value:
+    """The Value whose gradient, or tangent, `left` is."""
+    noun = "gradient" if variable is None else "tangent"
     if isinstance(left, Value):
         if left not in named.values():
-            raise DataError("this Value has no gradient here")
+            raise DataError(f"this Value has no {noun} here")
         return left
     if spelling(left := str(left)) in named:
         return named[spelling(left)]
+    if variable is None:
+        of, name = _derivative(left, [*named])
+        if name in named and named.get(of, result) is not result:
+            raise DataError("it is a local derivative, not a gradient of the result")
+    elif _DOT.search(dotted := unicodedata.normalize("NFKD", left)):
+        name = spelling(re.sub(r"^\s*(?:\((.*)\)|\{(.*)\})", r"\1\2", _DOT.sub("", dotted)))
+    else:
+        of, wrt = _derivative(left, [*named, spelling(variable)])
+        if of and wrt not in ("", spelling(variable)):
+            raise DataError(f"the tangents of this exercise are derivatives by {variable}")
+        name = of or wrt  # dv, like v′, is the tangent of v
+    if name not in named:
+        raise DataError(f"it names no {noun} of this exercise")
+    return named[name]
+
+
+def _derivative(left: str, names: list[str]) -> tuple[str, str]:
+    """The `spelling` of what is differentiated, and of what by. Each is empty if it is not said."""
     # A name such as w[0], 0.weight or a − t is no name in a formula, so another stands in for it.
-    odd = (name for name in named if not name.isidentifier() and name in spelling(left))
-    if name := max(odd, key=len, default=""):
-        left = re.sub(rf"\({re.escape(name)}\)|{re.escape(name)}", STAND_IN, spelling(left))
-        named = {**named, STAND_IN: named[name]}
-    of, wrt = read_left_side(plain(left).replace(BREAK, "").strip(), named)
-    if spelling(wrt) not in named:
-        raise DataError("it names no gradient of this exercise")
-    if named.get(spelling(of), result) is not result:
-        raise DataError("it is a local derivative, not a gradient of the result")
-    return named[spelling(wrt)]
+    spelt = spelling(left)
+    odd = sorted((x for x in names if not x.isidentifier() and x in spelt), key=len, reverse=True)
+    if odd:
+        any_odd = "|".join(map(re.escape, odd))
+        left = re.sub(rf"\(({any_odd})\)|{any_odd}", lambda m: f"Ω{odd.index(m[1] or m[0])}", spelt)
+    meant = {f"Ω{i}": name for i, name in enumerate(odd)}
+    sides = read_left_side(plain(left).replace(BREAK, "").strip(), {*names, *meant})
+    of, wrt = (meant.get(side, side) for side in map(spelling, sides))
+    return of, wrt
 
 
 def _read(given: object) -> Answer | None:
