@@ -31,7 +31,7 @@ def page(template: Path, data: object, runs_wasm: bool = False, **fields: str) -
     colours = (_colours(name, theme) for name, theme in THEMES.items())
     return string.Template(_read(Path(__file__).with_name("common.html"))).substitute(
         title=fields["title"],
-        script_sources="'unsafe-inline'" + " 'wasm-unsafe-eval'" * runs_wasm,
+        script_sources="'unsafe-inline'" + " 'wasm-unsafe-eval' blob:" * runs_wasm,
         body=string.Template(_read(template)).substitute(fields),
         style="\n".join([*colours, *map(_read, sheets)]),
         script=script(template.parent / "scripts" / f"{template.stem}.js"),
