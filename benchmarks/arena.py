@@ -10,6 +10,7 @@ import subprocess
 import sys
 import venv
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -24,7 +25,9 @@ PEERS = {
     "jax": ["jax"],
     "micrograd": ["micrograd", "numpy"],
     "hips": ["autograd"],
+    "sklearn": ["scikit-learn"],
 }
+PYTHONS = {OURS: Path(sys.executable)}  # the interpreter of each contender that is set up
 FINALISTS = 2  # how many of a contender's settings go on from the heats to the timed rounds
 
 
@@ -32,24 +35,29 @@ class Failure(Exception):
     """A contender raised an error, or contenders disagree on a result."""
 
 
-def python_of(contender: str) -> Path:
-    if contender == OURS:
-        return Path(sys.executable)
-    inside = "Scripts/python.exe" if os.name == "nt" else "bin/python"
-    return HERE.parent / ".peers" / contender / inside
+class Refused(Failure):
+    """gradwalk would not compile the job, which is a miss rather than a fault of the run."""
 
 
-def set_up(peer: str) -> str:
-    """Install `peer` in an environment of its own, once, and give its name and version."""
-    python, packages = python_of(peer), PEERS[peer]
-    home = python.parent.parent
+def _environment_of(peer: str) -> Path:
+    """Install `peer` in an environment of its own, once, and give its interpreter."""
+    home, packages = HERE.parent / ".peers" / peer, PEERS[peer]
+    python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     stamp = home / "installed.txt"
     if not stamp.exists() or stamp.read_text().split() != packages:
         print(f"Installing {' '.join(packages)} in {home}", file=sys.stderr)
         venv.create(home, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", *packages], check=True)
         stamp.write_text(" ".join(packages))
-    name = packages[0].partition("==")[0]
+    return python
+
+
+def set_up(peer: str, installed: bool) -> str:
+    """Find `peer`, and give its name and version. HIPS autograd cannot live beside gradwalk."""
+    python = PYTHONS[peer] = (
+        PYTHONS[OURS] if installed and peer != "hips" else _environment_of(peer)
+    )
+    name = PEERS[peer][0].partition("==")[0]
     code = f"from importlib.metadata import version; print('{name}', version('{name}'))"
     return subprocess.check_output([python, "-I", "-c", code], text=True).strip()
 
@@ -77,7 +85,7 @@ class Worker:
         # Peers must not see this project, whose import name HIPS autograd shares.
         path = str(HERE.parent) if entry.contender == OURS else ""
         self.process = subprocess.Popen(
-            [python_of(entry.contender), HERE / "worker.py"],
+            [PYTHONS[entry.contender], HERE / "worker.py"],
             env=os.environ | {"PYTHONPATH": path} | entry.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -91,13 +99,12 @@ class Worker:
         if reply is None:
             raise Failure(f"{self.contender}'s process ended with status {self.process.wait()}")
         if "error" in reply:
-            raise Failure(f"{self.contender}: {reply['error']}")
+            raise (Refused if reply["refused"] else Failure)(f"{self.contender}: {reply['error']}")
         return reply["result"]
 
     def prepare(self, entry: Entry, key: int = 0) -> list[float]:
-        return list(
-            self.ask("prepare", key, f"with_{entry.contender}.{entry.task}", entry.arguments)
-        )
+        task = entry.task if "." in entry.task else f"with_{entry.contender}.{entry.task}"
+        return list(self.ask("prepare", key, task, entry.arguments))
 
     def close(self) -> None:
         self.process.communicate()
@@ -163,6 +170,19 @@ class Arena:
         finishes = _take_turns(teams, sample, rounds)
         _check(outcomes, tolerance)
         return finishes
+
+    def alone_and_together(self, entry: Entry) -> tuple[float, float]:
+        """The median time of one process by itself, and of the slower of two at once."""
+        with closing(Worker(entry)) as first, closing(Worker(entry)) as second:
+            _check([first.prepare(entry), second.prepare(entry)], 0)
+
+            def slowest(*workers: Worker) -> float:
+                with ThreadPoolExecutor() as pool:
+                    return max(pool.map(lambda w: w.ask("sample", 0, 6 * self.seconds), workers))
+
+            rounds = [(slowest(first), slowest(first, second)) for _ in range(self.rounds)]
+        alone, together = np.median(rounds, axis=0)
+        return alone, together
 
     def close(self) -> None:
         while self.workers:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arena import OURS, Arena, Entry, Failure
+from arena import OURS, Arena, Entry, Failure, Refused
+from peak import peak
 from results import BASELINE, Result
 from workloads import Workload
 
 Results = Iterator[Result]
 Teams = dict[str, list[Entry]]
+LARGE_FLOPS = 10e6  # from here, a step shows its share of the machine's peak
 
 
 @dataclass
@@ -24,9 +26,16 @@ class Bench:
     peers: list[str]
     baseline: Path | None
     quick: bool
+    seed: int
+    case: str  # only cases with this in their name run
+    setting: str  # a peer that has settings that start with this tries only those
 
     def present(self, teams: Teams) -> Teams:
-        return {name: t for name, t in teams.items() if t[0].contender in [OURS, *self.peers]}
+        return {
+            name: [entry for entry in team if entry.setting.startswith(self.setting)] or team
+            for name, team in teams.items()
+            if team[0].contender in [OURS, *self.peers]
+        }
 
     def compare(
         self,
@@ -41,6 +50,8 @@ class Bench:
         **fields: Any,
     ) -> Results:
         """Race `ours` against `teams`, or alone. With `cold_rounds`, in new processes."""
+        if self.case not in case:
+            return
         teams = {OURS: [ours]} | self.present(teams)
         if with_baseline and self.baseline:
             teams[BASELINE] = [replace(ours, environment={"PYTHONPATH": str(self.baseline)})]
@@ -50,11 +61,12 @@ class Bench:
             else:
                 finishes = self.arena.race(teams, tolerance)
         except Failure as failure:
-            yield Result(case, note=str(failure), failed=True)
+            yield unmeasured(case, failure)
             return
         amount = finishes.pop(OURS).amount
+        share = "" if cold_rounds else _share_of_peak(ours, amount)
         if not finishes:
-            yield Result(case, amount, **fields)
+            yield Result(case, amount, note=share, **fields)
         for name, peer in finishes.items():
             ratio, target = peer.amount / amount, (targets or {}).get(name)
             yield Result(
@@ -64,9 +76,22 @@ class Bench:
                 peer.amount,
                 ratio=ratio,
                 target=target,
-                note=peer.setting,
+                note="; ".join(filter(None, [share, peer.setting])),
                 **fields,
             )
+
+
+def unmeasured(case: str, failure: Failure) -> Result:
+    refused = isinstance(failure, Refused)
+    return Result(case, note=str(failure), failed=not refused, refused=refused)
+
+
+def _share_of_peak(entry: Entry, seconds: float) -> str:
+    workload = entry.arguments.get("workload")
+    if workload is None or workload.flops < LARGE_FLOPS:
+        return ""
+    most = peak() / (2 if workload.dtype == "float64" else 1)
+    return f"gradwalk at {workload.flops / seconds / most:.0%} of {most / 1e9:.0f} GFLOP/s"
 
 
 def summed_up(

@@ -8,6 +8,7 @@ from typing import Any
 from arena import OURS, Entry
 from workloads import Workload
 
+JIT, SCAN, TORCH = "jax.jit", "jax.lax.scan", "PyTorch"
 # Lets XLA make a whole loop one kernel: several times quicker for some loops, slower for others.
 LOOP_KERNEL = {
     "XLA_FLAGS": "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
@@ -19,8 +20,12 @@ def our_task(task: str, **arguments: Any) -> Entry:
 
 
 def torch_task(task: str, setting: str = "", **arguments: Any) -> list[Entry]:
+    return on_threads("torch", task, setting, **arguments)
+
+
+def on_threads(peer: str, task: str, setting: str = "", **arguments: Any) -> list[Entry]:
     return [
-        Entry("torch", task, arguments, {"OMP_NUM_THREADS": str(n)}, f"{setting}threads: {n}")
+        Entry(peer, task, arguments, {"OMP_NUM_THREADS": str(n)}, f"{setting}threads: {n}")
         for n in sorted({1, 2, os.cpu_count() or 1})
     ]
 
@@ -48,6 +53,14 @@ def jit_steps(workload: Workload) -> list[Entry]:
         )
         for name, environment in dispatch.items()
         for flat, state in [(False, ""), (True, ", flat state")]
+    ]
+
+
+def jit_loops(workload: Workload) -> list[Entry]:
+    """For a program with a loop, which `jit_steps` scans one turn at a time, as one kernel."""
+    return jit_steps(workload) + [
+        Entry("jax", "steps", {"workload": workload, "unroll": n}, environment, f"unroll {n}{how}")
+        for environment, how, n in [({}, "", 1), ({}, "", 10), (LOOP_KERNEL, ", loop kernel", 4)]
     ]
 
 

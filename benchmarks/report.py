@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import threadpoolctl
-from results import BASELINE, Result, times
+from results import BASELINE, OUR_OWN, Result, times
 
 COLUMNS = {
-    "case": "<38",
+    "case": "<44",
     "gradwalk": ">10",
     "against": "<13",
     "theirs": ">9",
@@ -22,6 +22,7 @@ COLUMNS = {
     "verdict": "<7",
     "note": "",
 }
+WORST = 3  # how many of a row's lost cases the page names
 BLUE, ORANGE, INK = "#56a0d3", "#e69f00", "#222222"
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 CHART = "images/performance.svg"
@@ -46,7 +47,7 @@ class Section:
         """The cases that each peer wins, the widest gap first."""
         losses: dict[str, list[Result]] = {}
         for result in sorted(self.against_peers, key=lambda result: result.ratio):
-            if result.ours and result.ratio < 1:
+            if result.ours and result.ratio < 1 and result.against not in OUR_OWN:
                 losses.setdefault(result.against, []).append(result)
         return losses
 
@@ -86,19 +87,20 @@ def rewrite_page(sections: list[Section], conditions: str) -> None:
 
 
 def _table(headlines: list[tuple[str, Result]]) -> str:
-    lines = ["| job | against | ratio | cases |", "| --- | --- | ---: | --- |"]
+    lines = ["| job | against | ratio | target | cases |", "| --- | --- | ---: | --- | --- |"]
     for label, result in headlines:
         spread = result.spread
         cases = f"{len(spread)}, from {times(min(spread))} to {times(max(spread))}" if spread else 1
-        lines.append(f"| {label} | {result.against} | {times(result.ratio)} | {cases} |")
+        target = f"{times(result.target)}, {result.verdict}" if result.target else ""
+        lines.append(f"| {label} | {result.against} | {times(result.ratio)} | {target} | {cases} |")
     return "\n".join(lines)
 
 
 def _losses(sections: list[Section]) -> str:
     return "\n".join(
         f"- **{section.title}**, against {peer}: "
-        + "; ".join(f"{result.case} ({times(result.ratio)})" for result in results)
-        + "."
+        + "; ".join(f"{result.case} ({times(result.ratio)})" for result in results[:WORST])
+        + (f"; and {len(results) - WORST} closer ones." if results[WORST:] else ".")
         for section in sections
         for peer, results in section.losses().items()
     )

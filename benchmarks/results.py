@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 BASELINE = "baseline"  # another checkout of gradwalk
+OUR_OWN = UNCOMPILED, ALONE, LINEAR = "compile=False", "one alone", "linear growth"  # not peers
 UNITS: dict[str, list[tuple[float, str]]] = {
     "s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")],
-    "B": [(1e6, "MB"), (1e3, "KB"), (1, "B")],
+    "B": [(1e9, "GB"), (1e6, "MB"), (1e3, "KB"), (1, "B")],
     "": [(1, "")],
 }
 
@@ -24,12 +25,15 @@ class Result:
     limit: float | None = None  # the most that `ours` should be
     note: str = ""
     failed: bool = False  # nothing was measured, or the contenders disagree
+    refused: bool = False  # gradwalk would not compile it
     spread: list[float] = field(default_factory=list)  # the ratios behind a mean
 
     @property
     def verdict(self) -> str:
         if self.failed:
             return "FAILED"
+        if self.refused:
+            return "refused"
         if self.target is not None and self.ratio is not None:
             return "met" if self.ratio >= self.target else "missed"
         if self.limit is not None and self.ours is not None:

@@ -1,7 +1,7 @@
 """Time gradwalk beside its peers, which are installed under .peers/ on first use.
 
 Needs `pip install -e ".[bench]"`. Exits with 1 if a contender fails or the results disagree; a
-missed target is only reported. Each row's method is its docstring in rows.py.
+missed target is only reported. Each row's method is its docstring in rows/.
 """
 
 import argparse
@@ -27,6 +27,9 @@ def parse() -> argparse.Namespace:
     for option, names, default in [("--rows", ROWS, HEADLINES), ("--contenders", PEERS, [*PEERS])]:
         text = f"any of: {', '.join(names)} (default: {', '.join(default)})"
         add(option, nargs="*", choices=names, default=default, metavar="NAME", help=text)
+    add("--case", default="", metavar="TEXT", help="only the cases with this in their name")
+    add("--setting", default="", metavar="TEXT", help="only the peers' settings that start so")
+    add("--installed", action="store_true", help="use the peers that this Python already has")
     add("--seed", type=int, default=random.randrange(10**6), help="of the shapes (default: new)")
     add("--shapes", type=int, default=8, metavar="N", help="N small networks, and 3N of any size")
     add("--baseline", type=Path, metavar="PATH", help="also time this other checkout of gradwalk")
@@ -35,6 +38,8 @@ def parse() -> argparse.Namespace:
     options = parser.parse_args()
     if options.baseline and not (options.baseline / "autograd" / "__init__.py").is_file():
         parser.error(f"{options.baseline} is not a checkout of gradwalk: it has no autograd/")
+    if options.page and (options.case or options.setting):
+        parser.error("--page needs every case, and the peers at their best")
     return options
 
 
@@ -63,15 +68,18 @@ def main() -> int:
         compileall.compile_dir(HERE.parent / package, quiet=1)
     peers = [p for p in options.contenders if any(p in ROWS[row][1] for row in options.rows)]
     arena = Arena(rounds=3, seconds=0.02) if options.quick else Arena(rounds=5, seconds=0.05)
+    versions = [set_up(peer, options.installed) for peer in peers]
     conditions = (
-        f"{report.machine([set_up(peer) for peer in peers])}. Shapes from seed {options.seed}. "
+        f"{report.machine(versions)}. Shapes from seed {options.seed}. "
         f"Times are medians of {arena.rounds} rounds, or of up to 3 where each needs a new process."
     )
     small = workloads.small(options.shapes, options.seed)
     of_any_size = workloads.of_any_size(3 * options.shapes, options.seed)
-    print(conditions, "", *small, *of_any_size, sep="\n")
+    drawn = [*small, *(of_any_size if "eager" in options.rows else [])]
+    print(conditions, "", *(w for w in drawn if options.case in w.name), sep="\n")
     print("\nRatios are theirs over gradwalk's, so above 1× gradwalk wins.")
-    bench = Bench(arena, small, of_any_size, peers, options.baseline, options.quick)
+    choices = options.baseline, options.quick, options.seed, options.case, options.setting
+    bench = Bench(arena, small, of_any_size, peers, *choices)
     with closing(arena):
         sections = [run_row(name, bench) for name in options.rows]
     if any(result.failed for section in sections for result in section.results):

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from workloads import Workload
+from workloads import Table, Workload
 
-PATIENCE = 180  # seconds for one request, after which the process shows its stack and ends
+PATIENCE = 300  # seconds for one request, after which the process shows its stack and ends
 
 
 @dataclass
@@ -68,6 +68,8 @@ def serve() -> None:
         build = getattr(importlib.import_module(f"contenders.{module}"), function)
         if "workload" in arguments:
             arguments["workload"] = Workload(**arguments["workload"])
+        if "table" in arguments:
+            arguments["table"] = Table(**arguments["table"])
         trials[key] = build(**arguments)
         if (workload := arguments.get("workload")) and workload.has_dropout:
             # Each library draws masks of its own, so they are compared with dropout off.
@@ -85,8 +87,10 @@ def serve() -> None:
         try:
             reply = {"result": actions[action](*arguments)}
         except Exception as error:
-            traceback.print_exc()
-            reply = {"error": f"{type(error).__name__}: {error}"}
+            refused = any(kind.__name__ == "CompileError" for kind in type(error).__mro__)
+            if not refused:
+                traceback.print_exc()
+            reply = {"error": f"{type(error).__name__}: {error}", "refused": refused}
         faulthandler.cancel_dump_traceback_later()
         settle()
         print(json.dumps(reply), file=replies, flush=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from programs import PROGRAMS, Program
 
 Array = NDArray[Any]
 Layer = tuple[Any, ...]  # a class in `nn`, then its arguments
@@ -34,10 +35,23 @@ class Workload:
     loss: str
     optimizer: tuple[str, dict[str, float]]
     dtype: str = "float32"
+    recipe: Layer = ()  # in place of layers: a class in programs.py, then its arguments
 
     def __str__(self) -> str:
         kinds = dict.fromkeys(kind for kind, *_ in self.layers if kind != "Linear")
         return f"{self.name}: {', '.join([*kinds, self.loss, self.optimizer[0], self.dtype])}"
+
+    @property
+    def program(self) -> Program | None:
+        return PROGRAMS[self.recipe[0]](*self.recipe[1:]) if self.recipe else None
+
+    @property
+    def flops(self) -> int:
+        """In a step's matrix products: one forward, and two backward for all but the input's."""
+        if self.program:
+            return 6 * self.batch * self.program.multiplications()
+        sizes = [args[0] * args[1] for kind, *args in self.layers if kind == "Linear"]
+        return self.batch * (6 * sum(sizes) - 2 * sizes[0] * (self.layers[0][0] == "Linear"))
 
     @property
     def has_dropout(self) -> bool:
@@ -51,6 +65,8 @@ class Workload:
         """The initial parameters, under their `state_dict` keys."""
         rng = np.random.default_rng(0)
         weights: dict[str, Any] = {}
+        for key, shape in self.program.shapes()[2].items() if self.program else ():
+            weights[key] = rng.normal(0, shape[0] ** -0.5 if shape[1:] else 0.1, shape)
         for i, (kind, *args) in enumerate(self.layers):
             if kind == "Linear":
                 weights[f"{i}.weight"] = rng.normal(0, args[0] ** -0.5, args[::-1])
@@ -64,6 +80,9 @@ class Workload:
     def data(self, steps: int = CHECKED_STEPS) -> tuple[Array, Array]:
         """Inputs and targets, stacked by step. Noise in the targets keeps gradients alive."""
         rng = np.random.default_rng(1)
+        if self.program:
+            x, y = (rng.normal(size=(steps, self.batch, *s)) for s in self.program.shapes()[:2])
+            return x.astype(self.dtype), y.astype(self.dtype)
         linears = [args for kind, *args in self.layers if kind == "Linear"]
         width, outputs = linears[0][0], linears[-1][1]
         x: Array
@@ -78,6 +97,28 @@ class Workload:
         if self.loss == CROSS_ENTROPY:
             return x, scores.argmax(-1)
         return x, (scores if self.loss == MSE else scores > 0).astype(self.dtype)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows to classify: a cloud of points for each class."""
+
+    rows: int
+    columns: int
+    classes: int
+
+    def __str__(self) -> str:
+        return f"{self.rows}×{self.columns} table"
+
+    @property
+    def batch(self) -> int:
+        return min(200, self.rows)  # as in scikit-learn
+
+    def data(self) -> tuple[Array, Array]:
+        rng = np.random.default_rng(0)
+        labels = rng.integers(self.classes, size=self.rows)
+        centres = rng.normal(0, 3 * self.columns**-0.5, (self.classes, self.columns))
+        return rng.normal(centres[labels]).astype(np.float32), labels
 
 
 def mlp(widths: list[int], *between: str | Layer) -> list[Layer]:
@@ -120,6 +161,46 @@ def of_any_size(count: int, seed: int) -> list[Workload]:
         return round(least * (1000 / least) ** rng.random())
 
     return [_drawn(rng, lambda: size(4), size(1)) for _ in range(count)]
+
+
+def tables(seed: int) -> list[Table]:
+    """From the size of the iris data to that of the digits."""
+    n = random.Random(seed).randint
+    return [
+        Table(n(100, 200), n(4, 12), 3),
+        Table(n(400, 800), n(10, 30), n(2, 5)),
+        Table(n(1500, 2000), n(40, 80), 10),
+    ]
+
+
+def _program(name: str, batch: int, *recipe: Any) -> Workload:
+    name = f"{name} {'×'.join(map(str, recipe[1:]))}, batch {batch}"
+    return Workload(name, [], batch, MSE, ("SGD", {"lr": 0.003}), recipe=recipe)
+
+
+def other_kinds(seed: int) -> list[Workload]:
+    """One step outside small networks, in each direction. All are float32, with SGD."""
+    n = random.Random(seed).randint
+
+    def network(name: str, widths: list[int], activation: str, batch: int, loss: str) -> Workload:
+        name = f"{name} {'-'.join(map(str, widths))}, batch {batch}"
+        return Workload(name, mlp(widths, activation), batch, loss, ("SGD", {"lr": 0.01}))
+
+    wide = [n(100, 400), n(100, 400), n(100, 400), 10]
+    return [
+        network("full", [n(2, 16), n(24, 64), n(24, 64), 1], "Tanh", n(2000, 6000), MSE),
+        network("wide", wide, "ReLU", n(100, 200), CROSS_ENTROPY),
+        network("images", [784, n(64, 200), 10], "ReLU", n(16, 63), CROSS_ENTROPY),
+        _program("physics", n(200, 1000), "Physics", n(20, 50)),
+        _program("attention", n(4, 16), "Attention", n(12, 32), n(2, 4), 4 * n(2, 4)),
+        _program("sine", n(128, 512), "Sine", n(32, 64)),
+        _program("rnn", n(8, 32), "Recurrent", 60, n(2, 12), n(16, 48)),
+    ]
+
+
+def flow(seed: int) -> Workload:
+    n = random.Random(seed).randint
+    return _program("rk4", n(8, 32), "RungeKutta", 100, n(2, 4), n(16, 48))
 
 
 def _drawn(rng: random.Random, width: Callable[[], int], batch: int) -> Workload:

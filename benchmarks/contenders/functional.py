@@ -1,8 +1,9 @@
-"""A workload as pure functions, for JAX and HIPS autograd, which have no layers or optimizers.
+"""A workload as pure functions, for JAX, HIPS autograd and one whole graph of `torch.compile`.
 
 BatchNorm keeps no running statistics here, which spares these peers a little work.
 """
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,8 @@ Arrays = dict[str, Any]
 class Model:
     workload: Workload
     np: Any  # the library's NumPy
-    nn: Any  # its activations, under the names in `jax.nn`
+    nn: Any  # its activations, under the names in `jax.nn`, and what programs.py calls
+    dot: Callable[[Any, Any], Any] = operator.matmul
 
     def start(self) -> tuple[Arrays, dict[str, list[Any]]]:
         """The parameters, laid out for `x @ weight`, and the optimizer's moments for each."""
@@ -31,10 +33,12 @@ class Model:
     def loss(self, parameters: Arrays, x: Any, y: Any, uniform: Callable[..., Any]) -> Any:
         """`uniform(layer, shape)` gives the random numbers for dropout."""
         np, nn = self.np, self.nn
+        if program := self.workload.program:
+            x = program(nn, parameters, x)
         for i, (kind, *args) in enumerate(self.workload.layers):
             weight, bias = parameters.get(f"{i}.weight"), parameters.get(f"{i}.bias")
             if kind == "Linear":
-                x = np.dot(x, weight) + bias
+                x = self.dot(x, weight) + bias
             elif kind == "Embedding":
                 x = parameters[f"{i}.weight"][x]
             elif kind == "Flatten":

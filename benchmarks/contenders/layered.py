@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,18 +19,24 @@ class Library:
     data: Any
     no_grad: Callable[[], Any]
     tensor: Callable[[Array], Any]  # makes what the library takes as plain input
+    functions: Any  # what programs.py calls
 
     def build(self, workload: Workload, **options: Any) -> tuple[Any, Any, Any]:
         """The network, its loss and its optimizer, which takes the `options`."""
-        net = self.nn.Sequential(
-            *(getattr(self.nn, kind)(*args) for kind, *args in workload.layers)
-        )
-        if workload.dtype == "float64":
-            net.double()
         weights = {key: self.tensor(weight) for key, weight in workload.weights().items()}
-        net.load_state_dict(net.state_dict() | weights)
+        if workload.program:
+            weights = {key: self.nn.Parameter(weight) for key, weight in weights.items()}
+            net, parameters = partial(workload.program, self.functions, weights), weights.values()
+        else:
+            net = self.nn.Sequential(
+                *(getattr(self.nn, kind)(*args) for kind, *args in workload.layers)
+            )
+            if workload.dtype == "float64":
+                net.double()
+            net.load_state_dict(net.state_dict() | weights)
+            parameters = net.parameters()
         name, settings = workload.optimizer
-        optimizer = getattr(self.optim, name)(net.parameters(), **settings, **options)
+        optimizer = getattr(self.optim, name)(list(parameters), **settings, **options)
         return net, getattr(self.nn, workload.loss)(), optimizer
 
     def steps(self, workload: Workload, step: Step) -> Trial:

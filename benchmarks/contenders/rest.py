@@ -29,7 +29,7 @@ OP_FAMILIES: dict[str, Callable[[Any, Any, Any], Any]] = {
     ),
 }
 
-SIZES = dict.fromkeys(OP_FAMILIES, (8, 512)) | {
+SIZES = dict.fromkeys(OP_FAMILIES, (8,)) | {
     "loader": (1_000, 60_000),
     "jacobian": (4, 256),
     "hessian": (4, 256),

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+from programs import functions
 from worker import Trial, measured, repeated, timed
 from workloads import EPOCH_STEPS, Workload
 
@@ -20,8 +21,9 @@ import nn
 from autograd import Value
 from contenders import rest, scalar_demo
 from contenders.layered import Library, Step, training_step
+from contenders.whole_jobs import load_compiler
 
-LIBRARY = Library(nn, nn.optim, nn.data, autograd.no_grad, tensor=lambda array: array)
+LIBRARY = Library(nn, nn.optim, nn.data, autograd.no_grad, lambda array: array, functions(autograd))
 NEURON = ["tanh(w1*x1 + w2*x2 + b)", "w1=-3", "x1=2", "w2=1", "x2=0", "b=6.88"]
 
 
@@ -29,10 +31,6 @@ def _step(workload: Workload, compiled: bool) -> Step:
     step = training_step(*LIBRARY.build(workload))
     autograd.manual_seed(0)
     return autograd.compile(step) if compiled else step
-
-
-def _load_compiler() -> None:
-    autograd.compile(lambda x: x + 1)(np.ones(3))
 
 
 def steps(workload: Workload, compiled: bool) -> Trial:
@@ -86,7 +84,7 @@ def epochs(workload: Workload) -> Trial:
 
 
 def first_call(workload: Workload) -> Trial:
-    _load_compiler()
+    load_compiler()
     step, (x, y) = _step(workload, compiled=True), workload.data()
     return measured(*timed(lambda: [step(x[0], y[0]).item()]))
 
@@ -124,7 +122,7 @@ def scalar_memory() -> Trial:
 
 
 def scalar_first_call() -> Trial:
-    _load_compiler()
+    load_compiler()
     step = autograd.compile(_scalar_step())
     seconds, loss = timed(step)
     return measured(seconds, [loss.item(), *scalar_demo.losses(step)[:-1]])

@@ -32,7 +32,7 @@ ACTIVATIONS = SimpleNamespace(
 
 
 def steps(workload: Workload) -> Trial:
-    model, rng = Model(workload, np, ACTIVATIONS), numpy.random.default_rng(0)
+    model, rng = Model(workload, np, ACTIVATIONS, np.dot), numpy.random.default_rng(0)
     parameters, moments = model.start()
     loss_and_gradients, counter = autograd.value_and_grad(model.loss), itertools.count(1)
     batches = list(zip(*workload.data(), strict=True))

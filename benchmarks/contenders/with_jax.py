@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
+from programs import functions
 from worker import Trial, measured, repeated, timed
 from workloads import CHECKED_STEPS, EPOCH_STEPS, Workload
 
@@ -19,9 +20,13 @@ jax.config.update("jax_cpu_enable_async_dispatch", os.environ.get("ASYNC_DISPATC
 EPOCHS_PER_CALL = 5
 
 
-def _set_up(workload: Workload) -> tuple[Callable[..., Any], Any]:
+def _set_up(workload: Workload, unroll: int = 1) -> tuple[Callable[..., Any], Any]:
     jax.config.update("jax_enable_x64", workload.dtype == "float64")
-    model = Model(workload, jnp, jax.nn)
+
+    def fold(step: Any, state: Any, items: Any) -> Any:
+        return jax.lax.scan(lambda *a: (step(*a), None), state, jnp.array(items), unroll=unroll)[0]
+
+    model = Model(workload, jnp, functions(jax.nn, jnp, grad=jax.grad, fold=fold))
 
     def step(state: Any, batch: Any) -> Any:
         parameters, moments, t = state
@@ -62,8 +67,10 @@ def _driven(step: Callable[..., Any], state: Any, batches: Any) -> Callable[[], 
     return run
 
 
-def steps(workload: Workload, flat_state: bool = False) -> Trial:
-    step, state = _flattened(*_set_up(workload)) if flat_state else _set_up(workload)
+def steps(workload: Workload, flat_state: bool = False, unroll: int = 1) -> Trial:
+    step, state = _set_up(workload, unroll)
+    if flat_state:
+        step, state = _flattened(step, state)
     step = jax.jit(step, donate_argnums=0)
     run = _driven(step, state, list(zip(*workload.data(), strict=True)))
     return repeated(run, run(), CHECKED_STEPS)

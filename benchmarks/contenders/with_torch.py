@@ -4,20 +4,46 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from torch.utils import data
+from programs import functions
+from torch.utils import _pytree, data
 from worker import Trial
 from workloads import Workload
 
 from contenders import rest
+from contenders.functional import Model
 from contenders.layered import Library, training_step
 
 torch.manual_seed(0)
 torch.set_flush_denormal(True)
-LIBRARY = Library(torch.nn, torch.optim, data, torch.no_grad, torch.from_numpy)
+FUNCTIONS = functions(
+    torch, torch.nn.functional, grad=torch.func.grad, log_softmax=lambda x: x.log_softmax(-1)
+)
+LIBRARY = Library(torch.nn, torch.optim, data, torch.no_grad, torch.from_numpy, FUNCTIONS)
 
 
 def steps(workload: Workload, **options: bool) -> Trial:
     return LIBRARY.steps(workload, training_step(*LIBRARY.build(workload, **options)))
+
+
+def compiled_steps(workload: Workload) -> Trial:
+    """The gradient and the update as one graph, which is quicker than compiling a module."""
+    torch.compiler.reset()
+    model = Model(workload, torch, FUNCTIONS)
+    state = _pytree.tree_map(torch.from_numpy, model.start())
+    state = (*state, torch.zeros((), dtype=getattr(torch, workload.dtype)))
+    gradients_and_loss = torch.func.grad_and_value(model.loss)
+
+    @torch.compile(fullgraph=True, dynamic=False)
+    def advance(parameters: Any, moments: Any, t: Any, x: Any, y: Any) -> Any:
+        gradients, loss = gradients_and_loss(parameters, x, y, lambda _, shape: torch.rand(shape))
+        return (*model.update(parameters, moments, gradients, t + 1), t + 1), loss
+
+    def step(x: Any, y: Any) -> Any:
+        nonlocal state
+        state, loss = advance(*state, x, y)
+        return loss
+
+    return LIBRARY.steps(workload, step)
 
 
 def program_b(path: str, epochs: int) -> Trial:
