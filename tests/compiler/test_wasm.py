@@ -33,9 +33,6 @@ from autograd.errors import CompileError, DataError, ShapeError
 from autograd.nests import leaves
 from nn import functional as F
 
-# The samples that cannot be exported, with the op to blame. Only NumPy has code that sorts.
-REFUSED = {"sort": "sort"}
-
 
 @pytest.fixture(scope="module")
 def node():
@@ -103,13 +100,22 @@ def with_special_values(arrays):
 def test_every_op(node, sample):
     dtype = [np.float32, np.float64][len(sample.name) % 2]
     function, calls = with_gradients(sample.function), [sample.inputs(i, dtype) for i in range(2)]
-    if sample.name in REFUSED:
-        with pytest.raises(CompileError, match=f"f uses {REFUSED[sample.name]}, which needs NumPy"):
-            export({"f": (function, *calls[0])})
-    elif sample.name.startswith("solve"):  # how far a NaN spreads is up to each build of LAPACK
+    if sample.name.startswith("solve"):  # how far a NaN spreads is up to each build of LAPACK
         agree(node, function, *calls)
     else:
         agree(node, function, *calls, with_special_values(calls[1]))
+
+
+@pytest.mark.parametrize("axis", [0, 1, None])
+def test_sorting_keeps_ties_in_order_and_puts_nans_last(node, axis):
+    rng = np.random.default_rng(0)
+    calls = [(rng.choice([-np.inf, -1, 0, 2, np.inf, np.nan], (7, 19)),) for _ in range(3)]
+    agree(node, lambda x: (np.sort(x, axis), ag.argsort(x, axis), ag.argsort(x > 0, axis)), *calls)
+
+
+def test_too_long_a_sort_is_refused():
+    with pytest.raises(CompileError, match="at most 5,000"):
+        export({"f": (np.sort, np.ones(5001))})
 
 
 @settings(max_examples=30)

@@ -20,6 +20,7 @@ from autograd.compiler.native.kernels.product import Product, times
 from autograd.compiler.native.memory import row_major
 from autograd.compiler.wasm.elimination import Elimination
 from autograd.compiler.wasm.library import FUNCTIONS
+from autograd.compiler.wasm.sorting import Sorting
 from autograd.engine.op import chain
 from autograd.engine.support.arrays import Shape
 from autograd.ops.contraction import einsum_op
@@ -199,4 +200,5 @@ class Rest(Call):
 
 
 KERNELS = [kernel for kernel in native.KERNELS if kernel not in (Product, Blas, Call)]
-KERNELS = [Library, *KERNELS, AnyProduct, FlatIndex, RunningTotals, Einsum, Elimination, Rest]
+KERNELS = [Library, *KERNELS, AnyProduct, FlatIndex]
+KERNELS += [RunningTotals, Einsum, Elimination, Sorting, Rest]
