@@ -75,7 +75,8 @@ def build(
     step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm, compile=False)
     undo = run.undoer()  # not a copy: a criterion may refer to the model's own weights
     try:
-        with train_mode(run.modules), enable_grad():
+        # The plane and the curve reach past the data, and perhaps out of the model's domain.
+        with train_mode(run.modules), enable_grad(), np.errstate(all="ignore"):
             setup = _setup(run, step, _scene(run, step, _examples(loader, validation)))
     except LossNotFinite:
         raise DataError("the loss is not finite before any training: check the data") from None
@@ -151,6 +152,7 @@ def _setup(run: Run, step: TrainingStep, scene: Scene) -> dict[str, Any]:
     values |= {f"rate {i}": group.rate for i, group in enumerate(groups)}
     return {
         "machine": export(functions(run, step, scene, trained), values),
+        "worker": bundle.script(Path(__file__).parent / "scripts" / "worker.js"),
         "results": results,
         "state": [*state],
         "optimizer": type(run.optimizer).__name__,

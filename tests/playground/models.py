@@ -4,6 +4,10 @@ import numpy as np
 
 import autograd
 import nn
+from nn.training.evaluation import outputs_of
+from nn.utils import clip_grad_norm_
+
+CLOSE = {"rtol": 1e-3, "atol": 1e-4}
 
 
 class Gate(nn.Module):
@@ -22,6 +26,14 @@ class Residual(nn.Module):
     def forward(self, x):
         h = self.gate(self.first(x))
         return self.last(h + self.middle(h).tanh())
+
+
+class Matrices(nn.Module):
+    def __init__(self):
+        self.W, self.v = nn.Parameter(table()[:2, :4]), nn.Parameter(table()[2, :4])
+
+    def forward(self, x):
+        return (x @ self.W).tanh() @ self.v
 
 
 class Averaged(nn.optim.Optimizer):
@@ -100,8 +112,31 @@ def scalar():
     return net, nn.MSELoss(), nn.optim.SGD(net.parameters(), lr=0.1), xor
 
 
+def matrices():
+    net = Matrices()
+    return net, nn.BCEWithLogitsLoss(), nn.optim.SGD(net.parameters(), lr=0.1), moons()
+
+
 MODELS = [tanh, dropout, normalization, embedding, own_layer, own_optimizer, own_loss]
-MODELS += [probabilities, scalar]
+MODELS += [probabilities, scalar, matrices]
+
+
+def train(net, criterion, optimizer, data, batches, max_norm=None):
+    """In plain Python, on the examples that each batch lists."""
+    X, y = nn.data.TensorDataset(*data).tensors
+    for rows in batches:
+        optimizer.zero_grad()
+        criterion(outputs_of(net, X[rows]), y[rows]).backward()
+        if max_norm:
+            clip_grad_norm_(net.parameters(), max_norm)
+        optimizer.step()
+
+
+def assert_same_weights(found, net):
+    assert found.keys() == net.state_dict().keys()
+    for name, expected in net.state_dict().items():
+        assert (found[name].shape, found[name].dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_allclose(found[name], expected, **CLOSE, err_msg=name)
 
 
 def seeded(make):

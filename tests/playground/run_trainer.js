@@ -12,12 +12,13 @@ if (renew) trainer.renew();
 trainer.reset();
 for (const rows of batches) trainer.step(Int32Array.from(rows));
 
+const view = trainer.view(false);
 const outcome = {
-  ...trainer.measure(),
-  gradients: trainer.gradients,
-  predictions: trainer.results("predictions"),
-  units: trainer.results("units"),
-  file: Buffer.from(await weightsFile(trainer).arrayBuffer()).toString("base64"),
+  ...view.measured,
+  gradients: view.gradients,
+  predictions: view.predictions,
+  units: view.units,
+  file: Buffer.from(await weightsFile(setup, view).arrayBuffer()).toString("base64"),
   ownBatches: Array.from({ length: 2 * setup.batches }, () => [...trainer.batches.next().value]),
 };
 console.log(JSON.stringify(outcome, (_, x) => (ArrayBuffer.isView(x) ? [...x] : x)));

@@ -26,6 +26,22 @@ class Playground(Page):
     def until(self, condition):
         WebDriverWait(self.driver, 20, 0.02).until(lambda _: condition())
 
+    def settle(self):
+        """Wait for the worker's answers, too."""
+        super().settle()
+        self.until(lambda: self.run("return document.body.ariaBusy") != "true")
+
+    def saved_weights(self):
+        self.run("""URL.createObjectURL = (file) => (window.file = file);
+            HTMLAnchorElement.prototype.click = () => {};""")
+        self.click("#save")
+        address = self.driver.execute_async_script("""const reader = new FileReader();
+            reader.onload = () => arguments[0](reader.result);
+            reader.readAsDataURL(window.file);""")
+        file = self.folder / "weights.safetensors"
+        file.write_bytes(base64.b64decode(address.split(",")[1]))
+        return nn.load(file)
+
     def set_rate(self, text):
         self.run("rate.focus(), rate.select()")
         self.press(text, Keys.ENTER)
@@ -66,18 +82,15 @@ def test_train_pause_step_reset_and_new_weights_by_keyboard(visit):
     assert page.pictures()[0] != pictures[0]
 
 
-def test_the_saved_weights_give_the_loss_on_the_page(visit, tmp_path):
-    net, criterion, optimizer, data = models.seeded(models.normalization)
-    page = visit(nn.playground(net, criterion, optimizer, data).html())
-    page.press("sssss")
-    page.run("""URL.createObjectURL = (file) => (window.file = file);
-        HTMLAnchorElement.prototype.click = () => {};""")
-    page.click("#save")
-    address = page.driver.execute_async_script("""const reader = new FileReader();
-        reader.onload = () => arguments[0](reader.result);
-        reader.readAsDataURL(window.file);""")
-    (file := tmp_path / "weights.safetensors").write_bytes(base64.b64decode(address.split(",")[1]))
-    net.load_state_dict(nn.load(file))
+@pytest.mark.parametrize("make", models.MODELS)
+def test_100_steps_match_python(visit, make):
+    net, criterion, optimizer, data = models.seeded(make)
+    page = visit(nn.playground(net, criterion, optimizer, data, shuffle=False).html())
+    page.run("for (let i = 0; i < 100; i++) document.getElementById('step').click()")
+    rows = [*range(len(data[0]))]
+    epoch = [rows[i : i + 32] for i in rows[::32]]
+    models.train(net, criterion, optimizer, data, (100 * epoch)[:100])
+    models.assert_same_weights(page.saved_weights(), net)
     assert nn.evaluate(net, criterion, data)["loss"] == pytest.approx(page.status("loss"), rel=6e-3)
 
 

@@ -51,6 +51,16 @@ def test_the_columns_of_a_model_with_its_own_forward():
     assert [x for x in setup["results"]["units"] if "weights" in x] == ["weights 1", "weights 3"]
 
 
+def test_the_middle_of_a_very_deep_network_is_left_out():
+    columns = around(nn.MLP(2, [2] * 14 + [1], "tanh"), models.moons())._setup["columns"]
+    expected = ["inputs", *["2 tanh"] * 5, "5 more", *["2 tanh"] * 4, "output"]
+    assert [x["name"] for x in columns] == expected
+
+
+def test_a_single_neuron_shows_its_weights():
+    assert "weights 1" in around(nn.scalar.Neuron(2), models.moons())._setup["results"]["units"]
+
+
 def test_a_model_with_two_inputs_and_two_outputs_has_no_picture_of_predictions():
     class Pair(nn.Module):
         def __init__(self):

@@ -11,12 +11,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from playground import models
+from playground.models import CLOSE, assert_same_weights, train
 
 import nn
-from nn.training.evaluation import outputs_of
-from nn.utils import clip_grad_norm_
-
-CLOSE = {"rtol": 1e-3, "atol": 1e-4}
 
 
 @pytest.fixture
@@ -40,23 +37,6 @@ def some_batches(examples, count):
         order = rng.permutation(examples).tolist()
         batches += [order[i : i + 32] for i in range(0, examples, 32)]
     return batches[:count]
-
-
-def train(net, criterion, optimizer, data, batches, max_norm=None):
-    X, y = nn.data.TensorDataset(*data).tensors
-    for rows in batches:
-        optimizer.zero_grad()
-        criterion(outputs_of(net, X[rows]), y[rows]).backward()
-        if max_norm:
-            clip_grad_norm_(net.parameters(), max_norm)
-        optimizer.step()
-
-
-def assert_same_weights(found, net):
-    assert found.keys() == net.state_dict().keys()
-    for name, expected in net.state_dict().items():
-        assert (found[name].shape, found[name].dtype) == (expected.shape, expected.dtype)
-        assert_allclose(found[name], expected, **CLOSE, err_msg=name)
 
 
 @pytest.mark.parametrize("make", models.MODELS)
@@ -112,6 +92,29 @@ def test_new_weights_keep_the_scale_and_leave_constants_and_frozen_weights(in_pa
     changed = {name for name in old if not np.array_equal(new[name], old[name])}
     assert changed == {"2.weight", "2.bias", "3.weight", "3.bias"}
     assert new["2.weight"].std() == pytest.approx(3, rel=0.2)
+
+
+def test_new_weights_of_a_tiny_layer_take_both_signs(in_page):
+    net = nn.Sequential(*(nn.Linear(2, 2, bias=False) for _ in range(8)), nn.Linear(2, 1))
+    for layer in net[:-1]:
+        layer.weight.data = [[0.5, 0.51], [0.52, 0.53]]
+    page = nn.playground(net, nn.MSELoss(), nn.optim.SGD(net.parameters(), 0.1), models.moons())
+    new = np.array([*in_page(page, renew=True).weights.values()][:8])
+    assert new.min() < 0 < new.max() < 1
+
+
+def test_the_units_and_weights_of_matrices_written_by_hand(in_page):
+    net, *rest = models.matrices()
+    units = in_page(nn.playground(net, *rest)).units
+    assert_allclose(units["weights 1"], net.W.data.T.ravel())
+    assert_allclose(units["weights 2"], net.v.data)
+
+
+def test_a_unit_is_drawn_wherever_it_is_defined(in_page):
+    net, x = nn.Sequential(np.log, nn.Linear(1, 1)), np.linspace(0.01, 3, 20).reshape(-1, 1)
+    found = in_page(nn.playground(net, nn.MSELoss(), nn.optim.SGD(net.parameters(), 0.1), (x, x)))
+    is_drawn = [y is not None for y in found.units["units 1"]]
+    assert is_drawn == [x > 0 for x in found.predictions["xs"]]
 
 
 def test_the_plane_shows_the_classes_and_the_units_row_by_row_from_the_top(in_page):

@@ -1,99 +1,66 @@
-// What the buttons do, and the loop that trains between two redraws.
+// What the buttons do: each sends a command to worker.js, and its answer is drawn.
 import { element, typed } from "../../../autograd/teach/pages/scripts/dom.js";
-import { displayOf } from "./display.js";
-import { Divergence } from "./trainer.js";
-
-const MILLISECONDS_OF_TRAINING = 10; // in a frame, so that the page stays responsive
 
 export class Controls {
-  /** The request for the next frame, or 0 if paused. */
-  frame = 0;
-  hasFailed = false;
+  /** The latest answer. @type {View | undefined} */
+  view;
+  /** Who waits for each answer, in order. @type {((view: View) => void)[]} */
+  #waiting = [];
+  /** Stands for the training under way, so that one that was paused cannot go on. @type {symbol | null} */
+  #run = null;
+  #frame = 0;
 
-  /** @param {import("./trainer.js").Trainer} trainer */
-  constructor(trainer) {
-    this.trainer = trainer;
-    this.display = displayOf(trainer);
+  /** @param {string} script The worker's. @param {(view: View, isRunning: boolean) => void} display */
+  constructor(script, display) {
+    this.display = display;
+    this.worker = new Worker(URL.createObjectURL(new Blob([script], { type: "text/javascript" })));
+    this.worker.onmessage = ({ data }) => this.#waiting.shift()?.(data);
   }
 
-  toggle() {
-    if (this.frame) return this.pause();
-    this.#setRunning(true);
-    if (this.hasFailed) this.reset();
-  }
-
-  pause() {
-    this.#setRunning(false);
+  /** @param {Command} command @param {unknown} [argument] @returns {Promise<View>} */
+  async send(command, argument) {
+    document.body.ariaBusy = "true";
+    this.worker.postMessage([command, argument]);
+    const view = await new Promise((resolve) => this.#waiting.push(resolve));
+    this.view = view;
+    if (view.failure && command === "advance") this.#setRun(null);
     this.redraw();
-    this.#announce();
+    return view;
   }
 
-  step() {
-    if (this.hasFailed) this.reset();
-    this.#setRunning(false);
-    this.#attempt(() => this.trainer.step());
-    this.#announce();
-  }
-
-  reset() {
-    this.#restart(() => this.trainer.reset());
-  }
-
-  renew() {
-    this.#restart(() => this.trainer.renew());
-  }
-
-  redraw() {
-    this.#attempt(() => {});
-  }
-
-  /** @param {() => void} start */
-  #restart(start) {
-    this.hasFailed = false;
-    element("message").textContent = "";
-    this.#attempt(start);
-    this.#announce();
-  }
-
-  /** @param {boolean} isRunning */
-  #setRunning(isRunning) {
-    cancelAnimationFrame(this.frame);
-    this.frame = isRunning ? requestAnimationFrame(() => this.#advance()) : 0;
-    element("train").classList.toggle("running", isRunning);
-    element("verb").textContent = isRunning ? "Pause" : "Train";
-  }
-
-  #advance() {
-    const { trainer } = this;
-    const goal = trainer.epoch + Number(typed("speed", HTMLSelectElement).value);
-    const deadline = performance.now() + MILLISECONDS_OF_TRAINING;
-    this.frame = requestAnimationFrame(() => this.#advance());
-    this.#attempt(() => {
-      do trainer.step();
-      while (trainer.epoch < goal && performance.now() < deadline);
-    });
-  }
-
-  /** Do something and show the outcome, or else stop and say why. @param {() => void} action */
-  #attempt(action) {
-    try {
-      action();
-      this.display(this.frame !== 0);
-    } catch (error) {
-      this.hasFailed = true;
-      this.#setRunning(false);
-      element("message").textContent =
-        error instanceof Divergence
-          ? "Training diverged: the loss is no longer a finite number. These are the last weights " +
-            "for which it was. Lower the learning rate, then press Train to start again."
-          : `Training stopped: ${error instanceof Error ? error.message : error}.`;
-      this.trainer.recover();
-      this.display(false);
+  async toggle() {
+    if (this.#run) return void this.pause();
+    const run = Symbol();
+    this.#setRun(run);
+    while (this.#run === run) {
+      const epochs = Number(typed("speed", HTMLSelectElement).value);
+      await Promise.all([this.send("advance", epochs), new Promise(requestAnimationFrame)]);
     }
   }
 
-  /** The status changes too often for a screen reader to follow it. */
-  #announce() {
-    element("spoken").textContent = element("status").textContent;
+  pause() {
+    this.#setRun(null);
+    return this.send("look");
+  }
+
+  step() {
+    this.#setRun(null);
+    this.send("step");
+  }
+
+  /** At the next frame, while the worker gets on with its next command. */
+  redraw() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => {
+      if (this.view) this.display(this.view, this.#run !== null);
+      document.body.ariaBusy = String(this.#waiting.length > 0 && !this.#run);
+    });
+  }
+
+  /** @param {symbol | null} run */
+  #setRun(run) {
+    this.#run = run;
+    element("train").classList.toggle("running", run !== null);
+    element("verb").textContent = run ? "Pause" : "Train";
   }
 }

@@ -6,31 +6,41 @@ import { describeNetwork, drawNetwork } from "./network.js";
 import { percent, printed } from "./numbers.js";
 import { describePredictions, drawPredictions } from "./predictions.js";
 
-/** Fill in what never changes, and give the function that draws the rest. @param {import("./trainer.js").Trainer} trainer */
-export function displayOf(trainer) {
-  const { setup } = trainer;
+/** Fill in what never changes, and give the function that draws the rest. @param {Setup} setup */
+export function displayOf(setup) {
   const setGradients = gradientBars(setup.layers);
   element("optimizer").textContent = `${setup.optimizer},`;
   element("validation-key").hidden = !setup.machine.functions.validation;
   element("predictions-panel").hidden = setup.scene.kind === "none";
   describeNetwork(setup);
+  describePredictions(setup.scene);
 
-  return (/** @type {boolean} */ isRunning) => {
-    const { training, validation } = trainer.measure();
-    const batch = isRunning ? 0 : trainer.steps % setup.batches;
-    const parts = [`epoch ${trainer.epoch}${batch ? ` + ${batch}/${setup.batches}` : ""}`];
-    parts.push(`loss ${printed(training.loss)}`);
-    if (!Number.isNaN(training.accuracy)) parts.push(`accuracy ${percent(training.accuracy)}`);
-    if (!Number.isNaN(validation.loss)) {
-      const { loss, accuracy } = validation;
-      parts.push(`validation ${Number.isNaN(accuracy) ? printed(loss) : percent(accuracy)}`);
-    }
-    element("status").textContent = parts.join(" · ");
-
-    setGradients(trainer.gradients);
-    describePredictions(setup.scene);
-    drawPredictions(setup.scene, trainer.results("predictions"));
-    drawNetwork(setup, trainer.results("units"));
-    drawCurves(trainer.history);
+  return (/** @type {View} */ view, /** @type {boolean} */ isRunning) => {
+    const status = statusOf(view.measured, setup.batches, isRunning);
+    element("status").textContent = status;
+    if (!isRunning) say("spoken", status); // or it would change too often for a screen reader
+    say("message", view.failure);
+    drawPredictions(setup.scene, view.predictions);
+    drawNetwork(setup, view.units);
+    drawCurves(view.history);
+    setGradients(view.gradients);
   };
+}
+
+/** @param {Measured} measured @param {number} batches In an epoch. @param {boolean} isRunning */
+function statusOf({ steps, training, validation }, batches, isRunning) {
+  const batch = isRunning ? 0 : steps % batches;
+  const parts = [`epoch ${Math.floor(steps / batches)}${batch ? ` + ${batch}/${batches}` : ""}`];
+  parts.push(`loss ${printed(training.loss)}`);
+  if (!Number.isNaN(training.accuracy)) parts.push(`accuracy ${percent(training.accuracy)}`);
+  if (!Number.isNaN(validation.loss)) {
+    const { loss, accuracy } = validation;
+    parts.push(`validation ${Number.isNaN(accuracy) ? printed(loss) : percent(accuracy)}`);
+  }
+  return parts.join(" · ");
+}
+
+/** A screen reader speaks each time that these elements are written. @param {string} id @param {string} words */
+function say(id, words) {
+  if (element(id).textContent !== words) element(id).textContent = words;
 }

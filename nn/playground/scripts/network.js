@@ -17,7 +17,7 @@ export function describeNetwork({ columns, scene: { kind } }) {
   element("network").ariaLabel = `The network: ${columns.map((x) => x.name).join(", ")}`;
 }
 
-/** @param {Setup} setup @param {Results} results What `Network.units` gives, in Python. */
+/** @param {Setup} setup @param {Results} results What `layers.units` gives, in Python. */
 export function drawNetwork({ columns, scene }, results) {
   const sheet = new Sheet("network");
   const top = 2.6 * sheet.em;
@@ -42,8 +42,9 @@ export function drawNetwork({ columns, scene }, results) {
     const weights = results[`weights ${i}`];
     if (weights) drawWeights(sheet, boxes[i - 1], boxes[i], weights);
     const outputs = results[`units ${i}`];
-    const size = outputs.length / shown;
+    if (!shown) sheet.text("⋯", (i + 0.5) * across, (top + sheet.height) / 2, { bold: true });
     boxes[i].forEach((box, unit) => {
+      const size = outputs.length / shown;
       const own = outputs.slice(unit * size, (unit + 1) * size);
       sheet.within(box, () => drawUnit(sheet, box, own, scene.kind));
     });

@@ -1,9 +1,16 @@
 // Canvases, the theme's colours, and heat maps.
 import { clamp, typed } from "../../../autograd/teach/pages/scripts/dom.js";
 
-// After the theme's orange and blue, for further classes.
+// For classes: the theme's orange and blue, and then more.
+const ROLES = ["negative", "positive"];
 const MORE_COLOURS = "#009e73 #b565a7 #c9a400 #7a5cd6 #8c5a3c #17a9b8 #d6395b #7f8a3a".split(" ");
 const FULLEST_SHADE = 0.62; // so that points stand out from the shade of their own class
+
+/** The colour of a class, in a form that follows the theme. @param {number} index */
+export function colourInCss(index) {
+  const colours = [...ROLES.map((role) => `var(--${role})`), ...MORE_COLOURS];
+  return colours[index % colours.length];
+}
 
 /** A cleared canvas, to be drawn on in CSS pixels. */
 export class Sheet {
@@ -21,7 +28,7 @@ export class Sheet {
     this.pen.textBaseline = "middle";
     this.pen.lineJoin = "round";
     this.background = this.ink("background");
-    this.colours = [this.ink("negative"), this.ink("positive"), ...MORE_COLOURS];
+    this.colours = [...ROLES.map((role) => this.ink(role)), ...MORE_COLOURS];
     this.channels = [this.background, ...this.colours].map(channelsOf);
   }
 

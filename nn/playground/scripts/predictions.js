@@ -1,7 +1,7 @@
 // The model's predictions: over the plane, as a curve, as a confusion matrix, or against targets.
 import { element } from "../../../autograd/teach/pages/scripts/dom.js";
 import { Axes } from "./axes.js";
-import { Sheet } from "./paint.js";
+import { colourInCss, Sheet } from "./paint.js";
 
 const MOST_POINTS = 1000; // more would hide the predictions, and slow each redraw
 
@@ -10,12 +10,11 @@ const MOST_POINTS = 1000; // more would hide the predictions, and slow each redr
 /** @param {Scene} scene */
 export function describePredictions(scene) {
   element("predictions-title").textContent = scene.title;
-  const { colours } = new Sheet("predictions");
   const swatches = (scene.kind === "plane" ? scene.classes : []).map((name, i) => {
     const swatch = document.createElement("span");
     swatch.className = "swatch";
     swatch.textContent = name;
-    swatch.style.setProperty("--swatch", colours[i % colours.length]);
+    swatch.style.setProperty("--swatch", colourInCss(i));
     return swatch;
   });
   const hasRings = scene.firstHeldOut < scene.points.x.length;

@@ -2,6 +2,8 @@
 import { batchesOf } from "./batches.js";
 
 const MOST_HISTORY = 2000; // then every other epoch is forgotten
+const SLOW_MEASURE = 5; // milliseconds, from which a run is measured less often than each epoch
+const REST = 10; // how many times as long as such a measure took, before the next
 const HUGE_LOSS = 1e15; // from here, a step that fails is taken to have overflowed
 
 export class Divergence extends Error {}
@@ -15,8 +17,8 @@ export class Trainer {
   gradients = [];
   /** The random numbers behind the starting weights, unless those are Python's. @type {number[][] | null} */
   draws = null;
-  /** The weights as they last were with a finite loss. @type {Numbers[]} */
-  sound = [];
+  /** The time until which measuring would take too much from training. */
+  restsUntil = 0;
 
   /** @param {Setup} setup @param {import("../../../autograd/teach/pages/scripts/machine.js").Machine} machine */
   constructor(setup, machine) {
@@ -25,6 +27,7 @@ export class Trainer {
     this.rate = setup.rates[0];
     this.batches = batchesOf(setup);
     this.weights = setup.state.map((name) => machine.values[`state ${name}`]);
+    this.measured = this.#measure();
   }
 
   get epoch() {
@@ -48,7 +51,7 @@ export class Trainer {
     this.steps = 0;
     this.history = [];
     this.epochsPerRecord = 1;
-    this.#record();
+    this.measured = this.#measure();
   }
 
   renew() {
@@ -60,31 +63,44 @@ export class Trainer {
   step(rows = this.batches.next().value) {
     this.#train(rows);
     this.steps++;
-    if (this.steps % (this.setup.batches * this.epochsPerRecord) === 0) this.#record();
+    if (this.steps % (this.setup.batches * this.epochsPerRecord) === 0) this.#update(true);
   }
 
-  /** The loss and the accuracy as they are now, in eval mode. What is not measured is NaN. */
-  measure() {
+  /** All that the page draws. @param {boolean} isRunning @returns {View} */
+  view(isRunning) {
+    this.#update(isRunning);
+    const { measured, history, gradients } = this;
+    const [predictions, units] = [this.#results("predictions"), this.#results("units")];
+    const weights = this.weights.map((x) => x.slice());
+    return { measured, history, gradients, predictions, units, weights, failure: "" };
+  }
+
+  /** @param {boolean} mayRest */
+  #update(mayRest) {
+    if (this.measured.steps === this.steps) return;
+    if (!mayRest || performance.now() >= this.restsUntil) this.measured = this.#measure();
+  }
+
+  /** The loss and the accuracy over all the data, in eval mode. @returns {Measured} */
+  #measure() {
+    const start = performance.now();
     const [training, validation] = ["training", "validation"].map((name) => {
       const results = name in this.machine.functions ? this.#call(name) : [];
       const [loss = NaN, accuracy = NaN] = results.map((x) => x[0]);
       if (results.length && !Number.isFinite(loss)) throw new Divergence();
       return { loss, accuracy };
     });
-    this.sound = this.weights.map((x) => x.slice());
-    return { training, validation };
-  }
-
-  /** Go back to the last weights that gave a finite loss. The optimizer's state stays spoilt. */
-  recover() {
-    this.sound.forEach((x, i) => this.weights[i].set(x));
+    const took = performance.now() - start;
+    this.restsUntil = took < SLOW_MEASURE ? 0 : start + (1 + REST) * took;
+    this.#record(training.loss, validation.loss);
+    return { steps: this.steps, training, validation };
   }
 
   /** @param {"units" | "predictions"} name @returns {Results} */
-  results(name) {
+  #results(name) {
     const keys = this.setup.results[name];
     const arrays = keys.length ? this.#call(name) : [];
-    return Object.fromEntries(keys.map((key, i) => [key, arrays[i]]));
+    return Object.fromEntries(keys.map((key, i) => [key, arrays[i].slice()]));
   }
 
   /** @param {string} name */
@@ -117,14 +133,16 @@ export class Trainer {
     try {
       run();
     } catch (error) {
-      throw Math.abs(this.measure().training.loss) > HUGE_LOSS ? new Divergence() : error;
+      throw Math.abs(this.#measure().training.loss) > HUGE_LOSS ? new Divergence() : error;
     }
     this.gradients = results.map((x) => x[0]);
   }
 
-  #record() {
-    const { training, validation } = this.measure();
-    this.history.push({ epoch: this.epoch, training: training.loss, validation: validation.loss });
+  /** @param {number} training @param {number} validation */
+  #record(training, validation) {
+    const last = this.history.at(-1);
+    if (last && this.epoch < Math.floor(last.epoch) + this.epochsPerRecord) return;
+    this.history.push({ epoch: this.steps / this.setup.batches, training, validation });
     if (this.history.length > MOST_HISTORY) {
       this.history = this.history.filter((_, i) => i % 2 === 0);
       this.epochsPerRecord *= 2;

@@ -5,6 +5,7 @@ type Range2 = [low: number, high: number];
 
 interface Setup {
   machine: import("../../../autograd/teach/pages/scripts/machine.js").Exported;
+  worker: string; // worker.js, with all that it imports
   results: Record<string, string[]>; // the names of what some of its functions give
   state: string[]; // the keys of the model's state_dict
   optimizer: string;
@@ -37,6 +38,26 @@ interface Scene {
 
 /** Arrays by name, each flattened. */
 type Results = Record<string, Numbers>;
+
+type Command = "start" | "look" | "setRate" | "reset" | "renew" | "step" | "advance";
+
+/** A run of training at one moment. */
+interface View {
+  measured: Measured;
+  history: Epoch[];
+  gradients: number[]; // the size of each layer's
+  predictions: Results;
+  units: Results;
+  weights: (Float32Array | Float64Array | Int32Array | Uint8Array)[]; // in the order of `state`
+  failure: string; // why training has stopped, if it has
+}
+
+/** The scores after so many steps. What the data or the loss does not allow is NaN. */
+interface Measured {
+  steps: number;
+  training: { loss: number; accuracy: number };
+  validation: { loss: number; accuracy: number };
+}
 
 interface Epoch {
   epoch: number;

@@ -1,7 +1,7 @@
 // Saving weights as a safetensors file, which nn.load reads.
 
-/** @param {import("./trainer.js").Trainer} trainer */
-export function weightsFile({ setup, weights }) {
+/** @param {Setup} setup @param {View} view */
+export function weightsFile(setup, { weights }) {
   let end = 0;
   const entries = setup.state.map((name, i) => {
     const { byteLength, BYTES_PER_ELEMENT } = weights[i];
