@@ -2,7 +2,6 @@
 
 import gc
 import itertools
-import json
 import subprocess
 import sys
 import tempfile
@@ -35,21 +34,6 @@ def _step(workload: Workload, compiled: bool) -> Step:
 
 def steps(workload: Workload, compiled: bool) -> Trial:
     return LIBRARY.steps(workload, _step(workload, compiled))
-
-
-def steps_in_node(workload: Workload) -> Trial:
-    from autograd.compiler import wasm  # here, since a baseline may not have it
-
-    xs, ys = workload.data()
-    exported = wasm.export({"step": (_step(workload, compiled=False), xs[0], ys[0])})
-    batches = [[x.ravel().tolist(), y.ravel().tolist()] for x, y in zip(xs, ys, strict=True)]
-
-    def run(seconds: float) -> Any:
-        job = json.dumps({"exported": exported, "batches": batches, "seconds": seconds})
-        script = Path(__file__).with_name("in_node.js")
-        return json.loads(subprocess.check_output(["node", script], input=job, text=True))
-
-    return Trial(lambda seconds: run(seconds)["perStep"], run(0)["losses"])
 
 
 def epochs(workload: Workload) -> Trial:

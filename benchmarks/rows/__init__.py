@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bench import Bench, Results
 
-from rows import jobs, steps, tools
+from rows import jobs, pages, steps, tools
 
 # Each row, under its name on the command line, with the peers that it needs.
 ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
@@ -19,7 +19,8 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "widths": (steps.widths, []),
     "eager": (steps.eager, ["torch", "hips"]),
     "scalars": (steps.scalars, ["micrograd"]),
-    "browser": (steps.browser, []),
+    "browser": (pages.step, []),
+    "frames": (pages.frames, []),
     "first-call": (jobs.first_call, ["jax"]),
     "short-fits": (jobs.short_fits, []),
     "ten-fits": (jobs.ten_fits, ["sklearn"]),

@@ -17,7 +17,7 @@ from entries import (
     torch_task,
 )
 from results import ALONE, BASELINE, Result
-from workloads import LARGE, PLAYGROUND, Workload, of_width
+from workloads import LARGE, Workload, of_width
 
 
 def agreement(bench: Bench) -> Results:
@@ -218,14 +218,3 @@ def scalars(bench: Bench) -> Results:
             cold_rounds=rounds,
             unit=unit,
         )
-
-
-def browser(bench: Bench) -> Results:
-    """A step in WebAssembly
-
-    2-16-16-1 on 100 points with Adam, under node, whose engine is Chromium's. Each step copies its
-    batch in. It should take at most 4 times as long as the native step.
-    """
-    ours = our_task("steps_in_node", workload=PLAYGROUND)
-    teams = {"native": [our_task("steps", workload=PLAYGROUND, compiled=True)]}
-    return bench.compare(PLAYGROUND.name, ours, teams, targets={"native": 1 / 4})
