@@ -1,4 +1,7 @@
-"""Simplify what rules write on symbols, with SymPy.
+"""Factor whole gradients with SymPy: 1/(x − y) − (x + y)/(x − y)² is −2y/(x − y)².
+
+That takes more algebra than `tidying` has. How the result is written, with its signs and its
+fraction bar, is left to `tidying`, as it is for every other formula.
 
 SymPy sees only arithmetic, which is the same on numbers and on each entry of an array. Any other
 op is one symbol to it, so σ stays σ and a matrix product keeps its order.
@@ -48,7 +51,7 @@ _ARITHMETIC: dict[Op, Callable[..., SymPyTerm]] = {
 }
 
 
-class Call(NamedTuple):
+class Opaque(NamedTuple):
     """An op that SymPy sees as a symbol."""
 
     op: Op
@@ -65,7 +68,7 @@ class Algebra:
         self.deadline = time.process_time() + SECONDS
         self.terms: dict[Expr, SymPyTerm] = {}
         self.symbols: dict[Hashable, SymPyTerm] = {}
-        self.meanings: dict[SymPyTerm, Call | Expr] = {}
+        self.meanings: dict[SymPyTerm, Opaque | Expr] = {}
         self.shortest: dict[SymPyTerm, SymPyTerm] = {}
 
     def term(self, x: Expr | Data) -> SymPyTerm:
@@ -80,7 +83,7 @@ class Algebra:
     def _unread(self, x: Expr) -> list[Expr]:
         return [] if x in self.terms else [part for part in x.operands if isinstance(part, Expr)]
 
-    def _symbol(self, key: Hashable, meaning: Call | Expr) -> SymPyTerm:
+    def _symbol(self, key: Hashable, meaning: Opaque | Expr) -> SymPyTerm:
         if key not in self.symbols:
             self.symbols[key] = self.sympy.Symbol(f"s{len(self.symbols):06}")
             self.meanings[self.symbols[key]] = meaning
@@ -109,9 +112,9 @@ class Algebra:
         term = None if outer_product(x.op, x) else self._arithmetic(x.op, operands)
         if term is not None and _is_small(term):
             return self.simplest(term)
-        return self._call(Call(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
+        return self._call(Opaque(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
 
-    def _call(self, call: Call) -> SymPyTerm:
+    def _call(self, call: Opaque) -> SymPyTerm:
         return self._symbol((call.op, call.operands, call.shapes, repr(call.settings)), call)
 
     def _arithmetic(self, op: Op, operands: tuple[SymPyTerm, ...]) -> SymPyTerm | None:
@@ -134,11 +137,11 @@ class Algebra:
     def _as_sigmoid(self, term: SymPyTerm) -> SymPyTerm:
         """`term` with σ in place of eᵘ, wherever it has 1/(1 + eᵘ) or that same σ."""
         for x in sorted(term.free_symbols, key=lambda x: x.name):
-            if not (isinstance(call := self.meanings[x], Call) and call.op is ops.exp):
+            if not (isinstance(call := self.meanings[x], Opaque) and call.op is ops.exp):
                 continue
             (u,) = call.operands
             sign = -1 if u.could_extract_minus_sign() else 1
-            sigmoid = self._call(Call(ops.sigmoid, (sign * u,), call.shapes, {}))
+            sigmoid = self._call(Opaque(ops.sigmoid, (sign * u,), call.shapes, {}))
             powers = term.atoms(self.sympy.Pow)
             if term.has(sigmoid) or any(p.base == 1 + x and p.exp < 0 for p in powers):
                 term = term.xreplace({1 + x: 1 / (sigmoid if sign < 0 else 1 - sigmoid)})
@@ -158,7 +161,7 @@ class Algebra:
 
         def parts(x: SymPyTerm) -> list[SymPyTerm]:
             call = self.meanings.get(x)
-            return [] if x in built else [*(call.operands if isinstance(call, Call) else x.args)]
+            return [] if x in built else [*(call.operands if isinstance(call, Opaque) else x.args)]
 
         def build(x: SymPyTerm) -> Any:
             if x not in built:
@@ -171,47 +174,23 @@ class Algebra:
 
     def _built(self, x: SymPyTerm, build: Callable[[SymPyTerm], Any]) -> Any:
         if x.is_Symbol:
-            if not isinstance(call := self.meanings[x], Call):
+            if not isinstance(call := self.meanings[x], Opaque):
                 return call
             operands = map(widened, map(build, call.operands), call.shapes)
             return call.op(*operands, **call.settings)
         if x.is_Rational and _is_decimal(x):
             return NamedInput(float(x), constant(float(x)))
-        if x.is_Add:
-            plus = [term for term in x.args if not _is_negative(term)]
-            minus = [-term for term in x.args if _is_negative(term)]
-            first, *rest = sorted(plus, key=self._place) or [-minus.pop(0)]
-            total = reduce(operator.add, map(build, rest), build(first))
-            return reduce(operator.sub, map(build, sorted(minus, key=self._place)), total)
-        if x.is_Pow and x.exp > 0:
+        top, bottom = self.sympy.fraction(x)
+        if bottom != 1 and not (bottom.is_Integer and _is_decimal(1 / bottom)):
+            return build(top) / build(bottom)
+        if x.is_Pow:
             return build(x.base) ** float(x.exp)
-        return self._product(x, build)
-
-    def _product(self, x: SymPyTerm, build: Callable[[SymPyTerm], Any]) -> Any:
-        """As a book has it: (h − y)·h·(1 − h)·x, with no sign in front that a bracket can take."""
-        number, factors = x.as_coeff_mul()
-        above: list[list[SymPyTerm]] = []
-        below: list[list[SymPyTerm]] = []
-        for base, exponent in (factor.as_base_exp() for factor in factors):
-            if base.is_Add and base.as_coeff_Add()[0] == -1 and len(base.args) == 2:
-                base, number = -base, number * (-1) ** exponent
-            (above if exponent > 0 else below).append([base, abs(exponent)])
-        for factor in (*above, *below):
-            base, exponent = factor
-            if number < 0 and exponent % 2 and _is_difference(base):
-                factor[0], number = -base, -number
-
-        def product(lead: SymPyTerm, factors: list[list[SymPyTerm]]) -> Any:
-            powers = sorted((x**n for x, n in factors), key=partial(self._place, latest_first=True))
-            return reduce(operator.mul, map(build, powers), build(lead))
-
-        lead, under = (number, 1) if _is_decimal(number) and not below else (number.p, number.q)
-        top = product(self.sympy.Rational(lead), above)
-        return top / product(self.sympy.Integer(under), below) if below or under != 1 else top
+        parts = map(build, sorted(x.args, key=partial(self._place, latest_first=x.is_Mul)))
+        return reduce(operator.add if x.is_Add else operator.mul, parts)
 
     def _place(self, x: SymPyTerm, latest_first: bool = False) -> tuple[object, ...]:
         """Results come before inputs, and numbers last. The chain rule has the latest first."""
-        order = [(isinstance(self.meanings[s], Call), s.name) for s in x.free_symbols]
+        order = [(isinstance(self.meanings[s], Opaque), s.name) for s in x.free_symbols]
         is_call, name = max(order, default=(False, ""))
         number = int(name[1:] or 10**6)
         is_bracket = x.is_Add and not x.as_coeff_Add()[0]
@@ -219,17 +198,8 @@ class Algebra:
         return not is_bracket, not is_call, number, _length(x)
 
 
-def _is_difference(x: SymPyTerm) -> bool:
-    """Whether `x` reads as well turned round. 1 − h does not."""
-    return bool(x.is_Add and any(map(_is_negative, x.args)) and x.as_coeff_Add()[0] != 1)
-
-
 def _is_decimal(number: SymPyTerm) -> bool:
     return bool(10**6 % number.q == 0)
-
-
-def _is_negative(term: SymPyTerm) -> bool:
-    return bool(term.as_coeff_Mul()[0] < 0)
 
 
 def _length(term: SymPyTerm) -> int:

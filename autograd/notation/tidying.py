@@ -2,6 +2,9 @@
 
 An expression is read as a sum of terms, each a number times powers of factors, and is then built
 again. Whatever is not arithmetic, such as tanh(x) or a matrix product, is one factor.
+
+This needs no SymPy, and knows arrays: sums along axes, transposes and one-hot vectors. Only closed
+formulas go through `algebra` first, to be factored.
 """
 
 from __future__ import annotations
@@ -211,10 +214,11 @@ class Tidier:
         return term
 
     def _turned(self, term: Term) -> Term:
-        """With 1 − y for −(y − 1)."""
+        """With h − y for −(y − h). Only 1 − h reads better as it is."""
         for factor, n in term.powers.items():
             parts = self.sums.get(factor, [])
-            if term.top < 0 and n == 1 and any(x.top < 0 and not x.powers for x in parts):
+            is_difference = any(x.top < 0 for x in parts) and Term(1) not in parts
+            if term.top < 0 and n == 1 and is_difference:
                 opposite = self._as_term([MINUS.times(part) for part in parts])
                 return term.times(Term(-1, {factor: -1})).times(opposite)
         return term
