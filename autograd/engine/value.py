@@ -19,7 +19,7 @@ from autograd.engine.support.memory import release_older
 from autograd.engine.support.pickling import Pickling
 from autograd.engine.support.scope import current_scope
 from autograd.engine.support.snapshots import result_data, snapshot
-from autograd.engine.support.storage import Storage, blank, untracked_data
+from autograd.engine.support.storage import Storage, blank, mark_steered, untracked_data
 from autograd.errors import GradientError, describe
 
 
@@ -66,6 +66,7 @@ class Value(Conversions, InPlaceHints, Pickling, Storage, Operators):
         """
         scope = current_scope()
         if not op.rules:  # a comparison, say: it has no gradient, and gives plain data
+            mark_steered(*operands)  # so that pages know that Python may have branched on them
             return scope.compute(op, snapshot(op, operands, settings, ()), settings, operands)
 
         tracked = {}  # the operands that a gradient should flow back to; none under `no_grad`
@@ -86,6 +87,7 @@ class Value(Conversions, InPlaceHints, Pickling, Storage, Operators):
 
     def detach(self) -> Value:
         """The same data, with no graph and no gradient."""
+        mark_steered(self)
         return Value(self.raw, label=self.label, requires_grad=False)
 
     # The backward pass

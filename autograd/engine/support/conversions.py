@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.protocols import replaced
 from autograd.engine.support.scope import numbers_taken
-from autograd.engine.support.storage import Storage, check_untracked, untracked_data
+from autograd.engine.support.storage import Storage, check_untracked, mark_steered, untracked_data
 from autograd.errors import ShapeError, describe
 
 # No gradient flows through the answers of these NumPy functions, so none can be lost.
@@ -35,6 +35,7 @@ class Conversions(Storage):
         return np.asarray(self.peek()).tolist()
 
     def __bool__(self) -> bool:
+        mark_steered(self)
         return bool(self.raw)
 
     def __float__(self) -> float:

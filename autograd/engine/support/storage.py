@@ -56,7 +56,7 @@ class NoGraph:
 class Storage(Operators):
     __slots__ = (
         *("op", "scope", "label", "requires_grad"),
-        *("_data", "_grad", "_record", "_exposed"),
+        *("_data", "_grad", "_record", "_exposed", "_steered"),
         *("_left", "_right", "_x", "_y", "_once", "_depth"),  # see floats.py
     )
     priority = 2
@@ -70,6 +70,7 @@ class Storage(Operators):
     _record: Record[Any] | Callable[[Any], Any] | None  # or a function that makes it
     _unset: ClassVar[Callable[[Any], Any] | None] = None  # that function, if `_record` is not set
     _exposed: bool | None  # whether a user may hold the array in `_data`; not set for every float
+    _steered: bool  # set only where it is true
     _once: bool | None
     _depth: int | None
 
@@ -108,6 +109,14 @@ class Storage(Operators):
         """Whether this is a result that still knows what it was computed from."""
         record = getattr(self, "_record", None)
         return self.op is not None and getattr(record, "has_graph", True)
+
+    @property
+    def steered(self) -> bool:
+        """Whether Python took something from this Value that no record follows.
+
+        That is a comparison, an argmax or the like, a truth value, or a detached copy.
+        """
+        return getattr(self, "_steered", False)
 
     # The data
 
@@ -198,6 +207,12 @@ class Storage(Operators):
 
 def _unrecorded(value: object) -> None:
     """Stands for the record that a Value would have had, but for `no_grad`."""
+
+
+def mark_steered(*operands: object) -> None:
+    for x in operands:
+        if isinstance(x, Storage):
+            x._steered = True
 
 
 def subtract_from(value: Storage, step: Any) -> None:
