@@ -22,12 +22,14 @@ def _shifted(x: Any, axis: Shape) -> Any:
 
 def _softmax(x: Numeric, axis: Shape) -> Any:
     weights = np.exp(_shifted(x, axis))
-    return weights / total(weights, axis)
+    weights /= total(weights, axis)
+    return weights
 
 
 def _log_softmax(x: Numeric, axis: Shape) -> Any:
     shifted = _shifted(x, axis)
-    return shifted - np.log(total(np.exp(shifted), axis))
+    shifted -= np.log(total(np.exp(shifted), axis))
+    return shifted
 
 
 def _logsumexp(x: Any, axis: Shape, keepdims: bool) -> Any:

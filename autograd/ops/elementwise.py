@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Elementwise, chain
-from autograd.engine.support.arrays import Array, Numeric, Tensor
+from autograd.engine.support.arrays import FLOATS, Array, Numeric, Tensor, may_hold_nan
 from autograd.ops.arguments import is_value, no_out
 
 __all__ = [
@@ -80,6 +80,9 @@ __all__ = [
     "trunc",
     "where",
 ]  # fmt: skip
+
+LARGE_MASK = 2048  # elements
+_PLAIN = frozenset({np.ndarray, float, np.float32, np.float64})
 
 # Comparisons and tests have no derivative, and give plain NumPy results.
 less = Elementwise("less", np.less)
@@ -264,7 +267,7 @@ complement: Elementwise = Elementwise(
 # x - y, except that equal infinities are no distance apart.
 gap: Elementwise = Elementwise(
     "gap",
-    lambda x, y: np.where(x == y, 0, x - y),
+    lambda x, y: _gap(x, y),
     subtract.rules,
     composite=True,
     stands_for=subtract,
@@ -308,10 +311,22 @@ def zeros_along(x: Tensor) -> Any:
 
 
 def _where(test: Any, x: Any, y: Any) -> Any:
-    is_mask = type(test) is np.ndarray and test.dtype.kind == "b" and test.ndim
-    if is_mask and isinstance(x, (float, np.float32)) and isinstance(y, (float, np.float32)):
-        return np.array((y, x), np.result_type(x, y)).take(test)  # no branch to mispredict
-    return np.where(test, x, y)
+    """`np.where`. That branches on each element, and the processor guesses many of them wrong."""
+    is_mask = type(test) is np.ndarray and test.dtype.kind == "b" and test.size >= LARGE_MASK
+    is_plain = is_mask and type(x) in _PLAIN and type(y) in _PLAIN
+    if not is_plain or (dtype := np.result_type(x, y)) not in FLOATS:
+        return np.where(test, x, y)
+    x_bits, y_bits = (np.asarray(side, dtype).view(f"u{dtype.itemsize}") for side in (x, y))
+    chosen = (x_bits ^ y_bits) * test  # the bits to flip, to turn y into x
+    chosen ^= y_bits
+    return chosen.view(dtype)
+
+
+def _gap(x: Any, y: Any) -> Any:
+    difference = x - y
+    if type(difference) is np.ndarray and not may_hold_nan(difference):
+        return difference
+    return np.where((x == y) & (difference != difference), 0, difference)
 
 
 def _by_exponent(out: Numeric, x: Numeric, y: Numeric) -> Any:

@@ -15,11 +15,10 @@ from autograd.ops.habits import check_solve, unambiguous
 from autograd.ops.indexing import diagonal
 from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
-from autograd.ops.summation import LONG_PRODUCT, is_long_product, product_in_blocks
+from autograd.ops.summation import LARGE, LONG_PRODUCT, is_long_product, product_in_blocks
 
 __all__ = ["det", "dot", "inv", "matmul", "outer", "solve", "tensordot", "trace"]
 
-LARGE = 16_384  # elements
 FEW_ROWS = 64
 
 
@@ -31,7 +30,7 @@ def _matmul(a: Any, b: Any, upstream: int | None = None) -> Any:
         elif not a.ndim == 2 == b.ndim:
             result = np.matmul(a, b)
         elif b.size >= LARGE and b.flags.f_contiguous and 1 < len(a) <= min(FEW_ROWS, len(b)):
-            result = b.T.dot(a.T).T.copy()  # BLAS is slow to read a transposed factor on the right
+            result = (b.T @ a.T.copy()).T.copy()  # BLAS is slow with a transpose on the right
         else:  # `dot` starts sooner than `@`, but first fills its result with zeros
             result = a @ b if len(a) * b.shape[1] >= LARGE and len(b) > 1 else a.dot(b)
     except (AttributeError, ValueError):

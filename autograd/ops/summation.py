@@ -5,6 +5,7 @@ two million times 0.1 is 1.5% short. So a long sum keeps its total in float64.
 """
 
 import functools
+import itertools
 import math
 from typing import Any
 
@@ -15,6 +16,7 @@ from autograd.engine.support.arrays import FLOAT32, FLOAT64, FLOATS, DType, Shap
 
 LONG_SUM = 4096  # terms
 LONG_PRODUCT = 8192  # terms in each element of a matrix product
+LONG_ROW, LARGE = 256, 16_384  # elements
 
 
 def accumulator(dtype: DType, terms: int) -> DType:
@@ -40,12 +42,19 @@ def add_up(x: Any, axis: Shape, keepdims: Any) -> Any:
     """The forward function of `sum`."""
     if (sums := by_product(x, axis, keepdims)) is not None:
         return sums
+    if _has_long_rows(x) and x.ndim - 1 in axis:
+        x = np.einsum("...i->...", x)[..., None]  # with vector instructions, which `sum` lacks
     if getattr(x, "size", 1) <= LONG_SUM or _is_added_in_pairs(x, axis):
         return np.add.reduce(x, axis, keepdims=keepdims)
     dtype = accumulator(x.dtype, math.prod([x.shape[a] for a in axis]))
     if dtype == x.dtype:
         return np.add.reduce(x, axis, keepdims=keepdims)
     return np.add.reduce(x, axis, dtype, keepdims=keepdims).astype(x.dtype)
+
+
+def _has_long_rows(x: Any) -> bool:
+    is_large = type(x) is np.ndarray and x.size > LARGE and x.dtype in FLOATS
+    return is_large and LONG_ROW <= x.shape[-1] <= LONG_SUM
 
 
 def _is_added_in_pairs(x: Any, axis: Shape) -> bool:
@@ -61,7 +70,14 @@ def add_into(fresh: Any, term: Any) -> Any:
 
 
 def running_totals(x: Any, axis: int) -> Any:
-    return np.cumsum(x, axis, accumulator(x.dtype, x.shape[axis])).astype(x.dtype, copy=False)
+    """The forward function of `cumsum`."""
+    dtype = accumulator(x.dtype, x.shape[axis])
+    if math.prod(x.shape[axis + 1 :]) < LONG_ROW:
+        return np.cumsum(x, axis, dtype).astype(x.dtype, copy=False)
+    totals = x.astype(dtype, order="C")  # NumPy would go down one column at a time
+    for before, row in itertools.pairwise(np.moveaxis(totals, axis, 0)):
+        row += before
+    return totals.astype(x.dtype, copy=False)
 
 
 def is_long_product(a: Any, b: Any) -> bool:

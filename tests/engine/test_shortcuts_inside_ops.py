@@ -1,10 +1,12 @@
 """The helpers that ops use on plain arrays give what NumPy does."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from autograd import Value
+from autograd import Value, ops
 from autograd.ops.reductions import average, total, within
 from autograd.ops.summation import add_into
 
@@ -43,3 +45,39 @@ def test_assigned_data_is_shared_with_a_graph_until_it_is_asked_for():
     y.backward()
     assert_array_equal(x.grad, [2, 4])
     assert_array_equal(x.data, [1, 9])
+
+
+@pytest.mark.parametrize("axis", [None, -1, (0, 2), (1, 2)])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_sums_of_long_rows(axis, keepdims):
+    x = rng.uniform(size=(5, 20, 301)).astype(np.float32)
+    expected = x.sum(axis, np.float64, keepdims=keepdims).astype(np.float32)
+    assert_allclose(ops.sum(x, axis, keepdims=keepdims), expected, rtol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_running_totals_of_long_rows(dtype, axis):
+    x = rng.normal(size=(4, 300, 6)).astype(dtype).transpose(2, 0, 1)
+    x[1, 2, 3], before = np.inf, x[2].copy()
+    assert_array_equal(ops.cumsum(x, axis), np.cumsum(x, axis), strict=True)
+    assert_array_equal(x[2], before)
+
+
+def test_where_keeps_every_bit_under_a_large_mask():
+    mask = rng.uniform(size=(50, 60)) < 0.5
+    odd = rng.choice([np.nan, np.inf, -0.0, 0.0, 1e-40, -2.5], mask.shape)
+    sides = [odd, odd.astype(np.float32)[::-1], odd[0], odd[:, :1], -0.0, np.float32(0.1), 0.1]
+    for x, y in itertools.product([*sides, np.stack([odd, -odd])], repeat=2):
+        ours, numpys = ops.where(mask, x, y), np.where(mask, x, y)
+        assert_array_equal(ours, numpys, strict=True)
+        assert ours.tobytes() == numpys.tobytes()
+
+
+@pytest.mark.parametrize("data", [2.0, [2.0]])
+@pytest.mark.parametrize("use", [lambda x: x > 1, lambda x: x == 1, bool, Value.detach, ops.argmax])
+def test_a_value_knows_whether_python_could_have_branched_on_it(data, use):
+    x = Value(data)
+    y = x * 3
+    use(y)
+    assert y.steered and not x.steered
