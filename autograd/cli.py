@@ -18,9 +18,9 @@ from autograd.errors import GradwalkError
 from autograd.notation import printable
 from autograd.notation.names import name_for_result
 from autograd.teach.typed import (
-    Formula,
     FormulaError,
     TypedClaim,
+    TypedFormula,
     key,
     read,
     read_claims,
@@ -137,7 +137,9 @@ def _is_formula(argument: str, before: str) -> bool:
     return before == "--claim" or re.match("-(?!-)", argument) is not None
 
 
-def _run(options: argparse.Namespace, values: dict[str, Value]) -> tuple[Formula, Value, Known]:
+def _run(
+    options: argparse.Namespace, values: dict[str, Value]
+) -> tuple[TypedFormula, Value, Known]:
     """The formula, its result, and everything that has a name. Backprop needs one number."""
     formula = read(options.formula, values)
     formula.bind(values)
@@ -151,10 +153,14 @@ def _run(options: argparse.Namespace, values: dict[str, Value]) -> tuple[Formula
     return formula, total, known
 
 
-def _report(formula: Formula, output: str, is_source: bool = False) -> None:
+def _report(formula: TypedFormula, output: str, is_source: bool = False) -> None:
     """Print `output` under the formula as it was read, which stays out of DOT or LaTeX source."""
     print(f"Read as: {formula}", file=sys.stderr if is_source else sys.stdout)
     print(output, end="")
+
+
+def _saved(where: object) -> str:
+    return printable(f"Saved {where}") + "\n"
 
 
 def _variable(name: str, known: Known) -> Value:
@@ -200,11 +206,9 @@ def _explain(options: argparse.Namespace, values: dict[str, Value]) -> int:
     if options.output and options.output.lower().endswith(".png"):
         check_choice("--as, for pictures,", options.kind or "slides", ["slides"])
         first, *_, last = walkthrough.save_steps(options.output)
-        _report(formula, printable(f"Saved {first} to {last}") + "\n")
+        _report(formula, _saved(f"{first} to {last}"))
     elif options.output:
-        _report(
-            formula, f"Saved {printable(str(walkthrough.save(options.output, options.kind)))}\n"
-        )
+        _report(formula, _saved(walkthrough.save(options.output, options.kind)))
     elif options.kind == "slides":
         _report(formula, walkthrough.latex("slides"), is_source=True)
     else:
@@ -230,7 +234,7 @@ def _draw(options: argparse.Namespace, values: dict[str, Value]) -> int:
         result.backward()
         figure = picture(focus=_chosen(options.wrt, known))
     if options.output:
-        _report(formula, f"Saved {printable(str(figure.save(options.output)))}\n")
+        _report(formula, _saved(figure.save(options.output)))
     else:
         _report(formula, figure.dot(), is_source=True)
     return 0

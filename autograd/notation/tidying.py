@@ -92,7 +92,7 @@ class Tidier:
             self.solved = dict(filter(None, map(self._solve, self.ones)))
 
     def _solve(self, one: Term) -> tuple[Factor, Sum] | None:
-        """If `one` is divided by a number plus a function's value, that value in other terms."""
+        """Solve `one` = 1 for a function's value under the bar: 1/(f·(1 + eᵘ)) gives 1/f − 1."""
         for factor, n in one.powers.items():
             parts = sorted(self.sums.get(factor, ()), key=lambda part: len(part.powers))
             if n == -1 and [list(part.powers.values()) for part in parts] == [[], [1]]:

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.engine.support.arrays import Numeric
+from autograd.notation import Data
 
 # Each step is defined everywhere, and its result broadcasts with whatever its operands did.
 # It is written for any module `m` that has NumPy's names, so another library can run the graph.
-UNARY: dict[str, Callable[..., Any]] = {
+UNARY: dict[str, Callable[..., Numeric]] = {
     "-{}": lambda m, x: -x,
     "{}**2": lambda m, x: x**2,
     "abs({})": lambda m, x: m.abs(x),
@@ -26,7 +28,7 @@ UNARY: dict[str, Callable[..., Any]] = {
     "max({})": lambda m, x: m.max(x),
     "prod(tanh({}))": lambda m, x: m.prod(m.tanh(x)),
 }
-BINARY: dict[str, Callable[..., Any]] = {
+BINARY: dict[str, Callable[..., Numeric]] = {
     "{} + {}": lambda m, x, y: x + y,
     "{} - {}": lambda m, x, y: x - y,
     "{} * {}": lambda m, x, y: x * y,
@@ -36,7 +38,9 @@ BINARY: dict[str, Callable[..., Any]] = {
     "logaddexp({}, {})": lambda m, x, y: m.logaddexp(x, y),
     "where({0} > 0, {1}, {0})": lambda m, x, y: m.where(x > 0, y, x),
 }
-ON_ARRAYS: dict[str, Callable[..., Any]] = {  # these need an axis, and pass a lone number through
+ON_ARRAYS: dict[
+    str, Callable[..., Numeric]
+] = {  # these need an axis, and pass a lone number through
     "mean({}, -1)[..., None]": lambda m, x: m.mean(x, -1)[..., None],
     "logsumexp({}, -1)[..., None]": lambda m, x: m.logsumexp(x, -1)[..., None],
     "softmax({}, -1)": lambda m, x: m.softmax(x, -1),
@@ -56,10 +60,10 @@ STEPS = {**BINARY, **UNARY, **ON_ARRAYS}
 class RandomGraph:
     """A function of `inputs`. Each step is a formula and the numbers of the nodes that it reads."""
 
-    inputs: list[Any]
+    inputs: list[Data]
     steps: list[tuple[str, tuple[int, ...]]]
 
-    def __call__(self, *inputs: Any, module: Any = ops) -> Any:
+    def __call__(self, *inputs: Any, module: object = ops) -> Any:
         """The sum of the nodes that no step reads, so that every node counts."""
         nodes = list(inputs)
         for formula, reads in self.steps:

@@ -2,11 +2,13 @@
 
 import inspect
 import itertools
-from typing import Any
+import math
+from functools import partial
 
 import numpy as np
 
 from autograd.engine.op import Op
+from autograd.engine.support.arrays import shape_of
 from autograd.engine.support.dtypes import as_result
 from autograd.errors import DataError
 from autograd.extras import require
@@ -17,7 +19,7 @@ from autograd.testing.running.inputs import prepared
 from autograd.testing.running.points import Domain, points_in
 from autograd.testing.running.subject import Function
 
-Drawn = tuple[Any, ...]  # one value for each of the function's inputs
+Drawn = tuple[object, ...]  # one value for each of the function's inputs
 
 
 def check_property(
@@ -32,6 +34,8 @@ def check_property(
 
     Give a shape or a strategy for each input, or nothing for shapes that broadcast together.
     """
+    from autograd.testing import strategies  # only here, since it needs Hypothesis
+
     hypothesis = require("hypothesis", "testing")
     passed: list[Drawn] = []
 
@@ -54,13 +58,18 @@ def check_property(
         suppress_health_check=list(hypothesis.HealthCheck),
         phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
     )
-    test = hypothesis.given(_arguments(function, inputs, domain))(gradients_are_right)
+    together = partial(strategies.arguments, domain=domain)
+    if inputs:
+        drawn = together(inputs)
+    else:
+        drawn = strategies.broadcastable_shapes(_arity(function)).flatmap(together)
+    test = hypothesis.given(drawn)(gradients_are_right)
     hypothesis.seed(seed)(settings(test))()
     if not passed:
         raise DataError(f"the function is not finite anywhere in the domain {domain!r}")
     # A strategy has a domain of its own, which only Hypothesis knows.
     free = [i for i in range(len(passed[0])) if not inputs or isinstance(inputs[i], tuple)]
-    smallest = min(passed, key=lambda drawn: sum(np.size(drawn[i]) for i in free))
+    smallest = min(passed, key=lambda drawn: sum(math.prod(shape_of(drawn[i])) for i in free))
     notes = (
         _cross_kinks(function, smallest, free, domain, seed, gradients_are_right) if free else []
     )
@@ -83,24 +92,6 @@ def _cross_kinks(
     for point in found:
         check(tuple(as_result(point[names[i]]) if i in names else x for i, x in enumerate(like)))
     return search.notes()
-
-
-def _arguments(function: Function, inputs: Drawn, domain: Domain) -> Any:
-    from autograd.testing.strategies import arrays, broadcastable_shapes
-
-    st = require("hypothesis.strategies", "testing")
-
-    def one(x: Any) -> Any:
-        if isinstance(x, st.SearchStrategy):
-            return x
-        if not isinstance(x, tuple):
-            raise DataError(f"check_property takes a shape or a strategy for each input, not {x!r}")
-        return arrays(x, domain)
-
-    def together(each: Any) -> Any:
-        return st.tuples(*map(one, each))
-
-    return together(inputs) if inputs else broadcastable_shapes(_arity(function)).flatmap(together)
 
 
 def _arity(function: Function) -> int:

@@ -9,7 +9,9 @@ from numpy.typing import DTypeLike
 
 from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
+from autograd.errors import DataError
 from autograd.extras import require
+from autograd.notation import Data
 from autograd.testing.graphs import BINARY, STEPS, RandomGraph
 from autograd.testing.running.points import Domain, intervals
 
@@ -51,7 +53,7 @@ def arrays(
     shape: Shape | st.SearchStrategy[Shape] | None = None,
     domain: Domain = "real",
     dtype: DTypeLike = np.float64,
-) -> st.SearchStrategy[Any]:
+) -> st.SearchStrategy[Data]:
     """Arrays of this shape or of any small one. With no axes, a float64 is a Python float."""
     drawn = hnp.arrays(
         np.dtype(dtype),
@@ -69,6 +71,19 @@ def values(
 ) -> st.SearchStrategy[Value]:
     """Tracked leaves, drawn as `arrays` are."""
     return arrays(shape, domain, dtype).map(Value)
+
+
+def arguments(inputs: tuple[object, ...], domain: Domain) -> st.SearchStrategy[tuple[object, ...]]:
+    """One argument for each of `inputs`, which are shapes or strategies."""
+
+    def one(x: object) -> st.SearchStrategy[object]:
+        if isinstance(x, st.SearchStrategy):
+            return x
+        if not isinstance(x, tuple):
+            raise DataError(f"check_property takes a shape or a strategy for each input, not {x!r}")
+        return arrays(x, domain)
+
+    return st.tuples(*map(one, inputs))
 
 
 @st.composite

@@ -28,7 +28,7 @@ HUGE = 1e5
 
 
 def not_finite(evidence: Evidence) -> Iterator[Finding]:
-    """An infinity that the loss and its gradients never feel, as in a mask, is no finding."""
+    """Where a NaN or an infinity began, if it reaches the loss or a gradient. A mask's does not."""
     if not _is_finite(evidence.loss.raw):
         yield _forward_origin(evidence, evidence.loss)
         return
@@ -220,7 +220,7 @@ def unreached(evidence: Evidence, parameters: dict[Value, str]) -> Iterator[Find
 
 
 def blocked(evidence: Evidence) -> Iterator[Finding]:
-    """A whole layer gets exactly nothing. One weight may: its input can be 0."""
+    """A layer whose whole gradient is 0. For one weight that is healthy: its input may be 0."""
     layers = [x for x in evidence.layers if x.norm == 0 and x.size]
     if len(layers) < len(evidence.layers):
         layers = [layer for layer in layers if layer.size > 1]

@@ -32,7 +32,7 @@ UNBROKEN = "\u00a0"  # a space at which no line breaks
 
 
 class _Inked(Text):
-    """Marks where each colour starts and ends, as a terminal does: no name can hold that."""
+    """Marks colours with a terminal's escape codes, which no user's name can contain."""
 
     def styled(self, written: str, formula: Math) -> str:
         return (

@@ -89,7 +89,7 @@ def extent(figure: Figure) -> tuple[float, float]:
 
 
 def window(figure: Figure, step: Step, room: tuple[int, int] = WINDOW) -> tuple[Array, ...]:
-    """Two corners around the step, in the layout's points. None are needed if all of it fits."""
+    """The corners of the part to show for a step, in points. Empty if the whole picture fits."""
     layout, whole = figure.positions, extent(figure)
     corners = [
         np.add(layout.centres[card], np.multiply(layout.sizes[card], side))

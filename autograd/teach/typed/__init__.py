@@ -7,15 +7,15 @@ and `shown` writes them back. `values` reads `x=2`, and `claims` reads `dL/dw = 
 
 from autograd.teach.typed.claims import TypedClaim, read_claims, read_left_side
 from autograd.teach.typed.guesses import starting_point
-from autograd.teach.typed.meaning import Formula, read
+from autograd.teach.typed.meaning import TypedFormula, read
 from autograd.teach.typed.names import key
 from autograd.teach.typed.syntax import FormulaError
 from autograd.teach.typed.values import read_names, read_values
 
 __all__ = [
-    "Formula",
     "FormulaError",
     "TypedClaim",
+    "TypedFormula",
     "key",
     "read",
     "read_claims",

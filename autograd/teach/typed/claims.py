@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autograd.teach.typed import shown
 from autograd.teach.typed.functions import built_in
-from autograd.teach.typed.meaning import Formula, Known
+from autograd.teach.typed.meaning import Known, TypedFormula
 from autograd.teach.typed.names import BREAK, CONSTANTS, NAME, SYMBOL, key
 from autograd.teach.typed.operators import Quantity
 from autograd.teach.typed.spelling import plain
@@ -42,10 +42,10 @@ _HIGHER = re.compile(r"''|^[({]*[d∂] ?\^")
 class TypedClaim(NamedTuple):
     """That the derivative of `of`, with respect to the variable `wrt`, is `right`."""
 
-    formula: Formula
-    of: Formula | None  # None for the formula's result
+    formula: TypedFormula
+    of: TypedFormula | None  # None for the formula's result
     wrt: str
-    right: Formula
+    right: TypedFormula
 
     def __str__(self) -> str:
         of = self.of or self.formula
@@ -73,12 +73,12 @@ def read_claims(
     # With no values to go by, wx is w·x if both letters occur alone. It is also if the claim asks
     # about one of them, unless that occurs alone in a formula that writes its products with *.
     likely = symbols(";".join(line for _, right in groups for line in right)) | {*map(key, asked)}
-    formula = Formula(lines, given, likely)
+    formula = TypedFormula(lines, given, likely)
     for name in {*map(key, asked), *(likely - formula.inputs.keys() - formula.defined)}:
         if name not in {*formula.inputs, *formula.defined} or "*" not in text.replace("**", ""):
             runs = [re.findall(SYMBOL, x) for k, x in formula.inputs.items() if _is_run(k, given)]
             likely |= {key(x) for run in runs if name in map(key, run) for x in run}
-    formula = Formula(lines, given, likely)
+    formula = TypedFormula(lines, given, likely)
     try:
         if not wrt:
             groups = [part for group in groups for part in _entries(formula, *group, given)]
@@ -108,12 +108,12 @@ def _grouped(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
             yield left, [*definitions, right]
 
 
-def _free(formula: Formula, given: set[str]) -> list[str]:
+def _free(formula: TypedFormula, given: set[str]) -> list[str]:
     return [name for k, name in formula.inputs.items() if k in given or k not in CONSTANTS]
 
 
 def _entries(
-    formula: Formula, left: str, right: list[str], given: set[str]
+    formula: TypedFormula, left: str, right: list[str], given: set[str]
 ) -> list[tuple[str, list[str]]]:
     """∇f = [2x, 2y] as one claim for each variable. Any other claim stays as it is."""
     vector = re.fullmatch(r"[\[(](.*)[])](?:ᵀ|\^T)?", right[-1].strip(f" {BREAK}"))
@@ -160,7 +160,7 @@ def read_left_side(left: str, variables: Container[str]) -> tuple[str, str]:
 
 
 def _claim(
-    formula: Formula, left: str, right: list[str], wrt: str | None, given: set[str]
+    formula: TypedFormula, left: str, right: list[str], wrt: str | None, given: set[str]
 ) -> TypedClaim:
     if _HIGHER.search(left):
         raise FormulaError("only first derivatives are checked: make the first one the formula")
@@ -182,7 +182,7 @@ def _claim(
     ):
         raise FormulaError(f"{by:.40} is defined more than once: give each its own name")
     claim = TypedClaim(
-        formula, _subject(formula, of, by, given), by, Formula(right, given, (), formula)
+        formula, _subject(formula, of, by, given), by, TypedFormula(right, given, (), formula)
     )
     for part in filter(None, [claim.of, claim.right]):
         if stray := [
@@ -192,7 +192,7 @@ def _claim(
     return claim
 
 
-def _subject(formula: Formula, of: str, wrt: str, given: set[str]) -> Formula | None:
+def _subject(formula: TypedFormula, of: str, wrt: str, given: set[str]) -> TypedFormula | None:
     """What a left side differentiates. A name that the formula lacks stands for its result."""
     name, parameters, _ = head(f"{of}=")
     result = formula.statements[-1].name
@@ -210,4 +210,4 @@ def _subject(formula: Formula, of: str, wrt: str, given: set[str]) -> Formula | 
         raise FormulaError(f"the formula defines no {name:.40}: its result is called {result:.40}")
     elif name:
         return None
-    return Formula([of], given, (), formula)
+    return TypedFormula([of], given, (), formula)

@@ -14,7 +14,7 @@ from autograd.notation.tree import numbers
 from autograd.teach.typed import shown
 from autograd.teach.typed.functions import FUNCTIONS
 from autograd.teach.typed.names import CONSTANTS, key
-from autograd.teach.typed.operators import IMPLIED, Quantity, Term, bare, operate, resolved
+from autograd.teach.typed.operators import IMPLIED, Quantity, QuantityOrRow, bare, operate, resolved
 from autograd.teach.typed.parser import Parser
 from autograd.teach.typed.refusals import no_value
 from autograd.teach.typed.spelling import plain
@@ -33,7 +33,7 @@ Known = dict[str, Quantity]  # by key
 _ALGEBRA = ("trace", "det", "inv", "·", IMPLIED)
 
 
-def read(text: str, given: Iterable[str] = ()) -> "Formula":
+def read(text: str, given: Iterable[str] = ()) -> "TypedFormula":
     """The formula in `text`. The names that are `given` values tell `wx` from w·x.
 
     >>> formula = read("z = wx; 3z² − 1", ["w", "x"])
@@ -42,10 +42,10 @@ def read(text: str, given: Iterable[str] = ()) -> "Formula":
     >>> print(formula)
     z = w·x; 3·z² − 1
     """
-    return Formula(statements(plain(text)), given)
+    return TypedFormula(statements(plain(text)), given)
 
 
-class Formula:
+class TypedFormula:
     """Statements, ready to run. They may use all that an `earlier` formula has and defines."""
 
     def __init__(
@@ -53,7 +53,7 @@ class Formula:
         lines: list[str],
         given: Iterable[str] = (),
         likely: Iterable[str] = (),
-        earlier: "Formula | None" = None,
+        earlier: "TypedFormula | None" = None,
     ) -> None:
         if not lines:
             raise FormulaError("the formula is empty")
@@ -82,7 +82,10 @@ class Formula:
         self.operations: dict[int, str] = {}  # what each sign last stood for, by its step's id
 
     def _find_inputs(self) -> None:
-        """f(x) = ... is computed at the variable x only if it is the result, or used as plain f."""
+        """Find the statements to run, and the names that they read before any defines them.
+
+        f(x) = ... only defines a function, unless it is the last line or a later one uses plain f.
+        """
         self.computed: list[Statement] = []
         wanted: set[str] = set()
         for statement in reversed(self.statements):
@@ -152,9 +155,9 @@ class _Interpreter:
     ) -> None:
         self.known, self.operations, self.nudges = known, operations, nudges
         self.results: Known = {}  # h(x), for a function that was defined as h(x) = ...
-        self.powers: dict[int, Term] = {}  # of the entries of square matrices, by id
+        self.powers: dict[int, QuantityOrRow] = {}  # of the entries of square matrices, by id
 
-    def check_powers(self, step: Instruction, operands: list[Term]) -> None:
+    def check_powers(self, step: Instruction, operands: list[QuantityOrRow]) -> None:
         """W² squares each entry, as in Σ W². In trace(W²) or W²x, it may well mean W·W."""
         is_algebra = step.what in _ALGEBRA and all(shape_of(bare(x)) for x in operands)
         if is_algebra and any(id(x) in self.powers for x in operands):
@@ -167,7 +170,7 @@ class _Interpreter:
         return ops.add(result, self.nudges[key(name)]) if key(name) in self.nudges else result
 
     def steps(self, steps: list[Instruction], scope: Known) -> Quantity:
-        def run(step: Instruction, operands: list[Term]) -> Term:
+        def run(step: Instruction, operands: list[QuantityOrRow]) -> QuantityOrRow:
             self.check_powers(step, operands)
             if step.action == "operator":
                 operation = self.operations[id(step)] = resolved(step.what, operands)
@@ -186,7 +189,7 @@ class _Interpreter:
 
         return bare(evaluate(steps, run))
 
-    def step(self, step: Instruction, operands: list[Any], scope: Known) -> Any:
+    def step(self, step: Instruction, operands: list[Quantity], scope: Known) -> Any:
         action, what, count, options = step
         if action == "number":
             return what
@@ -245,7 +248,7 @@ def _indexed(x: Any, index: tuple[int | slice, ...]) -> Any:
     return x[index]
 
 
-def _is_square(x: Term) -> bool:
+def _is_square(x: QuantityOrRow) -> bool:
     shape = shape_of(bare(x))
     return len(shape) == 2 and shape[0] == shape[1]
 

@@ -32,14 +32,14 @@ class RowVector(NamedTuple):
     vector: Quantity
 
 
-Term: TypeAlias = Quantity | RowVector
+QuantityOrRow: TypeAlias = Quantity | RowVector
 
 
-def bare(x: Term) -> Quantity:
+def bare(x: QuantityOrRow) -> Quantity:
     return x.vector if isinstance(x, RowVector) else x
 
 
-def _axes(x: Term) -> int:
+def _axes(x: QuantityOrRow) -> int:
     return len(shape_of(bare(x)))
 
 
@@ -65,7 +65,7 @@ _OPERATORS: dict[str, Callable[..., Quantity]] = {
 }
 
 
-def resolved(sign: str, operands: list[Term]) -> str:
+def resolved(sign: str, operands: list[QuantityOrRow]) -> str:
     """The one operation that `sign` stands for between these operands."""
     if sign in PRODUCTS:
         return _product(sign, *operands)
@@ -74,7 +74,7 @@ def resolved(sign: str, operands: list[Term]) -> str:
     return "^" if sign == "**" else sign
 
 
-def _product(sign: str, a: Term, b: Term) -> str:
+def _product(sign: str, a: QuantityOrRow, b: QuantityOrRow) -> str:
     if not _axes(a) or not _axes(b):
         return "@" if sign == "@" else "*"
     are_vectors = _axes(a) == _axes(b) == 1
@@ -93,7 +93,7 @@ def _product(sign: str, a: Term, b: Term) -> str:
     return "outer" if are_vectors and isinstance(b, RowVector) and not are_alike else "@"
 
 
-def _matrix_power(a: Term, exponent: Term) -> str:
+def _matrix_power(a: QuantityOrRow, exponent: QuantityOrRow) -> str:
     if not isinstance(exponent, float) or exponent >= 0:
         return "^"
     if exponent == -1 and len(set(shape_of(a))) == 1:
@@ -104,7 +104,7 @@ def _matrix_power(a: Term, exponent: Term) -> str:
     )
 
 
-def operate(operation: str, operands: list[Term]) -> Term:
+def operate(operation: str, operands: list[QuantityOrRow]) -> QuantityOrRow:
     """Run a `resolved` operation, and keep track of which vectors are rows."""
     first = operands[0]
     if operation == "ᵀ" and _axes(first) == 1:

@@ -4,7 +4,7 @@ import re
 
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
-from autograd.teach.typed.meaning import Formula
+from autograd.teach.typed.meaning import TypedFormula
 from autograd.teach.typed.names import BREAK, CONSTANTS, NAME, key
 from autograd.teach.typed.spelling import plain
 from autograd.teach.typed.syntax import FormulaError
@@ -47,7 +47,7 @@ def _value(typed: str, name: str) -> Value:
         raise FormulaError(f"{typed:.40} is ambiguous: put commas between entries, or write *")
     typed = re.sub(r"^\(([^][()]*,[^][()]*)\)", r"[\1]", typed)  # (1, 2) is a vector
     typed = re.sub(r"^\[([^][,;]+)\]ᵀ?$", r"[\1,]", typed)  # and so is [-1]
-    number = Formula([typed] if typed else [])
+    number = TypedFormula([typed] if typed else [])
     if unknown := number.inputs.keys() - CONSTANTS.keys():
         raise FormulaError(f"{min(unknown):.40} is not a number")
     return Value(number.run({})[0], label=name)

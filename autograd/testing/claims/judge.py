@@ -23,7 +23,10 @@ UNDERFLOW = 1e-150  # the square of a smaller number underflows, so a formula ma
 
 
 class Judge:
-    """Judges trials. Those at random points, `ordinary`, give the scale and help name a mistake."""
+    """Raises if a trial shows the claim to be wrong, and otherwise adds remarks to `report`.
+
+    `ordinary` are the trials at random points. They set the scale, and help to name a mistake.
+    """
 
     def __init__(
         self,
@@ -127,7 +130,7 @@ class Judge:
         return run
 
     def _is_kink(self, name: str, index: Shape, trial: Trial, past_kink: bool) -> bool:
-        """At a kink the claim may take any side, whichever the engine takes."""
+        """Whether this entry is on a kink, where the claim and the engine may take other sides."""
         shape = trial.point[name].shape
         comparison = Comparison(self.subject, self.rng, trial.weights)
         got = trial.got[name]  # it may also be undefined there, as x / |x| is

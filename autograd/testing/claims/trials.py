@@ -12,7 +12,7 @@ from autograd.nests import leaves, leaves_like
 from autograd.notation.numerals import Array
 from autograd.notation.variables import is_module
 from autograd.ops.arguments import real_numbers
-from autograd.testing.running.inputs import Inputs
+from autograd.testing.running.inputs import GivenInputs
 from autograd.testing.running.plain import agrees_on_arrays, plain
 from autograd.testing.running.subject import (
     OUTSIDE_DOMAIN,
@@ -45,7 +45,7 @@ class Claim:
         function: Function,
         backward: Function,
         subject: Subject,
-        inputs: Inputs,
+        inputs: GivenInputs,
         wrt: Positions,
         has_upstream: bool,
     ) -> None:

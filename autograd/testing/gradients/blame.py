@@ -1,4 +1,4 @@
-"""Probe the first op at fault, by checking each on its own at the inputs that it had."""
+"""Find the first op at fault, by checking each on its own at the inputs that it had."""
 
 import itertools
 import math
@@ -62,7 +62,7 @@ def is_right_as_used(record: Record[Value], run: ForwardPass, subject: Subject, 
 
 
 def _doubts(subject: Subject, rng: np.random.Generator) -> set[Verdict]:
-    """What keeps finite differences from confirming a gradient. All zeros confirm no rule."""
+    """The verdicts that put a gradient in doubt. All zeros are unclear: they test no rule."""
     comparison = Comparison(subject, rng)
     doubts = {probe.verdict for probe in comparison.disagreements()} - {Verdict.KINK}
     is_flat = not any(g.any() for g in comparison.gradients.values())

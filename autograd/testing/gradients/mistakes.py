@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
@@ -127,8 +126,9 @@ def with_upstream(record: Record[Value], g: Numeric) -> Record[Value]:
     return _with_rules(record, {i: lambda _, i=i: _vjp(record, i, g) for i in record.tracked})
 
 
-def _vjp(record: Record[Value], position: int, g: Numeric) -> Any:
-    return record.op.vjp(position, g, record.out, record.saved, record.settings)
+def _vjp(record: Record[Value], position: int, g: Numeric) -> Numeric:
+    part: Numeric = record.op.vjp(position, g, record.out, record.saved, record.settings)
+    return part
 
 
 def _slipped(kind: str, record: Record[Value], position: int) -> Rule | None:
@@ -157,6 +157,6 @@ class _Altered(Variadic):
     def __init__(self, record: Record[Value], rules: Mapping[int, Rule]) -> None:
         self.name, self.record, self.replaced = record.op.name, record, rules
 
-    def vjp(self, position: int, g: Numeric, *_: object) -> Any:
+    def vjp(self, position: int, g: Numeric, *_: object) -> Numeric:
         rule = self.replaced.get(position)
         return rule(g) if rule else _vjp(self.record, position, g)

@@ -151,7 +151,7 @@ def _read(given: object) -> Answer | None:
 
 
 def _rounding(numeral: str) -> float:
-    """Half a unit of the last digit. 0 is exact, and 2 means 2.0: neither is taken for 0.4 less."""
+    """Half a unit of the last digit. 0 is exact and 2 means 2.0, or else 2 would pass for 2.4."""
     number = Decimal(numeral)
     last = int(number.as_tuple().exponent) - (len(numeral) == 1)
     return float(f"0.5e{last}") if number and last < 300 else 0.0

@@ -7,7 +7,7 @@ An op that can make a kink has a margin: a number that passes through zero at th
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple
 
@@ -15,8 +15,8 @@ import numpy as np
 
 from autograd import ops
 from autograd.engine.op import Elementwise, Op
-from autograd.engine.support.arrays import Settings, shape_of
-from autograd.engine.support.scope import Tracer, switched
+from autograd.engine.support.arrays import Numeric, Settings, shape_of
+from autograd.engine.support.scope import Field, Tracer, switched
 from autograd.engine.value import Value
 from autograd.notation.numerals import Array
 from autograd.ops import elementwise, reductions
@@ -62,7 +62,7 @@ LANDMARKS = (ops.square, ops.power, ops.exp, ops.tanh, ops.sigmoid)
 
 
 class Switch(NamedTuple):
-    """Names one array of margins, the same way at every point."""
+    """One array of margins, such as the third ReLU's. It is the same key at every point."""
 
     op: Op
     occurrence: int
@@ -71,7 +71,7 @@ class Switch(NamedTuple):
 
 
 class Region(NamedTuple):
-    """A point, and what the function did there, which tells its piece from the others."""
+    """One run of the function. The signs of its margins say which smooth piece it lies in."""
 
     point: Point
     nodes: dict[Switch, Value]  # the margins, with their graphs
@@ -113,27 +113,29 @@ class _Watcher(Tracer):
         self.hidden: set[str] = set()
         self.max_ops, self.follows_data = max_ops, follows_data
 
-    def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
+    def apply(
+        self, op: Op, data: Sequence[Numeric], settings: Settings, named: Sequence[object]
+    ) -> object:
         if len(self.calls) > self.max_ops:
             raise _TooLong
         self.calls.append(_Call(op, named, settings))
         with self.paused():
             return op.compute(data, settings, named)
 
-    def quickly(self, function: Callable[..., Any], *args: Any) -> Any:
+    def quickly(self, function: Callable[..., object], *args: object) -> object:
         return function(*args)
 
     def paused(self) -> AbstractContextManager[None]:
         return switched(trace=None)
 
-    def read(self, value: Value, field: str) -> Any:
+    def read(self, value: Value, field: Field) -> object:
         # Ops read data too. Only `peek`, which calls `raw`, turns it into Python's own numbers.
         if value.requires_grad and sys._getframe(2).f_code is Value.peek.__code__:
             self.hidden.add("behind .item() or .tolist()")
         with self.paused():
             return value.raw if field == "data" else value.raw_grad
 
-    def lend(self, value: Value, field: str) -> Any:
+    def lend(self, value: Value, field: Field) -> object:
         if field == "data" and value.requires_grad:
             if self.follows_data:
                 return value  # so that `x.data > 10` is a comparison that can be seen
@@ -141,12 +143,9 @@ class _Watcher(Tracer):
         with self.paused():
             return getattr(value, field)
 
-    def write(self, value: Value, field: str, data: object) -> None:
+    def write(self, value: Value, field: Field, data: object) -> None:
         with self.paused():
             setattr(value, field, data)
-
-    def number(self, holder: Mapping[str, Any], key: str) -> Any:
-        return holder[key]
 
 
 def piece_at(subject: Subject, point: Point, max_ops: float = math.inf) -> Region | None:

@@ -20,7 +20,7 @@ from autograd.testing.running.plain import call_on_values
 from autograd.testing.running.subject import Function, Subject, unused
 
 
-class Inputs:
+class GivenInputs:
     """The arguments as the function gets them, and the variables among them, by name."""
 
     def __init__(self, cleanup: ExitStack, integers_vary: bool) -> None:
@@ -102,7 +102,7 @@ def _takes_nothing(function: Function) -> bool:
 @contextmanager
 def prepared(
     function: Function, given: Sequence[object], parameters: object = ()
-) -> Iterator[tuple[Subject, Inputs]]:
+) -> Iterator[tuple[Subject, GivenInputs]]:
     """The function and its inputs, ready to check. On exit, all that was borrowed is put back."""
     if not callable(function):
         raise DataError(f"a check takes a function and then its inputs, not {function!r:.60}")
@@ -111,7 +111,7 @@ def prepared(
     has_floats = is_module(function) or not all(map(_holds_integers, leaves([given, parameters])))
     with ExitStack() as cleanup, enable_grad(), np.errstate(all="ignore"):
         cleanup.callback(random.set_state, random.get_state())
-        inputs = Inputs(cleanup, integers_vary=not has_floats)
+        inputs = GivenInputs(cleanup, integers_vary=not has_floats)
         inputs.arguments = list(map(inputs.adopt, _names(function, len(given)), given))
         if is_module(function):
             inputs.adopt("module", function)

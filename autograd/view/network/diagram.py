@@ -101,7 +101,7 @@ def _layers(model: ModuleLike) -> list[_Layer]:
     return layers
 
 
-def _parts(model: ModuleLike) -> Iterator[tuple[Any, bool]]:
+def _parts(model: ModuleLike) -> Iterator[tuple[object, bool]]:
     """The smallest parts in order, each with whether a Sequential holds it."""
     done: set[int] = set()
     for _, module in model.named_modules():
@@ -115,7 +115,7 @@ def _parts(model: ModuleLike) -> Iterator[tuple[Any, bool]]:
             yield from [(step, True)] if _is_smallest(step) else _parts(step)
 
 
-def _is_sequence(module: object) -> TypeGuard[Iterable[Any]]:
+def _is_sequence(module: object) -> TypeGuard[Iterable[ModuleLike]]:
     return any(sort.__name__ == "Sequential" for sort in type(module).__mro__)
 
 

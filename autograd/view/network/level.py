@@ -17,7 +17,7 @@ from autograd.notation.names import Names
 from autograd.notation.words import SUBSCRIPTS
 from autograd.view.cards import CardMaker
 from autograd.view.naming import by_formulas
-from autograd.view.network.neurons import Neuron, NoNetwork, layers_in
+from autograd.view.network.neurons import FoundNeuron, NoNetwork, layers_in
 from autograd.view.network.unrolling import Origin, unrolled
 from autograd.view.network.wiring import wiring_of
 from autograd.view.parameters import guess_parameters
@@ -34,7 +34,7 @@ RAISED = str.maketrans("0123456789₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴
 
 
 def best_network(recording: Recording, names: Names) -> Network | None:
-    """The network to draw unasked, if any. Matrices written by hand are a lesson in matrices."""
+    """The network to draw if no level is chosen. Matrices written by hand stay matrices."""
     learnt = sum(x.size for x in recording.values if x.op is None and x.requires_grad)
     if learnt > 4 * MOST_WEIGHTS_BY_DEFAULT:  # too many, even if most are biases and data
         return None
@@ -219,7 +219,7 @@ class Network:
         edges = tuple(sorted(graph.edges, key=lambda edge: places[edge.target]))
         return replace(graph, cards=cards, edges=edges, wiring=wiring)
 
-    def _order(self, neuron: Neuron) -> tuple[tuple[int, ...], list[str]]:
+    def _order(self, neuron: FoundNeuron) -> tuple[tuple[int, ...], list[str]]:
         """By the row of the weights in their matrix, else by name, with 2 before 10."""
         weight, index = self.origin(neuron.wires[0].weight)
         name = self._names.paths.get(weight) or self._names.given(self.origin(neuron.output)[0])

@@ -36,7 +36,7 @@ class WeightedSum(NamedTuple):
     biases: tuple[Value | float, ...] = ()
 
 
-class Neuron(NamedTuple):
+class FoundNeuron(NamedTuple):
     wires: tuple[Wire, ...]
     bias: Value | float | None
     total: Value  # the weighted sum
@@ -44,14 +44,14 @@ class Neuron(NamedTuple):
     activation: str
 
 
-def layers_in(values: Sequence[Value], likeness: Callable[[Value], int]) -> list[list[Neuron]]:
+def layers_in(values: Sequence[Value], likeness: Callable[[Value], int]) -> list[list[FoundNeuron]]:
     """The neurons among `values`, which are in forward order, layer by layer.
 
     `likeness` says how much a leaf looks like a weight. At 0 it is never taken for one.
     """
     finder = _Finder(values, likeness)
     depths: dict[Value, int] = {}
-    layers: dict[int, list[Neuron]] = defaultdict(list)
+    layers: dict[int, list[FoundNeuron]] = defaultdict(list)
     for neuron in finder.neurons():
         sources = (wire.input.operand for wire in neuron.wires)
         depth, *others = {depths.get(x) if _is_result(x) else 0 for x in sources}
@@ -134,7 +134,7 @@ class _Finder:
             return WeightedSum(biases=(x,))
         return self.sums.get(x) if len(self.users[x]) == 1 else None
 
-    def neurons(self) -> list[Neuron]:
+    def neurons(self) -> list[FoundNeuron]:
         read = {
             self.behind[x]: x
             for terms in self.sums.values()
@@ -150,7 +150,9 @@ class _Finder:
             output = read[total] if total in read else next(reversed(known), total)
             activation = known.get(output, "" if output is total else "f")
             if wires:
-                neurons.append(Neuron(wires, next(iter(biases), None), total, output, activation))
+                neurons.append(
+                    FoundNeuron(wires, next(iter(biases), None), total, output, activation)
+                )
         return neurons
 
 
@@ -181,6 +183,6 @@ def _has_exp(value: Value, total: Value) -> bool:
 
 
 def _is_activation(value: Value) -> bool:
-    """Whether an op begins one, as the negation in 1/(1 + exp(−z)) does."""
+    """Whether an op begins an activation, as the negation in 1/(1 + exp(−z)) does."""
     is_unary = isinstance(value.op, Elementwise) and len(record_of(value).operands) == 1
     return value.op in (ops.negative, ops.maximum) or (is_unary and value.op not in LOSS_OPS)

@@ -63,7 +63,8 @@ def unrolled(
         return constant(last.item() if last.size == 1 else _packed(last)), origins
 
 
-def _boxed(x: Any) -> Array:
+def _boxed(x: object) -> Array:
+    """`x` in an array of objects. `np.array` would take a Value for a number."""
     if isinstance(x, np.ndarray):
         return x
     box = np.empty((), object)
@@ -71,12 +72,12 @@ def _boxed(x: Any) -> Array:
     return box
 
 
-def _each(function: Callable[..., Any], *arrays: Any) -> Array:
+def _each(function: Callable[..., object], *arrays: object) -> Array:
     return _boxed(np.frompyfunc(function, len(arrays), 1)(*map(_boxed, arrays)))
 
 
 def _leaves(data: Data, requires_grad: bool) -> Array:
-    """Labels and masks stay plain. Each entry prints as its array does."""
+    """A Value for each float, which prints the digits that its array would. Integers stay."""
     array = np.asarray(data)
     if array.dtype.kind != "f":
         return array
@@ -87,7 +88,7 @@ def _leaves(data: Data, requires_grad: bool) -> Array:
     return _each(lambda x: Value(float(x), requires_grad=requires_grad), array)
 
 
-def _packed(entries: Array) -> Any:
+def _packed(entries: Array) -> object:
     if not any(isinstance(x, Value) for x in entries.flat):
         return np.array(entries.tolist())
     return ops.stack(list(entries.flat)).reshape(entries.shape)
@@ -124,7 +125,7 @@ def _linear(x: Array, weight: Array, bias: Array | None = None) -> Array:
     return product if bias is None else _each(ops.add, product, bias)
 
 
-BY_ENTRIES: dict[str, Callable[..., Any]] = {
+BY_ENTRIES: dict[str, Callable[..., object]] = {
     "matmul": lambda a, b, **_: np.matmul(a, b),
     "linear": _linear,
     "sum": _total,
@@ -143,7 +144,7 @@ LOSSES: dict[str, Callable[..., Array]] = {  # before their reduction
 MOVES = ("reshape", "transpose", "broadcast_to", "getitem", "concatenate")
 
 
-def _applied(op: Op, operands: list[Array], settings: Settings) -> Any:
+def _applied(op: Op, operands: list[Array], settings: Settings) -> object:
     """An op on arrays of Values. One with no formula here runs on whole arrays, as it did."""
     if op.is_elementwise:
         return _each(lambda *xs: op(*xs, **settings), *operands)
@@ -154,7 +155,7 @@ def _applied(op: Op, operands: list[Array], settings: Settings) -> Any:
     if op.name in LOSSES and len(operands) == 2 and settings["reduction"] in ("sum", "mean"):
         each = LOSSES[op.name](*operands).ravel()
         return (_mean if settings["reduction"] == "mean" else _total)(each, (0,), False)
-    whole = op(*map(_packed, operands), **settings)
+    whole: Any = op(*map(_packed, operands), **settings)
     if not whole.shape:
         return whole
     return np.fromiter((whole[index] for index in np.ndindex(whole.shape)), object)

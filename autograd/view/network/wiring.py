@@ -8,7 +8,7 @@ import numpy as np
 from autograd import ops
 from autograd.engine.value import Value
 from autograd.notation.numerals import on_card, typed_digits
-from autograd.view.network.neurons import Neuron
+from autograd.view.network.neurons import FoundNeuron
 from autograd.view.network.unrolling import Origin
 from autograd.view.picture import Card, Picture, Unit, Wiring
 from autograd.view.recording import record_of
@@ -18,7 +18,7 @@ from autograd.view.uses import uses_in
 def wiring_of(
     graph: Picture,
     inputs: Iterable[Value],
-    layers: Sequence[Sequence[Neuron]],
+    layers: Sequence[Sequence[FoundNeuron]],
     result: Value,
     origins: Mapping[Value, Origin],
 ) -> Wiring:
@@ -43,7 +43,7 @@ def _class_label(loss: Value, classes: int) -> int | None:
     return int(np.ravel(labels)[0]) if (np.size(scores), np.size(labels)) == (classes, 1) else None
 
 
-def _unit(neuron: Neuron, ids: dict[Value, str]) -> Unit:
+def _unit(neuron: FoundNeuron, ids: dict[Value, str]) -> Unit:
     wires, bias, total, output, activation = neuron
     note = "threshold subtracted" if total.op is ops.subtract else ""
     return Unit(
