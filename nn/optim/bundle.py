@@ -27,6 +27,7 @@ class Bundle:
     def __init__(self, params: Sequence[Value], states: Sequence[Mapping[str, Any]]) -> None:
         self.params = tuple(params)
         self.dtype = params[0].dtype
+        self.size = sum(p.size for p in params)
         ends = itertools.accumulate(p.size for p in params)
         self.places = tuple(
             (p, slice(end - p.size, end), p.shape) for p, end in zip(params, ends, strict=True)
@@ -88,8 +89,8 @@ class Bundle:
         if len(self.params) == 1:
             replace_data(self.params[0], weights)
             return
-        for p, place, shape in self.places:
-            replace_data(p, weights[place].reshape(shape))
+        for p, place, shape in self.places:  # copies, as BLAS's rounding can depend on alignment
+            replace_data(p, weights[place].reshape(shape).copy())
 
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 Rule = Callable[..., Any]  # the function behind a method `update`
 Marked = TypeVar("Marked", bound=Rule)
 
-# Estimates, in nanoseconds. Compiling waits until the loop would have saved as much as it costs.
+# Compiling waits until the loop would have saved as much time as that takes. These are estimates,
+# in nanoseconds, of what compiling costs and of what the loop saves in each step.
 COMPILING, COMPILING_A_PARAMETER = 35e6, 1e6
 SAVED_ON_A_WEIGHT = 0.1
 SAVED_ON_A_MOMENT, SAVED_ON_ITS_ELEMENT = 5000, 0.5
@@ -45,16 +46,16 @@ class FusedUpdate:
     def __init__(self, rule: Rule, bundle: Bundle, group: Group) -> None:
         self.rule, self.bundle, self.group = rule, bundle, group
         self.cost_left = COMPILING + COMPILING_A_PARAMETER * len(bundle.params)
-        self.is_possible = all(p.shape for p in bundle.params)
+        self.is_possible = all(p.shape for p in bundle.params)  # lone numbers are not arrays
         self.loop: Compiled[..., Array] | None = None
 
     def descend(self, g: Array, lr: float) -> bool:
-        """Update the weights, or else say False, and leave this step to NumPy."""
-        if self.cost_left > 0:
-            moments = len(self.bundle.state) * (SAVED_ON_A_MOMENT + SAVED_ON_ITS_ELEMENT * g.size)
-            self.cost_left -= SAVED_ON_A_WEIGHT * g.size + moments
-            return False
+        """Update the weights and give True, or give False to leave this step to NumPy."""
         if not self.is_possible:
+            return False
+        if self.cost_left > 0:
+            on_each_moment = SAVED_ON_A_MOMENT + SAVED_ON_ITS_ELEMENT * g.size
+            self.cost_left -= SAVED_ON_A_WEIGHT * g.size + len(self.bundle.state) * on_each_moment
             return False
         if self.loop is None:
             self.loop = autograd.compile(partial(_descended, self.rule, self.bundle, self.group))

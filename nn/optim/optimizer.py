@@ -12,7 +12,7 @@ from autograd.state import initializing, may_compile
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
 from nn.optim.bundle import MIXED, Bundle, Numbers, State
-from nn.optim.fusion import FUSIBLE, FusedUpdate
+from nn.optim.fusion import FUSIBLE, FusedUpdate, Rule
 from nn.optim.group import Group
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
@@ -101,7 +101,7 @@ class Optimizer:
 
     @np.errstate(all="ignore")  # infinities and NaNs are results here, not warnings
     def _step(self) -> None:
-        may_fuse = may_compile()
+        rule: Any = getattr(self.update, "__func__", None) if may_compile() else None
         for group, bundles in zip(self.param_groups, self._bundles, strict=True):
             lr = group.rate.raw
             ascends = group["maximize"] and self._turns_gradient
@@ -115,17 +115,14 @@ class Optimizer:
                         g = -g
                     elif not self._may_bundle and type(g) is np.ndarray:
                         g = g.copy()  # parameters may share it, and a rule may write into it
-                    if not (may_fuse and self._descend_fused(g, bundle, lr, group)):
+                    may_fuse = rule in FUSIBLE and (bundle.state or bundle.size > SMALL)
+                    if not (may_fuse and self._fused_update(rule, bundle, group).descend(g, lr)):
                         bundle.descend(self.update(g, bundle, lr, group))
 
-    def _descend_fused(self, g: Numbers, bundle: Bundle, lr: float, group: Group) -> bool:
-        """Take the step in one compiled loop, if the rule is fusible and has run long enough."""
-        rule = getattr(self.update, "__func__", None)
-        if rule not in FUSIBLE or type(g) is not np.ndarray:
-            return False
+    def _fused_update(self, rule: Rule, bundle: Bundle, group: Group) -> FusedUpdate:
         if (fused := self._fused.get(bundle)) is None or fused.rule is not rule:
             fused = self._fused[bundle] = FusedUpdate(rule, bundle, group)
-        return fused.descend(g, lr)
+        return fused
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
         """Separate the parameters that have a gradient from the rest, which must stand still."""

@@ -109,8 +109,15 @@ def widen(optimizer, step):
             p.reset(p.raw.astype(np.float64))
 
 
+def transpose_gradients(optimizer, step):
+    for p in params(optimizer)[: step % 3]:
+        p.grad = None
+        (p.T * np.cos(p.raw.T + step).copy()).sum().backward()
+
+
 @pytest.mark.parametrize(
-    "between", [cycle_betas, toggle_flags, drop_a_gradient, edit_weights, reload, widen]
+    "between",
+    [cycle_betas, toggle_flags, drop_a_gradient, edit_weights, reload, widen, transpose_gradients],
 )
 def test_changes_between_steps_are_followed(fuse, between):
     fuse(math.inf)
@@ -179,3 +186,22 @@ def test_an_optimizer_is_freed_without_the_collector(fuse):
     kept = weakref.ref(optimizer), weakref.ref(optimizer._bundles[0][0])
     del optimizer
     assert [ref() for ref in kept] == [None, None]
+
+
+def test_a_compiled_step_and_a_fused_one_can_take_turns(fuse):
+    def run():
+        optimizer = made(optim.SGD, lr=0.01, momentum=0.9)
+
+        def step():
+            optimizer.zero_grad()
+            sum((p * p).sum() for p in params(optimizer)).backward()
+            optimizer.step()
+
+        compiled = autograd.compile(step)
+        for way in [step, step, step, compiled, step, compiled, step]:
+            way()
+        return [p.raw.tobytes() for p in params(optimizer)]
+
+    expected = run()
+    fuse()
+    assert run() == expected

@@ -232,9 +232,9 @@ def overwrite(value: Storage, new: Any) -> None:
 
 
 def replace_data(value: Storage, new: NDArray[Any]) -> None:
-    """`overwrite`, with no copy, for an array like the old one that nothing else holds."""
-    if value._exposed or current_scope().trace:
-        value.data[...] = new
+    """`overwrite` outside a trace, with no copy: `new` is like the old array, and is given away."""
+    if value._exposed:
+        value._data[...] = new
     else:
         value._data = new
 
