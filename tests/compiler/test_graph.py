@@ -97,8 +97,8 @@ def test_one_graph_is_planned_for_two_targets():
     plans = [Plan(graph, Ports.sorted([x, w, out]), target) for target in (narrow, wide)]
 
     # Eight columns fill only half of a wide vector, so there the product is turned on its side.
-    assert "matmul in registers of 64×64, 64×8" in str(plans[0])
-    assert "matmul in registers of 8×64, 64×64" in str(plans[1])
+    assert "matmul of 64×64, 64×8" in str(plans[0])
+    assert "matmul of 8×64, 64×64" in str(plans[1])
     assert "fmla" in llvm.assembly(plans[0].module.text(), narrow)
     assert "zmm" in llvm.assembly(plans[1].module.text(), wide)
     assert names(graph) == ["transpose", "matmul", "tanh"]

@@ -161,7 +161,7 @@ def test_library_functions_at_every_pair_of_edge_cases(node, op, dtype):
     ],
     ids=str,
 )
-def test_products_that_native_code_leaves_to_blas(node, shapes):
+def test_large_long_and_stacked_products(node, shapes):
     rng = np.random.default_rng(0)
     calls = [[rng.normal(size=s).astype(np.float32) for s in shapes] for _ in range(2)]
     agree(node, with_gradients(ag.matmul), *calls)

@@ -100,8 +100,8 @@ class Lowered(Node):
         return self.layout is None or all(n == 1 or found == usual for n, found, usual in axes)
 
     def is_column_major(self) -> bool:
-        is_matrix = self.ndim == 2 and min(self.shape) > 1 and self.dtype.kind == "f"
-        return is_matrix and self.strides[0] == 1 != self.strides[1]
+        is_matrix = self.ndim >= 2 and min(self.shape[-2:]) > 1 and self.dtype.kind == "f"
+        return is_matrix and self.strides[-2] == 1 != self.strides[-1]
 
     def contiguous(self) -> Lowered:
         return self if self.is_contiguous() else copy_op(self)

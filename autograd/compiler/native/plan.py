@@ -14,6 +14,7 @@ from autograd.compiler.native.kernels import KERNELS
 from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.check import Apart, Check
 from autograd.compiler.native.kernels.loop import Loop
+from autograd.compiler.native.kernels.products.epilogue import with_epilogues
 from autograd.compiler.native.lowering import Lowering
 from autograd.compiler.native.memory import Buffer, View, squeezed, whole
 from autograd.compiler.native.ports import Port, Ports, Role
@@ -43,6 +44,7 @@ class Plan:
             assert group[0].kernel is not None
             self.kernels += group[0].kernel.place(group, homes)
         self._commit({port: _copyable(x, homes.of(x)) for port, x in results.items()}, buffers)
+        self.kernels = with_epilogues(self.kernels)
 
         arrays = {p: whole(buffers[p], p.dtype, p.shape or ()) for p in ports.arrays}
         given = [view for p, view in arrays.items() if p.role is Role.READ and not p.is_values]

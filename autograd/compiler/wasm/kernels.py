@@ -1,8 +1,6 @@
 """What stands in for the calls back into NumPy: the same ops, restated for the native kernels."""
 
-import functools
 import math
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,23 +10,17 @@ from autograd import ops
 from autograd.compiler.graph.nodes import Opaque, example_of
 from autograd.compiler.native import kernels as native
 from autograd.compiler.native.codegen.ir import Target
-from autograd.compiler.native.codegen.maps import Term
-from autograd.compiler.native.kernel import Homes, Kernel, Lowered
-from autograd.compiler.native.kernels.call import Blas, Call
-from autograd.compiler.native.kernels.loop import Loop
-from autograd.compiler.native.kernels.product import Product, times
+from autograd.compiler.native.kernel import Kernel, Lowered
+from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.memory import row_major
 from autograd.compiler.wasm.elimination import Elimination
 from autograd.compiler.wasm.library import FUNCTIONS
 from autograd.compiler.wasm.sorting import Sorting
-from autograd.engine.op import chain
 from autograd.engine.support.arrays import Shape
-from autograd.ops.contraction import einsum_op
 from autograd.ops.indexing import ARRAY, Key, Piece, getitem_op, scatter, scatter_op
 from autograd.ops.linalg import matmul_op
-from autograd.ops.reductions import cumsum_op, sum_op
+from autograd.ops.reductions import cumsum_op
 from autograd.ops.shapes import along, cast, concatenate_op
-from autograd.ops.summation import is_long_product
 
 
 class Library(Kernel):
@@ -41,37 +33,17 @@ class Library(Kernel):
         return result
 
 
-class AnyProduct(Product):
-    """A product of any size. If it holds a NaN, a loop does it again, with 0 × ∞ as 0."""
-
-    can_fail = False
+class IntegerProduct(Kernel):
+    """A matmul of integers or booleans, as a sum of elementwise products."""
 
     @classmethod
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
         if node.op is not matmul_op:
             return None
         a, b = node.operands
-        if b.ndim <= 2 and node.dtype.kind == "f" and not is_long_product(a, b):
-            return cls.in_registers(node, target)
-        # A sum of elementwise products broadcasts over a batch, and keeps a long sum's digits.
         right = b[:, None] if b.ndim == 1 else b[..., None, :, :]
-        terms = times(a[..., None], right, node.settings.get("upstream"))
-        total: Lowered = terms.sum(-2).reshape(node.shape)
+        total: Lowered = (a[..., None] * right).sum(-2).reshape(node.shape)
         return total
-
-    @classmethod
-    def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
-        (node,) = group
-        a, b, out = map(homes.of, (*node.operands, node))
-        if (upstream := node.settings["upstream"]) is None:
-            return [cls([a, b], [out], None)]
-        space = (*a.shape, b.shape[1])  # rows, terms, columns
-        left = a._replace(shape=space, strides=(*a.strides, 0))
-        total = out._replace(shape=space, strides=(out.strides[0], 0, out.strides[1]))
-        factors = [left, b.spread(space)]
-        term = Term(chain, factors[::-1] if upstream else factors, node.dtype, node.dtype)
-        redo = Loop(factors, [total], space, [term], [], [(sum_op, term, total)], axes=(1,))
-        return [cls([a, b], [out], redo)]
 
 
 class FlatIndex(Kernel):
@@ -154,30 +126,6 @@ class RunningTotals(Kernel):
         return totals
 
 
-class Einsum(Kernel):
-    """The factors, each with an axis for every letter, multiplied and then summed."""
-
-    @classmethod
-    def select(cls, node: Lowered, target: Target) -> Lowered | None:
-        if node.op is not einsum_op:
-            return None
-        terms, result = node.settings["terms"], node.settings["result"]
-        written = result + "".join(terms)
-        letters, factors = [*dict.fromkeys(written)], []
-        for given, term in zip(node.operands, terms, strict=True):
-            x = cast(node.builder.node(given), node.dtype)
-            x = x.sum(tuple(i for i, c in enumerate(term) if written.count(c) == 1), keepdims=True)
-            x = ops.transpose(x, [term.index(letter) for letter in letters if letter in term])
-            factors.append(x[tuple(slice(None) if letter in term else None for letter in letters)])
-        upstream = node.settings.get("upstream")
-        first = factors.pop(upstream or 0)
-        if factors:
-            others = functools.reduce(operator.mul, factors)
-            first = first * others if upstream is None else chain(first, others)
-        total: Lowered = first.sum(tuple(range(len(result), len(letters))))
-        return total
-
-
 class Rest(Call):
     """Arrays without elements need no code. Anything else would need NumPy, and is refused."""
 
@@ -199,6 +147,5 @@ class Rest(Call):
         return node.run_by(cls)
 
 
-KERNELS = [kernel for kernel in native.KERNELS if kernel not in (Product, Blas, Call)]
-KERNELS = [Library, *KERNELS, AnyProduct, FlatIndex]
-KERNELS += [RunningTotals, Einsum, Elimination, Sorting, Rest]
+KERNELS = [kernel for kernel in native.KERNELS if kernel is not Call]
+KERNELS = [Library, *KERNELS, IntegerProduct, FlatIndex, RunningTotals, Elimination, Sorting, Rest]

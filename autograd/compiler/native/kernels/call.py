@@ -1,4 +1,4 @@
-"""Calls back into NumPy, for large matrix products and for whatever has no native code."""
+"""Calls back into NumPy, for whatever has no native code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +12,6 @@ from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import Settings
-from autograd.ops.linalg import matmul_op, may_be_spoiled
-from autograd.ops.summation import is_long_product
 
 
 @dataclass(eq=False)
@@ -53,22 +51,6 @@ class Call(Kernel):
 
     def __str__(self) -> str:
         return f"{self.title}: {self.op} of {', '.join(map(str, self.reads))}"
-
-
-class Blas(Call):
-    """A product written straight into its buffer. A very long one is left to the op's own sums."""
-
-    title = "BLAS"
-
-    @classmethod
-    def select(cls, node: Lowered, target: Target) -> Lowered | None:
-        applies = node.op is matmul_op and not is_long_product(*node.operands)
-        return node.run_by(cls) if applies else None
-
-    def fails(self, arrays: list[NDArray[Any]], out: NDArray[Any]) -> bool:
-        np.matmul(arrays[0], arrays[1], out=out)
-        upstream = self.settings.get("upstream")
-        return upstream is not None and may_be_spoiled(out, upstream) and super().fails(arrays, out)
 
 
 def _as(kind: type, array: NDArray[Any]) -> object:

@@ -1,0 +1,65 @@
+"""Fusing a loop into the product that it reads, so that it finds each strip still in the cache.
+
+The loop may be anything elementwise: a bias and an activation, a derivative, an optimizer's update.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autograd.compiler.native.kernel import Kernel
+from autograd.compiler.native.kernels.loop import Loop
+from autograd.compiler.native.kernels.products.product import Product
+from autograd.compiler.native.memory import Buffer, View, row_major, whole
+
+FUSE_FROM = 2**14  # bytes of result; a smaller one is in the cache anyway
+
+
+def with_epilogues(kernels: Sequence[Kernel]) -> list[Kernel]:
+    """The same kernels, but each large product is put off until its loop, and joined with it.
+
+    Results must already have their ports, since that decides what is overwritten in place.
+    """
+    ordered: dict[Kernel, None] = {}
+    waiting: dict[Buffer, Product] = {}  # those that could still be put off, by their results
+    for kernel in kernels:
+        written = {_memory(view) for view in kernel.writes}
+        waiting = {
+            result: product
+            for result, product in waiting.items()
+            if written.isdisjoint(map(_memory, product.reads))
+        }
+        read = [waiting.pop(view.buffer) for view in kernel.reads if view.buffer in waiting]
+        for product in read:
+            if isinstance(kernel, Loop) and _can_follow(kernel, product.writes[0]):
+                del ordered[product]
+                reads, writes = product.reads + kernel.reads, product.writes + kernel.writes
+                kernel = replace(product, reads=reads, writes=writes, epilogue=kernel)
+        if isinstance(kernel, Product) and not kernel.epilogue:
+            out = kernel.writes[0]
+            if math.prod(out.shape) * out.dtype.itemsize >= FUSE_FROM:
+                waiting[out.buffer] = kernel
+        ordered[kernel] = None
+    return list(ordered)
+
+
+def _memory(view: View) -> object:
+    """What two views have in common if they may overlap."""
+    buffer = view.buffer
+    return buffer if buffer.start is None else (buffer.base, buffer.start)
+
+
+def _can_follow(loop: Loop, out: View) -> bool:
+    """Whether the loop runs over the rows of `out`, and reads each element just where it lies."""
+    if loop.reductions or loop.shape[-1:] != out.shape[-1:]:
+        return False
+    aligned = whole(out.buffer, out.dtype, loop.shape)
+    return math.prod(loop.shape) == math.prod(out.shape) and all(
+        view == aligned if view.buffer is out.buffer else _has_even_rows(view)
+        for view in loop.reads + loop.writes
+    )
+
+
+def _has_even_rows(view: View) -> bool:
+    """Whether one stride leads from each row to the next, even from one matrix into another."""
+    return view.strides[:-1] == tuple(view.strides[-2] * n for n in row_major(view.shape[:-1]))

@@ -1,0 +1,115 @@
+"""Any matmul of floats, restated as the products and loops that compute it soonest."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.native.codegen.ir import Target
+from autograd.compiler.native.kernel import Kernel, Lowered
+from autograd.compiler.native.kernels.products.product import Method, Product
+from autograd.compiler.native.kernels.products.tiles import L1_BYTES, Dots, Tile, best_tile
+from autograd.compiler.native.kernels.transpose import CYCLES_TO_TRANSPOSE
+from autograd.engine.op import chain
+from autograd.ops.linalg import matmul_op
+from autograd.ops.shapes import cast
+from autograd.ops.summation import LONG_SUM, accumulator
+
+PACKING_PAYS_FROM = 96  # rows, each of which reads the whole panel
+SMALL_RESULT, SHORT_BLOCK = 2**14, 512  # elements, and terms
+
+
+class Matmul(Kernel):
+    @classmethod
+    def select(cls, node: Lowered, target: Target) -> Lowered | None:
+        if node.op is not matmul_op or node.dtype.kind != "f":
+            return None
+        a, b = (cast(x, node.dtype) for x in node.operands)
+        a, b = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
+        product = _of_stacks(a, b, node.settings.get("upstream"), node.example, target)
+        return product.reshape(node.shape)
+
+
+def times(x: Lowered, y: Lowered, upstream: int | None) -> Lowered:
+    """`upstream` says which of the two is a gradient, if either is."""
+    return x * y if upstream is None else chain(y, x) if upstream else chain(x, y)
+
+
+def _of_stacks(
+    a: Lowered, b: Lowered, upstream: int | None, example: Any, target: Target
+) -> Lowered:
+    """The elements of `a @ b`, in their order, but in any shape."""
+    inner, columns = b.shape[-2:]
+    if b.size == inner * columns:  # one right factor serves every row of every left one
+        a, b = a.reshape(-1, inner), b.reshape(inner, columns)
+    stack, rows = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), a.shape[-2]
+    example = np.reshape(example, (*stack, rows, columns))
+    flipped = upstream if upstream is None else 1 - upstream
+
+    if inner == 1:
+        return times(a, b, upstream) + 0  # as in any sum, -0 becomes 0
+    if example.size * inner == a.size:
+        return _by_vector(a, b, upstream)
+    if example.size * inner == b.size:
+        return _by_vector(b.mT, a.mT, flipped)
+    if inner > LONG_SUM:
+        return _in_blocks(a, b, upstream)
+    upright, turned = _method(a, b, stack, target), _method(b.mT, a.mT, stack, target)
+    if upright.cycles <= turned.cycles + example.size * CYCLES_TO_TRANSPOSE + 50:
+        return _tiled(a, b, upstream, example, upright)
+    return _tiled(b.mT, a.mT, flipped, example.mT, turned).mT.contiguous()
+
+
+def _by_vector(matrix: Lowered, column: Lowered, upstream: int | None) -> Lowered:
+    """A product with a vector, as a sum that can fuse with its neighbours."""
+    x, y, axis = (matrix, column.mT, -1) if matrix.strides[-1] == 1 else (matrix.mT, column, -2)
+    total: Lowered = times(x, y, upstream).sum(axis)
+    return total
+
+
+def _in_blocks(a: Lowered, b: Lowered, upstream: int | None) -> Lowered:
+    """A long inner axis, as a stack of shorter products whose results are then added.
+
+    Each fits the cache and can go to another thread, and a float32 total keeps its digits.
+    """
+    inner = a.shape[-1]
+    most = SHORT_BLOCK if a.shape[-2] * b.shape[-1] <= SMALL_RESULT else LONG_SUM
+    count = math.ceil(inner / most)
+    count = next((n for n in range(count, 2 * count) if inner % n == 0), count)
+    end, wide = inner - inner % count, accumulator(a.dtype, inner)
+
+    def blocks(x: Lowered) -> Lowered:
+        rows: Lowered = x[..., :end, :].reshape(*x.shape[:-2], count, -1, x.shape[-1])
+        return rows
+
+    total: Lowered = cast(matmul_op(blocks(a.mT).mT, blocks(b), upstream=upstream), wide).sum(-3)
+    if end < inner:
+        total = total + matmul_op(a[..., end:], b[..., end:, :], upstream=upstream)
+    return cast(total, a.dtype)
+
+
+def _method(a: Lowered, b: Lowered, stack: tuple[int, ...], target: Target) -> Method:
+    """The quickest way to multiply the factors in this order."""
+    rows, (inner, columns), matrices = a.shape[-2], b.shape[-2:], math.prod(stack)
+    cycles, tile = best_tile(Tile, rows, inner, columns, a.dtype, target)
+    packs = b.strides[-1] != 1
+    if packs:
+        cycles += inner * columns * CYCLES_TO_TRANSPOSE * (1 if b.strides[-2] == 1 else 3)
+    elif rows >= PACKING_PAYS_FROM and not _is_small(b):
+        packs = columns > tile.columns
+    methods = [Method(matrices * cycles, tile, packs, target.threads)]
+    if a.strides[-1] == 1 == b.strides[-2] and inner >= tile.lanes:
+        cycles, tile = best_tile(Dots, rows, inner, columns, a.dtype, target)
+        methods.append(Method(matrices * cycles, tile, False, target.threads))
+    return min(methods)
+
+
+def _is_small(b: Lowered) -> bool:
+    return math.prod(b.shape[-2:]) * b.dtype.itemsize <= L1_BYTES
+
+
+def _tiled(a: Lowered, b: Lowered, upstream: int | None, example: Any, method: Method) -> Lowered:
+    if method.packs and b.ndim == 2 and _is_small(b):  # one copy can serve many products
+        b, method = b.contiguous(), method._replace(packs=False)
+    settings = {"upstream": upstream, "method": method}
+    return a.builder.make(example, matmul_op, [a, b], settings).run_by(Product)

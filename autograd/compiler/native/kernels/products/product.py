@@ -1,0 +1,211 @@
+"""The kernel for a stack of matrix products.
+
+A result is cut into panels of columns, and those into strips of rows, each one tile high. A panel's
+part of the right factor stays in the cache while the strips pass. Every element is one sum in one
+order, so its bits do not depend on how the panels and strips are shared among threads.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from autograd.compiler.native.codegen.ir import Function, Target, Vector
+from autograd.compiler.native.codegen.maps import copy_op
+from autograd.compiler.native.codegen.matrix import Matrix, divided, matrix_in
+from autograd.compiler.native.kernel import Homes, Kernel, Lowered
+from autograd.compiler.native.kernels.loop import Loop, LoopWriter
+from autograd.compiler.native.kernels.products.tiles import Tile, panel_columns
+from autograd.compiler.native.kernels.products.zeros import spare_zeros
+from autograd.compiler.native.kernels.transpose import transpose
+from autograd.compiler.native.memory import Buffer, View, whole
+
+CYCLES_PER_NANOSECOND = 3
+
+
+class Method(NamedTuple):
+    """How to compute one product."""
+
+    cycles: float
+    tile: Tile
+    packs: bool  # whether each panel of the right factor is first copied, into contiguous rows
+    threads: int
+
+
+@dataclass(eq=False)
+class Product(Kernel):
+    """It reads the two factors and writes the result, then any space to pack in, for each thread.
+
+    Each row of a strip then goes through `epilogue`, whose views come last in `reads` and `writes`.
+    """
+
+    method: Method
+    upstream: int | None  # which factor is a gradient, if either is
+    epilogue: Loop | None = None
+    title = "matmul"
+
+    @classmethod
+    def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
+        (node,) = group
+        factors = [_stacked(homes.of(x), node) for x in node.operands]
+        product = cls(factors, [homes.of(node)], node.settings["method"], node.settings["upstream"])
+        if product.method.packs:
+            lanes = product.method.tile.lanes
+            shape = product.method.threads, product.inner, math.ceil(product.panel / lanes) * lanes
+            space = Buffer(math.prod(shape) * node.dtype.itemsize)
+            product.writes.append(whole(space, node.dtype, shape))
+        return [product]
+
+    @property
+    def inner(self) -> int:
+        return self.reads[0].shape[-1]
+
+    @property
+    def panel(self) -> int:
+        """The columns in each panel but the last."""
+        out = self.writes[0]
+        return panel_columns(self.method.tile, self.inner, out.shape[-1], out.dtype)
+
+    def cuts(self, target: Target) -> tuple[int, int, int]:
+        """How many matrices, blocks of rows in each, and panels in each block: the pieces."""
+        *stack, rows, columns = self.writes[0].shape
+        matrices, panels = math.prod(stack), math.ceil(columns / self.panel)
+        wanted, strips = self.pieces_worth(target), rows // self.method.tile.down
+        if wanted == 1 or matrices >= wanted:
+            return matrices, 1, panels
+        # Each block of rows packs the same panels again, so whole panels are better if even.
+        share = math.ceil(matrices * panels / target.threads) * self.panel
+        is_even = share * target.threads <= 1.08 * matrices * columns
+        if is_even and (self.method.packs or columns > rows):
+            return matrices, 1, panels
+        each = target.threads * matrices * panels
+        blocks = target.threads * (1 if self.method.packs else math.ceil(wanted / each))
+        return matrices, min(blocks, strips), panels
+
+    def pieces(self, target: Target) -> int:
+        return math.prod(self.cuts(target)) if self.pieces_worth(target) > 1 else 1
+
+    def write(self, function: Function, pointers: Sequence[str], target: Target) -> None:
+        writer = _Writer(self, function, pointers, target)
+        if self.pieces(target) > 1:
+            writer.piece(function.piece)
+        else:
+            function.loop(math.prod(writer.cuts), writer.piece)
+
+    def nanoseconds(self) -> int:
+        own = int(self.method.cycles / CYCLES_PER_NANOSECOND)
+        return own + (self.epilogue.nanoseconds() if self.epilogue else 0)
+
+    def __str__(self) -> str:
+        text = f"{self.title} of {self.reads[0]}, {self.reads[1]}"
+        return f"{text}, then {self.epilogue}" if self.epilogue else text
+
+
+def _stacked(factor: View, result: Lowered) -> View:
+    """The factor, broadcast so that it has a matrix for each of the result's."""
+    lengths, strides = factor.shape[:-2], factor.strides[:-2]
+    own = [0 if n == 1 else stride for n, stride in zip(lengths, strides, strict=True)]
+    return factor._replace(
+        shape=(*result.shape[:-2], *factor.shape[-2:]),
+        strides=(*[0] * (result.ndim - len(factor.shape)), *own, *factor.strides[-2:]),
+    )
+
+
+class _Writer:
+    def __init__(
+        self, product: Product, function: Function, pointers: Sequence[str], target: Target
+    ) -> None:
+        self.product, self.function, self.target = product, function, target
+        self.pointers = dict(zip(product.reads + product.writes, pointers, strict=True))
+        self.tile, self.inner = product.method.tile, product.inner
+        self.rows, self.columns = product.writes[0].shape[-2:]
+        self.cuts = product.cuts(target)
+
+    def matrix(self, view: View, number: Vector) -> Matrix:
+        return matrix_in(self.function, self.pointers[view], view, number)
+
+    def piece(self, index: Vector) -> None:
+        """One panel of one block of rows. Only within a piece may a tile overlap another."""
+        (_, blocks, panels), width = self.cuts, self.product.panel
+        index, panel = divided(index, panels)
+        number, block = divided(index, blocks)
+        if self.columns % width == 0:
+            self.panel(number, block, panel * width, width)
+            return
+        with self.function.only_if((panel != panels - 1).ref):
+            self.panel(number, block, panel * width, width)
+        with self.function.only_if((panel == panels - 1).ref):
+            self.panel(number, block, panel * width, self.columns % width)
+
+    def panel(self, number: Vector, block: Vector, column: Vector, width: int) -> None:
+        product, down, blocks = self.product, self.tile.down, self.cuts[1]
+        a, b, out = (self.matrix(view, number) for view in (*product.reads[:2], product.writes[0]))
+        b, out = b.at(0, column), out.at(0, column)
+        if product.method.packs:
+            b = self.packed(b, width)
+
+        # The last strip overlaps the one before it, so the last block has both.
+        whole_strips, strips = self.rows // down, math.ceil(self.rows / down)
+        first, count = block, strips
+        if blocks > 1:
+            first, after = (divided(x * whole_strips, blocks)[0] for x in (block, block + 1))
+            count = (block == blocks - 1).choose(strips, after) - first
+
+        def one_strip(index: Vector) -> None:
+            new = (first + index) * down
+            row = new.intrinsic("smin", self.rows - down) if self.rows % down else new
+            self.strip(a.at(row), b, out.at(row), width)
+            if product.epilogue:
+                self.finish(product.epilogue, number, new, row + down - new, column, width)
+
+        self.function.loop(count, one_strip)
+
+    def packed(self, b: Matrix, width: int) -> Matrix:
+        """A copy of the panel, in this thread's own space."""
+        view = self.product.writes[1]
+        copy = self.matrix(view, self.function.thread)
+        if b.strides[0] == 1 and width > 1:
+            transpose(b, copy, self.inner, width, self.target)
+        else:
+            source = self.product.reads[1]._replace(shape=(self.inner, width), strides=b.strides)
+            space = view._replace(shape=source.shape, strides=copy.strides)
+            loop = Loop.applying(copy_op, [([source], space)])
+            LoopWriter(self.function, loop, self.target).write([b.pointer, copy.pointer])
+        return copy
+
+    def strip(self, a: Matrix, b: Matrix, out: Matrix, width: int) -> None:
+        function, tile, upstream = self.function, self.tile, self.product.upstream
+        unit = tile.columns // tile.across
+        across = math.ceil(width / unit / math.ceil(width / tile.columns))
+        columns = min(width, across * unit)
+
+        def one_tile(column: Vector) -> None:
+            right, part = b.at(0, column), out.at(0, column)
+            edges = tile.write(a, right, part, self.inner, columns)
+            if upstream is not None:
+                # An ∞ or a NaN in a factor shows all along a row or a column of the result.
+                total = sum(edges[1:], edges[0])
+                with function.only_if(_any(total - total != 0)):
+                    spare_zeros(a, right, part, (tile.down, self.inner, columns), upstream)
+
+        function.blocks(width, columns, one_tile)
+
+    def finish(
+        self, loop: Loop, number: Vector, first: Vector, rows: Vector, column: Vector, width: int
+    ) -> None:
+        """Run the epilogue on the rows that are new: it may update in place, so only once."""
+        corner = number * self.rows + first
+        parts = [
+            Matrix(self.function, self.pointers[x], x.dtype, x.strides[-2:]).at(corner, column)
+            for x in loop.reads + loop.writes
+        ]
+        one_row = replace(loop, shape=(*[1] * (len(loop.shape) - 1), width))
+        writer = LoopWriter(self.function, one_row, self.target)
+        self.function.loop(rows, lambda row: writer.write([x.at(row).pointer for x in parts]))
+
+
+def _any(flags: Vector) -> str:
+    if flags.width == 1:
+        return flags.ref
+    bits = flags.function.let(f"bitcast {flags} to i{flags.width}")
+    return flags.function.let(f"icmp ne i{flags.width} {bits}, 0")
