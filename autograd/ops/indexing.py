@@ -214,7 +214,9 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", constant_values: A
     for axis, ends in enumerate(widths):
         lengths = shape_of(padded)
         before, after = (np.zeros((*lengths[:axis], n, *lengths[axis + 1 :]), bool) for n in ends)
-        padded = concatenate([before, padded, after], axis)
+        if ends.any() or not widths.any():  # an axis without padding needs no copy
+            parts = [before] * bool(ends[0]) + [padded] + [after] * bool(ends[1])
+            padded = concatenate(parts, axis)
     if isinstance(constant_values, (int, float)) and constant_values == 0:
         return padded
     border = constant_values

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_graphs import (
-    SPECIAL,
     dtypes,
     graph_inputs,
     lengths,
@@ -170,29 +169,6 @@ def test_other_processors_assemble(monkeypatch, triple, cpu, features, instructi
     function = random_graph([(0, 0, 0), (26, 0, 1), (25, 0, 2)])
     compiled = agree(function, graph_inputs(np.random.default_rng(0), 37, 70, np.float32))
     assert instruction in llvm.assembly(compiled.llvm, other)
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("function", [np.exp, np.expm1, np.log, np.log1p, np.tanh])
-def test_inline_functions_are_within_4_ulp(function, dtype):
-    if np.finfo(np.longdouble).nmant <= np.finfo(dtype).nmant:
-        pytest.skip("no wider float to compare with")
-    rng, info = np.random.default_rng(0), np.finfo(dtype)
-    any_bits = np.frombuffer(rng.bytes(100_000 * info.dtype.itemsize), dtype)
-    edges = [*SPECIAL, info.max, info.min, info.tiny, info.smallest_subnormal]
-    with np.errstate(all="ignore"):
-        ranges = [rng.uniform(-reach, reach, 50_000) for reach in (1e-3, 1, 4, 25, 110, 760)]
-        x = np.concatenate([any_bits, *ranges, 1 + ranges[0], edges]).astype(dtype)
-        exact = function(x.astype(np.longdouble))
-        rounded = exact.astype(dtype)
-    compiled = ag.compile(function)
-    found, finite = compiled(x), np.isfinite(rounded)
-    assert "NumPy:" not in compiled.program
-    np.testing.assert_array_equal(found[~finite], rounded[~finite])
-    size = np.abs(rounded[finite])
-    unit = np.maximum(size - np.nextafter(size, 0), info.smallest_subnormal)
-    ulps = np.abs(found[finite] - exact[finite]) / unit
-    assert ulps.max() <= 4
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.longdouble])

@@ -27,8 +27,8 @@ from samples import SAMPLES
 import autograd as ag
 import nn
 from autograd import Value
+from autograd.compiler.native.codegen.maps import SERIES
 from autograd.compiler.wasm import export
-from autograd.compiler.wasm.library import FUNCTIONS
 from autograd.errors import CompileError, DataError, ShapeError
 from autograd.nests import leaves
 from nn import functional as F
@@ -138,7 +138,7 @@ EDGES = [*SPECIAL, 0.5, -0.5, 0.1, 2.0, -2.0, 3.0, -3.0, 7.5, 1e-30, 1e30, -1e30
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("op", FUNCTIONS, ids=str)
+@pytest.mark.parametrize("op", [*SERIES, ag.remainder, ag.floor_divide], ids=str)
 def test_library_functions_at_every_pair_of_edge_cases(node, op, dtype):
     pairs = [x.astype(dtype) for x in np.meshgrid(EDGES, EDGES)][: op.forward.nin]
     (outcome,) = node(export({"f": (op, *map(np.ones_like, pairs))}), [("f", *pairs)])

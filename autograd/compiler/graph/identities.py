@@ -13,13 +13,26 @@ from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum
 from autograd.ops.shapes import astype_op, broadcast_op, cast
 
 _POWERS: dict[float, Callable[[Any], Any]] = {
+    -3: lambda x: 1 / x / (x * x),
+    -2.5: lambda x: 1 / abs(x) / (abs(x) * _root(x)),
+    -2: lambda x: 1 / x / x,
+    -1.5: lambda x: 1 / abs(x) / _root(x),
     -1: lambda x: 1 / x,
+    -0.5: lambda x: 1 / _root(x),
     0: lambda x: np.ones_like(x.example)[()],
     1: lambda x: x,
+    1.5: lambda x: abs(x) * _root(x),
     2: lambda x: x * x,
+    2.5: lambda x: x * _root(x) * x,
     3: lambda x: x * x * x,
     4: lambda x: (x * x) * (x * x),
+    5: lambda x: (x * x) * (x * x) * x,
 }
+
+
+def _root(x: Any) -> Any:
+    """The square root, as it is in a power: -0 and -∞ count as positive."""
+    return ops.sqrt(ops.where(x == -np.inf, np.inf, x + 0))
 
 
 def _power(node: Node, x: Any, exponent: Any) -> Any:

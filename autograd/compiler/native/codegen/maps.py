@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native.codegen import series
+from autograd.compiler.native.codegen import powers, series, trigonometry
 from autograd.compiler.native.codegen.ir import BOOL, Vector
 from autograd.compiler.native.memory import View
 from autograd.engine.op import Op, chain
@@ -25,7 +25,7 @@ copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
 
 
 class Intrinsic(Op):
-    """An elementwise op that only one target has, and that brings its own instructions."""
+    """An elementwise op that only the compiler uses, and that brings its own instructions."""
 
     def __init__(self, name: str, forward: Callable[..., Any], emit: Emitter) -> None:
         super().__init__(name, forward)
@@ -51,11 +51,6 @@ def _same(x: Vector) -> Vector:
 
 def _intrinsic(name: str) -> Emitter:
     return lambda x, *others: x.intrinsic(name, *others)
-
-
-def _intrinsics(*functions: Op) -> dict[Op, Emitter]:
-    """LLVM has these under NumPy's names, but for asin in place of arcsin."""
-    return {op: _intrinsic(op.name.replace("arc", "a")) for op in functions}
 
 
 def _pick(beats: Emitter, x: Vector, y: Vector) -> Vector:
@@ -119,29 +114,34 @@ _NUMBERS: dict[Op, Emitter] = {
 _INTEGERS: dict[Op, Emitter] = {
     ops.absolute: lambda x: (x < 0).choose(-x, x),
     ops.right_shift: lambda x, y: x >> y,
+    ops.floor_divide: lambda x, y: powers.divide_integers(x, y)[0],
+    ops.remainder: lambda x, y: powers.divide_integers(x, y)[1],
 }
 TESTS: dict[Op, Emitter] = {
     ops.isnan: lambda x: x != x,
     ops.isinf: lambda x: x.intrinsic("fabs") == math.inf,
     ops.isfinite: lambda x: x.intrinsic("fabs") < math.inf,
 }
-# These call the C library once per element. On more than a few, NumPy's own loops are quicker.
-LIBRARY = _intrinsics(ops.sin, ops.cos, ops.tan, ops.arcsin, ops.arccos, ops.arctan)
-LIBRARY |= _intrinsics(ops.sinh, ops.cosh, ops.exp2, ops.log2, ops.log10)
-LIBRARY[ops.power] = _intrinsic("pow")
+# Each takes some tens of instructions, and is written in a function that has the op's name.
 SERIES: dict[Op, Emitter] = {
-    ops.exp: series.exp,
-    ops.expm1: series.expm1,
-    ops.log: series.log,
-    ops.log1p: series.log1p,
-    ops.tanh: series.tanh,
+    getattr(ops, name): getattr(module, name)
+    for module, names in [
+        (series, "exp exp2 expm1 log log2 log10 log1p logaddexp"),
+        (series, "sinh cosh tanh arcsinh arccosh arctanh"),
+        (trigonometry, "sin cos tan arcsin arccos arctan arctan2"),
+        (powers, "power cbrt hypot"),
+    ]
+    for name in names.split()
 }
+SERIES[ops.logaddexp2] = partial(series.logaddexp, base_two=True)
 _FLOATS: dict[Op, Emitter] = {
     chain: _chain,
     ops.divide: operator.truediv,
+    ops.floor_divide: lambda x, y: powers.divide_floats(x, y)[0],
+    ops.remainder: lambda x, y: powers.divide_floats(x, y)[1],
     ops.reciprocal: lambda x: 1 / x,
     ops.absolute: _intrinsic("fabs"),
-    **_intrinsics(ops.sqrt, ops.floor, ops.ceil, ops.trunc, ops.rint),
+    **{op: _intrinsic(op.name) for op in (ops.sqrt, ops.floor, ops.ceil, ops.trunc, ops.rint)},
 }
 LOGIC: dict[Op, Emitter] = {
     ops.logical_and: operator.and_,
@@ -150,7 +150,7 @@ LOGIC: dict[Op, Emitter] = {
 }
 # By the kind of dtype that the op is computed in.
 MAPS: dict[str, dict[Op, Emitter]] = {
-    "f": _ANY | _NUMBERS | _FLOATS | TESTS | SERIES | LIBRARY,
+    "f": _ANY | _NUMBERS | _FLOATS | TESTS | SERIES,
     "i": _ANY | _NUMBERS | _BITS | _INTEGERS,
     "u": _ANY | _NUMBERS | _BITS | _INTEGERS,
     "b": _ANY | _BITS | LOGIC | {ops.add: operator.or_},

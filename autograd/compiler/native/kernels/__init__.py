@@ -4,12 +4,26 @@ from autograd.compiler.native.kernel import Kernel
 from autograd.compiler.native.kernels.alias import Alias
 from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.check import Check
+from autograd.compiler.native.kernels.functions import Functions
 from autograd.compiler.native.kernels.join import Join
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.einsum import Einsum
 from autograd.compiler.native.kernels.products.matmul import Matmul
 from autograd.compiler.native.kernels.rows import Scatter, TakeRows
+from autograd.compiler.native.kernels.scan import Scan
 from autograd.compiler.native.kernels.transpose import Transpose
 
-KERNELS: list[type[Kernel]]
-KERNELS = [Transpose, Loop, Alias, Matmul, Einsum, TakeRows, Scatter, Join, Check, Call]
+KERNELS: list[type[Kernel]] = [
+    Transpose,
+    Functions,
+    Loop,
+    Alias,
+    Matmul,
+    Einsum,
+    TakeRows,
+    Scatter,
+    Scan,
+    Join,
+    Check,
+    Call,
+]

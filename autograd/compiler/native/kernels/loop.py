@@ -23,7 +23,6 @@ from autograd.engine.support.arrays import DType, Shape
 from autograd.ops.reductions import argmax_op, argmin_op, sum_op
 from autograd.ops.summation import accumulator
 
-LIBRARY_UP_TO = 32  # elements
 Pointers = Sequence[str]
 Totals = Sequence[Vector]
 Inner = Callable[[Pointers, int, Totals], Totals | None]
@@ -143,8 +142,6 @@ def _has_instructions(node: Lowered) -> bool:
     dtype, nodes = node.computed_in, node.sources()
     if node.op not in maps.MAPS[dtype.kind]:
         return isinstance(node.op, maps.Intrinsic)
-    if node.op in maps.LIBRARY:
-        return node.size <= LIBRARY_UP_TO
     if node.op is ops.right_shift:
         return type(bits := node.operands[1]) is int and 0 <= bits < 8 * dtype.itemsize
     if dtype.kind not in "iu":  # NumPy compares int64 with uint64 exactly, not as floats
@@ -186,8 +183,6 @@ class LoopWriter:
     def _chunk(self, target: Target) -> int:
         """How many elements one turn handles: a few vectors, to hide each one's latency."""
         terms = self.loop.terms
-        if any(term.op in maps.LIBRARY for term in terms):
-            return 1
         dtypes = [term.dtype for term in terms] + [view.dtype for view in self.loop.writes]
         lanes = min(target.lanes(dtype) for dtype in dtypes)
         if any(stride not in (0, 1) for stride in self.strides[-1]):

@@ -6,31 +6,34 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograd import ops
 from autograd.compiler.native.codegen.ir import INDEX, Function, Target, Vector
 from autograd.compiler.native.codegen.maps import copy_op
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
 from autograd.compiler.native.kernels.loop import Loop
-from autograd.compiler.native.memory import whole
+from autograd.compiler.native.memory import row_major, whole
 from autograd.engine.support.arrays import Shape
-from autograd.ops.indexing import ARRAY, getitem_op, most_terms, scatter_op
+from autograd.ops.indexing import ARRAY, Key, getitem_op, most_terms, scatter_op
 from autograd.ops.shapes import cast
 from autograd.ops.summation import accumulator
 
 
 class TakeRows(Kernel):
-    """`table[indices]`. It fails on an index out of range."""
+    """`table[indices]`, to which any indexing comes down. It fails on an index out of range."""
 
     title, can_fail = "take rows", True
 
     @classmethod
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
         x, *arrays = node.operands
-        if node.op is not getitem_op or not _picks_rows(node.settings["key"], arrays):
+        if node.op is not getitem_op or not arrays:
             return None
-        table = x.contiguous().reshape(-1, *x.shape[len(arrays) :])
-        return node.run_by(cls, table, _row_numbers(arrays, x.shape))
+        x, key = node.builder.node(x), node.settings["key"]
+        if (rows := _row_numbers(node, x.shape, key, arrays)) is None:
+            return None
+        return node.run_by(cls, x.contiguous().reshape(-1, node.size // rows.size), rows)
 
     def write(self, function: Function, pointers: Sequence[str], target: Target) -> None:
         taking = type(self) is TakeRows
@@ -84,8 +87,8 @@ class Scatter(Kernel):
             values, arrays = cast(values, node.dtype), given[start : start + key.count(ARRAY)]
             if not arrays:
                 operands += [values, None]
-            elif _picks_rows(key, arrays):
-                operands += [values.contiguous(), _row_numbers(arrays, node.shape)]
+            elif (rows := _row_numbers(node, node.shape, key, arrays)) is not None:
+                operands += [values.contiguous(), rows]
             else:
                 return None
         return node.run_by(cls, *operands)
@@ -102,28 +105,51 @@ class Scatter(Kernel):
                 part = total._replace(shape=values.shape, offset=layout[0], strides=layout[1])
                 uses.append(Loop.applying(ops.add, [([part, homes.of(values)], part)]))
             else:
-                axes = key.count(ARRAY)
-                shape = (math.prod(node.shape[:axes]), *node.shape[axes:])
-                table = whole(total.buffer, node.dtype, shape)
+                width = values.size // rows.size
+                table = whole(total.buffer, node.dtype, (node.size // width, width))
                 uses.append(AddRows([homes.of(values), homes.of(rows)], [table]))
         return uses
 
 
-def _picks_rows(key: tuple[Any, ...], arrays: Sequence[Any]) -> bool:
-    """Whether the key is integer arrays for the first axes, and all of every other axis."""
-    are_integers = all(type(x) is Lowered and x.dtype.kind in "iu" for x in arrays)
-    return are_integers and all(part in (..., slice(None)) for part in key[len(arrays) :])
+def _row_numbers(node: Lowered, shape: Shape, key: Key, given: Sequence[Any]) -> Lowered | None:
+    """The rows that a key picks, where a row is all of the last axes, which it leaves alone.
 
-
-def _row_numbers(arrays: Sequence[Lowered], shape: Shape) -> Lowered:
-    """One index into the first axes, taken as one. It is out of range if any of `arrays` is."""
-    if len(arrays) == 1:
+    A number is out of range if any index is. A mask that changes has none, since even how many
+    elements it picks may change.
+    """
+    arrays = [node.builder.node(x) for x in given]
+    has_mask = any(x.dtype.kind == "b" for x in arrays)
+    if not has_mask and ... not in key[:-1]:
+        while key[-1] in (..., slice(None)):
+            key = key[:-1]
+        shape = shape[: sum(part is not None for part in key)]
+    if key == (ARRAY,) and not has_mask:
         return arrays[0].contiguous()
-    total: Any = 0
+    if all(x.is_constant for x in arrays):
+        return node.builder.node(_places(shape, key, [x.example for x in arrays]))
+    if has_mask:
+        return None
+
+    parts = [part for part in key if part is not None]
+    axes = [i - len(parts) if ... in parts[:i] else i for i, x in enumerate(parts) if x == ARRAY]
+    offsets: Any = 0
     valid: Any = True
-    for given, length in zip(arrays, shape, strict=False):
-        index = cast(given, np.dtype(np.int64))
-        total = total * length + ops.where(index < 0, index + length, index)
+    for axis, indices in zip(axes, arrays, strict=True):
+        index, length = cast(indices, INDEX), shape[axis]
+        offsets = offsets + ops.where(index < 0, index + length, index) * row_major(shape)[axis]
         valid = valid & (index >= -length) & (index < length)
-    rows: Lowered = ops.where(valid, total, math.prod(shape[: len(arrays)]))
+    offsets = ops.where(valid, offsets, math.prod(shape))
+
+    # Index with one zero and with two, to see among which axes NumPy puts those of the arrays.
+    corner, doubled = (_places(shape, key, [np.zeros(n, int)] * len(arrays)) for n in (1, 2))
+    before = int(np.argmax(np.not_equal(corner.shape, doubled.shape)))
+    corner = corner.reshape(math.prod(corner.shape[:before]), 1, -1)
+    rows: Lowered = offsets.reshape(-1, 1) + corner if corner.any() else offsets
     return rows.contiguous()
+
+
+def _places(shape: Shape, key: Key, arrays: Sequence[Any]) -> NDArray[np.int64]:
+    """Where in a flat array each element lies that the key picks, at the cost of those alone."""
+    axes = zip(np.indices(shape, sparse=True), row_major(shape), strict=True)
+    grids = [np.broadcast_to(places * stride, shape) for places, stride in axes] or [np.array(0)]
+    return np.asarray(sum(getitem_op.forward(grid, *arrays, key=key) for grid in grids))
