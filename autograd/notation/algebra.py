@@ -51,7 +51,7 @@ _ARITHMETIC: dict[Op, Callable[..., SymPyTerm]] = {
 }
 
 
-class Opaque(NamedTuple):
+class OpaqueOp(NamedTuple):
     """An op that SymPy sees as a symbol."""
 
     op: Op
@@ -68,7 +68,7 @@ class Algebra:
         self.deadline = time.process_time() + SECONDS
         self.terms: dict[Expr, SymPyTerm] = {}
         self.symbols: dict[Hashable, SymPyTerm] = {}
-        self.meanings: dict[SymPyTerm, Opaque | Expr] = {}
+        self.meanings: dict[SymPyTerm, OpaqueOp | Expr] = {}
         self.shortest: dict[SymPyTerm, SymPyTerm] = {}
 
     def term(self, x: Expr | Data) -> SymPyTerm:
@@ -83,7 +83,7 @@ class Algebra:
     def _unread(self, x: Expr) -> list[Expr]:
         return [] if x in self.terms else [part for part in x.operands if isinstance(part, Expr)]
 
-    def _symbol(self, key: Hashable, meaning: Opaque | Expr) -> SymPyTerm:
+    def _symbol(self, key: Hashable, meaning: OpaqueOp | Expr) -> SymPyTerm:
         if key not in self.symbols:
             self.symbols[key] = self.sympy.Symbol(f"s{len(self.symbols):06}")
             self.meanings[self.symbols[key]] = meaning
@@ -112,9 +112,9 @@ class Algebra:
         term = None if outer_product(x.op, x) else self._arithmetic(x.op, operands)
         if term is not None and _is_small(term):
             return self.simplest(term)
-        return self._call(Opaque(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
+        return self._call(OpaqueOp(x.op, operands, tuple(map(shape_of, x.operands)), x.settings))
 
-    def _call(self, call: Opaque) -> SymPyTerm:
+    def _call(self, call: OpaqueOp) -> SymPyTerm:
         return self._symbol((call.op, call.operands, call.shapes, repr(call.settings)), call)
 
     def _arithmetic(self, op: Op, operands: tuple[SymPyTerm, ...]) -> SymPyTerm | None:
@@ -137,11 +137,11 @@ class Algebra:
     def _as_sigmoid(self, term: SymPyTerm) -> SymPyTerm:
         """`term` with σ in place of eᵘ, wherever it has 1/(1 + eᵘ) or that same σ."""
         for x in sorted(term.free_symbols, key=lambda x: x.name):
-            if not (isinstance(call := self.meanings[x], Opaque) and call.op is ops.exp):
+            if not (isinstance(call := self.meanings[x], OpaqueOp) and call.op is ops.exp):
                 continue
             (u,) = call.operands
             sign = -1 if u.could_extract_minus_sign() else 1
-            sigmoid = self._call(Opaque(ops.sigmoid, (sign * u,), call.shapes, {}))
+            sigmoid = self._call(OpaqueOp(ops.sigmoid, (sign * u,), call.shapes, {}))
             powers = term.atoms(self.sympy.Pow)
             if term.has(sigmoid) or any(p.base == 1 + x and p.exp < 0 for p in powers):
                 term = term.xreplace({1 + x: 1 / (sigmoid if sign < 0 else 1 - sigmoid)})
@@ -161,7 +161,9 @@ class Algebra:
 
         def parts(x: SymPyTerm) -> list[SymPyTerm]:
             call = self.meanings.get(x)
-            return [] if x in built else [*(call.operands if isinstance(call, Opaque) else x.args)]
+            return (
+                [] if x in built else [*(call.operands if isinstance(call, OpaqueOp) else x.args)]
+            )
 
         def build(x: SymPyTerm) -> Any:
             if x not in built:
@@ -174,7 +176,7 @@ class Algebra:
 
     def _built(self, x: SymPyTerm, build: Callable[[SymPyTerm], Any]) -> Any:
         if x.is_Symbol:
-            if not isinstance(call := self.meanings[x], Opaque):
+            if not isinstance(call := self.meanings[x], OpaqueOp):
                 return call
             operands = map(widened, map(build, call.operands), call.shapes)
             return call.op(*operands, **call.settings)
@@ -190,7 +192,7 @@ class Algebra:
 
     def _place(self, x: SymPyTerm, latest_first: bool = False) -> tuple[object, ...]:
         """Results come before inputs, and numbers last. The chain rule has the latest first."""
-        order = [(isinstance(self.meanings[s], Opaque), s.name) for s in x.free_symbols]
+        order = [(isinstance(self.meanings[s], OpaqueOp), s.name) for s in x.free_symbols]
         is_call, name = max(order, default=(False, ""))
         number = int(name[1:] or 10**6)
         is_bracket = x.is_Add and not x.as_coeff_Add()[0]

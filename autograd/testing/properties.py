@@ -13,6 +13,7 @@ from autograd.engine.support.dtypes import as_result
 from autograd.errors import DataError
 from autograd.extras import require
 from autograd.testing.gradients.check import NothingFinite, check_at
+from autograd.testing.kinks.roots import Solver
 from autograd.testing.kinks.search import STARTS, KinkSearch
 from autograd.testing.report import GradientMismatch, Report
 from autograd.testing.running.inputs import prepared
@@ -87,7 +88,7 @@ def _cross_kinks(
         names = {i: subject.names[given.arguments[i]] for i in free}
         draws = points_in(domain, {name: subject.point[name] for name in names.values()}, rng)
         starts = [subject.point | point for point in itertools.islice(draws, STARTS)]
-        search = KinkSearch(subject, list(names.values()), starts, domain, rng)
+        search = KinkSearch(Solver(subject, list(names.values()), domain, rng), starts, rng)
         found = list(search.points())
     for point in found:
         check(tuple(as_result(point[names[i]]) if i in names else x for i, x in enumerate(like)))

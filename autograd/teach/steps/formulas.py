@@ -9,7 +9,7 @@ from autograd.engine.backprop import Tape, backpropagate
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.algebra import Algebra, Opaque, SymPyTerm
+from autograd.notation.algebra import Algebra, OpaqueOp, SymPyTerm
 from autograd.notation.formula import replayed
 from autograd.notation.symbolic import ONE, NamedInput, Unwritable, example_of, widened, written
 from autograd.notation.tree import Line, Math, make, replaced, subformulas
@@ -77,7 +77,7 @@ class _Formulas:
             self.expressions[value] = record.out
             term = self.algebra.term(record.out)
             is_named = words.graph.names.given(value) and value in words.graph.card_of
-            is_call = isinstance(self.algebra.meanings.get(term), Opaque)
+            is_call = isinstance(self.algebra.meanings.get(term), OpaqueOp)
             if is_named and (is_call or (term.args and value is not backward.result)):
                 self.names.setdefault(term, NamedInput(ran.data(value), words.name(value)))
 

@@ -127,13 +127,18 @@ class Parser(Grammar):
             function, exponent = f"arc{function}", ""
         self.apply(function, count, "derivative" if is_derivative else "call")
         if base and not own and not built_in(name):
-            self.steps += [
-                _literal(base[1] or base[2]),
-                Instruction("call", "log", 1),
-                Instruction("operator", "/", 2),
-            ]
+            self.number_or_name(base[1] or base[2])
+            self.emit("call", "log", 1)
+            self.emit("operator", "/", 2)
         if exponent:
-            self.steps += [_literal(exponent), Instruction("operator", "^", 2)]
+            self.number_or_name(exponent)
+            self.emit("operator", "^", 2)
+
+    def number_or_name(self, text: str) -> None:
+        """What stands above or below a function or a Σ, as the 2 of sin²x and of log₂x."""
+        if re.fullmatch(r"-?[0-9]+", text):
+            return self.emit("number", float(text))
+        self.emit("load", text)
 
     def bare_argument(self, function: str) -> int:
         """An argument with no brackets, as in sin 2x. It ends before the next function."""
@@ -202,15 +207,7 @@ class Parser(Grammar):
                 "x as in x=[1,2]"
             )
         if limits[3] and (limits[3].isdigit() or key(limits[3]) in self.variables):
-            self.steps.append(_literal(limits[3]))
+            self.number_or_name(limits[3])
             self.emit("entries", 1 - int(limits[2] or 1) + int(limits[4] or 0), 2)
         self.index, self.uses_index = outer
         self.emit("call", "sum" if sign[0] == "Σ" else "prod", 1)
-
-
-def _literal(text: str) -> Instruction:
-    return (
-        Instruction("number", float(text))
-        if re.fullmatch(r"-?[0-9]+", text)
-        else Instruction("load", text)
-    )

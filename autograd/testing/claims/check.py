@@ -11,6 +11,7 @@ from autograd.notation.dialects import text
 from autograd.notation.tree import numbers
 from autograd.testing.claims.judge import Judge
 from autograd.testing.claims.trials import Claim, Positions, Trial
+from autograd.testing.kinks.roots import Solver
 from autograd.testing.kinks.search import STARTS, KinkSearch
 from autograd.testing.report import Report
 from autograd.testing.running.inputs import prepared
@@ -109,7 +110,7 @@ def _judged(
         judge.compare(trial)
     # The given point is a poor start: it may be all zeros, or outside the domain.
     starts = [trial.point for trial in trials[1 : 1 + STARTS] or trials]
-    search = KinkSearch(claim.subject, names, starts, domain, rng)
+    search = KinkSearch(Solver(claim.subject, names, domain, rng), starts, rng)
     more, last = 0, trials[-1]
     for point in search.points():
         if found := claim.trial(point, rng, last.weights):

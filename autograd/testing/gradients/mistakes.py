@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from autograd.engine.backprop import Record, Tape
+from autograd.engine.backprop import Record, Tape, contribution
 from autograd.engine.op import Elementwise, Variadic
 from autograd.engine.support.arrays import Numeric, shape_of
 from autograd.engine.support.declarations import Rule
@@ -123,12 +123,9 @@ _EXPLANATIONS = {
 
 def with_upstream(record: Record[Value], g: Numeric) -> Record[Value]:
     """A record whose rules start from `g`, whatever gradient reaches them."""
-    return _with_rules(record, {i: lambda _, i=i: _vjp(record, i, g) for i in record.tracked})
-
-
-def _vjp(record: Record[Value], position: int, g: Numeric) -> Numeric:
-    part: Numeric = record.op.vjp(position, g, record.out, record.saved, record.settings)
-    return part
+    return _with_rules(
+        record, {i: lambda _, i=i: contribution(record, i, g) for i in record.tracked}
+    )
 
 
 def _slipped(kind: str, record: Record[Value], position: int) -> Rule | None:
@@ -139,11 +136,11 @@ def _slipped(kind: str, record: Record[Value], position: int) -> Rule | None:
         if record.op is not matmul_op or len(shape_of(record.saved[1 - position])) != 2:
             return None
         saved = [x if i == position else x.T for i, x in enumerate(record.saved)]
-        return lambda g: _vjp(dataclasses.replace(record, saved=saved), position, g)
+        return lambda g: contribution(dataclasses.replace(record, saved=saved), position, g)
     return {
         PATH: lambda g: 0.0,
-        UPSTREAM: lambda g: _vjp(record, position, g * 0 + 1),
-        SIGN: lambda g: -_vjp(record, position, g),
+        UPSTREAM: lambda g: contribution(record, position, g * 0 + 1),
+        SIGN: lambda g: -contribution(record, position, g),
     }[kind]
 
 
@@ -157,6 +154,6 @@ class _Altered(Variadic):
     def __init__(self, record: Record[Value], rules: Mapping[int, Rule]) -> None:
         self.name, self.record, self.replaced = record.op.name, record, rules
 
-    def vjp(self, position: int, g: Numeric, *_: object) -> Numeric:
+    def vjp(self, position: int, g: Numeric, *_: object) -> object:
         rule = self.replaced.get(position)
-        return rule(g) if rule else _vjp(self.record, position, g)
+        return rule(g) if rule else contribution(self.record, position, g)

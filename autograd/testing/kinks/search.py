@@ -12,8 +12,8 @@ import numpy as np
 from autograd.notation.numerals import Array
 from autograd.testing.kinks.pieces import Region, Switch
 from autograd.testing.kinks.roots import TOUCHING, Kink, Solver
-from autograd.testing.running.points import Domain, far_from
-from autograd.testing.running.subject import Point, Subject
+from autograd.testing.running.points import far_from
+from autograd.testing.running.subject import Point
 
 STARTS = 5  # how many random points a search should be given
 # Limits on the work, as `Region.cost` counts it. There can be exponentially many pieces.
@@ -62,17 +62,10 @@ class _Progress:
 
 
 class KinkSearch:
-    """Moves the variables in `names`, within `domain`, starting from some random points."""
+    """Crosses kinks with the variables that `solver` moves, starting from some random points."""
 
-    def __init__(
-        self,
-        subject: Subject,
-        names: Sequence[str],
-        starts: Sequence[Point],
-        domain: Domain | None,
-        rng: np.random.Generator,
-    ) -> None:
-        self.solver, self.starts, self.rng = Solver(subject, names, domain, rng), starts, rng
+    def __init__(self, solver: Solver, starts: Sequence[Point], rng: np.random.Generator) -> None:
+        self.solver, self.starts, self.rng = solver, starts, rng
         self.progress: dict[Switch, _Progress] = {}
         self.known: list[Region] = []  # every piece that is a start, to bisect between
         self.signatures: set[int] = set()
