@@ -11,16 +11,20 @@ import types
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from autograd.compiler import reuse
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
+from autograd.compiler.capture.inputs import Arguments
+from autograd.compiler.capture.trace import Trace
 from autograd.compiler.native import llvm
+from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.run import DONE, MISS, TURNS
 from autograd.compiler.places import Address
-from autograd.compiler.program import Program
+from autograd.compiler.program import Program, Recipe, translate
 from autograd.engine.support.scope import collector_paused, current_scope
 from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError, GradientError
@@ -43,19 +47,27 @@ class Compiled(Generic[Parameters, Result]):
 
     A result that it keeps has no graph, so a later call that backpropagates into one fails. A
     `cautious` function refuses that at the start, while its caller can still run it eagerly.
+
+    A `shared` function is one that is made anew for each model, as the step of `nn.fit` is. It
+    takes over the programs of those before it, if its model has the same structure.
     """
 
     __wrapped__: Callable[Parameters, Result]
 
     def __init__(
-        self, function: Callable[Parameters, Result], stacked: bool = False, cautious: bool = False
+        self,
+        function: Callable[Parameters, Result],
+        stacked: bool = False,
+        cautious: bool = False,
+        shared: bool = False,
     ) -> None:
         if not callable(function):
             raise DataError(f"compile takes a function, and got a {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
         self.traces = 0
         self.retraces: deque[str] = deque(maxlen=100)  # why each trace after the first was needed
-        self._stacked, self._cautious = stacked, cautious
+        self._stacked, self._cautious, self._shared = stacked, cautious, shared
+        self._tried: set[Recipe] = set()  # among those that are shared
         self._programs: list[Program] = []  # the last one used comes first
         self._inputs: set[Address] = set()  # floats and arrays that have been seen to change
         self._misses = 0
@@ -84,6 +96,9 @@ class Compiled(Generic[Parameters, Result]):
     def _candidates(self, args: Any, kwargs: Any, kept: list[Program]) -> Iterator[Program]:
         """The programs to try. Even a new one can miss, if rounding tips a condition over."""
         yield from kept
+        if self._shared:
+            options = self._stacked, self._cautious
+            yield from reuse.programs_for(self.__wrapped__, (args, kwargs), options, self._tried)
         if not self._programs or self._worth_tracing(self._programs[0].executable.reason):
             if self._programs:
                 self._inputs |= self._programs[0].changed((args, kwargs))
@@ -137,9 +152,7 @@ class Compiled(Generic[Parameters, Result]):
             # In a context of its own, so that Ctrl-C cannot leave the caller's in mid-trace.
             context = contextvars.copy_context()
             context.run(np.seterr, all="ignore")
-            return context.run(
-                Program, self.__wrapped__, (args, kwargs), as_input, self._stacked, self._cautious
-            )
+            return context.run(self._program, (args, kwargs), as_input)
 
         # An array must be an input to be indexed by data, and must not be one for np.asarray.
         with tracing, collector_paused():
@@ -160,6 +173,16 @@ class Compiled(Generic[Parameters, Result]):
                 pass  # it may come from an input, so the plainest trace has the last word
             return attempt(nothing)
 
+    def _program(self, arguments: Arguments, as_input: Callable[[Address, Any], bool]) -> Program:
+        function, options = self.__wrapped__, (self._stacked, self._cautious)
+        with closing(Trace(Harness(), as_input)) as trace:
+            recipe, bindings = translate(trace, function, arguments, *options)
+            program = Program(recipe, bindings)
+            if self._shared:
+                reuse.remember(trace, function, arguments, options, recipe, bindings)
+                self._tried.add(recipe)
+        return program
+
     def over_batches(self, rows: Any, *arrays: Any) -> Any:
         """`[self(*(a[r] for a in arrays)) for r in rows]`, with the whole loop in native code.
 
@@ -174,7 +197,7 @@ class Compiled(Generic[Parameters, Result]):
         with self._lock:
             if self._over_batches is None:
                 self._over_batches = Compiled(
-                    _on_rows(self.__wrapped__), stacked=True, cautious=self._cautious
+                    _on_rows(self.__wrapped__), True, self._cautious, self._shared
                 )
                 self._over_batches.retraces = self.retraces
             chunks: list[list[Any]] = []
@@ -185,6 +208,8 @@ class Compiled(Generic[Parameters, Result]):
                     # The results of the batches that did run, so that `fit` can go on from there.
                     error.finished = chunks  # type: ignore[attr-defined]
                     raise
+                if done == len(rows) and not chunks:
+                    return result
                 chunks.append([x if x is None else x[:done] for x in leaves(result)])
                 rows = rows[done:]
         columns = zip(*chunks, strict=True)
@@ -194,9 +219,11 @@ class Compiled(Generic[Parameters, Result]):
 
     def _turns(self, rows: Any, data: tuple[Any, ...]) -> tuple[Any, int]:
         """The stacked results of the first few batches, and how many those are."""
-        args = (rows[0], *data)
+        args, shape = (rows[0], *data), rows.shape[1:]
         function: Any = self.__wrapped__
-        for program in self._candidates(args, {}, self._programs):
+        # Full batches and a short one take turns, and a miss costs as much as several small steps.
+        kept = sorted(self._programs, key=lambda x: x.executable.ports.arrays[0].shape != shape)
+        for program in self._candidates(args, {}, kept):
             table = program.executable.table
             table[TURNS] = turns = min(len(rows), program.most_turns)
             if (result := program.call(args, {}, turns)) is not MISS:

@@ -28,7 +28,7 @@ class Epochs:
         self.arrays = run.loader._plain_arrays()
         self.is_paused = False  # between two steps, for Ctrl-C
         # The 500 stands for what an example costs, in time and memory, however small the model.
-        self.examples_at_once = MOST_WORK // (sum(x.size for x in run.values.values()) + 500)
+        self.examples_at_once = MOST_WORK // (run.size + 500)
         self.at_once = 1
         if self.arrays and validation is None:
             self.at_once = max(1, min(self.examples_at_once // len(self.arrays[0]), MOST_EPOCHS))

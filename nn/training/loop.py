@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from numbers import Real
 from typing import Any
@@ -18,6 +18,7 @@ from nn.modules.layers import BatchNorm1d
 from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
+from nn.training.effort import WORTH_COMPILING, Kept
 from nn.training.epochs import Epochs
 from nn.training.evaluation import fitted_columns
 from nn.training.history import History
@@ -62,7 +63,7 @@ def fit(
             training loss) by over `min_delta`, and keep the weights of the best epoch.
         callback: gets the history after each epoch, and returns True to stop.
         checkpoint: a file to write after each epoch. With `resume`, carry on from it if it exists.
-        compile: by default, compile if possible. True insists, and False runs eagerly.
+        compile: by default, unless the job is short or cannot be. True insists, False declines.
         verbose: show a progress bar in a terminal or a notebook.
 
     An error in an epoch puts the model and the optimizer back as they were before that epoch.
@@ -74,11 +75,29 @@ def fit(
     if resume and checkpoint is None:
         raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
     loader, validation = batches_for(model, data, validation, batch_size, shuffle)
-    run = Run(model, optimizer, scheduler, loader)
-    step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm, compile)
+    kept = Kept.on(optimizer)
+    run = Run(model, optimizer, scheduler, loader, kept.effort)
     must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
-
     interrupts, bar = Interrupts(), Progress(verbose)
+
+    def train(until: int, compile: bool | None) -> Iterator[History]:
+        """Train up to the epoch `until`, with a pause after each epoch or group of them."""
+        history, kept.effort = run.history, run.effort_after(run.history.epochs)
+        step = TrainingStep(model, criterion, optimizer, accuracy, max_grad_norm, compile)
+        trainer = Epochs(run, step, validation, interrupts)
+        while history.epochs < until and history.epochs - run.best.epoch < stale_epochs:
+            interrupts.deliver()
+            trainer.advance(at_most=1 if must_pause else until - history.epochs)
+            kept.effort = run.effort_after(history.epochs)
+            watched = (history.val_loss or history.loss)[-1]
+            if patience and watched < run.best.loss - min_delta:
+                run.best = Best(history.epochs, watched, model.state_dict())
+            if isinstance(scheduler, ReduceLROnPlateau):
+                scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
+            elif scheduler:
+                scheduler.step()
+            yield history
+
     with interrupts, bar, train_mode(run.modules), enable_grad():
         file = None
         if checkpoint is not None:
@@ -87,20 +106,13 @@ def fit(
             users = {"criterion": criterion, "validation": validation, "callback": callback}
             file = Checkpoint(checkpoint, run, resume, users)
         _remember_columns(model, loader)
-        history, trainer = run.history, Epochs(run, step, validation, interrupts)
-        while history.epochs < epochs and history.epochs - run.best.epoch < stale_epochs:
-            interrupts.deliver()
-            trainer.advance(at_most=1 if must_pause else epochs - history.epochs)
-            watched = (history.val_loss or history.loss)[-1]
-            if patience and watched < run.best.loss - min_delta:
-                run.best = Best(history.epochs, watched, model.state_dict())
-            if isinstance(scheduler, ReduceLROnPlateau):
-                scheduler.step(_accuracy(history) if scheduler.mode == "max" else watched)
-            elif scheduler:
-                scheduler.step()
+        is_short = compile is None and run.effort_after(epochs) < WORTH_COMPILING
+        if file and compile is None and not is_short:
+            file.compile_earlier_epochs(train)
+        for history in train(epochs, False if is_short else compile):
             answer = callback and interrupts.interruptibly(call_back, model, callback, history)
             if file:
-                file.save()
+                file.save(with_start=is_short)
             if bar.stream:
                 bar.show(history.epochs, epochs, f"{history.epochs}/{epochs}  {history.latest()}")
             if answer is True or answer is np.True_:
@@ -108,8 +120,8 @@ def fit(
 
         if patience and run.best.model:
             model.load_state_dict(run.best.model)
-            history.best_epoch = run.best.epoch
-    return history
+            run.history.best_epoch = run.best.epoch
+    return run.history
 
 
 def check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> None:

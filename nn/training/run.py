@@ -12,6 +12,7 @@ from nn.data import DataLoader
 from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer
 from nn.tables import Array, is_finite
+from nn.training.effort import effort_of_epoch
 from nn.training.history import History
 
 
@@ -30,6 +31,7 @@ class Run:
     optimizer: Optimizer
     scheduler: LRScheduler | None
     loader: DataLoader
+    earlier_effort: int = 0  # of the runs before this one, with the same optimizer
     history: History = field(default_factory=History)
     best: Best = field(default_factory=Best)
 
@@ -48,6 +50,13 @@ class Run:
             if value.requires_grad:
                 raise DataError(f"the weight {name} holds NaN or infinity before any training")
             del self.values[name]  # a mask may hold infinities on purpose
+        self.size = sum(x.size for x in self.values.values())
+        batches = len(self.loader)
+        examples = min(batches * self.loader.batch_size, len(self.loader.dataset))
+        self._effort_of_epoch = effort_of_epoch(batches, examples, self.size)
+
+    def effort_after(self, epochs: int) -> int:
+        return self.earlier_effort + epochs * self._effort_of_epoch
 
     def not_finite(self) -> dict[str, Value]:
         return {name: x for name, x in self.values.items() if not is_finite(x.raw)}

@@ -10,6 +10,7 @@ from autograd.compiler import Compiled
 from nn.modules.module import Module
 from nn.optim import Optimizer
 from nn.tables import Array
+from nn.training.effort import Kept
 from nn.training.evaluation import outputs_of, scores_of
 from nn.training.measures import Accuracy, Criterion, Measures, mean_loss
 from nn.utils import clip_grad_norm_
@@ -17,13 +18,6 @@ from nn.utils import clip_grad_norm_
 
 class LossNotFinite(Exception):
     """Carries the loss, with its graph, and the batch out of the step."""
-
-
-class _Cache(dict[object, Any]):
-    """An optimizer keeps its latest compiled step here, so that `fit` can be called in a loop."""
-
-    def __reduce__(self) -> Any:
-        return _Cache, ()  # a copy of the optimizer starts afresh
 
 
 class TrainingStep:
@@ -57,25 +51,28 @@ class TrainingStep:
         self.eagerly, self.must_compile = step, bool(compile)
         self.compiled: Any = None
         self.has_run_natively = False
+        # An optimizer makes its state in its first step. Only then can it be compared with others.
+        self.is_first = False
         if compile is None or compile:
-            self._cache = vars(optimizer).setdefault("_kept_by_fit", _Cache())
+            self._kept = kept = Kept.on(optimizer)
             key = id(model), id(criterion), accuracy, max_grad_norm, self.must_compile
-            self.has_run_natively = self._cache.get("key") == key
+            self.has_run_natively = kept.key == key
             if not self.has_run_natively:
-                self._cache.update(key=key, step=Compiled(step, cautious=not compile))
-            self.compiled = self._cache["step"]
+                kept.key, kept.step = key, Compiled(step, cautious=not compile, shared=True)
+            self.compiled, self.is_first = kept.step, compile is None and not kept.effort
 
     def __call__(self, *batch: Array) -> Any:
-        if self.compiled:
+        if self.compiled and not self.is_first:
             try:
                 return self.compiled(*batch)
             except CompileError as refusal:
                 self._fall_back(refusal)
+        self.is_first = False
         return self.eagerly(*batch)
 
     def over_batches(self, rows: Array, arrays: tuple[Array, ...]) -> Any:
         """Train on the first batch of `rows` or more, and give a column of measures for each."""
-        if self.compiled:
+        if self.compiled and not self.is_first:
             try:
                 measures = self.compiled.over_batches(rows, *arrays)
                 self.has_run_natively = True
@@ -84,11 +81,11 @@ class TrainingStep:
                 self._fall_back(refusal)
                 if finished := getattr(refusal, "finished", None):  # the batches before it
                     return np.concatenate(finished, axis=1)
-        return [[x] for x in self.eagerly(*(array[rows[0]] for array in arrays))]
+        return [[x] for x in self(*(array[rows[0]] for array in arrays))]
 
     def _fall_back(self, refusal: CompileError) -> None:
         """Go on eagerly. No step is done twice: it may have changed more than the model."""
-        self._cache.clear()
+        self._kept.key = self._kept.step = None
         if self.must_compile:
             raise refusal
         self.compiled, self.has_run_natively = None, False

@@ -14,6 +14,7 @@ import pytest
 import autograd
 import nn
 from autograd import CompileError, DataError, GradwalkError
+from autograd.compiler.capture.trace import Trace
 from nn.data import DataLoader, Dataset
 
 X, Y = nn.datasets.spirals(50, seed=0)
@@ -24,6 +25,11 @@ def classifier(*middle, lr=0.05):
     autograd.manual_seed(0)
     net = nn.Sequential(nn.Linear(2, 8), *middle, nn.Tanh(), nn.Linear(8, 3))
     return net, nn.CrossEntropyLoss(), nn.optim.Adam(net.parameters(), lr=lr)
+
+
+@pytest.fixture(autouse=True)
+def every_job_is_long(monkeypatch):
+    monkeypatch.setattr("nn.training.loop.WORTH_COMPILING", 0)
 
 
 def line(lr, criterion=None):
@@ -115,9 +121,9 @@ def test_what_cannot_be_compiled_runs_eagerly_with_the_same_result():
 def test_calling_fit_again_compiles_nothing_and_keeps_nothing_alive(monkeypatch):
     parts = classifier()
     first = nn.fit(*parts, (X, Y), batch_size=25)
-    monkeypatch.setattr(autograd, "compile", None)
-    assert nn.fit(*parts, (X, Y), batch_size=25).loss[-1] < first.loss[-1]
-    assert first.compiled
+    monkeypatch.setattr(Trace, "run", None)
+    second = nn.fit(*parts, (X, Y), batch_size=25)
+    assert first.compiled and second.compiled and second.loss[-1] < first.loss[-1]
     net = weakref.ref(parts[0])
     del parts
     gc.collect()

@@ -42,6 +42,7 @@ class Results:
         self.repeatable = True  # whether a turn can follow another without going back to Python
         self.statements: list[str] = []
         self.in_place: dict[Port, str] = {}  # arrays that the program overwrites, with their fields
+        self.updated: list[Value] = []  # whose arrays it writes into, as `p.data -= step` does
         self._made: dict[int, str] = {}  # the variable for each object that a call makes
         self._lent: dict[int, str] = {}  # the sources of arrays that belong to Values
         for field, slots in trace.overlay.slots.items():
@@ -112,6 +113,7 @@ class Results:
             self.in_place[port] = f"{name}.{DATA}"
         else:  # `.data` has just made sure that no graph shares the array, and that holds for good
             port.role = Role.UPDATE
+            self.updated.append(value)
             self._check_unshared(value, value.raw)
             port.source = f"{name}.data" if value in self.trace.inputs.sources else port.source
 

@@ -40,7 +40,7 @@ class Trace:
         self.repeats = Repeats(self, harness, self.effects)
         self.input_places: set[Address] = set()
         self.writable: list[tuple[Symbol, Traced, str]] = []  # plain arrays, as they were
-        self._has_users_ops = False
+        self.has_users_ops = False
 
     def run(self, function: Callable[..., Any], arguments: Arguments) -> Any:
         """What the function returns, as symbols. All that it changed has been put back."""
@@ -130,13 +130,13 @@ class Trace:
     # What Values ask for
 
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
-        self._has_users_ops = self._has_users_ops or not is_ours(op.__module__)
+        self.has_users_ops = self.has_users_ops or not is_ours(op.__module__)
         out = self.quickly(self.graph.apply, op, data, settings, named)
         return Symbol(out) if not op.rules and type(out) is Traced else out
 
     def quickly(self, function: Callable[..., Any], *args: Any) -> Any:
         """Run a part of the engine that calls no code of the user's, but for an op's rules."""
-        if self._has_users_ops or self.overlay.reads_results:
+        if self.has_users_ops or self.overlay.reads_results:
             return function(*args)
         return self.reader.hook.suspended(function, args)
 

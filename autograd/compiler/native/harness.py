@@ -11,11 +11,12 @@ call goes round again to finish: each delivery can be repeated, and then the int
 
 import textwrap
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.native.ports import Port
+from autograd.compiler.native.ports import Port, Ports
 from autograd.compiler.native.run import NOT_STARTED, Executable
 from autograd.compiler.places import Place, is_same
 from autograd.engine.support.scope import current_scope
@@ -98,15 +99,10 @@ class Harness:
             return f"{self.name(place.holder)}.cell_contents"
         return f"{self.name(place)}.get()"
 
-    def function(
-        self,
-        executable: Executable,
-        in_place: dict[Port, str],
-        deliveries: list[str],
-        output: list[str],
-    ) -> Callable[..., Any]:
+    def code(
+        self, ports: Ports, in_place: dict[Port, str], deliveries: list[str], output: list[str]
+    ) -> CodeType:
         """`deliveries` set `result`. `output` has the statements that must not run twice."""
-        ports = executable.ports
         results = [f"{port.name} = {at}" for port, at in ports.results() if port not in in_place]
         replacements = [f"{in_place[p]} = {at}" for p, at in ports.results() if p in in_place]
         source = _CALL.format(
@@ -117,9 +113,16 @@ class Harness:
             deliveries=textwrap.indent("\n".join(results + deliveries), "   "),
             output=textwrap.indent("\n".join(output), " "),
         )
-        self.objects.update(miss=executable.miss, retry=executable.retry, done=executable.done)
-        doubles, singles = executable.floats.data, executable.floats.view(np.float32)
-        self.objects.update(run=executable.run, doubles=doubles, singles=singles)
-        exec(compile(source, "<compiled function>", "exec"), self.objects)
-        function: Callable[..., Any] = self.objects.pop("call")
-        return function
+        return compile(source, "<compiled function>", "exec")
+
+
+def function_of(
+    code: CodeType, objects: dict[str, Any], executable: Executable
+) -> Callable[..., Any]:
+    """The function `call`, from a harness's code and the objects that it names."""
+    names = {**objects, "miss": executable.miss, "retry": executable.retry}
+    names.update(run=executable.run, done=executable.done)
+    names.update(doubles=executable.floats.data, singles=executable.floats.view(np.float32))
+    exec(code, names)
+    function: Callable[..., Any] = names.pop("call")
+    return function

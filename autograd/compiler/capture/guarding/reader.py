@@ -59,6 +59,8 @@ class Reader:
         self.identity: str | None = None  # a line that asks which object something is
         self.callback: str | None = None  # a line that NumPy calls, as in np.apply_along_axis
         self.refusal: CompileError | None = None
+        # For the user's code that ran: its globals, and how often each line was looked at.
+        self.runs: dict[types.CodeType, tuple[dict[str, Any], Counter[int]]] = {}
         self._frame: FrameType | None = None
         self._line, self._is_ours = Line(), False
         self._on_line: dict[tuple[types.CodeType, int], OnLine] = {}
@@ -119,7 +121,8 @@ class Reader:
         self._inner.update(x for x in code.co_consts if type(x) is types.CodeType)
         watch.running(code)
         waiting, runs = dict(lines_of(code)), Counter[int]()
-        is_ours = trust.is_ours(module)
+        if not (is_ours := trust.is_ours(module)):
+            self.runs[code] = frame.f_globals, runs
 
         def before(frame: FrameType) -> None:
             if line := waiting.get(number := frame.f_lineno):
