@@ -15,6 +15,7 @@ from autograd.compiler.capture.inputs import Arguments, integers_in
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.graph.simplify import simplify
+from autograd.compiler.native.blocks import in_blocks
 from autograd.compiler.native.guards import Guards
 from autograd.compiler.native.harness import Harness, function_of
 from autograd.compiler.native.plan import Plan
@@ -94,7 +95,8 @@ def translate(
     _guard_in_python(harness, [*places, *parts])
     results = Results(trace, returned, stacked)
     ports = Ports.sorted(trace.inputs.ports)
-    plan = Plan(simplify(trace.graph.finish(ports.outputs())), ports, threaded_host())
+    graph, target = simplify(trace.graph.finish(ports.outputs())), threaded_host()
+    plan = Plan(in_blocks(graph, target), ports, target)
     code = harness.code(ports, results.in_place, results.statements, results.output)
     # An interrupt can land in a call back into Python, and must not split a run of turns.
     alone = not results.repeatable or plan.numpy_calls > 0

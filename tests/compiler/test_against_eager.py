@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from agreement import agree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_graphs import (
@@ -18,27 +19,6 @@ from samples import SAMPLES
 import autograd as ag
 from autograd import Value
 from autograd.compiler.native import llvm
-from autograd.nests import leaves
-
-
-def assert_same(found, expected, tolerance=None):
-    for x, y in zip(leaves(found), leaves(expected), strict=True):
-        assert type(x) is type(y)
-        x, y = (np.asarray(z.data if isinstance(z, Value) else z) for z in (x, y))
-        assert (x.shape, x.dtype) == (y.shape, y.dtype)
-        close = tolerance or (2e-4 if y.dtype == np.float32 else 1e-10)
-        scale = np.abs(y[np.isfinite(y)].astype(float)).max(initial=1)
-        np.testing.assert_allclose(x, y, rtol=close, atol=close * scale)
-
-
-def agree(function, *calls):
-    """The first call traces, so only the later ones show that no example was built in."""
-    compiled = ag.compile(function)
-    for arguments in calls:
-        with np.errstate(all="ignore"):
-            expected = function(*arguments)
-        assert_same(compiled(*arguments), expected)
-    return compiled
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=repr)

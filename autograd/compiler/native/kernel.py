@@ -121,6 +121,7 @@ class Homes:
 
     def __init__(self) -> None:
         self.views: dict[Lowered, View] = {}
+        self.results: dict[Lowered, list[Buffer]] = {}  # of a node that has several
         # Nodes that so far live only in a loop's registers, each with how to have it stored.
         self.unstored: dict[Lowered, Callable[[Lowered, View], None]] = {}
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from autograd.engine.support.arrays import DType, Shape
 
+ALIGNMENT = 64  # bytes, which is a line of the cache
 ARENA = 0  # the base of all the buffers that a program owns; each array it is handed has its own
 
 

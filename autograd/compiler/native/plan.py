@@ -1,5 +1,6 @@
 """From a graph to kernels on buffers, with state updated in place wherever that is safe."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,11 +17,9 @@ from autograd.compiler.native.kernels.check import Apart, Check
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.epilogue import with_epilogues
 from autograd.compiler.native.lowering import Lowering
-from autograd.compiler.native.memory import Buffer, View, squeezed, whole
+from autograd.compiler.native.memory import ALIGNMENT, Buffer, View, squeezed, whole
 from autograd.compiler.native.ports import Port, Ports, Role
 from autograd.engine.support.arrays import Shape
-
-ALIGNMENT = 64
 
 
 class Plan:
@@ -51,13 +50,19 @@ class Plan:
         updated = [view for p, view in arrays.items() if p.role is Role.UPDATE]
         if given and updated and not any(port.moves for port in arrays):
             self.kernels.insert(0, Apart(given, updated))
-        self.constants = [x.buffer for x in homes.views.values() if x.buffer.initial is not None]
+        read = dict.fromkeys(view.buffer for kernel in self.kernels for view in kernel.reads)
+        self.constants = [buffer for buffer in read if buffer.initial is not None]
         self.arena_bytes = _allocate(self.kernels, 8 * len(ports.floats_in + ports.floats_out))
         self.numpy_calls = sum(isinstance(kernel, Call) for kernel in self.kernels)
         self.nanoseconds = 20 + sum(kernel.nanoseconds() for kernel in self.kernels)
-        self.module = Module(len(ports.arrays), target)
+        self._bound_arrays, self._target = len(ports.arrays), target
+
+    @functools.cached_property
+    def module(self) -> Module:
+        module = Module(self._bound_arrays, self._target)
         for kernel in self.kernels:
-            kernel.emit(self.module)
+            kernel.emit(module)
+        return module
 
     def __str__(self) -> str:
         lines = [f"{number:4}  {kernel}" for number, kernel in enumerate(self.kernels, 1)]

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from autograd.compiler.native import llvm
 from autograd.compiler.native.codegen.module import Callback
 from autograd.compiler.native.guards import Guards
-from autograd.compiler.native.memory import ARENA, View
-from autograd.compiler.native.plan import ALIGNMENT, Plan
+from autograd.compiler.native.memory import ALIGNMENT, ARENA, View
+from autograd.compiler.native.plan import Plan
 from autograd.compiler.native.pool import pool
 from autograd.compiler.native.ports import Port, Ports, Role
 from autograd.engine.support.arrays import quiet_context

@@ -1,6 +1,8 @@
 """The LLVM module of a plan: a function for each distinct kernel, and one that calls them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -26,6 +28,7 @@ class Module:
         self.calls: list[tuple[Callback, list[View], View]] = []
         self.declarations: set[str] = set()
         self.functions: dict[str, str] = {}  # the name of each definition
+        self.local_bases: Sequence[str] = ()
         self.main = Function(self.declarations)  # or, within `share`, the function for a piece
 
     def text(self) -> str:
@@ -39,6 +42,8 @@ class Module:
 
     def base(self, base: int | NDArray[Any]) -> str:
         """The address of the base with this number, or of an array that the code must keep."""
+        if isinstance(base, int) and self.local_bases:
+            return self.local_bases[base]
         if not isinstance(base, int):
             self.arrays.append(base)
             base = self.first_free_base + len(self.arrays) - 1
@@ -56,26 +61,33 @@ class Module:
         parameters = [f"ptr {pointer}" for pointer in pointers] + _PIECE * (pieces > 1)
         name = self._define(parameters, function, result)
 
-        def run() -> str:
-            arguments = [f"ptr {x}" for x in self.addresses(views)] + _PIECE * (pieces > 1)
+        def run(*piece_and_thread: Vector) -> str:
+            arguments = [*(f"ptr {x}" for x in self.addresses(views)), *map(str, piece_and_thread)]
             return self.main.let(f"call i1 {name}({', '.join(arguments)})")
 
         return self.share(pieces, run) if pieces > 1 else run()
 
-    def share(self, pieces: int, emit: Callable[[], str | None]) -> str:
-        """Run what `emit` adds to `main` for each piece, in any order and on any thread."""
-        main, self.main = self.main, self._piece_function()
-        result = emit()
-        name = self._define(["ptr %bases", *_PIECE], self.main, result)
-        self.main = main
-        if (threads := min(pieces, self.target.threads)) > 1:
+    def share(self, pieces: int, emit: Callable[[Vector, Vector], str | None]) -> str:
+        """Run what `emit(piece, thread)` adds to `main` for each piece, on any thread."""
+        main, threads = self.main, min(pieces, self.target.threads)
+        if threads > 1:
+            self.main = self._piece_function()
+            result = emit(self.main.piece, self.main.thread)
+            name, self.main = self._define(["ptr %bases", *_PIECE], self.main, result), main
             self.declarations.add(_SHARE)
             return main.let(f"call i1 @share(ptr {name}, ptr %bases, i64 {pieces}, i64 {threads})")
 
         def in_turn(piece: Vector, failed: Vector) -> list[Vector]:
-            return [failed | failed.like(main.let(f"call i1 {name}(ptr %bases, {piece}, i64 0)"))]
+            return [failed | failed.like(emit(piece, piece.of(0)) or "false")]
 
         return main.loop(pieces, in_turn, [main.constant(False, BOOL)])[0].ref
+
+    @contextmanager
+    def within(self, bases: Sequence[str]) -> Iterator[None]:
+        """Emit the kernels of another plan, which has these bases, for the present thread alone."""
+        target, self.target, self.local_bases = self.target, replace(self.target, threads=1), bases
+        yield
+        self.target, self.local_bases = target, ()
 
     def _piece_function(self) -> Function:
         function = Function(self.declarations)

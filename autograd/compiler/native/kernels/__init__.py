@@ -2,6 +2,7 @@
 
 from autograd.compiler.native.kernel import Kernel
 from autograd.compiler.native.kernels.alias import Alias
+from autograd.compiler.native.kernels.blocks import Blocks, Result
 from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.check import Check
 from autograd.compiler.native.kernels.functions import Functions
@@ -25,5 +26,7 @@ KERNELS: list[type[Kernel]] = [
     Scan,
     Join,
     Check,
+    Blocks,
+    Result,
     Call,
 ]

@@ -102,10 +102,19 @@ class Loop(Kernel):
             super().emit(module)
 
     def write(self, function: Function, pointers: Pointers, target: Target) -> None:
-        LoopWriter(function, self, target).write(pointers)
+        LoopWriter(function, self, target).write(pointers, self.pieces(target))
+
+    def pieces(self, target: Target) -> int:
+        wanted = self.pieces_worth(target)
+        return LoopWriter(Function(set()), self, target).pieces(wanted) if wanted > 1 else 1
 
     def nanoseconds(self) -> int:
-        return math.prod(self.shape) * (len(self.terms) + 1) // (8 if self.shape else 1)
+        if not self.shape:
+            return len(self.terms) + 1
+        costs = (12 if x.op in maps.SERIES else 1 for x in self.terms)
+        per_vector = sum(costs) + 2 * len(self.reads + self.writes)
+        itemsize = max(view.dtype.itemsize for view in self.reads + self.writes)
+        return math.prod(self.shape) * itemsize * per_vector // 400
 
     def __str__(self) -> str:
         names = Counter(term.op.name for term in self.terms if term.op is not copy_op)
@@ -172,6 +181,7 @@ class LoopWriter:
         self.argument = {view: i for i, view in reversed(list(enumerate(self.views)))}
         self.lengths, self.strides, self.reduced = _merged_axes(loop, self.views)
         self.last = len(self.lengths) - 1
+        self.kept = [axis for axis, reduced in enumerate(self.reduced) if not reduced]
         self.chunk = self._chunk(target)
         terms = math.prod(loop.shape[axis] for axis in loop.axes)
         self.total_dtypes = [
@@ -190,23 +200,36 @@ class LoopWriter:
         is_short = len(terms) < 4 and not any(term.op in maps.SERIES for term in terms)
         return lanes * (4 if is_short and self.loop.reductions else 2)
 
-    def write(self, pointers: Pointers) -> None:
+    def pieces(self, wanted: int) -> int:
+        """Only the outermost axis that is kept is shared out, so no sum changes its order."""
+        turns = self.lengths[self.kept[0]] // self._step(self.kept[0]) if self.kept else 1
+        return math.ceil(turns / math.ceil(turns / wanted))
+
+    def write(self, pointers: Pointers, pieces: int = 1) -> None:
         for term in self.loop.terms:  # what is the same for every element is loaded only once
             for x, dtype in zip(term.operands, maps.operand_dtypes(term), strict=True):
                 if isinstance(x, View) and not any(x.strides) and (x, dtype) not in self.invariant:
                     loaded = self.function.load(pointers[self.argument[x]], x.dtype)
                     self.invariant[x, dtype] = loaded.cast(dtype)
-        kept = [axis for axis, reduced in enumerate(self.reduced) if not reduced]
-        self._walk(kept, pointers, min(self.chunk, self.lengths[-1]), (), self._reduce)
+        self._walk(self.kept, pointers, self._step(self.last), (), self._reduce, pieces)
+
+    def _step(self, axis: int) -> int:
+        return min(self.chunk, self.lengths[axis]) if axis == self.last else 1
 
     def _walk(
-        self, axes: list[int], pointers: Pointers, count: int, totals: Totals, inner: Inner
+        self,
+        axes: list[int],
+        pointers: Pointers,
+        count: int,
+        totals: Totals,
+        inner: Inner,
+        pieces: int = 1,
     ) -> Totals:
         """Loop over `axes`, and call `inner(pointers, count, totals)` on each chunk of elements."""
         if not axes:
             return inner(pointers, count, totals) or ()
-        axis, length = axes[0], self.lengths[axes[0]]
-        step = min(self.chunk, length) if axis == self.last else 1
+        axis, step = axes[0], self._step(axes[0])
+        turns, rest = divmod(self.lengths[axis], step)
 
         def turn(index: Vector | int, *totals: Vector, count: int = count) -> Totals:
             moved = [
@@ -217,8 +240,16 @@ class LoopWriter:
             ]
             return self._walk(axes[1:], moved, count, totals, inner)
 
-        totals = self.function.loop(length // step, turn, totals)
-        return turn(length // step, *totals, count=length % step) if length % step else totals
+        if pieces == 1:
+            totals = self.function.loop(turns, turn, totals)
+            return turn(turns, *totals, count=rest) if rest else totals
+        each, piece = math.ceil(turns / pieces), self.function.piece
+        first = piece * each
+        self.function.loop((turns - first).intrinsic("smin", each), lambda i: turn(first + i))
+        if rest:
+            with self.function.only_if((piece == pieces - 1).ref):
+                turn(turns, count=rest)
+        return ()
 
     def _reduce(self, pointers: Pointers, count: int, _outer: Totals) -> None:
         function, reductions = self.function, self.loop.reductions
