@@ -1,7 +1,7 @@
 """Models that are not a stack of layers, written once for every library.
 
-`f` holds the library's functions: NumPy's names, with `softmax`, `grad`, and `fold(step, state,
-items)`, which is a loop in Python or JAX's `lax.scan`.
+`f` holds the library's functions: NumPy's names, PyTorch's for layers, `grad`, and
+`fold(step, state, items)`, which is a loop in Python or JAX's `lax.scan`.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 Shape = tuple[int, ...]
 Weights = dict[str, Any]
-NAMES = ["grad", "sin", "softmax", "swapaxes", "tanh"]
+NAMES = ["conv2d", "max_pool2d", "grad", "sin", "softmax", "swapaxes", "tanh"]
 NAMES += ["elu", "leaky_relu", "log_softmax", "relu", "sigmoid", "silu", "softplus"]  # for layers
 
 
@@ -170,4 +170,30 @@ class RungeKutta:
         return f.fold(step, x, range(self.steps))
 
 
-PROGRAMS = {kind.__name__: kind for kind in (Sine, Physics, Attention, Recurrent, RungeKutta)}
+@dataclass
+class LeNet:
+    """Two convolutions of 5×5, each with ReLU and max pooling, then three dense layers."""
+
+    first: int  # channels
+    second: int
+
+    def shapes(self) -> tuple[Shape, Shape, dict[str, Shape]]:
+        a, b = self.first, self.second
+        layers = _dense(a=(25, a), b=(25 * a, b), c=(25 * b, 120), d=(120, 84), out=(84, 10))
+        return (1, 28, 28), (10,), layers
+
+    def multiplications(self) -> int:
+        a, b = self.first, self.second
+        return 25 * (28 * 28 * a + 10 * 10 * a * b + 120 * b) + 84 * 130
+
+    def __call__(self, f: Any, w: Weights, x: Any) -> Any:
+        for name, padding in ("a", 2), ("b", 0):
+            kernels = w[name].T.reshape(-1, x.shape[1], 5, 5)
+            x = f.max_pool2d(f.relu(f.conv2d(x, kernels, w[f"{name} bias"], padding=padding)), 2)
+        x = f.relu(_linear(w, "c", x.reshape(len(x), -1)))
+        return _linear(w, "out", f.relu(_linear(w, "d", x)))
+
+
+PROGRAMS = {
+    kind.__name__: kind for kind in (Sine, Physics, Attention, Recurrent, RungeKutta, LeNet)
+}

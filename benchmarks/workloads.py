@@ -203,6 +203,11 @@ def flow(seed: int) -> Workload:
     return _program("rk4", n(8, 32), "RungeKutta", 100, n(2, 4), n(16, 48))
 
 
+def lenet(seed: int) -> Workload:
+    n = random.Random(seed).randint
+    return _program("lenet", n(32, 128), "LeNet", n(6, 10), n(12, 20))
+
+
 def _drawn(rng: random.Random, width: Callable[[], int], batch: int) -> Workload:
     """Two to four linear layers, with up to ten outputs."""
     loss = rng.choice([MSE, BCE, CROSS_ENTROPY])

@@ -6,6 +6,7 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 import scipy.special
+from numpy.lib.stride_tricks import sliding_window_view
 
 import autograd as ag
 from autograd.ops import elementwise, indexing, linalg, shapes
@@ -165,6 +166,16 @@ SHAPES = [
     Sample("take", lambda x: np.take(x, [2, 2, 0], 1), CUBE),
     Sample(
         "take_along_axis", lambda x: np.take_along_axis(x, np.array([[2, 2], [0, -1]]), 1), [(2, 3)]
+    ),
+    Sample("windows", lambda x: sliding_window_view(x, (2, 3), (-1, 1)), [(4, 4, 3)]),
+    *(
+        Sample(
+            f"windows of {length} by {step}",
+            lambda x, length=length, step=step: ag.sliding_window_view(x, length, 0, step=step),
+            [(7, 4)],
+            reference=lambda x, n=length, step=step: sliding_window_view(x, n, 0)[::step],
+        )
+        for length, step in [(2, 2), (1, 1), (3, 2), (2, 3), (5, 2)]
     ),
     Sample("repeat", lambda x: np.repeat(x, 2, 0), [(2, 3)]),
     Sample("roll", lambda x: np.roll(x, 2), [(2, 3)]),

@@ -1,6 +1,15 @@
 """The array functions, under NumPy's names. Each takes numbers, arrays, Values or expressions."""
 
-from autograd.ops import composites, contraction, elementwise, indexing, linalg, reductions, shapes
+from autograd.ops import (
+    composites,
+    contraction,
+    elementwise,
+    indexing,
+    linalg,
+    reductions,
+    shapes,
+    windows,
+)
 from autograd.ops.composites import *  # noqa: F403
 from autograd.ops.contraction import *  # noqa: F403
 from autograd.ops.elementwise import *  # noqa: F403
@@ -8,6 +17,7 @@ from autograd.ops.indexing import *  # noqa: F403
 from autograd.ops.linalg import *  # noqa: F403
 from autograd.ops.reductions import *  # noqa: F403
 from autograd.ops.shapes import *  # noqa: F403
+from autograd.ops.windows import *  # noqa: F403
 
 __all__: list[str] = []
 __all__ += composites.__all__
@@ -17,3 +27,4 @@ __all__ += indexing.__all__
 __all__ += linalg.__all__
 __all__ += reductions.__all__
 __all__ += shapes.__all__
+__all__ += windows.__all__

@@ -20,13 +20,23 @@ jax.config.update("jax_cpu_enable_async_dispatch", os.environ.get("ASYNC_DISPATC
 EPOCHS_PER_CALL = 5
 
 
+def _conv2d(x: Any, kernels: Any, bias: Any, padding: int) -> Any:
+    return jax.lax.conv(x, kernels, (1, 1), [(padding, padding)] * 2) + bias[:, None, None]
+
+
+def _max_pool2d(x: Any, size: int) -> Any:
+    window = (1, 1, size, size)
+    return jax.lax.reduce_window(x, -np.inf, jax.lax.max, window, window, "VALID")
+
+
 def _set_up(workload: Workload, unroll: int = 1) -> tuple[Callable[..., Any], Any]:
     jax.config.update("jax_enable_x64", workload.dtype == "float64")
 
     def fold(step: Any, state: Any, items: Any) -> Any:
         return jax.lax.scan(lambda *a: (step(*a), None), state, jnp.array(items), unroll=unroll)[0]
 
-    model = Model(workload, jnp, functions(jax.nn, jnp, grad=jax.grad, fold=fold))
+    own = {"grad": jax.grad, "fold": fold, "conv2d": _conv2d, "max_pool2d": _max_pool2d}
+    model = Model(workload, jnp, functions(jax.nn, jnp, **own))
 
     def step(state: Any, batch: Any) -> Any:
         parameters, moments, t = state

@@ -15,8 +15,19 @@ from contenders.layered import Library, training_step
 
 torch.manual_seed(0)
 torch.set_flush_denormal(True)
+
+
+def _conv2d(x: Any, kernels: Any, bias: Any, padding: int) -> Any:
+    kernels = kernels.to(memory_format=torch.channels_last)  # the quicker layout on a CPU
+    return torch.nn.functional.conv2d(x, kernels, bias, padding=padding)
+
+
 FUNCTIONS = functions(
-    torch, torch.nn.functional, grad=torch.func.grad, log_softmax=lambda x: x.log_softmax(-1)
+    torch,
+    torch.nn.functional,
+    grad=torch.func.grad,
+    conv2d=_conv2d,
+    log_softmax=lambda x: x.log_softmax(-1),
 )
 LIBRARY = Library(torch.nn, torch.optim, data, torch.no_grad, torch.from_numpy, FUNCTIONS)
 

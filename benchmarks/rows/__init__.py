@@ -13,6 +13,7 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "kinds": (steps.kinds, ["jax"]),
     "fit": (steps.fit, ["jax"]),
     "large": (steps.large, ["torch", "jax"]),
+    "lenet": (steps.convolution, ["torch", "jax"]),
     "torch-compile": (steps.torch_compile, ["torch"]),
     "rk4": (steps.runge_kutta, ["jax"]),
     "two-jobs": (steps.two_jobs, []),
@@ -35,7 +36,7 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "memory": (tools.memory, []),
 }
 HEADLINES = [
-    *["compiled", "fit", "kinds", "large", "torch-compile", "rk4", "two-jobs"],
+    *["compiled", "fit", "kinds", "large", "lenet", "torch-compile", "rk4", "two-jobs"],
     *["first-call", "short-fits", "ten-fits", "episodes", "compile-time"],
     *["eager", "scalars", "ops", "rest"],
 ]

@@ -111,6 +111,20 @@ def large(bench: Bench) -> Results:
     yield from bench.compare("eager step", ours, teams, targets={TORCH: 1}, with_baseline=True)
 
 
+def convolution(bench: Bench) -> Results:
+    """LeNet, compiled step
+
+    On images of 28×28. The peers use their own convolutions, and gradwalk an `einsum` of sliding
+    windows. It should be twice as fast as the better of them.
+    """
+    w = workloads.lenet(bench.seed)
+    ours, teams = (
+        our_task("steps", workload=w, compiled=True),
+        {JIT: jit_steps(w), TORCH: torch_steps(w)},
+    )
+    return bench.compare(w.name, ours, teams, targets={JIT: 2, TORCH: 2}, tolerance=1e-3)
+
+
 def torch_compile(bench: Bench) -> Results:
     """Small and large networks, compiled step
 

@@ -103,6 +103,13 @@ class Lowered(Node):
         is_matrix = self.ndim >= 2 and min(self.shape[-2:]) > 1 and self.dtype.kind == "f"
         return is_matrix and self.strides[-2] == 1 != self.strides[-1]
 
+    def memory_order(self) -> list[int]:
+        """The axes, from the longest stride to the shortest. Those of length 1 come first."""
+        strides = [
+            abs(s) if n > 1 else math.inf for n, s in zip(self.shape, self.strides, strict=True)
+        ]
+        return sorted(range(self.ndim), key=lambda axis: -strides[axis])
+
     def contiguous(self) -> Lowered:
         return self if self.is_contiguous() else copy_op(self)
 

@@ -15,6 +15,7 @@ Function = Callable[..., Any]
 
 _NAMES = frozenset(ops.__all__)
 _ALIASES = {"amax": "max", "amin": "min", "around": "round", "fabs": "abs"}
+_HOMES = {"numpy", "numpy.lib.stride_tricks"}
 _LINALG = {"det", "inv", "matmul", "matrix_transpose", "norm", "solve", "tensordot"}
 # These NumPy functions read no element, so they work on anything with a shape.
 _OF_SHAPES = {"shape", "ndim", "size", "result_type", "zeros_like", "ones_like", "empty_like"}
@@ -36,7 +37,7 @@ class NumPyProtocols(Operand):
         self, function: Function, types: object, args: Sequence[Any], options: Mapping[str, Any]
     ) -> Any:
         name, home = function.__name__, function.__module__
-        if (home == "numpy" or name in _LINALG) and (counterpart := _counterpart(name)):
+        if (home in _HOMES or name in _LINALG) and (counterpart := _counterpart(name)):
             return counterpart(*args, **options)
         if name in _OF_SHAPES:
             return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)

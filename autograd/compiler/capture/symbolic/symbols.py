@@ -33,6 +33,7 @@ from autograd.nests import leaves, map_nest, refill
 from autograd.ops.arguments import is_value
 from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import reshape_op, transpose_op
+from autograd.ops.windows import windows_op
 
 _OWN = {"item", "tolist", "fill", "shape", "dtype", "ndim", "size", "T", "mT"}
 # What writes into its first argument, and returns None.
@@ -106,7 +107,7 @@ class Symbol(Traced):
 
     def _recorded(self, op: Op, operands: tuple[Any, ...], settings: Settings) -> Any:
         node = super()._recorded(op, operands, settings)
-        if op not in (reshape_op, transpose_op, getitem_op):
+        if op not in (reshape_op, transpose_op, getitem_op, windows_op):
             return _symbol_for(node, None)
         view = functools.partial(op.forward, **settings)
         given: Any = (operands, {})

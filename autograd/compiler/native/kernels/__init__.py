@@ -7,6 +7,7 @@ from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.check import Check
 from autograd.compiler.native.kernels.functions import Functions
 from autograd.compiler.native.kernels.join import Join
+from autograd.compiler.native.kernels.layout import Layout
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.einsum import Einsum
 from autograd.compiler.native.kernels.products.matmul import Matmul
@@ -17,6 +18,7 @@ from autograd.compiler.native.kernels.transpose import Transpose
 KERNELS: list[type[Kernel]] = [
     Transpose,
     Functions,
+    Layout,
     Loop,
     Alias,
     Matmul,

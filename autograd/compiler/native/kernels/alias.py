@@ -1,16 +1,19 @@
-"""Reshapes, transposes and slices, which need no code: they read another node's memory."""
+"""Reshapes, transposes, slices and windows need no code: they read another node's memory."""
 
 from autograd.compiler.native.codegen.ir import Target
 from autograd.compiler.native.kernel import Kernel, Lowered
 from autograd.ops.indexing import getitem_op
 from autograd.ops.shapes import reshape_op, transpose_op
+from autograd.ops.windows import windows_op
+
+VIEWS = (reshape_op, transpose_op, getitem_op, windows_op)
 
 
 class Alias(Kernel):
     @classmethod
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
         op, settings = node.op, node.settings
-        if op is None or op not in (reshape_op, transpose_op, getitem_op) or node.operands[1:]:
+        if op is None or op not in VIEWS or node.operands[1:]:
             return None
         if op is getitem_op and ... not in settings["key"]:
             settings = {"key": (*settings["key"], ...)}  # so that a single element is a view too

@@ -25,6 +25,17 @@ class Factor(NamedTuple):
         array = cast(self.array.sum(axes), self.array.dtype) if axes else self.array
         return Factor(array, _among(self.letters, needed), self.is_gradient)
 
+    def in_memory_order(self) -> "Factor":
+        order = self.array.memory_order()
+        letters = "".join(self.letters[axis] for axis in order)
+        return Factor(ops.transpose(self.array, order), letters, self.is_gradient)
+
+    def matrices(self, stack: str, rows: str, columns: str) -> Lowered:
+        """If merging the letters takes a copy, the axis that is last in memory stays last."""
+        if self.letters[-1] in rows:
+            return self.arranged(*stack, columns, rows).mT
+        return self.arranged(*stack, rows, columns)
+
     def arranged(self, *groups: str) -> Lowered:
         """With one axis for each group of letters, of length 1 for a group that it lacks."""
         lengths = dict(zip(self.letters, self.array.shape, strict=True))
@@ -64,14 +75,18 @@ class Einsum(Kernel):
 def _contracted(a: Factor, b: Factor, needed: str) -> Factor:
     """The product of two factors, summed over each letter that is not needed afterwards."""
     a, b = a.summed(needed + b.letters), b.summed(needed + a.letters)
+    a, b = a.in_memory_order(), b.in_memory_order()
+    small, large = sorted((a, b), key=lambda factor: factor.array.size)
+    if len(own := _without(large.letters, small.letters)) > 1:  # the result will lie as these do
+        a, b = (small, large) if large.letters[-1] in own else (large, small)
     upstream = 0 if a.is_gradient else 1 if b.is_gradient else None
     lengths = dict(zip(a.letters + b.letters, a.array.shape + b.array.shape, strict=True))
-    inner = _without(a.letters, needed)
+    inner = _without(large.letters, needed)
     stack = _without(_among(a.letters, b.letters), inner)
     rows, columns = _without(a.letters, b.letters), _without(b.letters, a.letters)
     letters = stack + rows + columns
     if inner:
-        left, right = a.arranged(*stack, rows, inner), b.arranged(*stack, inner, columns)
+        left, right = a.matrices(stack, rows, inner), b.matrices(stack, inner, columns)
         product = matmul_op(left, right, upstream=upstream)
     else:
         product = times(a.arranged(*letters), b.arranged(*letters), upstream)

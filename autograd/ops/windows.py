@@ -1,0 +1,81 @@
+"""Sliding windows, on which convolution and pooling are written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib import stride_tricks
+
+from autograd.engine.op import Op
+from autograd.engine.support.arrays import Array, Numeric, Shape, Tensor, shape_of
+from autograd.errors import DataError, ShapeError, describe
+from autograd.ops.arguments import Axis, as_array, as_shape, axis_of
+from autograd.ops.indexing import scatter
+from autograd.ops.shapes import along, moveaxis, reshape
+
+__all__ = ["sliding_window_view"]
+
+
+def _windows(x: Any, lengths: Shape, axes: Shape, steps: Shape) -> Any:
+    windows = stride_tricks.sliding_window_view(x, lengths, axes)
+    for axis, step in zip(axes, steps, strict=True):
+        windows = windows[along(axis, slice(None, None, step))]
+    return windows
+
+
+def _rule(g: Tensor, out: Numeric, x: Tensor, lengths: Shape, axes: Shape, steps: Shape) -> Any:
+    for axis, step in zip(axes[::-1], steps[::-1], strict=True):
+        g = _overlap_add(g, axis, step, x.shape[axis])
+    return g
+
+
+def _overlap_add(windows: Tensor, axis: int, step: int, size: int) -> Any:
+    """Add up windows, which lie along the last axis, each in its place on an axis of `size`."""
+    *shape, length = windows.shape
+    count = shape[axis]
+    if length == step:  # they lie side by side, as in pooling
+        shape[axis] *= length
+        joined = reshape(moveaxis(windows, -1, axis + 1), shape)
+        if shape[axis] == size:
+            return joined
+        parts = [(joined, slice(shape[axis]))]
+    elif length <= count:  # one part for each place in a window
+        parts = [(windows[..., i], slice(i, i + count * step, step)) for i in range(length)]
+    else:  # one part for each window
+        across = moveaxis(windows, (axis, -1), (0, axis + 1))
+        parts = [(across[i], slice(i * step, i * step + length)) for i in range(count)]
+    shape[axis] = size
+    return scatter([(part, along(axis, place), []) for part, place in parts], tuple(shape))
+
+
+windows_op = Op("sliding_window_view", _windows, _rule, affine=True, selects=True)
+
+
+def sliding_window_view(
+    x: Array, window_shape: int | Sequence[int], axis: Axis = None, *, step: int | Sequence[int] = 1
+) -> Array:
+    """Every window of this shape. As in NumPy, a window's own axes come after all those of x.
+
+    `step` keeps only every so-manyth window along each axis: it is a convolution's stride.
+
+    >>> sliding_window_view(np.arange(5.0), 3, step=2)
+    array([[0., 1., 2.],
+           [2., 3., 4.]])
+    """
+    x, name = as_array(x), "sliding_window_view"
+    shape, lengths = shape_of(x), as_shape(window_shape)
+    axes = tuple(axis_of(name, x, a) for a in as_shape(range(len(shape)) if axis is None else axis))
+    steps = as_shape(step) if np.iterable(step) else as_shape(step) * len(axes)
+    if not all(isinstance(n, (int, np.integer)) and n > 0 for n in (*lengths, *steps)):
+        raise DataError(
+            f"{name} of {describe(x)}: a window's lengths and steps are positive integers, "
+            f"not {window_shape!r} and {step!r}"
+        )
+    if not len(lengths) == len(steps) == len(axes) == len(set(axes)):
+        raise ShapeError(
+            f"{name} of {describe(x)}: give one length and one step for each axis, and each axis "
+            f"once; got lengths {lengths}, steps {steps} and axes {axes}"
+        )
+    if any(length > shape[a] for length, a in zip(lengths, axes, strict=True)):
+        raise ShapeError(f"{name} of {describe(x)}: a window of {lengths} does not fit axes {axes}")
+    return windows_op(x, lengths=tuple(map(int, lengths)), axes=axes, steps=tuple(map(int, steps)))
