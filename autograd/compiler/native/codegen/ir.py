@@ -37,6 +37,11 @@ class Target:
     def lanes(self, dtype: DType) -> int:
         return self.vector_bytes // max(dtype.itemsize, 4)
 
+    @property
+    def has_masks(self) -> bool:
+        """Whether it can load or store part of a vector as quickly as a whole one."""
+        return "+avx512vl" in self.features
+
 
 @functools.cache
 def type_of(dtype: DType, width: int = 1) -> str:
@@ -59,10 +64,10 @@ def power_of_two(count: int) -> int:
 class Function:
     """The body of one function, under construction."""
 
-    def __init__(self, declarations: set[str]) -> None:
+    def __init__(self, declarations: set[str], has_masks: bool = False) -> None:
         self.lines = ["start:"]
         self.block = "start"
-        self.declarations = declarations
+        self.declarations, self.has_masks = declarations, has_masks
         # Which piece of a kernel this call is for, and the number of the thread that runs it.
         self.piece = self.thread = Vector(self, "0", INDEX)
 
@@ -150,6 +155,11 @@ class Function:
                 element = self.load(self.advance(pointer, dtype, stride * lane), dtype)
                 vector = vector.like(self.let(f"insertelement {vector}, {element}, i32 {lane}"))
             return vector
+        if self._takes_mask(stored, count):
+            zeros = self.constant(0, stored, width)
+            arguments = [f"ptr {pointer}", *_alignment_and_mask(stored, count), str(zeros)]
+            call = self.call(zeros.type, f"llvm.masked.load.{zeros.suffix}.p0", arguments)
+            return zeros.like(self.let(call))
         text = self.let(f"load {type_of(stored, count)}, ptr {pointer}, align {dtype.itemsize}")
         return Vector(self, text, stored, count).resized(width).cast(dtype)
 
@@ -158,9 +168,27 @@ class Function:
         if count > 1 and stride != 1:
             for lane in range(count):
                 self.store(vector.lane(lane), self.advance(pointer, dtype, stride * lane))
+        elif self._takes_mask(dtype, count):
+            stored = vector.resized(power_of_two(count))
+            arguments = [str(stored), f"ptr {pointer}", *_alignment_and_mask(dtype, count)]
+            self.do(self.call("void", f"llvm.masked.store.{stored.suffix}.p0", arguments))
         else:
             stored = vector.cast(_in_memory(dtype)).resized(count)
             self.do(f"store {stored}, ptr {pointer}, align {dtype.itemsize}")
+
+    def _takes_mask(self, dtype: DType, count: int) -> bool:
+        return self.has_masks and dtype.itemsize >= 4 and count != power_of_two(count)
+
+    def call(self, result: str, name: str, arguments: Sequence[str]) -> str:
+        """Declare a function, and give the instruction that calls it with typed arguments."""
+        types = [x[: x.index(">") + 1] if x[0] == "<" else x.split()[0] for x in arguments]
+        self.declarations.add(f"declare {result} @{name}({', '.join(types)})")
+        return f"call {result} @{name}({', '.join(arguments)})"
+
+
+def _alignment_and_mask(dtype: DType, count: int) -> list[str]:
+    lanes = [f"i1 {int(lane < count)}" for lane in range(power_of_two(count))]
+    return [f"i32 {dtype.itemsize}", f"<{len(lanes)} x i1> <{', '.join(lanes)}>"]
 
 
 _INSTRUCTIONS = {  # for floats, signed integers, and unsigned integers or booleans
@@ -231,13 +259,16 @@ class Vector:
     def __invert__(self) -> Vector:
         return self ^ -1
 
-    def intrinsic(self, name: str, *others: Any) -> Vector:
+    @property
+    def suffix(self) -> str:
+        """Its type, as the name of an intrinsic spells it."""
         element = f"{'f' if self.dtype.kind == 'f' else 'i'}{8 * self.dtype.itemsize}"
-        symbol = f"@llvm.{name}.{f'v{self.width}' if self.width > 1 else ''}{element}"
-        types = ", ".join([self.type] * (len(others) + 1))
-        self.function.declarations.add(f"declare {self.type} {symbol}({types})")
-        arguments = ", ".join(str(self.of(x)) for x in (self, *others))
-        return self.like(self.function.let(f"call {self.type} {symbol}({arguments})"))
+        return f"v{self.width}{element}" if self.width > 1 else element
+
+    def intrinsic(self, name: str, *others: Any) -> Vector:
+        arguments = [str(self.of(x)) for x in (self, *others)]
+        call = self.function.call(self.type, f"llvm.{name}.{self.suffix}", arguments)
+        return self.like(self.function.let(call))
 
     def times_plus(self, factor: Any, addend: Any) -> Vector:
         """`self * factor + addend`, in one instruction where the processor has it."""

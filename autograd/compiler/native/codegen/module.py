@@ -29,7 +29,7 @@ class Module:
         self.declarations: set[str] = set()
         self.functions: dict[str, str] = {}  # the name of each definition
         self.local_bases: Sequence[str] = ()
-        self.main = Function(self.declarations)  # or, within `share`, the function for a piece
+        self.main = self._function()  # or, within `share`, the function for a piece
 
     def text(self) -> str:
         parts = [f"define internal i1 {name}{text}" for text, name in self.functions.items()]
@@ -56,7 +56,7 @@ class Module:
     def call(self, write: Writer, views: Sequence[View], pieces: int = 1) -> str:
         """Call the function that `write` gives, once for each piece. Gives whether any failed."""
         pointers = [f"%p{i}" for i in range(len(views))]
-        function = self._piece_function() if pieces > 1 else Function(self.declarations)
+        function = self._piece_function() if pieces > 1 else self._function()
         result = write(function, pointers, self.target)
         parameters = [f"ptr {pointer}" for pointer in pointers] + _PIECE * (pieces > 1)
         name = self._define(parameters, function, result)
@@ -89,8 +89,11 @@ class Module:
         yield
         self.target, self.local_bases = target, ()
 
+    def _function(self) -> Function:
+        return Function(self.declarations, self.target.has_masks)
+
     def _piece_function(self) -> Function:
-        function = Function(self.declarations)
+        function = self._function()
         function.piece, function.thread = (Vector(function, x.split()[1], INDEX) for x in _PIECE)
         return function
 

@@ -1,4 +1,4 @@
-"""Fusing a loop into the product that it reads, so that it finds each strip still in the cache.
+"""Fusing a loop into the product that it reads, so that it finds each piece still in the cache.
 
 The loop may be anything elementwise: a bias and an activation, a derivative, an optimizer's update.
 """
@@ -13,6 +13,7 @@ from autograd.compiler.native.kernels.products.product import Product
 from autograd.compiler.native.memory import Buffer, View, row_major, whole
 
 FUSE_FROM = 2**14  # bytes of result; a smaller one is in the cache anyway
+LEAST_ROW = 192  # bytes; an epilogue runs row by row, which would leave short ones idle lanes
 
 
 def with_epilogues(kernels: Sequence[Kernel]) -> list[Kernel]:
@@ -35,12 +36,15 @@ def with_epilogues(kernels: Sequence[Kernel]) -> list[Kernel]:
                 del ordered[product]
                 reads, writes = product.reads + kernel.reads, product.writes + kernel.writes
                 kernel = replace(product, reads=reads, writes=writes, epilogue=kernel)
-        if isinstance(kernel, Product) and not kernel.epilogue:
-            out = kernel.writes[0]
-            if math.prod(out.shape) * out.dtype.itemsize >= FUSE_FROM:
-                waiting[out.buffer] = kernel
+        if isinstance(kernel, Product) and not kernel.epilogue and _is_large(kernel.writes[0]):
+            waiting[kernel.writes[0].buffer] = kernel
         ordered[kernel] = None
     return list(ordered)
+
+
+def _is_large(out: View) -> bool:
+    row_bytes = out.shape[-1] * out.dtype.itemsize
+    return row_bytes >= LEAST_ROW and math.prod(out.shape[:-1]) * row_bytes >= FUSE_FROM
 
 
 def _memory(view: View) -> object:

@@ -26,8 +26,9 @@ class Matmul(Kernel):
             return None
         a, b = (cast(x, node.dtype) for x in node.operands)
         a, b = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
-        product = _of_stacks(a, b, node.settings.get("upstream"), node.example, target)
-        return product.reshape(node.shape)
+        elements = _of_stacks(a, b, node.settings.get("upstream"), node.example, target)
+        product: Lowered = elements.reshape(node.shape)
+        return product
 
 
 def times(x: Lowered, y: Lowered, upstream: int | None) -> Lowered:

@@ -21,6 +21,7 @@ from autograd.compiler.native.kernels.transpose import transpose
 from autograd.compiler.native.memory import Buffer, View, whole
 
 CYCLES_PER_NANOSECOND = 3
+PIECE_BYTES = 2**18  # of the result, at most, so that the epilogue finds them in the cache
 
 
 class Method(NamedTuple):
@@ -36,7 +37,7 @@ class Method(NamedTuple):
 class Product(Kernel):
     """It reads the two factors and writes the result, then any space to pack in, for each thread.
 
-    Each row of a strip then goes through `epilogue`, whose views come last in `reads` and `writes`.
+    Each piece then goes through `epilogue`, whose views come last in `reads` and `writes`.
     """
 
     method: Method
@@ -71,15 +72,14 @@ class Product(Kernel):
         *stack, rows, columns = self.writes[0].shape
         matrices, panels = math.prod(stack), math.ceil(columns / self.panel)
         wanted, strips = self.pieces_worth(target), rows // self.method.tile.down
-        if wanted == 1 or matrices >= wanted:
-            return matrices, 1, panels
+        blocks = math.ceil(rows * self.panel * self.writes[0].dtype.itemsize / PIECE_BYTES)
         # Each block of rows packs the same panels again, so whole panels are better if even.
         share = math.ceil(matrices * panels / target.threads) * self.panel
         is_even = share * target.threads <= 1.08 * matrices * columns
-        if is_even and (self.method.packs or columns > rows):
-            return matrices, 1, panels
-        each = target.threads * matrices * panels
-        blocks = target.threads * (1 if self.method.packs else math.ceil(wanted / each))
+        if matrices < wanted and not (is_even and (self.method.packs or columns > rows)):
+            if not self.method.packs:
+                blocks = max(blocks, math.ceil(wanted / (matrices * panels)))
+            blocks = math.ceil(blocks / target.threads) * target.threads
         return matrices, min(blocks, strips), panels
 
     def pieces(self, target: Target) -> int:
@@ -146,19 +146,18 @@ class _Writer:
 
         # The last strip overlaps the one before it, so the last block has both.
         whole_strips, strips = self.rows // down, math.ceil(self.rows / down)
-        first, count = block, strips
-        if blocks > 1:
-            first, after = (divided(x * whole_strips, blocks)[0] for x in (block, block + 1))
-            count = (block == blocks - 1).choose(strips, after) - first
+        first, after = (divided(x * whole_strips, blocks)[0] for x in (block, block + 1))
+        after = (block == blocks - 1).choose(block.of(strips), after)
 
         def one_strip(index: Vector) -> None:
-            new = (first + index) * down
-            row = new.intrinsic("smin", self.rows - down) if self.rows % down else new
+            row = (first + index if blocks > 1 else index) * down
+            row = row.intrinsic("smin", self.rows - down) if self.rows % down else row
             self.strip(a.at(row), b, out.at(row), width)
-            if product.epilogue:
-                self.finish(product.epilogue, number, new, row + down - new, column, width)
 
-        self.function.loop(count, one_strip)
+        self.function.loop(after - first if blocks > 1 else strips, one_strip)
+        if product.epilogue:
+            rows = (after * down).intrinsic("smin", self.rows) - first * down
+            self.finish(product.epilogue, number * self.rows + first * down, rows, column, width)
 
     def packed(self, b: Matrix, width: int) -> Matrix:
         """A copy of the panel, in this thread's own space."""
@@ -190,18 +189,15 @@ class _Writer:
 
         function.blocks(width, columns, one_tile)
 
-    def finish(
-        self, loop: Loop, number: Vector, first: Vector, rows: Vector, column: Vector, width: int
-    ) -> None:
-        """Run the epilogue on the rows that are new: it may update in place, so only once."""
-        corner = number * self.rows + first
+    def finish(self, loop: Loop, row: Vector, rows: Vector, column: Vector, width: int) -> None:
+        """Run the epilogue on this piece, a row at a time."""
         parts = [
-            Matrix(self.function, self.pointers[x], x.dtype, x.strides[-2:]).at(corner, column)
+            Matrix(self.function, self.pointers[x], x.dtype, x.strides[-2:]).at(row, column)
             for x in loop.reads + loop.writes
         ]
         one_row = replace(loop, shape=(*[1] * (len(loop.shape) - 1), width))
         writer = LoopWriter(self.function, one_row, self.target)
-        self.function.loop(rows, lambda row: writer.write([x.at(row).pointer for x in parts]))
+        self.function.loop(rows, lambda i: writer.write([x.at(i).pointer for x in parts]))
 
 
 def _any(flags: Vector) -> str:
