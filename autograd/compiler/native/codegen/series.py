@@ -19,13 +19,16 @@ def integers(x: Vector) -> DType:
     return INT32 if x.dtype.itemsize == 4 else INDEX
 
 
-def nearest(x: Vector, factor: float = 1) -> tuple[Vector, Vector]:
-    """The whole number nearest to `x * factor`, as a float and as an integer."""
-    # Adding a number this large rounds to a whole one, and leaves that in the lowest bits.
-    shifter = 1.5 * 2.0 ** np.finfo(x.dtype).nmant
+def nearest(x: Vector, factor: float = 1, offset: int = 0) -> tuple[Vector, Vector]:
+    """The whole n nearest to `x * factor`, and an integer whose low bits are `n + offset`."""
+    shifter = 1.5 * 2.0 ** np.finfo(x.dtype).nmant + offset  # so large that it has no fraction
     shifted = x.times_plus(factor, shifter)
-    whole = shifted.reinterpret(integers(x)) - np.array(shifter, x.dtype).view(integers(x))
-    return shifted - shifter, whole
+    return shifted - shifter, shifted.reinterpret(integers(x))
+
+
+def _bias(x: Vector) -> int:
+    """What a float adds to its exponent, to store it."""
+    return int(np.finfo(x.dtype).maxexp) - 1
 
 
 def _small_expm1(r: Vector) -> Vector:
@@ -34,23 +37,20 @@ def _small_expm1(r: Vector) -> Vector:
     return (r * r).times_plus(tail, r)
 
 
-def _reduced(x: Vector) -> tuple[Vector, Vector]:
-    """A whole n and e^r - 1, where x = n ln 2 + r."""
-    n, whole = nearest(x, 1 / LN2)
-    return whole, _small_expm1(n.times_plus(-LN2_LOW, n.times_plus(-LN2_HIGH, x)))
+def _reduced(x: Vector, offset: int) -> tuple[Vector, Vector]:
+    """n + `offset` and e^r - 1, where x = n ln 2 + r."""
+    n, bits = nearest(x, 1 / LN2, offset)
+    return bits, _small_expm1(n.times_plus(-LN2_LOW, n.times_plus(-LN2_HIGH, x)))
 
 
-def _two_to_the(n: Vector, dtype: DType) -> Vector:
-    info = np.finfo(dtype)
-    return ((n + (info.maxexp - 1)) << info.nmant).reinterpret(dtype)
+def _two_to_the(biased: Vector, dtype: DType) -> Vector:
+    return (biased << np.finfo(dtype).nmant).reinterpret(dtype)
 
 
-def _scaled(n: Vector, small: Vector) -> Vector:
+def _scaled(twice_biased: Vector, small: Vector) -> Vector:
     """2^n (1 + small). In two halves, because 2^n may be out of range when the result is not."""
-    half = n.cast(INT32) >> 1
-    first, second = (
-        _two_to_the(k.cast(n.dtype), small.dtype) for k in (half, n.cast(INT32) - half)
-    )
+    half = twice_biased >> 1
+    first, second = _two_to_the(half, small.dtype), _two_to_the(twice_biased - half, small.dtype)
     return small.times_plus(first, first) * second
 
 
@@ -69,45 +69,46 @@ def _within_reach(x: Vector, unit: float = 1) -> Vector:
 
 
 def exp(x: Vector) -> Vector:
-    return _scaled(*_reduced(_within_reach(x)))
+    return _scaled(*_reduced(_within_reach(x), 2 * _bias(x)))
 
 
 def exp2(x: Vector, remainder: Vector | None = None) -> Vector:
     """2^x, or 2^(x + remainder) without rounding that sum."""
-    n, whole = nearest(_within_reach(x if remainder is None else x + remainder, LN2))
+    total = _within_reach(x if remainder is None else x + remainder, LN2)
+    n, bits = nearest(total, offset=2 * _bias(x))
     r = x - n if remainder is None else x - n + remainder
-    return _scaled(whole, _small_expm1(_at_least(_at_most(r, 1), -1) * LN2))
+    return _scaled(bits, _small_expm1(_at_least(_at_most(r, 1), -1) * LN2))
 
 
 def expm1(x: Vector) -> Vector:
     reach = 89 if x.dtype.itemsize == 4 else 710  # just past overflow
-    n, small = _reduced(_at_least(_at_most(x, reach), -40))
+    n, small = _reduced(_at_least(_at_most(x, reach), -40), _bias(x))
     half = _two_to_the(n - 1, x.dtype)  # 2^n itself may be out of range
     return (small.times_plus(half, half - 0.5) * 2).intrinsic("copysign", x)
 
 
-def _grown(n: Vector, small: Vector) -> Vector:
+def _grown(biased: Vector, small: Vector) -> Vector:
     """2^n (1 + small) - 1, with its digits near zero."""
-    scale = _two_to_the(n, small.dtype)
+    scale = _two_to_the(biased, small.dtype)
     return small.times_plus(scale, scale - 1)
 
 
 def tanh(x: Vector) -> Vector:
     size = _at_most(x.intrinsic("fabs"), 20)
-    grown = _grown(*_reduced(size + size))
+    grown = _grown(*_reduced(size + size, _bias(x)))
     return (grown / (grown + 2)).intrinsic("copysign", x)
 
 
 def cosh(x: Vector) -> Vector:
-    n, small = _reduced(_within_reach(x.intrinsic("fabs")))
+    n, small = _reduced(_within_reach(x.intrinsic("fabs")), 2 * _bias(x))
     half = _scaled(n - 1, small)
     return half + 0.25 / half
 
 
 def sinh(x: Vector) -> Vector:
     size = x.intrinsic("fabs")
-    n, small = _reduced(_within_reach(size))
-    grown = _grown(n, small)
+    n, small = _reduced(_within_reach(size), 2 * _bias(x))
+    grown = _grown(n - _bias(x), small)
     result = (size < 20).choose((grown + grown / (grown + 1)) * 0.5, _scaled(n - 1, small))
     return result.intrinsic("copysign", x)
 
