@@ -51,10 +51,8 @@ class Einsum(Kernel):
         if node.op is not einsum_op:
             return None
         factors, settings = [], node.settings
-        for position, (given, term) in enumerate(
-            zip(node.operands, settings["terms"], strict=True)
-        ):
-            x = cast(node.builder.node(given), node.dtype)
+        for position, term in enumerate(settings["terms"]):
+            x = cast(node.builder.node(node.operands[position]), node.dtype)
             lengths = {letter: n for letter, n in zip(term, x.shape, strict=True) if n != 1}
             is_gradient = position == settings.get("upstream")
             factors.append(Factor(x.reshape([*lengths.values()]), "".join(lengths), is_gradient))
@@ -69,7 +67,8 @@ class Einsum(Kernel):
                 second = others.pop()
                 first = _contracted(first, second, result + _letters(factors + others))
             factors.append(first)
-        return factors[0].summed(result).arranged(*result).reshape(node.shape)
+        total: Lowered = factors[0].summed(result).arranged(*result).reshape(node.shape)
+        return total
 
 
 def _contracted(a: Factor, b: Factor, needed: str) -> Factor:
@@ -90,6 +89,7 @@ def _contracted(a: Factor, b: Factor, needed: str) -> Factor:
         product = matmul_op(left, right, upstream=upstream)
     else:
         product = times(a.arranged(*letters), b.arranged(*letters), upstream)
+        product = product + 0 if product.dtype.kind == "f" else product  # a sum is never -0
     return Factor(product.reshape([lengths[c] for c in letters]), letters, upstream is not None)
 
 
