@@ -61,7 +61,7 @@ class FusedUpdate:
             self.loop = autograd.compile(partial(_descended, self.rule, self.bundle, self.group))
         try:
             self.bundle.assign(self.loop(g, lr))
-        except (CompileError, OSError):  # llvmlite is missing, or its library cannot load
+        except CompileError:  # llvmlite is missing or unusable
             self.is_possible = False
             return False
         self.is_possible = self.loop.traces < MOST_TRACES

@@ -24,16 +24,25 @@ def _llvm() -> Any:
         raise CompileError("compile needs 64-bit CPython with the GIL: run the function as it is")
     try:
         import llvmlite.binding as llvm
-    except ImportError as error:
-        raise CompileError(
-            "compile needs llvmlite, which is not installed: run `pip install llvmlite`, or call "
-            "the function without `compile`, which gives the same results"
-        ) from error
+    except ModuleNotFoundError as error:
+        raise _unusable("is not installed", "pip install llvmlite") from error
+    except (ImportError, OSError) as error:  # OSError is for its shared library
+        repair = "pip install --force-reinstall llvmlite"
+        raise _unusable(f"could not be loaded ({error})", repair) from error
+    if llvm.llvm_version_info < (15,):
+        raise _unusable("is older than 0.44", "pip install --upgrade llvmlite")
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     for name in _PYTHON_API.split():
         llvm.add_symbol(name, python_function(name))
     return llvm
+
+
+def _unusable(why: str, repair: str) -> CompileError:
+    return CompileError(
+        f"compile needs llvmlite, which {why}: run `{repair}`, or call the function without "
+        "`compile`, which gives the same results"
+    )
 
 
 @functools.cache
@@ -68,9 +77,17 @@ def _machine(target: Target) -> Any:
     return family.create_target_machine(target.cpu, target.features, opt=1, jit=True)
 
 
+def _new_context() -> Any:
+    llvm = _llvm()
+    if llvm.llvm_version_info >= (16,):
+        return llvm.create_context()
+    # llvmlite 0.44 reads `ptr` only if asked to, and its public switch would reach numba as well.
+    return llvm.ContextRef(llvm.ffi.lib.LLVMPY_ContextCreate(True))
+
+
 def _parse(text: str, target: Target) -> Any:
     # A context of its own, because one that is shared keeps every constant it has ever seen.
-    module = _llvm().parse_assembly(text, _llvm().create_context())
+    module = _llvm().parse_assembly(text, _new_context())
     module.triple = target.triple
     module.verify()
     return module

@@ -104,9 +104,9 @@ class Function:
     def constant(self, number: Any, dtype: DType, width: int = 1) -> Vector:
         number = np.asarray(number).astype(dtype).item()
         text = "0x" + struct.pack(">d", number).hex() if dtype.kind == "f" else str(int(number))
-        return Vector(
-            self, text if width == 1 else f"splat ({type_of(dtype)} {text})", dtype, width
-        )
+        if width > 1:  # lane by lane, since LLVM 15 has no `splat`
+            text = f"<{', '.join([f'{type_of(dtype)} {text}'] * width)}>"
+        return Vector(self, text, dtype, width)
 
     def loop(self, count: int | Vector, body: Body, carried: Vectors = ()) -> Vectors:
         """Run `body(index, *carried)` at least once. Its result is carried to the next turn."""

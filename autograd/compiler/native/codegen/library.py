@@ -11,7 +11,7 @@ def call(name: str, *operands: Vector) -> Vector:
         return _of_numbers(name, *operands)
 
     # Each turn takes the first lanes, and moves the answer in at the end. To pick lanes by their
-    # number would take a stack, which a page's module does not have.
+    # number would take a trip through the stack.
     def turn(_: Vector, *vectors: Vector) -> list[Vector]:
         answer = _of_numbers(name, *(x.lane(0) for x in vectors)).splat(width)
         return [x.shuffle(range(1, width + 1), answer) for x in vectors]

@@ -53,8 +53,11 @@ const fmod = (x, y) => x % y;
 
 /** @type {(exported: Exported) => Promise<Machine>} */
 export const load = async (exported) => {
-  const memory = new WebAssembly.Memory({ initial: Math.ceil(exported.size / PAGE_BYTES) });
-  const imports = { env: { __linear_memory: memory, fmod }, Math: /** @type {{}} */ (Math) };
+  const pages = Math.ceil(exported.size / PAGE_BYTES) + 1; // the last is a stack, for LLVM's use
+  const memory = new WebAssembly.Memory({ initial: pages });
+  const stack = new WebAssembly.Global({ value: "i32", mutable: true }, pages * PAGE_BYTES);
+  const env = { __linear_memory: memory, __stack_pointer: stack, fmod };
+  const imports = { env, Math: /** @type {{}} */ (Math) };
 
   /** @param {Cell | null} cell */
   function view(cell) {
