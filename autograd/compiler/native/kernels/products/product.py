@@ -14,7 +14,8 @@ from autograd.compiler.native.codegen.ir import Function, Target, Vector
 from autograd.compiler.native.codegen.maps import copy_op
 from autograd.compiler.native.codegen.matrix import Matrix, divided, matrix_in
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
-from autograd.compiler.native.kernels.loop import Loop, LoopWriter
+from autograd.compiler.native.kernels.loop import Loop
+from autograd.compiler.native.kernels.loop_writer import LoopWriter
 from autograd.compiler.native.kernels.products.tiles import Tile, panel_columns
 from autograd.compiler.native.kernels.products.zeros import spare_zeros
 from autograd.compiler.native.kernels.transpose import transpose
