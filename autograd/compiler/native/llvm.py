@@ -72,9 +72,9 @@ def host() -> Target:
     return target_for(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
-def _machine(target: Target) -> Any:
+def _machine(target: Target, effort: int = 1) -> Any:
     family = _llvm().Target.from_triple(target.triple)
-    return family.create_target_machine(target.cpu, target.features, opt=1, jit=True)
+    return family.create_target_machine(target.cpu, target.features, opt=effort, jit=True)
 
 
 def _new_context() -> Any:
@@ -108,9 +108,9 @@ def object_file(text: str, target: Target) -> bytes:
 class Code:
     """A module's machine code, which lives as long as this does."""
 
-    def __init__(self, text: str, target: Target, name: str) -> None:
+    def __init__(self, text: str, target: Target, name: str, effort: int = 1) -> None:
         module = _parse(text, target)
-        engine = _llvm().create_mcjit_compiler(module, _machine(target))
+        engine = _llvm().create_mcjit_compiler(module, _machine(target, effort))
         engine.finalize_object()
         self.address_of: Callable[[str], int] = engine.get_function_address
         self.variable: Callable[[str], int] = engine.get_global_value_address

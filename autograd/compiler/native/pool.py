@@ -35,6 +35,9 @@ def thread_count() -> int:
 
 
 def threaded_host() -> Target:
+    """This processor, with the threads that a program may use as things are now."""
+    if pool.cache_info().currsize:
+        pool().follow_affinity()
     return dataclasses.replace(llvm.host(), threads=thread_count())
 
 
@@ -42,7 +45,7 @@ class Pool:
     """Each worker starts when a program first has a piece for it."""
 
     def __init__(self) -> None:
-        self.code = llvm.Code(_source(), llvm.host(), "share")
+        self.code = llvm.Code(_source(), llvm.host(), "share", effort=0)  # a third of the time
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # workers run until the process is gone
         self._wake = ctypes.PYFUNCTYPE(None, ctypes.c_int64)(self.code.address_of("wake"))
         self._closing = ctypes.c_int64.from_address(self.code.variable("closing"))

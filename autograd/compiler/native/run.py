@@ -45,7 +45,7 @@ class Executable:
                 self.arena[buffer.start : buffer.start + buffer.nbytes] = contents
 
         if module.uses_pool:
-            pool().follow_affinity()
+            pool()
         code = llvm.load(self.llvm, module.target)
         calls = tuple(self._callback(*call) for call in module.calls)
         unbound = [0] * len(ports.arrays)
