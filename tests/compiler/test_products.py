@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from agreement import THREADS, agree, on_any_threads
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_graphs import dtypes, seeds, with_gradients
@@ -12,9 +13,7 @@ import autograd as ag
 import nn
 from autograd import Value
 from autograd.compiler.native import llvm
-from autograd.nests import leaves
-
-THREADS = ["1", "2", "5"]
+from autograd.compiler.native.blocks import cutting
 
 
 def around(*boundaries):
@@ -33,21 +32,19 @@ LAYOUTS = {
 layouts = st.sampled_from(["rows", "columns", *LAYOUTS])
 
 
-def on_any_threads(function, *arguments, vector_bytes=None):
-    """What the compiled function gives, which must be the same bits on any number of threads."""
-    results, target = [], llvm.host()
-    if vector_bytes:
-        target = dataclasses.replace(target, vector_bytes=vector_bytes, registers=16)
-    for threads in THREADS:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("OMP_NUM_THREADS", threads)
-            patch.setattr(llvm, "host", lambda: target)
-            compiled = ag.compile(function)
-            compiled(*map(np.zeros_like, arguments))
-            results.append(compiled(*arguments))
-        assert compiled.traces == 1 and " 0 in NumPy" in compiled.program
-    assert len({np.asarray(result).tobytes() for result in results}) == 1
-    return results[0]
+@pytest.fixture(autouse=True, scope="module")
+def products_stay_whole():
+    """Blocks of rows would make them all small, and run each on one thread."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cutting, "block_count", lambda region: 1)
+        yield
+
+
+def natively(function, *arguments):
+    """What the compiled function gives, which agrees with NumPy and on any number of threads."""
+    compiled = on_any_threads(function, arguments)
+    assert " 0 in NumPy" in compiled.program
+    return compiled(*arguments)
 
 
 def whole_numbers(rng, shape, dtype):
@@ -55,7 +52,7 @@ def whole_numbers(rng, shape, dtype):
     return rng.integers(-4, 5, shape).astype(dtype)
 
 
-def check_product(shapes, layouts, dtype, seed, **target):
+def check_product(shapes, layouts, dtype, seed):
     rng = np.random.default_rng(seed)
     (stored_a, view_a), (stored_b, view_b) = (LAYOUTS[name] for name in layouts)
     a, b = (
@@ -67,13 +64,22 @@ def check_product(shapes, layouts, dtype, seed, **target):
     def layer(a, b, bias):
         return np.maximum(view_a(a) @ view_b(b) + bias, -5)
 
-    np.testing.assert_array_equal(on_any_threads(layer, a, b, bias, **target), layer(a, b, bias))
+    np.testing.assert_array_equal(natively(layer, a, b, bias), layer(a, b, bias))
 
 
 @settings(max_examples=30)
-@given(rows, inners, columns, layouts, layouts, dtypes, seeds, st.sampled_from([None, 16, 32]))
+@given(rows, inners, columns, layouts, layouts, dtypes, seeds, st.sampled_from([16, 32, 64, 64]))
 def test_any_size_and_layout(m, k, n, left, right, dtype, seed, vector_bytes):
-    check_product([(m, k), (k, n)], [left, right], dtype, seed, vector_bytes=vector_bytes)
+    registers = 32 if vector_bytes == 64 else 16
+    target = dataclasses.replace(llvm.host(), vector_bytes=vector_bytes, registers=registers)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(llvm, "host", lambda: target)
+        check_product([(m, k), (k, n)], [left, right], dtype, seed)
+
+
+@pytest.mark.parametrize("layouts", [("columns", "rows"), ("columns", "columns")], ids=str)
+def test_rows_that_are_a_large_power_of_two_apart(layouts):
+    check_product([(512, 301), (301, 512)], layouts, np.float32, 0)
 
 
 @settings(max_examples=15)
@@ -95,7 +101,7 @@ def test_a_long_inner_axis(m, k, n, left, right, dtype, seed):
 def test_rounding_does_not_depend_on_the_threads(shape):
     rng, (m, k, n) = np.random.default_rng(0), shape
     a, b = rng.normal(size=(m, k)).astype("f"), rng.normal(size=(n, k)).astype("f")
-    found = on_any_threads(lambda a, b: np.tanh(a @ b.T / k**0.5), a, b)
+    found = natively(lambda a, b: np.tanh(a @ b.T / k**0.5), a, b)
     np.testing.assert_allclose(found, np.tanh(a.astype(float) @ b.T / k**0.5), atol=1e-5)
 
 
@@ -120,10 +126,10 @@ def test_a_zero_gradient_beats_an_infinity_and_no_other_does(m, k, n, layout, dt
         (a @ right).backward(g)
         return np.concatenate([a.grad.reshape(-1), right.grad.reshape(-1)])
 
-    found = on_any_threads(gradients, a, b, g)
+    found = natively(gradients, a, b, g)
     np.testing.assert_array_equal(found, np.concatenate(expected, axis=None))
     g[i - 1, j] = 1
-    assert np.isnan(on_any_threads(gradients, a, b, g)).sum() == 1
+    assert np.isnan(natively(gradients, a, b, g)).sum() == 1
 
 
 def training_step(optimizer, widths):
@@ -142,7 +148,7 @@ def training_step(optimizer, widths):
 @pytest.mark.parametrize("threads", THREADS)
 @pytest.mark.parametrize("widths", [(203, 131, 7), (90, 259, 70)], ids=str)
 def test_a_fused_update_changes_each_weight_once_and_none_on_failure(monkeypatch, threads, widths):
-    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
     (net, step), (twin, eager) = (
         training_step(lambda params: nn.optim.SGD(params, 0.5, momentum=0.9), widths) for _ in "ab"
     )
@@ -177,15 +183,6 @@ def test_a_factor_is_not_overwritten_while_it_is_read(update):
     np.testing.assert_array_equal(w.data, start)
 
 
-def check_einsum(function, draw):
-    compiled = ag.compile(function)
-    for factors in draw(), draw():
-        for pair in zip(leaves(compiled(*factors)), leaves(function(*factors)), strict=True):
-            found, expected = (x.data if isinstance(x, Value) else x for x in pair)
-            np.testing.assert_allclose(found, expected, atol=1e-12, strict=True)
-    return compiled
-
-
 @pytest.mark.parametrize(
     ("subscripts", "shapes"),
     [
@@ -205,14 +202,12 @@ def check_einsum(function, draw):
 def test_einsum_and_its_gradients_are_native(subscripts, shapes):
     rng = np.random.default_rng(0)
     function = with_gradients(lambda *factors: ag.einsum(subscripts, *factors))
-    compiled = check_einsum(function, lambda: [rng.normal(size=shape) for shape in shapes])
+    compiled = agree(function, *([rng.normal(size=shape) for shape in shapes] for _ in range(2)))
     assert "NumPy: einsum" not in compiled.program and "NumPy: matmul" not in compiled.program
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.int64])
 def test_einsum_of_integers_and_booleans_is_numpys(dtype):
     rng = np.random.default_rng(0)
-    check_einsum(
-        lambda a, b: [np.einsum(s, a, b) for s in ("ij,jk->ik", "ij,kl->ik", "ij,ij->")],
-        lambda: rng.integers(0, 100, (2, 4, 4)).astype(dtype),
-    )
+    calls = rng.integers(0, 100, (2, 2, 4, 4)).astype(dtype)
+    agree(lambda a, b: [np.einsum(s, a, b) for s in ("ij,jk->ik", "ij,kl->ik", "ij,ij->")], *calls)

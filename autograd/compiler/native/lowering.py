@@ -29,6 +29,11 @@ class Lowering(Simplifier[Lowered]):
         for node in self.nodes:
             if node.op in ARITHMETIC and node.kernel is None:  # on floats, and so copied as it was
                 node.kernel = Loop
-        # Each output gets a buffer of its own, which the plan is free to move into its port.
-        own = {name: own_copy(x) if x.kernel in (None, Join) else x for name, x in outputs.items()}
-        return super().finish(own)
+        return super().finish({name: _with_own_buffer(x) for name, x in outputs.items()})
+
+
+def _with_own_buffer(x: Lowered) -> Lowered:
+    """An output's elements, in a buffer that the plan is free to move into its port."""
+    if x.size == x.root.size and x.is_contiguous() and x.root.kernel not in (None, Join):
+        return x.root
+    return own_copy(x)

@@ -1,7 +1,8 @@
-"""A matrix, as the code that is being written sees it."""
+"""Addresses in a stack of matrices, as the code that is being written computes them."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from autograd.compiler.native.codegen.ir import Function, Vector
@@ -39,6 +40,15 @@ def matrix_in(function: Function, pointer: str, view: View, number: Vector) -> M
         number, index = divided(number, length)
         pointer = function.advance(pointer, view.dtype, stride, index)
     return Matrix(function, pointer, view.dtype, view.strides[-2:])
+
+
+def share_out(function: Function, count: int, pieces: int, body: Callable[[Vector], None]) -> None:
+    """Loop over this piece's part of `range(count)`."""
+    if pieces == 1:
+        function.loop(count, body)
+        return
+    first, after = (divided(x * count, pieces)[0] for x in (function.piece, function.piece + 1))
+    function.loop(after - first, lambda index: body(first + index))
 
 
 def divided(index: Vector, divisor: int) -> tuple[Vector, Vector]:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from autograd.compiler.native.codegen.ir import Function, Target, Vector, power_of_two
 from autograd.compiler.native.codegen.maps import copy_op
-from autograd.compiler.native.codegen.matrix import Matrix, matrix_in
+from autograd.compiler.native.codegen.matrix import Matrix, divided, matrix_in, share_out
 from autograd.compiler.native.kernel import Kernel, Lowered
 
 CYCLES_TO_TRANSPOSE = 0.3  # one element
 WHOLE_VECTORS_FROM = 8192  # elements; a square of 16 takes longer to compile than one of 8
+BLOCK = 128  # rows and columns of the blocks that are copied one after another
 
 
 class Transpose(Kernel):
@@ -23,15 +24,35 @@ class Transpose(Kernel):
     def nanoseconds(self) -> int:
         return super().nanoseconds() // 10
 
-    def write(self, function: Function, pointers: Sequence[str], target: Target) -> None:
+    def blocks(self) -> list[int]:
+        """How many matrices there are, and how many blocks down and across each."""
         *stack, rows, columns = self.reads[0].shape
+        return [math.prod(stack), math.ceil(rows / BLOCK), math.ceil(columns / BLOCK)]
 
-        def one_matrix(number: Vector) -> None:
-            source = matrix_in(function, pointers[0], self.reads[0], number)
-            copy = matrix_in(function, pointers[1], self.writes[0], number)
-            transpose(source, copy, rows, columns, target)
+    def pieces(self, target: Target) -> int:
+        return min(math.prod(self.blocks()), self.pieces_worth(target))
 
-        function.loop(math.prod(stack), one_matrix)
+    def write(self, function: Function, pointers: Sequence[str], target: Target) -> None:
+        """Blocks are equal, so the last overlaps its neighbour. Both write the same numbers."""
+        (rows, columns), (_, down, across) = self.reads[0].shape[-2:], self.blocks()
+        lanes = target.lanes(self.reads[0].dtype)
+        height, width = (
+            min(length, math.ceil(length / count / lanes) * lanes)
+            for length, count in ((rows, down), (columns, across))
+        )
+
+        def one_block(index: Vector) -> None:
+            index, i = divided(index, down)
+            number, j = divided(index, across)
+            row = (i * height).intrinsic("smin", rows - height) if down > 1 else 0
+            column = (j * width).intrinsic("smin", columns - width) if across > 1 else 0
+            source, copy = (
+                matrix_in(function, pointer, view, number).at(row, column)
+                for pointer, view in zip(pointers, self.reads + self.writes, strict=True)
+            )
+            transpose(source, copy, height, width, target)
+
+        share_out(function, math.prod(self.blocks()), self.pieces(target), one_block)
 
 
 def transpose(source: Matrix, copy: Matrix, rows: int, columns: int, target: Target) -> None:

@@ -1,4 +1,4 @@
-"""Fusing a loop into the product that it reads, so that it finds each piece still in the cache.
+"""Fusing a loop into the product that it reads, so that it finds each part still in the cache.
 
 The loop may be anything elementwise: a bias and an activation, a derivative, an optimizer's update.
 """

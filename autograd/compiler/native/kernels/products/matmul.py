@@ -8,7 +8,13 @@ import numpy as np
 from autograd.compiler.native.codegen.ir import Target
 from autograd.compiler.native.kernel import Kernel, Lowered
 from autograd.compiler.native.kernels.products.product import Method, Product
-from autograd.compiler.native.kernels.products.tiles import L1_BYTES, Dots, Tile, best_tile
+from autograd.compiler.native.kernels.products.tiles import (
+    L1_BYTES,
+    L2_BYTES,
+    Dots,
+    Tile,
+    best_tile,
+)
 from autograd.compiler.native.kernels.transpose import CYCLES_TO_TRANSPOSE
 from autograd.engine.op import chain
 from autograd.ops.linalg import matmul_op
@@ -17,6 +23,7 @@ from autograd.ops.summation import LONG_SUM, accumulator
 
 PACKING_PAYS_FROM = 96  # rows, each of which reads the whole panel
 SMALL_RESULT, SHORT_BLOCK = 2**14, 512  # elements, and terms
+CYCLES_TO_START = 50  # any kernel
 
 
 class Matmul(Kernel):
@@ -56,7 +63,7 @@ def _of_stacks(
     if inner > LONG_SUM:
         return _in_blocks(a, b, upstream)
     upright, turned = _method(a, b, stack, target), _method(b.mT, a.mT, stack, target)
-    if upright.cycles <= turned.cycles + example.size * CYCLES_TO_TRANSPOSE + 50:
+    if upright.cycles <= turned.cycles + _cycles_to_copy(example):
         return _tiled(a, b, upstream, example, upright)
     return _tiled(b.mT, a.mT, flipped, example.mT, turned).mT.contiguous()
 
@@ -96,21 +103,39 @@ def _method(a: Lowered, b: Lowered, stack: tuple[int, ...], target: Target) -> M
     packs = b.strides[-1] != 1
     if packs:
         cycles += inner * columns * CYCLES_TO_TRANSPOSE * (1 if b.strides[-2] == 1 else 3)
-    elif rows >= PACKING_PAYS_FROM and not _is_small(b):
-        packs = columns > tile.columns
-    methods = [Method(matrices * cycles, tile, packs, target.threads)]
-    if a.strides[-1] == 1 == b.strides[-2] and inner >= tile.lanes:
-        cycles, tile = best_tile(Dots, rows, inner, columns, a.dtype, target)
-        methods.append(Method(matrices * cycles, tile, False, target.threads))
-    return min(methods)
-
-
-def _is_small(b: Lowered) -> bool:
-    return math.prod(b.shape[-2:]) * b.dtype.itemsize <= L1_BYTES
+    elif columns > tile.columns and not _fits(b, L2_BYTES // 2):
+        packs = rows >= PACKING_PAYS_FROM // (2 if _evicts_itself(b) else 1)
+    method = Method(matrices * cycles, tile, packs, target.threads)
+    if a.strides[-1] != 1 or inner < tile.lanes:
+        return method
+    cycles, dots = best_tile(Dots, rows, inner, columns, a.dtype, target)
+    cycles = matrices * cycles + (0 if b.strides[-2] == 1 else _cycles_to_copy(b))
+    return min(method, Method(cycles, dots, False, target.threads))
 
 
 def _tiled(a: Lowered, b: Lowered, upstream: int | None, example: Any, method: Method) -> Lowered:
-    if method.packs and b.ndim == 2 and _is_small(b):  # one copy can serve many products
+    """The product, after any copies that put its factors as the method wants them."""
+    if isinstance(method.tile, Dots):
+        b = b if b.strides[-2] == 1 else b.mT.contiguous().mT
+    elif method.packs and b.ndim == 2 and _fits(b, L1_BYTES):  # one copy can serve many products
         b, method = b.contiguous(), method._replace(packs=False)
+    elif b.shape[-1] >= 4 * method.tile.columns and _evicts_itself(a.mT):
+        a = a.contiguous()
     settings = {"upstream": upstream, "method": method}
     return a.builder.make(example, matmul_op, [a, b], settings).run_by(Product)
+
+
+def _fits(x: Any, nbytes: int) -> bool:
+    """Whether one matrix of the stack does."""
+    return bool(math.prod(x.shape[-2:]) * x.dtype.itemsize <= nbytes)
+
+
+def _evicts_itself(x: Lowered) -> bool:
+    """Whether a column has so many elements so far apart that they compete for a few cache sets."""
+    period = math.gcd(x.strides[-2] * x.dtype.itemsize, 4096)
+    return period >= 2048 and x.shape[-2] * period > L2_BYTES
+
+
+def _cycles_to_copy(x: Any) -> float:
+    """For a transposed copy, which is slower beyond the cache."""
+    return float(CYCLES_TO_START + x.size * CYCLES_TO_TRANSPOSE * (1 if _fits(x, L1_BYTES) else 2))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from autograd.compiler.native.codegen.ir import Function, Target, Vector
 from autograd.compiler.native.codegen.maps import copy_op
-from autograd.compiler.native.codegen.matrix import Matrix, divided, matrix_in
+from autograd.compiler.native.codegen.matrix import Matrix, divided, matrix_in, share_out
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.loop_writer import LoopWriter
@@ -22,7 +22,7 @@ from autograd.compiler.native.kernels.transpose import transpose
 from autograd.compiler.native.memory import Buffer, View, whole
 
 CYCLES_PER_NANOSECOND = 3
-PIECE_BYTES = 2**18  # of the result, at most, so that the epilogue finds them in the cache
+PART_BYTES = 2**18  # of the result, at most, so that the epilogue finds them in the cache
 
 
 class Method(NamedTuple):
@@ -38,7 +38,7 @@ class Method(NamedTuple):
 class Product(Kernel):
     """It reads the two factors and writes the result, then any space to pack in, for each thread.
 
-    Each piece then goes through `epilogue`, whose views come last in `reads` and `writes`.
+    Each part then goes through `epilogue`, whose views come last in `reads` and `writes`.
     """
 
     method: Method
@@ -69,11 +69,11 @@ class Product(Kernel):
         return panel_columns(self.method.tile, self.inner, out.shape[-1], out.dtype)
 
     def cuts(self, target: Target) -> tuple[int, int, int]:
-        """How many matrices, blocks of rows in each, and panels in each block: the pieces."""
+        """How many matrices, blocks of rows in each, and panels in each block: the parts."""
         *stack, rows, columns = self.writes[0].shape
         matrices, panels = math.prod(stack), math.ceil(columns / self.panel)
         wanted, strips = self.pieces_worth(target), rows // self.method.tile.down
-        blocks = math.ceil(rows * self.panel * self.writes[0].dtype.itemsize / PIECE_BYTES)
+        blocks = math.ceil(rows * self.panel * self.writes[0].dtype.itemsize / PART_BYTES)
         # Each block of rows packs the same panels again, so whole panels are better if even.
         share = math.ceil(matrices * panels / target.threads) * self.panel
         is_even = share * target.threads <= 1.08 * matrices * columns
@@ -84,14 +84,11 @@ class Product(Kernel):
         return matrices, min(blocks, strips), panels
 
     def pieces(self, target: Target) -> int:
-        return math.prod(self.cuts(target)) if self.pieces_worth(target) > 1 else 1
+        return min(math.prod(self.cuts(target)), self.pieces_worth(target))
 
     def write(self, function: Function, pointers: Sequence[str], target: Target) -> None:
         writer = _Writer(self, function, pointers, target)
-        if self.pieces(target) > 1:
-            writer.piece(function.piece)
-        else:
-            function.loop(math.prod(writer.cuts), writer.piece)
+        share_out(function, math.prod(writer.cuts), self.pieces(target), writer.part)
 
     def nanoseconds(self) -> int:
         own = int(self.method.cycles / CYCLES_PER_NANOSECOND)
@@ -125,8 +122,8 @@ class _Writer:
     def matrix(self, view: View, number: Vector) -> Matrix:
         return matrix_in(self.function, self.pointers[view], view, number)
 
-    def piece(self, index: Vector) -> None:
-        """One panel of one block of rows. Only within a piece may a tile overlap another."""
+    def part(self, index: Vector) -> None:
+        """One panel of one block of rows. Only within a part may a tile overlap another."""
         (_, blocks, panels), width = self.cuts, self.product.panel
         index, panel = divided(index, panels)
         number, block = divided(index, blocks)
@@ -174,10 +171,8 @@ class _Writer:
         return copy
 
     def strip(self, a: Matrix, b: Matrix, out: Matrix, width: int) -> None:
-        function, tile, upstream = self.function, self.tile, self.product.upstream
-        unit = tile.columns // tile.across
-        across = math.ceil(width / unit / math.ceil(width / tile.columns))
-        columns = min(width, across * unit)
+        function, tile, upstream = self.function, self.tile.fitted(width), self.product.upstream
+        columns = min(width, tile.columns)
 
         def one_tile(column: Vector) -> None:
             right, part = b.at(0, column), out.at(0, column)
@@ -191,7 +186,7 @@ class _Writer:
         function.blocks(width, columns, one_tile)
 
     def finish(self, loop: Loop, row: Vector, rows: Vector, column: Vector, width: int) -> None:
-        """Run the epilogue on this piece, a row at a time."""
+        """Run the epilogue on this part, a row at a time."""
         parts = [
             Matrix(self.function, self.pointers[x], x.dtype, x.strides[-2:]).at(row, column)
             for x in loop.reads + loop.writes

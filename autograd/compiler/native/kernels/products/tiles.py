@@ -10,7 +10,7 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from autograd.compiler.native.codegen.ir import Target, Vector, power_of_two
 from autograd.compiler.native.codegen.matrix import Matrix
@@ -18,7 +18,7 @@ from autograd.compiler.native.kernels.transpose import swapped_quarters
 from autograd.engine.support.arrays import DType
 
 FMA_LATENCY = 4  # cycles
-L1_BYTES = 2**15
+L1_BYTES, L2_BYTES = 2**15, 2**19  # the caches that one core can count on
 L2_BYTES_PER_CYCLE = 24
 MOST_DOWN, MOST_ACROSS = 12, 7
 
@@ -37,6 +37,11 @@ class Tile(NamedTuple):
     @property
     def columns(self) -> int:
         return self.across * self.lanes
+
+    def fitted(self, width: int) -> Self:
+        """The narrowest tile of which as few span this width. The last overlaps its neighbour."""
+        count, unit = math.ceil(width / self.columns), self.columns // self.across
+        return self._replace(across=math.ceil(width / unit / count))
 
     def cycles(self, inner: int, dtype: DType) -> float:
         sums, row_bytes = self.down * self.across, self.columns * dtype.itemsize
@@ -142,8 +147,8 @@ def best_tile(
     for down, across in itertools.product(range(min(rows, MOST_DOWN)), range(most_across)):
         tile = kind(down + 1, across + 1, lanes)
         if (tile.down + 1) * tile.across + 1 <= target.registers:
-            count = math.ceil(rows / tile.down) * _tiles_across(tile, inner, columns, dtype)
-            options.append((count * tile.cycles(inner, dtype), tile))
+            strips = math.ceil(rows / tile.down)
+            options.append((strips * _strip_cycles(tile, inner, columns, dtype), tile))
     return min(options)
 
 
@@ -157,9 +162,11 @@ def panel_columns(tile: Tile, inner: int, columns: int, dtype: DType) -> int:
     return min(columns, max(fitting // tile.columns, 1) * tile.columns)
 
 
-def _tiles_across(tile: Tile, inner: int, columns: int, dtype: DType) -> float:
-    """The last tile of a panel overlaps its neighbour, but a last panel has narrower tiles."""
-    if panel_columns(tile, inner, columns, dtype) == columns:
-        return math.ceil(columns / tile.columns)
-    whole, rest = divmod(columns, tile.columns)
-    return whole + (rest and min(1, rest / tile.columns + 0.3))
+def _strip_cycles(tile: Tile, inner: int, columns: int, dtype: DType) -> float:
+    """The cycles for `tile.down` whole rows, which cross every panel."""
+
+    def across(width: int) -> float:
+        return width and math.ceil(width / tile.columns) * tile.fitted(width).cycles(inner, dtype)
+
+    panel = panel_columns(tile, inner, columns, dtype)
+    return columns // panel * across(panel) + across(columns % panel)
