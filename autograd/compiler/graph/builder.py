@@ -7,7 +7,15 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.graph.nodes import Node, Opaque, check_op, example_of
+from autograd.compiler.graph.nodes import (
+    Node,
+    Opaque,
+    check_op,
+    example_of,
+    hollow,
+    is_hollow,
+    is_large,
+)
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import PYTHON_NUMBERS, Settings
 from autograd.ops.indexing import getitem_op
@@ -94,7 +102,10 @@ class Builder(Generic[N]):
     def apply(self, op: Op, data: Sequence[Any], settings: Settings, named: Sequence[Any]) -> Any:
         """`op` of `data`. An error names `named`, which that data came from."""
         operands = [self.operand(x) for x in data]
-        example = op.compute([example_of(x) for x in operands], settings, named)
+        examples = [example_of(x) for x in operands]
+        example = op.compute(examples, settings, named)
+        if is_large(example) and any(map(is_hollow, examples)):
+            example = hollow(example)  # its numbers mean nothing
         return self.add(example, op, operands, settings)
 
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> N:
@@ -116,7 +127,7 @@ class Builder(Generic[N]):
         x, dtype = self.node(given), np.result_type(example)
         if (type(x.example), x.dtype) == (type(example), dtype):
             return x
-        if type(example) is np.ndarray:
+        if type(example) is np.ndarray and not is_hollow(example):
             example = np.broadcast_to(example, example.shape)  # which is read-only
         return self.add(example, astype_op, [x], {"dtype": dtype})
 

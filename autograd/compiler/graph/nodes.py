@@ -20,6 +20,7 @@ from autograd.ops.reductions import sum_op
 check_op = Op("check", lambda test, expected: bool(test) == expected)
 _PREDICATES = {ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal}
 _PREDICATES |= {ops.isnan, ops.isinf, ops.isfinite}
+_ZERO = bytes(16)
 
 
 class Opaque(Op):
@@ -51,6 +52,7 @@ class Node(Expr):
     """An input, which has a `name`; a constant, which is its `example`; or an `op` of `operands`.
 
     An operand is a node or a plain number. Every node has the shape and dtype of its example.
+    But for constants and inputs, a large example may be `hollow`.
     """
 
     __slots__ = ("builder",)
@@ -141,6 +143,20 @@ class Node(Expr):
             for i in range(len(leaves(example)))
         )
         return refill(example, parts)
+
+
+def is_large(example: Any) -> bool:
+    """Whether it is an array of floats whose numbers a long graph could not afford to keep."""
+    return type(example) is np.ndarray and example.nbytes >= 2**14 and example.dtype.kind == "f"
+
+
+def hollow(example: Any) -> Any:
+    """An example with the shape and dtype of this array, that takes no memory."""
+    return np.ndarray(example.shape, example.dtype, _ZERO, 0, (0,) * example.ndim)
+
+
+def is_hollow(example: Any) -> bool:
+    return type(example) is np.ndarray and example.base is _ZERO
 
 
 def example_of(operand: Any) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from autograd import ops
 from autograd.compiler.graph.builder import Builder, Graph, N
 from autograd.compiler.graph.identities import IDENTITIES
-from autograd.compiler.graph.nodes import Node, Opaque
+from autograd.compiler.graph.nodes import Node, Opaque, example_of, is_hollow
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings
 
@@ -57,6 +57,8 @@ class Simplifier(Builder[N]):
         if isinstance(op, Opaque):  # it may give something else each time
             return self._rewritten(node)
         if all(x.is_constant for x in node.sources()):
+            if is_hollow(example):
+                example = op.compute([example_of(x) for x in operands], settings, operands)
             return self.node(example)
         if any(isinstance(setting, np.ndarray) for setting in settings.values()):
             return self._rewritten(node)  # the repr of an array leaves out elements

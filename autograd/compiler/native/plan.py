@@ -62,6 +62,7 @@ class Plan:
         module = Module(self._bound_arrays, self._target)
         for kernel in self.kernels:
             kernel.emit(module)
+        module.finish()
         return module
 
     def __str__(self) -> str:

@@ -14,6 +14,9 @@ from autograd.compiler.native.kernels.loop import Loop, reduced_axes, space
 from autograd.compiler.native.memory import squeezed
 from autograd.engine.support.arrays import Shape
 
+# In ops. LLVM's time grows with the square of a loop's length. Many numbers divide 60.
+LONGEST_LOOP, CUT_INTO = 200, 60
+
 
 def can_fuse(x: Lowered, user: Lowered) -> bool:
     """Whether `user` reads each element of x just where a shared loop would have computed it."""
@@ -77,4 +80,12 @@ def groups(nodes: Sequence[Lowered], early: Sequence[Lowered]) -> list[list[Lowe
         for x, gap in edges:
             latest[x] = min(latest.get(x, last), stage - gap)
     in_order_made = list(found)[::-1]
-    return [found[key][::-1] for key in sorted(in_order_made, key=lambda key: key[:2])]
+    in_order = sorted(in_order_made, key=lambda key: key[:2])
+    return [part for key in in_order for part in _cut(found[key][::-1])]
+
+
+def _cut(group: list[Lowered]) -> list[list[Lowered]]:
+    """A long loop as several. Those of an unrolled loop are mostly equal, and share their code."""
+    if len(group) <= LONGEST_LOOP or _is_number(group[0]):
+        return [group]
+    return [group[start : start + CUT_INTO] for start in range(0, len(group), CUT_INTO)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -12,16 +12,17 @@ import numpy as np
 from autograd import ops
 from autograd.compiler.capture.guarding.refusals import users_line
 from autograd.compiler.capture.guarding.trust import is_ours
-from autograd.compiler.graph.builder import Builder
-from autograd.compiler.graph.nodes import Node, Opaque, example_of
+from autograd.compiler.graph.builder import Builder, Graph
+from autograd.compiler.graph.nodes import Node, Opaque, example_of, hollow, is_large
 from autograd.engine.backprop import topological_order
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Settings
 from autograd.engine.support.expr import Expr
 from autograd.errors import CompileError
 
-MAX_ARRAY_OPS = 20_000
+MAX_ARRAY_OPS = 100_000
 MAX_OPS = 5_000_000
+_handle_op = Op("handle", lambda node: node)
 _ON_FLOATS: dict[Op, Callable[[float, float], float]] = {
     ops.add: float.__add__,
     ops.subtract: float.__sub__,
@@ -79,12 +80,27 @@ class Recorder(Builder[Traced]):
         is_users = not is_ours(op.__module__)
         with self.as_when_run(op) if is_users and not op.composite else nullcontext():
             example = self._checked(op, op.compute([*map(example_of, operands)], settings, named))
-        node = self.make(example, op, operands, settings)
-        if is_users and op.composite and node.is_ordinary:  # now, while what it reads is watched
+        # A composite is expanded now if what it reads must be watched, or if it may branch on
+        # numbers that the graph will not keep.
+        is_urgent = op.composite and (is_users or any(map(_is_handle, operands)))
+        if is_urgent and self._unlisted(example, op, operands).is_ordinary:
             return self.retyped(op.forward(*operands, **settings), example)
-        if is_users:
-            node.op = Opaque(op.name, op.forward)
-        return self.keep(node)
+        return self.add(
+            example, Opaque(op.name, op.forward) if is_users else op, operands, settings
+        )
+
+    def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> Traced:
+        """A large array stays out of the graph, in a handle that is freed when an eager one is."""
+        kept = hollow(example) if is_large(example) else example
+        node = super().add(kept, op, [_in_graph(x) for x in operands], settings)
+        return node if kept is example else self._unlisted(example, _handle_op, [node])
+
+    def _unlisted(self, example: Any, op: Op, operands: Sequence[Any]) -> Traced:
+        self.make(example, op, operands)
+        return self.nodes.pop()
+
+    def finish(self, outputs: Mapping[str, Any]) -> Graph[Traced]:
+        return super().finish({name: _in_graph(x) for name, x in outputs.items()})
 
     def operand(self, x: Any) -> Any:
         if isinstance(x, Traced) and not (self.open and x.builder is self):
@@ -132,6 +148,14 @@ class Recorder(Builder[Traced]):
         self.open, self.settable = False, set()
         del self.as_when_run
         self.reset()
+
+
+def _is_handle(x: Any) -> bool:
+    return type(x) is Traced and x.op is _handle_op
+
+
+def _in_graph(x: Any) -> Any:
+    return x.operands[0] if type(x) is Traced and x.op is _handle_op else x
 
 
 def _settled(setting: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from autograd.compiler.native.codegen.calls import TABLE_FROM, CallTable
 from autograd.compiler.native.codegen.ir import BOOL, BYTE, INDEX, Function, Target, Vector
 from autograd.compiler.native.memory import View
 
@@ -30,6 +31,16 @@ class Module:
         self.functions: dict[str, str] = {}  # the name of each definition
         self.local_bases: Sequence[str] = ()
         self.main = self._function()  # or, within `share`, the function for a piece
+        self._program, self._table = self.main, CallTable()
+        self._calls_made = 0
+        self._table_base = 0  # once there is a table
+        self._stretch_end = 0  # the length of `main` after it began the table's last stretch
+
+    def finish(self) -> None:
+        if self._table_base:
+            self.arrays[self._table_base - self.first_free_base] = self._table.array()
+            self._table.write_loop(loop := self._function())
+            self.functions[_definition(["ptr %bases", "ptr %first"], loop, "false")] = "@run_table"
 
     def text(self) -> str:
         parts = [f"define internal i1 {name}{text}" for text, name in self.functions.items()]
@@ -60,12 +71,28 @@ class Module:
         result = write(function, pointers, self.target)
         parameters = [f"ptr {pointer}" for pointer in pointers] + _PIECE * (pieces > 1)
         name = self._define(parameters, function, result)
+        self._calls_made += 1
+        is_plain = pieces == 1 and not result and self.main is self._program
+        if is_plain and self._calls_made > TABLE_FROM and not self.local_bases:
+            self._call_from_table(name, views)
+            return "false"
 
         def run(*piece_and_thread: Vector) -> str:
             arguments = [*(f"ptr {x}" for x in self.addresses(views)), *map(str, piece_and_thread)]
             return self.main.let(f"call i1 {name}({', '.join(arguments)})")
 
         return self.share(pieces, run) if pieces > 1 else run()
+
+    def _call_from_table(self, name: str, views: Sequence[View]) -> None:
+        if not self._table_base:
+            self._table_base = self.first_free_base + len(self.arrays)
+            self.arrays.append(self._table.array())
+        if len(self.main.lines) != self._stretch_end:  # other code has come in between
+            start = self._table.start_stretch()
+            first = self.main.advance(self.base(self._table_base), INDEX, start)
+            self.main.let(f"call i1 @run_table(ptr %bases, ptr {first})")
+            self._stretch_end = len(self.main.lines)
+        self._table.add(name, views)
 
     def share(self, pieces: int, emit: Callable[[Vector, Vector], str | None]) -> str:
         """Run what `emit(piece, thread)` adds to `main` for each piece, on any thread."""
