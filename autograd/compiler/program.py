@@ -14,7 +14,8 @@ from autograd.compiler.capture.carried import refuse_carried_graphs
 from autograd.compiler.capture.inputs import Arguments, integers_in
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
-from autograd.compiler.graph.simplify import simplify
+from autograd.compiler.graph.builder import Graph
+from autograd.compiler.graph.simplify import pruned, simplify
 from autograd.compiler.native.blocks import in_blocks
 from autograd.compiler.native.guards import Guards
 from autograd.compiler.native.harness import Harness, function_of
@@ -95,8 +96,7 @@ def translate(
     _guard_in_python(harness, [*places, *parts])
     results = Results(trace, returned, stacked)
     ports = Ports.sorted(trace.inputs.ports)
-    graph, target = simplify(trace.graph.finish(ports.outputs())), threaded_host()
-    plan = Plan(in_blocks(graph, target), ports, target)
+    plan = _planned(trace.graph.finish(ports.outputs()), ports)
     code = harness.code(ports, results.in_place, results.statements, results.output)
     # An interrupt can land in a call back into Python, and must not split a run of turns.
     alone = not results.repeatable or plan.numpy_calls > 0
@@ -106,6 +106,14 @@ def translate(
         Recipe(plan, ports, code, str(plan), most_turns, integers),
         Bindings(harness.objects, places, parts, assigned, results.updated),
     )
+
+
+def _planned(graph: Graph[Any], ports: Ports) -> Plan:
+    target = threaded_host()
+    if any(type(node.example) is np.ndarray for node in graph.nodes):
+        return Plan(in_blocks(simplify(graph), target), ports, target)
+    # Single numbers may be very many. They have no rows to cut, and lowering simplifies too.
+    return Plan(pruned(graph), ports, target)
 
 
 def _guarded_places(trace: Trace) -> list[Place]:

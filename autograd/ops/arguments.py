@@ -1,6 +1,7 @@
 """Checking what the array functions are given."""
 
 import operator
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,7 @@ def as_array(x: Array) -> Array:
 
 def real_numbers(data: Any) -> np.ndarray[Any, Any]:
     """`data` as an array of booleans, integers or floats, or an error that says what it is."""
-    if isinstance(data, np.ma.MaskedArray):
+    if "numpy.ma" in sys.modules and isinstance(data, np.ma.MaskedArray):  # it is slow to import
         raise DataError("a masked array would lose its mask: use .filled(...) or `where`")
     try:
         array = np.asarray(data)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from autograd import CompileError
-from autograd.compiler import Compiled
 from nn.modules.module import Module
 from nn.optim import Optimizer
 from nn.tables import Array
@@ -54,6 +53,8 @@ class TrainingStep:
         # An optimizer makes its state in its first step. Only then can it be compared with others.
         self.is_first = False
         if compile is None or compile:
+            from autograd.compiler import Compiled  # which takes longer than a short job
+
             self._kept = kept = Kept.on(optimizer)
             key = id(model), id(criterion), accuracy, max_grad_norm, self.must_compile
             self.has_run_natively = kept.key == key

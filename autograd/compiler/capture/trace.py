@@ -33,7 +33,7 @@ class Trace:
         self.reader = Reader(self._replace)
         self.watch, self.effects = self.reader.watch, Effects(self.reader)
         self.forwards = Forwards()
-        self.graph = Recorder(self._as_when_run)
+        self.graph = Recorder(self._as_when_run, self.quickly)
         self.inputs = Inputs(harness, self.graph, self.reader)
         self.overlay = overlay = Overlay(self, self.inputs)
         self.read, self.write, self.lend = overlay.read, overlay.write, overlay.lend

@@ -4,6 +4,7 @@ Equal ops are shared, ops on constants are folded, composites are expanded, and 
 applied. What no output or check then needs is left behind.
 """
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,6 +26,17 @@ def simplify(graph: Graph[N]) -> Graph[Node]:
     return Simplifier(Node).run(graph)
 
 
+def pruned(graph: Graph[N]) -> Graph[N]:
+    """Without its dead nodes. The others keep the order in which the function computed them."""
+    live = {*graph.inputs.values(), *graph.outputs.values(), *graph.checks, *graph.fallible}
+    for node in reversed(graph.nodes):
+        if node in live:
+            for x in node.operands:
+                if type(x) is type(node):
+                    live.add(x)
+    return dataclasses.replace(graph, nodes=[node for node in graph.nodes if node in live])
+
+
 class Simplifier(Builder[N]):
     def run(self, graph: Graph[Any]) -> Graph[N]:
         new: dict[Node, Any] = {}  # what each old node has become, as an operand
@@ -42,15 +54,7 @@ class Simplifier(Builder[N]):
         return self.finish({name: self.node(new[x]) for name, x in graph.outputs.items()})
 
     def finish(self, outputs: Mapping[str, Any]) -> Graph[N]:
-        """Drop the dead nodes. The others keep the order in which the function computed them."""
-        live = {*self.inputs.values(), *outputs.values(), *self.checks, *self.fallible}
-        for node in reversed(self.nodes):
-            if node in live:
-                for x in node.operands:
-                    if type(x) is self.node_type:
-                        live.add(x)
-        self.nodes = [node for node in self.nodes if node in live]
-        return super().finish(outputs)
+        return pruned(super().finish(outputs))
 
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> N:
         node = self.make(example, op, operands, settings)

@@ -82,13 +82,15 @@ class Hook:
 
     def suspended(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         """Make a call with no hook, as Python runs at a third of its speed while there is one."""
-        if self._thread is None:
+        if (thread := self._thread) is None:
             return function(*args)
         try:
-            self._suspend(self._thread)
+            self._suspend(thread)
+            self._thread = None  # calls within this one have nothing left to suspend
             return function(*args)
         finally:
-            self._resume(self._thread)
+            self._thread = thread
+            self._resume(thread)
 
     def _tracer(self, other: TraceFunction | None) -> TraceFunction:
         skipped, entered = self.skipped, self._entered
@@ -151,6 +153,8 @@ def _api(name: str, result: Any = None) -> Any:
 def _handles_signal(frame: FrameType) -> bool:
     """A handler is no part of the function. It is given the frame that it interrupted."""
     code = frame.f_code
+    if code.co_argcount < 2 and not code.co_flags & inspect.CO_VARARGS:
+        return False
     given = [frame.f_locals.get(name) for name in code.co_varnames[1 : min(code.co_argcount, 3)]]
     if code.co_flags & inspect.CO_VARARGS:
         rest = frame.f_locals.get(code.co_varnames[code.co_argcount + code.co_kwonlyargcount])

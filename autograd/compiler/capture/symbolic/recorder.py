@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -55,9 +56,12 @@ class Traced(Node):
 
 
 class Recorder(Builder[Traced]):
-    def __init__(self, as_when_run: Callable[[Op], AbstractContextManager[None]]) -> None:
+    def __init__(
+        self, as_when_run: Callable[[Op], AbstractContextManager[None]], quickly: Callable[..., Any]
+    ) -> None:
         super().__init__(Traced)
         self.as_when_run = as_when_run  # what a user's forward function is to see
+        self.quickly = quickly  # makes a call that needs no watching
         self.settable: set[Traced] = set()  # inputs that are single numbers, not data
         self.complaint: str | None = None
         self.open = True
@@ -92,6 +96,8 @@ class Recorder(Builder[Traced]):
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> Traced:
         """A large array stays out of the graph, in a handle that is freed when an eager one is."""
         kept = hollow(example) if is_large(example) else example
+        if kept is example and type(example) is np.ndarray and is_large(example.base):
+            kept = example.copy()  # a small view would keep all of its base
         node = super().add(kept, op, [_in_graph(x) for x in operands], settings)
         return node if kept is example else self._unlisted(example, _handle_op, [node])
 
@@ -146,6 +152,7 @@ class Recorder(Builder[Traced]):
 
     def close(self) -> None:
         self.open, self.settable = False, set()
+        self.quickly = operator.call
         del self.as_when_run
         self.reset()
 

@@ -39,6 +39,8 @@ _OWN = {"item", "tolist", "fill", "shape", "dtype", "ndim", "size", "T", "mT"}
 # What writes into its first argument, and returns None.
 _EDITS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
 _EDITS |= {np.ndarray.sort, np.ndarray.put, np.ndarray.partition}
+_ARITHMETIC = {id(x) for x in vars(np).values() if type(x) is np.ufunc}
+_ARITHMETIC |= {id(x) for x in (*vars(operator).values(), abs, np.where)}
 _NO_WRITE = (
     "a compiled function can write into a Value's .data or .grad, or into an array computed from "
     "its inputs, but not into an argument or any other array: write `a = a + b` instead "
@@ -115,7 +117,14 @@ class Symbol(Traced):
         return _symbol_for(node, alias_among(op.name, view, given, expected, 0))
 
     def _call(self, name: str, real: Any, ours: Any, args: Any, options: Any = None) -> Any:
-        given = (args, options or {})
+        """Record `real(*args, **options)`, as `ours` if that gives the same."""
+        runs_no_users_code = id(real) in _ARITHMETIC and not options and all(map(_is_simple, args))
+        if runs_no_users_code and self._thread == threading.get_ident():
+            return self.builder.quickly(self._record_call, name, real, ours, (args, {}))
+        return self._record_call(name, real, ours, (args, options or {}))
+
+    def _record_call(self, name: str, real: Any, ours: Any, given: Any) -> Any:
+        args = given[0]
         if any(isinstance(x, Operand) and x.priority > self.priority for x in leaves(given)):
             return NotImplemented
         if real in _EDITS and args and type(args[0]) is Symbol:
@@ -183,7 +192,7 @@ class Symbol(Traced):
         return self._into(function.__name__, function, ours, args, options)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        real = getattr(ufunc, method)
+        real = ufunc if method == "__call__" else getattr(ufunc, method)
         if method == "at":  # which ignores that an array is read-only
             return _writable(inputs[0])._edit(real, *inputs[1:])
         return self._into(ufunc.__name__, real, real, inputs, options)
@@ -298,6 +307,10 @@ class _Number(Symbol):
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(self.peek())
+
+
+def _is_simple(x: object) -> bool:
+    return type(x) in (Symbol, _Number, Traced, float, int)
 
 
 def _examples(nest: Any) -> Any:
