@@ -107,8 +107,11 @@ class Dialect:
 
     def _filled(self, formula: Math) -> str:
         opening, *between, closing = getattr(FORMS[formula.form], self.templates).split("#")
-        parts = [self.formula(x, self._needs(formula, i)) for i, x in enumerate(formula.parts)]
+        parts = [self._part(formula, i) for i in range(len(formula.parts))]
         return f"{opening}{''.join(between).join(parts)}{closing}"
+
+    def _part(self, formula: Math, position: int) -> str:
+        return self.formula(formula.parts[position], self._needs(formula, position))
 
     def _needs(self, formula: Math, position: int) -> int:
         form, part = FORMS[formula.form], formula.parts[position]
@@ -157,10 +160,15 @@ def _spelt(printed: str) -> Math:
     return make("digits", printed)
 
 
-def _starts_with_minus(formula: Math) -> bool:
+def first_factor(formula: Math) -> Math:
     while formula.form in ("dot", "chain", "times", "entrywise", "divide"):
         formula = formula.parts[0]
-    return formula.form == "negative" or (formula.form == "number" and formula.parts[0] < 0)
+    return formula
+
+
+def _starts_with_minus(formula: Math) -> bool:
+    first = first_factor(formula)
+    return first.form == "negative" or (first.form == "number" and first.parts[0] < 0)
 
 
 class Text(Dialect):

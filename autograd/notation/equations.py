@@ -33,7 +33,7 @@ from autograd.notation.tree import (
 DOUBLE, SINGLE = 1e-15, 1e-5  # a generous relative error for arithmetic in each float type
 _MAGNIFYING = {"log", "log2", "log10", "sin", "cos", "tan"}  # near 1, or at a large angle
 _NOT_ARITHMETIC = {"name", "dots", "summary"}
-_LITERAL = {"=", "+=", "←", "number", "constant", "negative"}
+_LITERAL = {"=", "+=", "←", "number", "constant", "live", "negative"}
 _LITERAL |= {"square brackets", "commas", "matrix", "row"}
 
 
@@ -48,8 +48,8 @@ class Mismatch(NamedTuple):
 def balanced(sides: Sequence[Math]) -> tuple[list[Math], Mismatch | None]:
     """`sides`, with digits enough that each gives the next, or else with how they fail to."""
     *workings, result = sides
-    sums = [i for i, side in enumerate(workings) if _is_arithmetic(side)]
-    if not sums or not all(x.form in _LITERAL for x in subformulas(result)):
+    sums = [i for i, side in enumerate(workings) if is_arithmetic(side)]
+    if not sums or not is_literal(result):
         return list(sides), None
     first = sums[0]
     # One more digit settles a tie. Fewer are for a result that its operands cannot bear out.
@@ -72,7 +72,11 @@ def balanced(sides: Sequence[Math]) -> tuple[list[Math], Mismatch | None]:
     return [*workings, result], _mismatch(longest, result)
 
 
-def _is_arithmetic(side: Math) -> bool:
+def is_literal(side: Math) -> bool:
+    return all(x.form in _LITERAL for x in subformulas(side))
+
+
+def is_arithmetic(side: Math) -> bool:
     if any(x.form in _NOT_ARITHMETIC for x in subformulas(side)):
         return False
     return all(math.isfinite(x) for x, _ in numbers_in(side))
@@ -83,20 +87,20 @@ def _enough_digits(side: Math, following: Math, result: Math) -> Math | None:
     if evaluate(side) is None:  # with all of its digits, it is true in any case
         return _lengthened(side, MOST_DIGITS)
     goals = [(0, result), *(() if following is result else _stages(side, following))]
-    pieces = _pieces(side)
+    pieces = pieces_of(side)
     doubts = [_doubt(pieces[i]) for i, _ in goals]
     for least in range(1, MOST_DIGITS + 1):
         longer = _lengthened(side, least) if least > 1 else side
         if least > 1 and longer == side:
             continue
-        side, pieces = longer, _pieces(as_printed(longer))
+        side, pieces = longer, pieces_of(as_printed(longer))
         checks = zip(goals, doubts, strict=True)
         if all(_rounds_to(evaluate(pieces[i]), doubt, goal) for (i, goal), doubt in checks):
             return side
     return None
 
 
-def _pieces(side: Math) -> list[Math]:
+def pieces_of(side: Math) -> list[Math]:
     """What a reader may work out on the way: the whole, each part, and each run of factors."""
     parts = list(subformulas(side))
     products = (x for x in parts if x.form == "times")
@@ -110,7 +114,7 @@ def _pieces(side: Math) -> list[Math]:
 
 def _stages(side: Math, following: Math) -> Iterator[tuple[int, Math]]:
     """Each number of the `following` side, and the piece of `side` that has its value."""
-    values = {i: x for i, x in enumerate(map(evaluate, _pieces(side))) if isinstance(x, float)}
+    values = {i: x for i, x in enumerate(map(evaluate, pieces_of(side))) if isinstance(x, float)}
     for number in (x for x in subformulas(following) if x.form == "number"):
         errors = {i: abs(x - number.parts[0]) for i, x in values.items() if math.isfinite(x)}
         nearest = min(errors, key=errors.__getitem__, default=None)

@@ -11,6 +11,7 @@ import numpy as np
 
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import Settings
+from autograd.notation.live import Live, now
 from autograd.notation.numerals import MOST_DIGITS, Data
 from autograd.notation.tree import Math, bare
 
@@ -23,7 +24,9 @@ def evaluate(formula: Math, known: Mapping[Math, Data] = {}) -> Data | None:
     """
     try:
         with np.errstate(all="ignore"):
-            result = np.asarray(_value(formula, known), float)
+            if isinstance(result := _value(formula, known), Live):
+                return 1.0 * result
+            result = np.asarray(result, float)
     except (LookupError, TypeError, ValueError, ArithmeticError):
         return None
     return result if result.ndim else float(result)
@@ -52,7 +55,7 @@ def _call(function: Math, brackets: Math, known: Mapping[Math, Data]) -> Any:
         return _add(*np.ravel(*arguments))
     namesakes = (op for op in Op.registry if op.name == function.parts[0] and isinstance(op, Op))
     results = [x for op in namesakes for x in _run(op, arguments, settings)]
-    if not all(np.allclose(x, results[0], atol=0, equal_nan=True) for x in results[1:]):
+    if not all(np.allclose(now(x), now(results[0]), atol=0, equal_nan=True) for x in results[1:]):
         raise LookupError(function)
     return results[0]
 
@@ -73,7 +76,11 @@ def _add(*terms: float) -> float:
     return total if abs(total) >= max(map(abs, terms), default=0) * 10.0**-MOST_DIGITS else 0.0
 
 
-_add_entrywise = np.vectorize(_add, otypes=[float])
+def _add_entrywise(*terms: Any) -> Any:
+    if not any(isinstance(x, Live) for x in terms):
+        return np.vectorize(_add, otypes=[float])(*terms)
+    total, largest = sum(terms), reduce(np.maximum, map(abs, terms))
+    return np.where(abs(total) < largest * 10.0**-MOST_DIGITS, 0.0, total)  # a page has no decimals
 
 
 def _dot(a: Any, b: Any) -> Any:

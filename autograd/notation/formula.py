@@ -7,6 +7,7 @@ from autograd import ops
 from autograd.engine.backprop import Record, backpropagate
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
+from autograd.notation.live import now, record_of
 from autograd.notation.symbolic import ONE, NamedInput, Symbolic, as_typed, on_symbols
 from autograd.notation.tidying import tidied
 from autograd.notation.tree import Math
@@ -17,13 +18,12 @@ Operand = Callable[[Value, int], Math]  # the symbol for what a result reads at 
 
 def replayed(value: Value, known: Mapping[Value, Expr], operand: Operand) -> Record[Value]:
     """The record of a result, with expressions for its data, so that backprop writes formulas."""
-    record = value.record
-    assert record is not None
+    record = record_of(value)
     inputs = tuple(
         known[x] if isinstance(x, Value) and x in known else NamedInput(data, operand(value, i))
         for i, (x, data) in enumerate(zip(record.operands, record.saved, strict=True))
     )
-    out = Expr(record.out, None, record.op, inputs, record.settings)
+    out = Expr(now(record.out), None, record.op, inputs, record.settings)
     return replace(record, saved=inputs, out=out)
 
 
@@ -39,7 +39,7 @@ class Formula:
             if record.op.name == "linear":  # books spell a layer out
                 self.definition = record.op.forward(*record.saved)
             spelt[value] = self.definition
-            self.out = NamedInput(record.out.example, name)
+            self.out = NamedInput(record_of(value).out, name)
             # The slope of 1/x is known as −1/x², and not by the name of the result.
             is_reciprocal = record.op is ops.divide and len(values) == len(value.inputs) == 1
             is_reciprocal &= 1 in record.tracked

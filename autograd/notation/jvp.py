@@ -26,12 +26,17 @@ def _pushed(formula: Formula, source: Value, tangent: Expr) -> Any:
     if not (formula.out.shape or tangent.shape):
         return formula.local(source) * tangent
     g = Expr(formula.out.example)
-    vjp: Any = formula.vjp(source, g)
+    vjp = formula.vjp(source, g)
+    return on_symbols(lambda: _plain(transposed(vjp, g, tangent)))
+
+
+def transposed(vjp: Any, g: Expr, tangent: Any) -> Any:
+    """The transpose of `vjp`, an expression that is linear in `g`, applied to `tangent`."""
     tape: Tape[Any] = {g: None}
     for x in topological_order(vjp, lambda x: list(_symbols_in(x).values())):
         if tracked := {i: y for i, y in _symbols_in(x).items() if y in tape}:
             tape[x] = Record(x.op, x.operands, x.operands, x.settings, x, tracked)
-    return on_symbols(lambda: _plain(backpropagate(tape, tangent)[g]))
+    return backpropagate(tape, tangent)[g]
 
 
 def _symbols_in(x: Symbolic) -> dict[int, Expr]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from autograd.engine.support.arrays import Shape
 from autograd.errors import DataError
+from autograd.notation.live import Live, now
 from autograd.ops import reductions
 
 Array: TypeAlias = NDArray[Any]
@@ -50,17 +51,22 @@ def digits_for(x: float, places: int | None = None) -> int:
     return min(digits, reliable_digits(x))
 
 
-def digits_of_change(old: Data, new: Data) -> int:
+@np.errstate(all="ignore")
+def digits_of_change(old: Data, new: Data) -> Any:
     """Enough digits to show two of the change: 6.88 − 0.005 must not read as 6.88."""
-    change, size = np.max(np.abs(np.subtract(new, old)), initial=0), np.max(np.abs(new), initial=0)
-    if not 0 < change < size < np.inf:
+    if not np.size(new):
         return DIGITS
-    digits = math.floor(math.log10(size)) - math.floor(math.log10(change)) + 2
-    return max(DIGITS, min(digits, 12, reliable_digits(float(size))))
+    change, size = np.max(np.abs(np.subtract(new, old))), np.max(np.abs(new))
+    needed = np.floor(np.log10(size)) - np.floor(np.log10(change)) + 2
+    is_small = (change > 0) & (change < size) & (size < np.inf)
+    digits = np.where(is_small, np.clip(needed, DIGITS, 12), DIGITS)
+    return digits if isinstance(digits, Live) else min(int(digits), reliable_digits(float(size)))
 
 
 def typed_digits(x: Data) -> int:
     """The digits that show a given as it was typed, or 0 if it is too long to have been."""
+    if isinstance(x, Live):
+        return 0  # the page decides
     entries = np.ravel(x).astype(float)
     entries = entries[np.isfinite(entries)]
     for kind, most in _LONGEST_TYPED.items():
@@ -111,6 +117,8 @@ def number(x: SupportsFloat, digits: int | None = None) -> str:
 
 def on_card(x: SupportsFloat, places: int | None = None, typed: int = 0) -> str:
     """A number in a picture. `typed` is the `typed_digits` of the given that it is part of."""
+    if isinstance(x, Live):
+        return x.sheet.placeholder(x, typed, places, on_card(now(x), places, typed))
     return number(x, max(typed, digits_for(float(x), places)))
 
 
@@ -125,5 +133,7 @@ def integer_range(x: Array) -> list[str]:
     return [str(end).replace("-", "−") for end in (x.min(), x.max())]
 
 
-def norm(x: Data) -> float:
+def norm(x: Data) -> Any:
+    if isinstance(x, Live):
+        return reductions.norm(x.astype(float))
     return abs(x) if type(x) is float else float(reductions.norm(np.asarray(x, float)))

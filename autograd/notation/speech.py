@@ -81,7 +81,7 @@ class Speech(Dialect):
             return self._applied(*formula.parts)
         template = PHRASES.get(formula.form, FORMS[formula.form].text)
         opening, *between, closing = template.split("#")
-        parts = [self.formula(x, self._needs(formula, i)) for i, x in enumerate(formula.parts)]
+        parts = [self._part(formula, i) for i in range(len(formula.parts))]
         return f"{opening}{''.join(between).join(parts)}{closing}"
 
     def _applied(self, function: Math, argument: Math) -> str:

@@ -19,6 +19,7 @@ from autograd.engine.support.arrays import Shape, shape_of
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
 from autograd.notation.dialects import text
+from autograd.notation.live import Live, now
 from autograd.notation.numerals import Data, dimensions
 from autograd.notation.operations import PRODUCTS, TESTS, operation, product_form
 from autograd.notation.tree import Math, call, constant, is_constant, make, numbers, several
@@ -40,11 +41,11 @@ _INNER_SETTINGS = {"upstream", "edges", "dtype", "classes", "terms", "result", "
 class NamedInput(Expr):
     """An input of a rule: its data, and what it is called."""
 
-    __slots__ = ("math",)
+    __slots__ = ("data", "math")
 
-    def __init__(self, example: Data, math: Math) -> None:
-        super().__init__(example)
-        self.math = math
+    def __init__(self, data: Data, math: Math) -> None:
+        super().__init__(now(data))
+        self.data, self.math = data, math
 
 
 class Unwritable(Exception):
@@ -102,6 +103,17 @@ def example_of(x: Symbolic) -> Data:
     return data
 
 
+def data_of(x: Symbolic) -> Data:
+    """What `x` comes to. Unlike its example, this is live if its inputs are."""
+    if isinstance(x, NamedInput):
+        return x.data
+    if not isinstance(x, Expr) or x.op is None:
+        return example_of(x)
+    operands = list(map(data_of, x.operands))
+    is_live = any(isinstance(operand, Live) for operand in operands)
+    return x.op(*operands, **x.settings) if is_live else example_of(x)
+
+
 def widened(x: Symbolic, shape: Shape) -> Symbolic:
     """`x`, in the shape that it had before simplifying dropped its broadcasts."""
     if shape_of(x) == shape:
@@ -157,7 +169,7 @@ def written(expression: Symbolic, numeric: bool = False) -> Math:
 
 
 def _symbol(x: NamedInput, numeric: bool) -> Math:
-    return numbers(x.example) if numeric and not is_constant(x.math) else x.math
+    return numbers(x.data) if numeric and not is_constant(x.math) else x.math
 
 
 def _is_constant(x: object) -> bool:

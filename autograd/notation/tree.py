@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.notation.live import Live, now
 from autograd.notation.numerals import (
     GIVEN_DIGITS,
     MOST_DIGITS,
@@ -33,6 +34,9 @@ class Math(NamedTuple):
     at full precision, and how many significant digits to print. A number is data, on which the
     shape of the tree never depends, so another can be printed in its place. A constant is part of
     the formula itself, like the 2 in 2·x, and may be simplified away.
+
+    A live page has two more leaves: "live" holds the slots of a number and its digits, and
+    "either" the slot of a condition and two lines to choose between.
     """
 
     form: str
@@ -159,15 +163,21 @@ def numbers(x: Data, digits: int = 0) -> Math:
 
     `digits` asks for more than a number would get by itself.
     """
+    if isinstance(x, Live) and not x.shape:
+        return Math("live", (x.sheet.slot(x), x.sheet.slot(digits)))
     if isinstance(x, float) or not np.ndim(x):
-        return Math("number", (float(x), max(digits, digits_for(float(x)))))
-    x = np.asarray(x)
+        return Math("number", (float(x), max(int(now(digits)), digits_for(float(x)))))
+    x = _as_array(x)
     if x.ndim > 2 or not 0 < x.size <= MOST_ENTRIES or max(x.shape) > LONGEST_AXIS:
         size = f"{dimensions(x.shape)} array" if x.ndim > 1 else f"{x.size} values"
         if ends := integer_range(x):
             return make("words", f"{size} from {' to '.join(ends)}")
         return make("summary", make("words", f"{size} of norm"), numbers(norm(x)))
     return entries(x, digits)
+
+
+def _as_array(x: Any) -> Any:
+    return x if isinstance(x, Live) else np.asarray(x)
 
 
 def entries(x: Array, digits: int = 0) -> Math:
@@ -183,11 +193,15 @@ def given(x: Data, most: int = 0) -> Math:
     if np.size(x) > max(most, MOST_ENTRIES):
         return numbers(x)
     digits = typed_digits(x) or GIVEN_DIGITS
-    return (
-        entries(np.asarray(x), digits)
-        if np.ndim(x) and 0 < np.size(x) <= most
-        else numbers(x, digits)
-    )
+    is_listed = np.ndim(x) and 0 < np.size(x) <= most
+    return entries(_as_array(x), digits) if is_listed else numbers(x, digits)
+
+
+def either(condition: Any, then: Line, otherwise: Line = ()) -> Line:
+    """Words that depend on the numbers. If those are live, the page makes the choice."""
+    if isinstance(condition, Live):
+        return (Math("either", (condition.sheet.slot(condition), then, otherwise)),)
+    return then if condition else otherwise
 
 
 def constant(x: Data) -> Math:

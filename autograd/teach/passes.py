@@ -10,6 +10,7 @@ from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, describe
 from autograd.view.builder import check_uncompiled
+from autograd.view.recording import reread
 from autograd.view.uses import Use, tracked_uses
 
 
@@ -27,7 +28,7 @@ class Pass:
                 "call .sum() or .mean() first"
             )
         self.result = result
-        self.tape = tape_of(result)
+        self.tape = reread(tape_of(result))
         seed = 1.0 if type(result.raw) is float else np.ones(result.shape, result.dtype)[()]
         with np.errstate(all="ignore"):
             self.gradients = backpropagate(self.tape, seed) if result.requires_grad else {}

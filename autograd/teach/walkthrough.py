@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -16,12 +16,14 @@ from autograd.engine.backprop import Tape
 from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, describe
+from autograd.notation import Data
 from autograd.notation.dialects import Text
 from autograd.notation.names import name_for_result
 from autograd.notation.numerals import check_places
 from autograd.notation.variables import Variables, caller_variables
 from autograd.teach.formats import deck, documents, pictures, sheet, tex
 from autograd.teach.pages import stepper
+from autograd.teach.pages.live.lesson import LiveLesson
 from autograd.teach.passes import Pass
 from autograd.teach.steps.backward import Backward
 from autograd.teach.steps.digits import true_to_digits
@@ -34,12 +36,15 @@ from autograd.teach.steps.tangents import forward_mode
 from autograd.teach.steps.update import update_steps
 from autograd.teach.steps.vocabulary import Vocabulary
 from autograd.view.builder import picture_of
+from autograd.view.live import live_picture
 from autograd.view.options import Chosen, check_choice, writer_for
 from autograd.view.picture import Picture
+from autograd.view.recording import Recording
 from autograd.view.tangents import MODES, Direction, Tangents
 
 MOST_EDGES_TO_SWITCH_TO = 200
 KINDS = ("notes", "slides", "worksheet", "answers")
+Enliven = Callable[[Sequence[Story]], LiveLesson]
 
 
 def explain(
@@ -91,6 +96,7 @@ def explain(
         )
     if lr is not None and not (isinstance(lr, Real) and 0 <= lr < math.inf):
         raise DataError(f"lr is a learning rate, a finite number that is not negative; got {lr!r}")
+    recording = Recording.of(result)
     picture = partial(
         picture_of,
         result,
@@ -99,10 +105,22 @@ def explain(
         gradients=backward.gradients,
         variables=_variables(result),
         stepwise=True,
+        recording=recording,
     )
-    tell = partial(_tell, backward, lr, paths, formulas=formulas, jacobians=jacobians)
+    told = partial(_tell, paths=paths, formulas=formulas, jacobians=jacobians)
+
+    def retell(graph: Picture, data: Mapping[Value, Data], rate: float) -> Story:
+        again = Pass("explain", graph.cards[-1].values[-1])
+        graph = live_picture(graph, data, again.gradients.get)
+        return told(again, None if lr is None else rate, graph)
+
     walkthrough = _walkthrough(
-        picture(level=level, open=open), backward.tape, picture, tell, digits
+        picture(level=level, open=open),
+        backward.tape,
+        picture,
+        partial(told, backward, lr),
+        partial(LiveLesson, retell=retell, whole=recording, rate=lr),
+        digits,
     )
     return walkthrough if title is None else walkthrough.titled(title)
 
@@ -127,7 +145,13 @@ def _forward_mode(
     tangents = Tangents(result, wrt, _variables(result))
     picture = partial(tangents.picture, parameters=parameters, stepwise=True)
     tell = partial(forward_mode, tangents)
-    return _walkthrough(picture(level=level, open=open), tangents.tape, picture, tell, digits)
+
+    def retell(graph: Picture, data: Mapping[Value, Data], rate: float) -> Story:
+        return tell(live_picture(graph, data, tangents.sweep({}).get))
+
+    enliven = partial(LiveLesson, retell=retell, whole=tangents.recording, rate=None)
+    first = picture(level=level, open=open)
+    return _walkthrough(first, tangents.tape, picture, tell, enliven, digits)
 
 
 def _walkthrough(
@@ -135,12 +159,13 @@ def _walkthrough(
     tape: Tape[Value],
     picture: Callable[..., Picture],
     tell: Callable[[Picture], Story],
+    enliven: Enliven,
     digits: int | None,
 ) -> Walkthrough:
     def story(graph: Picture) -> Story:
         return true_to_digits(tell(graph), digits)
 
-    return Walkthrough(story(first), partial(_other_levels, first, tape, picture, story))
+    return Walkthrough(story(first), partial(_other_levels, first, tape, picture, story), enliven)
 
 
 @collector_paused()
@@ -148,8 +173,8 @@ def _walkthrough(
 def _tell(
     backward: Pass,
     lr: float | None,
-    paths: Value | str | None,
     graph: Picture,
+    paths: Value | str | None,
     formulas: bool,
     jacobians: bool,
 ) -> Story:
@@ -200,8 +225,10 @@ def _other_levels(
 class Walkthrough:
     """What `explain` returns: `.steps`, and every way to show them."""
 
-    def __init__(self, story: Story, other_levels: Callable[[], Iterator[Story]]) -> None:
-        self._story, self._other_levels = story, other_levels
+    def __init__(
+        self, story: Story, other_levels: Callable[[], Iterator[Story]], enliven: Enliven
+    ) -> None:
+        self._story, self._other_levels, self._enliven = story, other_levels, enliven
         self.steps, self.graph, self.tangents = list(story.steps), story.graph, story.tangents
 
     @property
@@ -216,7 +243,7 @@ class Walkthrough:
         """The same steps under another heading."""
         if not isinstance(title, str):
             raise DataError(f'title is text, such as "Homework 2"; got {title!r:.80}')
-        return Walkthrough(replace(self._story, title=(title,)), self._other_levels)
+        return Walkthrough(replace(self._story, title=(title,)), self._other_levels, self._enliven)
 
     def text(self, kind: str = "notes", *, color: bool = False) -> str:
         """For a terminal. `kind` is "notes", "worksheet" or "answers"."""
@@ -242,7 +269,15 @@ class Walkthrough:
         check_choice("kind", kind, KINDS)
         if kind in ("worksheet", "answers"):
             return sheet.html(self._story, kind)
-        return stepper.html([self._story, *self._other_levels()])
+        return stepper.html([self._story, *self._other_levels()], self._enliven)
+
+    def embedded(self, givens: Sequence[Value]) -> str:
+        """The live stepper, for a frame whose parent sets `givens`. An error if it cannot be live.
+
+        The parent posts the message `{numbers}`: all their entries, in order. It may add
+        a `theme`, "light" or "dark".
+        """
+        return stepper.html([self._story, *self._other_levels()], self._enliven, givens)
 
     def pptx(self, kind: str = "slides") -> bytes:
         """PowerPoint slides, one for each step. They need the `slides` extra, and no TeX."""

@@ -51,32 +51,33 @@ def picture_of(
     variables: Variables | None = None,
     stepwise: bool = False,
     network: bool = True,
+    recording: Recording | None = None,
 ) -> Picture:
     """The cards and edges of `root`'s graph. See `draw` for the options.
 
     `gradients` stands in for the Values' own, and `variables` for the caller's. `stepwise`
     chooses the default level for a walkthrough, whose steps need not fit one slide. `network`
-    lets the default be that level.
+    lets the default be that level. Pictures that share `root`'s `recording` share its stand-ins.
     """
     check_choice("level", level, (*LEVEL_NAMES, None))
     check_uncompiled("draw", root)
     variables = caller_variables() if variables is None else variables
     with collector_paused():
-        return _Builder(root, variables, focus, parameters, gradients).at(
-            level, listed(open), stepwise, network
-        )
+        return _Builder(
+            recording or Recording.of(root), variables, focus, parameters, gradients
+        ).at(level, listed(open), stepwise, network)
 
 
 class _Builder:
     def __init__(
         self,
-        root: Value,
+        recording: Recording,
         variables: Variables,
         focus: Chosen,
         parameters: Chosen,
         gradients: Mapping[Value, Data] | None,
     ) -> None:
-        self.whole = self.recording = Recording.of(root)
+        self.whole = self.recording = recording
         self.names = self.whole.names(variables)
         self.gradient = attrgetter("raw_grad") if gradients is None else gradients.get
         self.focus = dict.fromkeys(self._values(focus))
@@ -193,9 +194,8 @@ class _Builder:
 
     def picture(self, grouping: Grouping, level: str, opened: Sequence[ModuleLike] = ()) -> Picture:
         maker = CardMaker(grouping, self.names, self.kind, self.gradient)
-        cards = tuple(maker.cards.values())
         note = " ".join(self._notes(maker, level, opened))
-        return Picture(cards, tuple(maker.edges), level, note, self.names, self._levels())
+        return replace(maker.picture(level, self.whole), note=note, levels=self._levels())
 
     def _notes(self, maker: CardMaker, level: str, opened: Sequence[ModuleLike]) -> Iterator[str]:
         grouping = maker.grouping

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,12 @@ import numpy as np
 from autograd.engine.backprop import topological_order
 from autograd.engine.value import Value
 from autograd.notation import Data
+from autograd.notation.live import Live
 from autograd.notation.names import Names
 from autograd.view import wording
 from autograd.view.folding import UNFOLDED, Grouping
-from autograd.view.picture import Card, Edge
+from autograd.view.picture import Card, Edge, Picture
+from autograd.view.recording import Recording
 from autograd.view.uses import Use, derivatives_through
 
 MOST_REORDERED = 60  # cards
@@ -30,6 +32,17 @@ class CardMaker:
     names: Names
     kind: Callable[[Value], str]
     gradient: Callable[[Value], Data | None]
+    leaves: Mapping[Value, Data] = field(default_factory=dict)  # in place of their own data
+
+    def picture(self, level: str, whole: Recording) -> Picture:
+        cards, edges = tuple(self.cards.values()), tuple(self.edges)
+        return Picture(cards, edges, level, "", self.names, recording=whole, remade=self._remade)
+
+    def _remade(
+        self, leaves: Mapping[Value, Data], gradient: Callable[[Value], Data | None]
+    ) -> tuple[Iterable[Card], Iterable[Edge]]:
+        maker = replace(self, leaves=leaves, gradient=gradient)
+        return maker.cards.values(), maker.edges
 
     def _order(self) -> Iterable[int]:
         """Forward order. Where a small graph leaves a choice, that in which the user wrote it."""
@@ -88,7 +101,7 @@ class CardMaker:
         else:
             kind, words = "folded", wording.for_fold(fold, values, outputs, self.names)
 
-        data = [recording.data(value) for value in outputs]
+        data = [self.leaves.get(value, recording.data(value)) for value in outputs]
         grads = [self.gradient(value) for value in outputs]
         grad = None
         if any(g is not None for g in grads):
@@ -140,6 +153,8 @@ def _slopes(card: Card, sources: Collection[Card]) -> dict[Value, float]:
 
 def _join(parts: Sequence[Data]) -> Data:
     """A copy, so that the picture stays as it is when training goes on."""
+    if len(parts) == 1 and isinstance(parts[0], Live):
+        return parts[0]
     if len(parts) == 1:
         return np.array(parts[0]) if np.ndim(parts[0]) else float(parts[0])
     if all(type(part) is float for part in parts):

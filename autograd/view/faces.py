@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autograd.notation import dimensions, norm, number, printable
+from autograd.notation.live import Live, now
 from autograd.notation.numerals import Array, integer_range, on_card, typed_digits
 from autograd.notation.words import clipped
 from autograd.view.picture import Card, Edge, Picture
@@ -108,7 +109,7 @@ def _gradient(card: Card, grad: float | None) -> Span:
 
 def _value(card: Card, x: float | None) -> Span:
     is_given = x is not None and card.is_leaf
-    return Span("value", known(x, card.digits, typed_digits(card.data) if is_given else 0))
+    return Span("value", known(x, card.digits, typed_digits(now(card.data)) if is_given else 0))
 
 
 def known(x: float | None, digits: int | None, typed: int = 0) -> str:
@@ -125,13 +126,13 @@ def _tensor(card: Card) -> list[Block]:
     if data.size > most or columns > MOST_COLUMNS or data.size // columns > MOST_ROWS:
         lines = [Span("value", text) for text in _statistics(data)]
         if grad is not None:
-            lines.append(Span("grad", f"‖{card.mark.removesuffix(' =')}‖ {number(norm(grad))}"))
+            lines.append(Span("grad", f"‖{card.mark.removesuffix(' =')}‖ {on_card(norm(grad))}"))
         return [[[span]] for span in lines] + pending
     rows = [[_value(card, x) for x in row] for row in data.reshape(-1, columns)]
     if grad is None:
         return [rows, *pending]
     if columns == 1:
-        return [[[*row, _gradient(card, g)] for row, g in zip(rows, grad.flat, strict=True)]]
+        return [[[*row, _gradient(card, g)] for row, g in zip(rows, grad.ravel(), strict=True)]]
     grads = [
         [Span("grad", known(x, card.digits)) for x in row] for row in grad.reshape(-1, columns)
     ]
@@ -143,6 +144,8 @@ def _statistics(x: Array) -> list[str]:
     """The mean and the standard deviation, a range, or how many entries are not finite."""
     if ends := integer_range(x):
         return [" … ".join(ends)]
+    if isinstance(x, Live):
+        return [f"μ {on_card(x.astype(float).mean())}", f"σ {on_card(x.astype(float).std())}"]
     if unusual := np.size(x) - np.count_nonzero(np.isfinite(x)):
         return [f"{unusual:,} {'NaN' if np.isnan(x).any() else '∞'}"]
     with np.errstate(all="ignore"):
@@ -165,11 +168,11 @@ def edge_label(edge: Edge) -> str:
     if edge.local is None:
         return ""
     factor = on_card(edge.local, edge.digits)
-    return f"× ({factor})" if edge.local < 0 else f"× {factor}"
+    return f"× ({factor})" if factor.startswith("−") else f"× {factor}"
 
 
 def is_dashed(edge: Edge) -> bool:
-    return edge.local == 0 or edge.weight == 0
+    return now(edge.local) == 0 or edge.weight == 0
 
 
 def note_lines(graph: Picture, width: float) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import numpy as np
 from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.notation.names import Names
+from autograd.view.recording import Recording
 from autograd.view.uses import Use
 
 
@@ -63,7 +64,8 @@ class Unit(NamedTuple):
     before: tuple[str, ...] = ()  # a neuron's bias
     after: tuple[str, ...] = ()  # a neuron's weighted sum if it has a name, or a loss's targets
     activation: str = ""
-    total: float = 0.0  # the weighted sum
+    total: float = 0.0  # the weighted sum...
+    summed: Value | None = None  # ...and the Value that holds it
     note: str = ""  # a bias or targets that are plain numbers
 
 
@@ -117,6 +119,9 @@ class Picture:
     names: Names
     levels: Sequence[str] = ()  # those at which this graph looks different
     wiring: Wiring | None = None  # at the network level
+    # For a live page: all that is behind the picture, and its parts with other data and gradients.
+    recording: Recording | None = None
+    remade: Callable[..., tuple[Iterable[Card], Iterable[Edge]]] | None = None
 
     @property
     def is_diagram(self) -> bool:

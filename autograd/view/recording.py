@@ -11,10 +11,11 @@ from typing import cast
 
 import numpy as np
 
-from autograd.engine.backprop import Record, topological_order
+from autograd.engine.backprop import Record, Tape, topological_order
 from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
 from autograd.notation import Data
+from autograd.notation.live import record_of as record_of
 from autograd.notation.names import Names, key_of
 from autograd.notation.numerals import Array
 from autograd.notation.variables import ModuleLike, Variables
@@ -28,11 +29,9 @@ def module_of(call: Scope) -> ModuleLike:
     return cast(ModuleLike, call.module)
 
 
-def record_of(result: Value) -> Record[Value]:
-    """The record of a Value that is known not to be a leaf."""
-    record = result.record
-    assert record is not None
-    return record
+def reread(tape: Tape[Value]) -> Tape[Value]:
+    """`tape`, with the records that pictures and steps are reading."""
+    return {node: record and record_of(node) for node, record in tape.items()}
 
 
 def _is_short_index(record: Record[Value], operand: Array) -> bool:
@@ -112,8 +111,7 @@ class Recording:
 
     def data(self, value: Value) -> Data:
         """What the forward pass saw, which is what the gradients belong to."""
-        record = value.record
-        data: Data = record.out if record else self.as_read.get(value, value.raw)
+        data: Data = record_of(value).out if value.record else self.as_read.get(value, value.raw)
         return data
 
     @cached_property

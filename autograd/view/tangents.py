@@ -23,6 +23,8 @@ from autograd.engine.value import Value, tape_of
 from autograd.errors import DataError, GradientError, ShapeError, describe
 from autograd.lifting import guarded
 from autograd.notation import Data, first_few
+from autograd.notation.jvp import transposed
+from autograd.notation.live import Live
 from autograd.notation.variables import Variables
 from autograd.ops.indexing import getitem_op
 from autograd.transforms import vjp
@@ -52,7 +54,8 @@ class Tangents:
         self.result, self.variables = result, variables
         self.tape = tape_of(result)
         self.inputs = [x for x, record in self.tape.items() if record is None]
-        self.names = Recording.of(result).names(variables)
+        self.recording = Recording.of(result)
+        self.names = self.recording.names(variables)
         self.entry: tuple[int, ...] | None = None  # None where the pass follows a direction
         self.seeds = self._direction(wrt) if isinstance(wrt, Mapping) else self._one_entry(wrt)
         self.values = self.sweep({})
@@ -62,7 +65,8 @@ class Tangents:
         """Every tangent. Where one is `given`, such as a student's, the next are worked from it."""
         values = {x: self.seeds.get(x, _zeros(x)) for x in self.tape}
         for use, operand in tracked_uses(self.tape).items():
-            if np.any(tangent := given.get(operand, values[operand])):
+            tangent = given.get(operand, values[operand])
+            if isinstance(tangent, Live) or np.any(tangent):
                 values[use.result] = values[use.result] + pushed(use, tangent)
         return values
 
@@ -127,7 +131,7 @@ class Tangents:
         """The graph, with tangents in the place of gradients. `options` are as for `draw`."""
         # What comes before an intermediate plays no part in its tangents.
         options["focus"] = options.get("focus") or [x for x in self.seeds if x.op] or None
-        options["network"] = False
+        options |= {"network": False, "recording": self.recording}
         graph = picture_of(self.result, gradients=self.values, variables=self.variables, **options)
         variable = self.variable(graph)
         mark = f"∂/∂{variable} =" if len(variable) <= LONGEST_MARK else "tangent ="
@@ -161,8 +165,11 @@ def pushed(use: Use, tangent: Data) -> Data:
     if isinstance(op, Elementwise):  # its Jacobian is diagonal: its own transpose
         part: Data = zeros + run_vjp(op, use.position, tangent, out, record.saved, record.settings)
         return part
-    if result.size > 1 and (transposed := _transposed(use, tangent)) is not None:
-        return transposed
+    if isinstance(out, Live):
+        g = Live(out.sheet, np.zeros_like(out)[()])
+        return zeros + transposed(use.contribution(g), g, tangent)
+    if result.size > 1 and (whole := _transposed(use, tangent)) is not None:
+        return whole
     rows = np.zeros(result.shape, result.dtype)
     for index in np.ndindex(result.shape):
         one = np.zeros_like(rows)

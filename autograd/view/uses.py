@@ -11,8 +11,9 @@ from autograd.engine.op import Elementwise
 from autograd.engine.support.rules import run_vjp
 from autograd.engine.value import Value
 from autograd.notation import Data
+from autograd.notation.live import Live, as_number
 from autograd.transforms import tape_back_to
-from autograd.view.recording import record_of
+from autograd.view.recording import record_of, reread
 
 
 class Use(NamedTuple):
@@ -53,6 +54,9 @@ class Use(NamedTuple):
             return float(self._vjp(record, 1.0))
         if not isinstance(record.op, Elementwise) and (np.size(out), np.size(data)) != (1, 1):
             return None
+        if isinstance(out, Live):  # its entries may be equal now, and yet not stay so
+            slope = self._vjp(record, 1.0 if record.op.is_elementwise else np.ones_like(out))
+            return as_number(slope) if np.size(slope) == 1 else None
         local = np.ravel(self._vjp(record, np.ones_like(out) if np.ndim(out) else 1.0))
         return float(local[0]) if local.size and (local[1:] == local[0]).all() else None
 
@@ -83,5 +87,5 @@ def tracked_uses(values: Iterable[Value]) -> dict[Use, Value]:
 @np.errstate(all="ignore")
 def derivatives_through(output: Value, inputs: Container[Value]) -> dict[Value, float]:
     """The derivative of one number by each number behind it, back as far as `inputs`."""
-    slopes = backpropagate(tape_back_to(inputs, output), output.dtype.type(1))
-    return {value: float(slope) for value, slope in slopes.items() if not value.shape}
+    slopes = backpropagate(reread(tape_back_to(inputs, output)), output.dtype.type(1))
+    return {value: as_number(slope) for value, slope in slopes.items() if not value.shape}

@@ -363,7 +363,7 @@ def test_a_screen_reader_hears_the_step_and_its_maths_in_words(visit, neuron):
     number = number_of(neuron, "∂o/∂n")
     page = visit(neuron.html(), f"#step={number - 1}")
     page.press(Keys.RIGHT)
-    heard = page.text("[aria-live]")
+    heard = page.text("#spoken[aria-live=polite]")
     assert heard.startswith(f"Step {number} of {len(neuron.steps)}. Backward pass.")
     assert "the derivative of o with respect to n" in heard
     assert re.search(r"1 minus 0\.707\d* squared", heard)

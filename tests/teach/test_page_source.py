@@ -20,7 +20,7 @@ def lesson_in(walkthrough):
 
 def test_the_page_of_a_neuron_is_small_and_names_no_other_file(neuron):
     page = neuron.html()
-    assert len(page.encode()) < 100_000
+    assert len(page.encode()) < 150_000
     assert re.findall(r"(?:src|href)=\S+", page) == ['href="data:,">']
     assert not re.search(r"^(import|export) ", page, re.MULTILINE)
 

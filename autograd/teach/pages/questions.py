@@ -5,15 +5,16 @@ slope is 0.0266. So each side of a step's equation is also worked out from what 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from autograd.notation import Data, literal
 from autograd.notation.evaluation import evaluate
+from autograd.notation.live import as_number
 from autograd.notation.numerals import digits_for, typed_digits
-from autograd.notation.tree import Line, Math, as_printed, bare, with_numbers
+from autograd.notation.tree import Line, Math, as_printed, bare, numbers, with_numbers
 from autograd.teach.steps.step import Step, Story
 
 # These only repeat a number, or would take a whole pass to work out.
@@ -36,6 +37,18 @@ def questions(story: Story) -> Iterator[Question | None]:
         cards.record(step)
 
 
+def findings(step: Step) -> Iterator[tuple[Math, Math]]:
+    """Each single number that a step writes on a card, after its name."""
+    if step.is_list:
+        found = [(x.parts[0], x.parts[-1]) for x in step.formula if x.form == "equals"]
+    else:
+        data = step.total if step.received else step.result
+        found = [] if data is None or np.ndim(data) else [(step.formula[0], numbers(data))]
+    for name, x in found:
+        if x.form in ("number", "live") and step.phase != "update":
+            yield bare(name), x
+
+
 class _Cards:
     """The values and gradients found so far, by name: exactly, and as the picture rounds them."""
 
@@ -45,16 +58,9 @@ class _Cards:
         self.shown: dict[Math, Data] = {}
 
     def record(self, step: Step) -> None:
-        if step.is_list:
-            equations = (x.parts for x in step.formula if x.form == "equals")
-            found = [(sides[0], evaluate(sides[-1])) for sides in equations]
-        else:
-            found = [(x, step.total if step.received else step.result) for x in step.formula[:1]]
-        for name, x in found:
-            if x is not None and not np.ndim(x) and step.phase != "update":
-                typed = typed_digits(x) if step.kind == "given" else 0
-                self.exact[bare(name)] = float(x)
-                self.shown[bare(name)] = self._rounded(float(x), typed)
+        for name, number in findings(step):
+            self.exact[name] = x = number.parts[0]
+            self.shown[name] = self._rounded(x, typed_digits(x) if step.kind == "given" else 0)
 
     def _rounded(self, x: float, typed: int) -> float:
         return float(literal(x, max(typed, digits_for(x, self.places))))
@@ -74,23 +80,29 @@ class _Cards:
                 yield x
 
 
-def _question(step: Step, cards: _Cards) -> Question | None:
+def asked(step: Step) -> Question | None:
+    """The question, as yet without the answers to it, if those are numbers."""
     is_unasked = step.is_list or step.phase in UNASKED_PHASES or step.kind in UNASKED_KINDS
     if is_unasked or step.result is None:
         return None
     if np.size(step.result) != 1:
         return Question(("What shape is ", *_subject(step), "?"), np.shape(step.result))
-    exact = float(np.ravel(step.result)[0])
+    return Question(("What is ", *_subject(step), "?"))
+
+
+def _question(step: Step, cards: _Cards) -> Question | None:
+    if (question := asked(step)) is None or question.shape is not None:
+        return question
+    exact = as_number(step.result)
     if not math.isfinite(exact):
         return None
     answers = {exact, *(x for side in step.formula[1:-1] for x in cards.worked(side, exact))}
     if isinstance(printed := evaluate(as_printed(step.formula[-1])), float):
         answers.add(printed)
-    total = float(np.ravel(step.total)[0]) if step.received > 1 else math.nan
-    return Question(
-        ("What is ", *_subject(step), "?"),
+    total = as_number(step.total) if step.received > 1 else math.nan
+    return question._replace(
         answers=tuple(sorted(answers)),
-        change=min([abs(exact), *(abs(exact - x) for x in _starts(step))]),
+        change=float(change_in(step, evaluate)),
         total=total if math.isfinite(total) else None,
     )
 
@@ -106,12 +118,17 @@ def _subject(step: Step) -> Line:
     return (left,)
 
 
-def _starts(step: Step) -> Iterator[float]:
-    """What the step may be seen as changing: the largest term of a sum, as in 6.88 − 0.05."""
+def change_in(step: Step, value_of: Callable[[Math], Data | None]) -> Data:
+    """How far the result is from 0 or, if nearer, from a sum's largest term, as in 6.88 − 0.05."""
+    change: Data = abs(exact := as_number(step.result))
     for side in step.formula[1:]:
         working = side.parts[0]
         if isinstance(working, Math) and working.form in ("add", "subtract"):
-            terms = [x for x in map(evaluate, working.parts) if isinstance(x, float)]
+            terms = [x for x in map(value_of, working.parts) if x is not None and not np.ndim(x)]
             if len(terms) == len(working.parts):
                 sign = -1 if working.form == "subtract" else 1
-                yield max(terms[0], *(sign * x for x in terms[1:]), key=abs)
+                largest = terms[0]
+                for term in terms[1:]:
+                    largest = np.where(abs(term) > abs(largest), sign * term, largest)
+                change = np.minimum(change, abs(exact - largest))
+    return change

@@ -1,38 +1,63 @@
-"""The stepper page. Every number and formula is put in here; its script only shows them."""
+"""The stepper page. Python works out every step; the script only moves numbers and draws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
+from autograd.engine.value import Value
+from autograd.errors import GradwalkError
 from autograd.notation.dialects import MathML, Text
-from autograd.notation.numerals import on_card
 from autograd.notation.speech import Speech
-from autograd.notation.tree import Line
 from autograd.teach.pages import bundle
+from autograd.teach.pages.live.lesson import LiveLesson
 from autograd.teach.pages.places import Places
 from autograd.teach.pages.questions import Question, questions
+from autograd.teach.pages.writing import gradients_written, spoken, written
 from autograd.teach.steps.step import PHASES, Step, Story
 from autograd.view.formats.figure import Figure
 from autograd.view.levels import LEVEL_NAMES
 
-FRAME_HEIGHT = 620  # pixels
+FRAME_HEIGHT = 700  # pixels
 
 
-def html(stories: Sequence[Story]) -> str:
-    """One page for a pass told at several levels. It opens on the first."""
+def html(
+    stories: Sequence[Story],
+    enliven: Callable[[Sequence[Story]], LiveLesson],
+    outside: Sequence[Value] | None = None,
+) -> str:
+    """One page for a pass told at several levels. It opens on the first.
+
+    If it cannot be live it is a recording, unless some givens are to be set from `outside`.
+    """
     ordered = sorted(stories, key=lambda story: list(LEVEL_NAMES).index(story.graph.level))
+    try:
+        live = enliven(ordered)
+        workings, live_levels, caveat = live.workings(outside or ()), live.levels, live.caveat
+        recorded = live.sheet.recorded
+    except GradwalkError as error:
+        if outside is not None:
+            raise
+        workings, live_levels, recorded = None, [], {}
+        caveat = f"This page is a recording, so its numbers cannot be changed: {error}."
     places = [Places(story) for story in ordered]
-    levels = [_level(here, places) for here in places]
-    data = {"levels": levels, "first": ordered.index(stories[0]), "phases": PHASES}
+    data = {
+        "levels": [_level(here, places, live) for here, live in zip_longest(places, live_levels)],
+        "first": ordered.index(stories[0]),
+        "phases": PHASES,
+        "workings": workings,
+        "recorded": recorded,
+    }
     title = stories[0].title
     return bundle.page(
         Path(__file__).with_suffix(".html"),
         data,
+        runs_wasm=workings is not None,
         title=escape(Text().line(title)),
         spoken_title=escape(Speech().line(title)),
         heading=MathML().line(title),
+        caveat=MathML().prose(caveat),
     )
 
 
@@ -41,19 +66,15 @@ def framed(page: str, text: str) -> str:
     return bundle.framed(page, title, FRAME_HEIGHT, purpose, text)
 
 
-def _level(here: Places, everywhere: Sequence[Places]) -> dict[str, object]:
+def _level(
+    here: Places, everywhere: Sequence[Places], live: dict[str, Any] | None
+) -> dict[str, object]:
     """A `Level` of scripts/types.d.ts."""
     story, graph = here.story, here.story.graph
-    cards = {card.id: card for card in graph.cards}
     steps = []
-    told = zip(story.steps, story.gradients_shown(), questions(story), strict=True)
-    for index, (step, shown, question) in enumerate(told):
-        # True reveals the final gradient, which the SVG holds. Only numbers show a sum so far.
-        gradients = {
-            card: grad is cards[card].grad or f"{on_card(grad, cards[card].digits)}…"
-            for card, grad in shown.items()
-            if grad is cards[card].grad or not np.ndim(grad)
-        }
+    shown = live.pop("gradients") if live else gradients_written(story)
+    told = zip(story.steps, shown, questions(story), strict=True)
+    for index, (step, gradients, question) in enumerate(told):
         in_context = {
             "gradients": gradients,
             "counterparts": [there.counterpart(here, index) for there in everywhere],
@@ -64,7 +85,8 @@ def _level(here: Places, everywhere: Sequence[Places]) -> dict[str, object]:
     return {
         "key": graph.level,
         "name": LEVEL_NAMES[graph.level],
-        "svg": Figure(graph).svg(),
+        "svg": live.pop("svg") if live else Figure(graph).svg(),
+        "live": live,
         "ends": {edge.id: (edge.source, edge.target) for edge in graph.edges},
         "steps": steps,
     }
@@ -82,16 +104,9 @@ def _table(story: Story, index: int) -> list[int]:
 
 
 def _step(step: Step) -> dict[str, object]:
-    dialect = MathML()
-    return {
+    return written(step, MathML(), Speech()) | {
         "phase": step.phase,
         "kind": step.kind,
-        "title": dialect.line(step.title),
-        "formula": "".join(
-            f'<math displaystyle="true">{dialect.formula(piece)}</math>' for piece in step.formula
-        ),
-        "notes": "".join(f"<p>{dialect.line(note)}</p>" for note in step.notes),
-        "spoken": _spoken(Speech(), step, step.notes),
         "list": step.is_list,
         "cards": step.cards,
         "via": step.via,
@@ -100,13 +115,5 @@ def _step(step: Step) -> dict[str, object]:
 
 
 def _question(step: Step, asked: Question) -> dict[str, object]:
-    spoken = _spoken(Speech(asked="blank"), step, [asked.prompt])
-    return asked._asdict() | {"prompt": MathML().line(asked.prompt), "spoken": spoken}
-
-
-def _spoken(speech: Speech, step: Step, endings: Sequence[Line]) -> str:
-    """The step's heading and formula in words, and then `endings`."""
-    pause = "; " if step.is_list else " "
-    formula = tuple(x for piece in step.formula for x in (pause, piece))[1:]
-    sentences = [speech.line(line) for line in (step.title, formula, *endings) if line]
-    return " ".join(x if x.endswith((".", "?")) else f"{x}." for x in sentences)
+    said = spoken(Speech(asked="blank"), step, [asked.prompt])
+    return asked._asdict() | {"prompt": MathML().line(asked.prompt), "spoken": said}

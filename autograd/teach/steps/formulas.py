@@ -11,6 +11,7 @@ from autograd.engine.value import Value
 from autograd.notation import Data
 from autograd.notation.algebra import Algebra, OpaqueOp, SymPyTerm
 from autograd.notation.formula import replayed
+from autograd.notation.live import now
 from autograd.notation.symbolic import ONE, NamedInput, Unwritable, example_of, widened, written
 from autograd.notation.tree import Line, Math, make, replaced, subformulas
 from autograd.teach.passes import Pass
@@ -100,7 +101,7 @@ class _Formulas:
 
     def _checked(self, term: SymPyTerm, names: Mapping[SymPyTerm, Expr], x: Value) -> Math:
         formula = self.algebra.expression(term, names)
-        if not self._agrees(example_of(formula), self.backward.gradients[x]):
+        if not self._agrees(example_of(formula), now(self.backward.gradients[x])):
             raise NoFormula("at these numbers, it would not give the gradient that backprop found")
         return _with_sigma(written(widened(formula, x.shape)))
 
@@ -109,6 +110,6 @@ class _Formulas:
         gradients = self.backward.gradients
         rounding = max(float(np.finfo(x.dtype).eps) for x in gradients)
         largest = max(
-            np.max(np.abs(g), initial=0, where=np.isfinite(g)) for g in gradients.values()
+            np.max(np.abs(g), initial=0, where=np.isfinite(g)) for g in map(now, gradients.values())
         )
         return np.allclose(found, gradient, rtol=rounding**0.5, atol=16 * rounding * largest)

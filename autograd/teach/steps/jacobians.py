@@ -12,6 +12,7 @@ from autograd.notation.tree import LONGEST_AXIS, Line, entries, make
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary
 from autograd.transforms import tape_back_to
+from autograd.view.recording import reread
 from autograd.view.uses import Use
 
 
@@ -49,7 +50,7 @@ def carried_back(
     """
     edges = words.edges_into[words.graph.card_of[out].id]
     tape = tape_back_to({x for edge in edges for x in words.cards[edge.source].outputs}, out)
-    gradients = backpropagate(tape, upstream)
+    gradients = backpropagate(reread(tape), upstream)
     uses = (use for edge in edges if edge.id in step.edges for use in edge.uses)
     return [
         (use, use.contribution(weigh(gradients[use.result])))
@@ -64,4 +65,4 @@ def _jacobian(words: Vocabulary, step: Step, out: Value, x: Value) -> Array:
     for unit in np.eye(out.size, dtype=out.dtype):
         parts = carried_back(words, step, out, unit.reshape(out.shape)[()])
         rows.append(np.ravel(sum(part for use, part in parts if use.operand is x)))
-    return np.array(rows)
+    return np.stack(rows)

@@ -5,23 +5,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from autograd import ops
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value
+from autograd.notation.live import now
 from autograd.notation.symbolic import (
     ONE,
     NamedInput,
     Symbolic,
     Unwritable,
-    example_of,
+    data_of,
     simplified,
     written,
 )
 from autograd.notation.tidying import length, tidied
-from autograd.notation.tree import Line, Math, make, numbers, replaced, subformulas
+from autograd.notation.tree import Line, Math, either, make, numbers, replaced, subformulas
 from autograd.teach.steps.rules import (
     Rule,
     glossary,
@@ -73,7 +75,7 @@ def _slope_and_rest(local: Symbolic, result: Math) -> list[tuple[Math, Math]]:
     for factor in _factors(local):
         sorts[result in subformulas(written(factor))].append(factor)
     products = [reduce(operator.mul, x) for x in sorts.values()] if all(sorts.values()) else []
-    return [(written(x), numbers(example_of(x))) for x in products]
+    return [(written(x), numbers(data_of(x))) for x in products]
 
 
 def _factors(x: Symbolic) -> list[Symbolic]:
@@ -112,6 +114,7 @@ class Cancellations:
             words.root: NamedInput(words.graph.cards[-1].grad, ONE)
         }
         self.parts: dict[Value, list[Symbolic]] = defaultdict(list)
+        self.are_one_hot: Any = True  # as the targets were when they were recorded
         self.definitions = dict(self._sums_of_one())
         self.target: Math | None = None  # the one-hot vector that is called y
 
@@ -120,7 +123,8 @@ class Cancellations:
         for card in self.words.graph.cards:
             y = card.data
             is_data = card.is_leaf and not card.tracked and np.ndim(y)
-            if is_data and np.all((y == 0) | (y == 1)) and np.all(y.sum(-1) == 1):
+            if is_data and now(is_one_hot := np.all((y == 0) | (y == 1)) & np.all(y.sum(-1) == 1)):
+                self.are_one_hot &= is_one_hot
                 for keepdims in (False, True):
                     name = NamedInput(y, self.words.card_name(card))
                     yield ops.sum(name, -1, keepdims=keepdims), NamedInput(1.0, ONE)
@@ -141,7 +145,7 @@ class Cancellations:
                 if length(closed) <= LONGEST_CLOSED_FORM:
                     self.closed[source] = closed
                 if length(closed) < length(upstream):
-                    return [self._note(source, written(closed))]
+                    return [either(self.are_one_hot, self._note(source, written(closed)))]
         return []
 
     def _note(self, source: Value, closed: Math) -> Line:

@@ -2,13 +2,11 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation import Data
-from autograd.notation.symbolic import NamedInput, Unwritable, example_of, simplified, written
-from autograd.notation.tree import Line, Math, make, numbers, subformulas
+from autograd.notation.symbolic import NamedInput, Unwritable, data_of, simplified, written
+from autograd.notation.tree import Line, Math, either, make, numbers, subformulas
 from autograd.teach.steps.forward import folded_note
 from autograd.teach.steps.vocabulary import Vocabulary, appearance
 from autograd.view.picture import Card
@@ -46,8 +44,9 @@ def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> R
     sides = [local, *worked, numbers(slope)]
     label = "Local derivative of this use: " if is_repeated else "Local derivative: "
     notes = [local_note(label, sides if is_repeated else [partial, *sides]), *glossary(local)]
-    if 0 in (slope, card.grad) and not np.isfinite([slope, card.grad]).all():
-        notes.append(("A zero upstream, or a closed gate, wins over ∞ and NaN.",))
+    is_stopped = ((slope == 0) | (card.grad == 0)) & (slope * card.grad != 0)  # 0 × ∞ is NaN
+    if why := either(is_stopped, ("A zero upstream, or a closed gate, wins over ∞ and NaN.",)):
+        notes.append(why)
     return Rule(_chain(words, card, local, slope), notes, slope)
 
 
@@ -77,7 +76,7 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
         upstream = DELTA.inked("upstream")
     try:
         expression = symbolic.vjp(use.position, NamedInput(g, upstream))
-        unreduced = example_of(expression)
+        unreduced = data_of(expression)
         if symbolic.has_local:  # upstream first, whichever way round the engine multiplies
             local = symbolic.local(use.position)
             form = "entrywise" if shape_of(g) and shape_of(local) else "dot"

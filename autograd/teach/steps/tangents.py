@@ -11,6 +11,7 @@ import numpy as np
 
 from autograd.notation import count
 from autograd.notation.jvp import jvp
+from autograd.notation.live import now
 from autograd.notation.symbolic import (
     NamedInput,
     Unwritable,
@@ -110,7 +111,9 @@ class _Table:
         if card.kind == "result" and all(x.value is not None for x in sources):
             with suppress(Unwritable):
                 rule = jvp(self.words.formula(card), {x.outputs[0]: tangents[x] for x in sources})
-                if np.allclose(example_of(rule), card.grad, rtol=1e-3):  # as at 0 × ∞ it may not
+                if np.allclose(
+                    example_of(rule), now(card.grad), rtol=1e-3
+                ):  # as at 0 × ∞ it may not
                     return [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
         out, names, worked = self.words.card_name(card), [], []
         for x, edge in sources.items():

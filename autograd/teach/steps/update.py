@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from autograd.engine.value import Value
 from autograd.notation import Data
+from autograd.notation.live import Live, as_number
 from autograd.notation.numerals import digits_of_change
-from autograd.notation.tree import Line, Math, given, make, numbers
+from autograd.notation.tree import Line, Math, either, given, make, numbers
 from autograd.teach.passes import Pass
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, abridged, answer, equals
 from autograd.view.parameters import is_target
-from autograd.view.picture import Card
+from autograd.view.picture import Card, Picture
 
 MOST_WORKED = 4  # with more weights than this, one gets a step and the rest share the next
 ETA = make("name", "η")
@@ -26,7 +28,7 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
         return
     is_long = len(weights) > MOST_WORKED
     # Numbers get as many digits as the one that changes least, so that they can be compared.
-    digits = max((_digits(card, rate) for card in weights if not np.ndim(card.data)), default=0)
+    digits = reduce(np.maximum, (_digits(x, rate) for x in weights if not np.ndim(x.data)), 0)
     first, *rest = (_moved(words, card, rate, digits) for card in weights[: 1 if is_long else None])
     weights = _by_number(weights)
     yield replace(first, notes=(_roles(words, weights, _by_number(leaves)),))
@@ -35,23 +37,29 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
         new = [_new_weight(words, card, rate, digits, is_long) for card in weights]
         ids = tuple(card.id for card in weights)
         yield Step("update", "weights", ("The new weights",), abridged(new), cards=ids)
-    moved = {
+    moved = moved_weights(words.graph, backward, rate)
+    last, wiring = _new_loss(words, _replayed(backward, moved)), words.graph.wiring
+    is_unrolled = wiring and not isinstance(rate, Live)
+    yield replace(last, weights=wiring.gathered(moved) if is_unrolled else moved)
+
+
+def moved_weights(graph: Picture, backward: Pass, rate: float) -> dict[Value, Data]:
+    """The data of each weight after the step."""
+    weights = _by_number(_weights([card for card in graph.cards if card.is_leaf]))
+    return {
         x: data - rate * backward.gradients.get(x, 0.0)
         for card in weights
         for x, data in _as_read(card)
     }
-    last, wiring = _new_loss(words, _replayed(backward, moved)), words.graph.wiring
-    yield replace(last, weights=wiring.gathered(moved) if wiring else moved)
 
 
 def _as_read(card: Card) -> Iterator[tuple[Value, Data]]:
     """Each Value of a card, with the data that the forward pass read."""
     ends = np.cumsum([x.size for x in card.outputs])
-    for x, entries in zip(card.outputs, np.split(np.ravel(card.data), ends[:-1]), strict=True):
-        yield (
-            x,
-            float(entries[0]) if type(x.raw) is float else entries.reshape(x.shape).astype(x.dtype),
-        )
+    for x, end in zip(card.outputs, ends, strict=True):
+        part = np.ravel(card.data)[end - x.size : end] if len(ends) > 1 else card.data
+        is_float = type(x.raw) is float
+        yield x, as_number(part) if is_float else np.reshape(part, x.shape).astype(x.dtype)
 
 
 def _weights(leaves: Sequence[Card]) -> list[Card]:
@@ -121,14 +129,13 @@ def _after(name: Math) -> Math:
 
 def _new_loss(words: Vocabulary, new: float) -> Step:
     card = words.graph.cards[-1]
-    name, old = words.name(words.root), float(np.ravel(card.data)[0])
+    name, old = words.name(words.root), as_number(card.data)
     digits = digits_of_change(old, new)
     before, after = numbers(old, digits), numbers(new, digits)
-    change: Line = (" falls from " if new < old else " rises from ", before, " to ", after, ".")
-    if new > old:
-        change += (" The step overshot: try a smaller ", ETA, ".")
-    elif not new < old:
-        change = (" stays as it was.",) if new == old else (" has no value at the new weights.",)
+    ends: Line = (before, " to ", after, ".")
+    rises = (" rises from ", *ends, " The step overshot: try a smaller ", ETA, ".")
+    neither = either(new == old, (" stays as it was.",), (" has no value at the new weights.",))
+    change = either(new < old, (" falls from ", *ends), either(new > old, rises, neither))
     return Step(
         "update",
         "loss",
@@ -150,7 +157,7 @@ def _replayed(backward: Pass, moved: Mapping[Value, Data]) -> float:
             for position, x in record.tracked.items():
                 data[position] = new.get(x, data[position])
             try:
-                new[value] = record.op.compute(data, record.settings, record.operands)
+                new[value] = record.op(*data, **record.settings)
             except ValueError:  # the step left the op's domain
                 return np.nan
-    return float(np.ravel(new[backward.result])[0])
+    return as_number(new[backward.result])

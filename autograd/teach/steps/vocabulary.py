@@ -11,7 +11,7 @@ from autograd.notation.dialects import text
 from autograd.notation.formula import Formula
 from autograd.notation.numerals import DIGITS, Data
 from autograd.notation.symbolic import SymbolicOp
-from autograd.notation.tree import DOTS, Line, Math, call, make, numbers, several
+from autograd.notation.tree import DOTS, Line, Math, call, make, numbers, several, subformulas
 from autograd.view.picture import Card, Edge, Picture
 from autograd.view.recording import record_of
 from autograd.view.uses import Use, uses_in
@@ -146,6 +146,7 @@ class Vocabulary:
 def appearance(x: Math) -> object:
     """A key that is equal for formulas that read alike. Numbers do if they round alike."""
     is_numbers = x.form in ("number", "constant", "negative", "square brackets", "matrix")
+    is_numbers = is_numbers and not any(part.form == "live" for part in subformulas(x))
     return text(x) if is_numbers else (x.form, x.parts)
 
 

@@ -208,7 +208,7 @@ class Network:
         names = self.recording.names(dict(self._named(heads)))
         names.share_symbols(self._names)
         maker = CardMaker(grouping, names, kind, entry)
-        graph = Picture(tuple(maker.cards.values()), tuple(maker.edges), "network", "", names)
+        graph = maker.picture("network", self.recording)
         layers = [sorted(layer, key=self._order) for layer in self.layers]
         wiring = wiring_of(graph, self.inputs, layers, self.original.values[-1], self.origins)
         # The steps follow the cards: layer by layer, and from the top down.

@@ -53,6 +53,7 @@ def _unit(neuron: FoundNeuron, ids: dict[Value, str]) -> Unit:
         after=(ids[total],) if total in ids and total is not output else (),
         activation=activation,
         total=float(record_of(total).out),
+        summed=total,
         note=f"bias {_as_typed(bias)}" if isinstance(bias, float) else note,
     )
 

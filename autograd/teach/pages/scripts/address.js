@@ -1,15 +1,22 @@
-// The reader's place, kept in the address so that a link or a reload comes back to it.
+// The reader's place and numbers, kept in the address so that a link or a reload comes back to it.
 import { clamp } from "./dom.js";
 
 /** A page inside a notebook has no address of its own. */
 export const hasAddress = location.protocol !== "about:";
 
-/** @type {(lesson: Lesson, place: Place) => string} */
-export function linkTo({ levels, first }, { level, index, isPredicting }) {
+/** @type {(lesson: Lesson, place: Place, changes: Change[]) => string} */
+export function linkTo({ levels, first }, { level, index, isPredicting }, changes) {
   const fields = new URLSearchParams({ step: String(index + 1) });
   if (level !== first) fields.set("level", levels[level].key);
   if (isPredicting) fields.set("predict", "on");
-  return `#${fields}`;
+  const numbers = changes.map(([slot, x]) => `${slot}:${x}`.replace("+", ""));
+  return `#${fields}${numbers.length ? `&numbers=${numbers}` : ""}`;
+}
+
+/** @type {(link: string) => Change[]} */
+export function changesIn(link) {
+  const pairs = new URLSearchParams(link.slice(1)).get("numbers")?.split(",") ?? [];
+  return pairs.map((pair) => [parseInt(pair), parseFloat(pair.split(":")[1])]);
 }
 
 /** @type {(lesson: Lesson, link: string) => Place} */

@@ -1,7 +1,7 @@
 // Which part of the picture is in sight, and how large.
 import { clamp } from "./dom.js";
 
-const LEGIBLE = 0.75; // below this scale, the view follows the step instead of fitting the graph
+const LEGIBLE = 0.7; // below this scale, the view follows the step instead of fitting the graph
 const FOLLOWING = 0.85; // the scale at which it does so
 const SMALLEST = 0.02;
 const LARGEST = 12;

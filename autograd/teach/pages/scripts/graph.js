@@ -1,8 +1,12 @@
 // The picture at one step. Its layout never changes: a step only lights parts and reveals numbers.
+/** @import { Numbers } from "./numbers.js" */
 import { addTail } from "./arrows.js";
 import { fitToCards } from "./lettering.js";
+import { printed } from "./numerals.js";
 
 const AGAINST_THE_FLOW = ["backward", "paths"]; // the phases whose arrows point back
+const PLACEHOLDER = /¤(\d+)/; // of a numeral, on a live page
+const NUMBERS = ".value, .grad, .local"; // the texts that hold no name
 
 export class Graph {
   /** @type {Map<string, SVGGElement>} Cards and edges, by id. */
@@ -13,8 +17,12 @@ export class Graph {
   /**
    * @param {HTMLElement} frame
    * @param {Level} level
+   * @param {Lesson["recorded"]} recorded
+   * @param {Numbers | null} numbers
    */
-  constructor(frame, level) {
+  constructor(frame, level, recorded, numbers) {
+    this.recorded = recorded;
+    this.numbers = numbers;
     this.frame = frame;
     this.level = level;
     frame.innerHTML = level.svg;
@@ -22,6 +30,37 @@ export class Graph {
       if (group.matches(".node, .edge")) this.parts.set(group.dataset.id ?? "", group);
     }
     for (const text of frame.querySelectorAll("text")) this.finals.set(text, text.textContent);
+    const slots = new Set(level.live?.givens.map(({ slot }) => slot));
+    for (const text of frame.querySelectorAll(":is(.parameter, .input) text.value")) {
+      const slot =
+        numbers?.workings.numerals[Number(text.textContent.match(PLACEHOLDER)?.[1])]?.[0];
+      if (slot !== undefined && slots.has(slot)) text.setAttribute("data-slot", String(slot));
+    }
+  }
+
+  /** Marks the given that is being changed. @param {number} [slot] */
+  mark(slot) {
+    for (const text of this.frame.querySelectorAll("[data-slot]")) {
+      text.classList.toggle("chosen", text.getAttribute("data-slot") === String(slot));
+    }
+  }
+
+  /** Marks the cards where a NaN began. @param {string[]} ids */
+  blame(ids) {
+    for (const [id, part] of this.parts) part.classList.toggle("faulty", ids.includes(id));
+  }
+
+  /**
+   * `wording`, with a number for its placeholder: from `numbers`, or else as it was recorded.
+   * @type {(wording: string, numbers: Numbers | null) => string}
+   */
+  filled(wording, numbers) {
+    const text = wording.replace(PLACEHOLDER, (_, index) => {
+      const numeral = Number(index);
+      if (!numbers) return this.recorded[numeral];
+      return printed(numbers.value(numeral), numbers.usualDigits(numeral));
+    });
+    return text.replace(/^× (−.*)/, "× ($1)");
   }
 
   /** @param {string[]} ids */
@@ -42,6 +81,7 @@ export class Graph {
     const step = this.level.steps[index];
     const known = knownAt(this.level.steps, index, question);
     const lit = new Set(this.litBy(step));
+    const changedNumbers = this.numbers?.changes.length ? this.numbers : null;
     this.frame.classList.toggle("overview", step.list);
     this.frame.classList.toggle("reversed", AGAINST_THE_FLOW.includes(step.phase));
     this.find(step.edges).forEach(addTail);
@@ -53,11 +93,15 @@ export class Graph {
       part.classList.toggle("crossed", known.edges.has(id));
       part.classList.toggle("target", step.cards.includes(id) && !step.list);
       part.classList.toggle("upstream", step.via === id);
+      const local = this.level.live?.locals[id];
+      if (this.numbers && local) part.classList.toggle("zero", this.numbers.slots[local] === 0);
       for (const text of part.querySelectorAll("text")) {
-        const wording = wordingOf(text, this.finals.get(text) ?? "", id, known);
-        text.classList.toggle("unknown", wording === null);
-        if (wording === null || wording === text.textContent) continue;
-        text.textContent = wording;
+        const final = this.finals.get(text) ?? "";
+        const shown = wordingOf(text, final, id, known);
+        text.classList.toggle("unknown", shown === null);
+        const wording = text.matches(NUMBERS) ? this.filled(shown ?? final, changedNumbers) : final;
+        if (wording === text.textContent) continue;
+        write(text, wording);
         changed.push(text);
       }
     }
@@ -67,6 +111,18 @@ export class Graph {
   fitText() {
     fitToCards([...this.finals.keys()]);
   }
+}
+
+/**
+ * Of a given, the number alone is underlined.
+ * @type {(text: SVGTextElement, wording: string) => void}
+ */
+function write(text, wording) {
+  if (!text.dataset.slot) return text.replaceChildren(wording);
+  const number = document.createElementNS("http://www.w3.org/2000/svg", "tspan");
+  const start = wording.lastIndexOf(" ") + 1;
+  number.textContent = wording.slice(start);
+  text.replaceChildren(wording.slice(0, start), number);
 }
 
 /**

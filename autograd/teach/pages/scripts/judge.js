@@ -1,8 +1,7 @@
-// Reads and judges an answer to "Predict first". Python has worked out which answers are right.
+// Reads and judges an answer to "Predict first".
+import { readNumber } from "./numerals.js";
 
 const TOLERANCE = 0.02; // of what the step changes: people round as they work
-const DECIMAL = /^[+-]?(\d*)\.?(\d*)(?:e([+-]?\d+))?$/;
-const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 /**
  * What is wrong with an answer, or null if it is right.
@@ -29,24 +28,4 @@ function objectionToShape(text, shape) {
   const lengths = text.normalize("NFKC").match(/\d+/g);
   if (!lengths) return "Type a shape, such as 4×3.";
   return String(lengths) === String(shape) ? null : "Not that shape. Try again.";
-}
-
-/**
- * A number as people type it (−0.5, 0,5, 1/2, 5e-1, 5×10^-1), and how much its rounding may hide.
- * @param {string} text
- */
-function readNumber(text) {
-  const plain = text
-    .replace(new RegExp(`[⁻${RAISED}]+`), "^$&")
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[−–]/g, "-")
-    .replace(/[\s()]/g, "")
-    .replace(",", ".")
-    .replace(/[×x*·]10\^/, "e");
-  const [top, bottom = "1", ...rest] = plain.split("/");
-  const value = top && bottom && !rest.length ? Number(top) / Number(bottom) : NaN;
-  const [, whole = "", decimals = "", exponent = "0"] = plain.match(DECIMAL) ?? [];
-  const hasTwoDigits = Number(whole + decimals) >= 10;
-  return { value, rounding: hasTwoDigits ? 10 ** (Number(exponent) - decimals.length) / 2 : 0 };
 }

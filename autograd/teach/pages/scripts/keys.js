@@ -18,5 +18,6 @@ function isForTheControl({ key, target }) {
   if (target instanceof HTMLInputElement && target.type === "text") {
     return key.length === 1 || (target.value !== "" && key !== "Escape");
   }
+  if (target instanceof HTMLSelectElement && target.id === "given") return key !== "Escape";
   return key === " " && target instanceof Element && target.matches("button, select");
 }

@@ -6,15 +6,15 @@ const SIZES = [1, 0.88, 0.76, 0.66, 0.56]; // of the formula; past the last, the
 
 /**
  * Writes `step` into the panel, with blanks for its answers if a question is open.
- * @type {(step: Step, question: Question | null, steps: Step[]) => void}
+ * @type {(step: Step, question: Question | null, table: Step[]) => void}
  */
-export function writeStep(step, question, steps) {
+export function writeStep(step, question, table) {
   const [panel, formula] = [element("panel"), element("formula")];
   element("title").innerHTML = step.title;
   element("notes").innerHTML = question ? "" : step.notes;
   element("prompt").innerHTML = question?.prompt ?? "";
   element("question").hidden = !question;
-  element("table").innerHTML = step.table.map((index) => cell(steps[index])).join("");
+  element("table").innerHTML = table.map(cell).join("");
   for (const block of panel.querySelectorAll("#heading, #notes, #table > div")) wrapFormulas(block);
 
   formula.classList.toggle("list", step.list);

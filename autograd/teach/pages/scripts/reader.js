@@ -1,13 +1,17 @@
 // The reader's place in the lesson, and every way to change it. Each change redraws the page.
-import { hasAddress, linkTo, placeOf } from "./address.js";
+/** @import { Numbers } from "./numbers.js" */
+import { changesIn, hasAddress, linkTo, placeOf } from "./address.js";
+import { Bench } from "./bench.js";
 import { Camera } from "./camera.js";
 import { clamp, element, typed } from "./dom.js";
 import { Graph } from "./graph.js";
 import { objectionTo } from "./judge.js";
 import { announce, writeStep } from "./panel.js";
+import { wordingOf } from "./templates.js";
 import { colourOf, drawTimeline, markTimeline, scrubber } from "./timeline.js";
 
-const PLAY_INTERVAL = 2200; // milliseconds
+const PLAY_INTERVAL = 2200; // milliseconds, like the next
+const ADDRESS_DELAY = 300; // browsers limit how often the address may change, as in a drag
 
 const guess = typed("guess", HTMLInputElement);
 
@@ -16,10 +20,18 @@ export class Reader {
   /** @type {Set<Step>} */
   answered = new Set();
   timer = 0;
+  addressTimer = 0;
+  address = ""; // the last that the page gave itself
 
-  /** @param {Lesson} lesson */
-  constructor(lesson) {
+  /**
+   * @param {Lesson} lesson
+   * @param {Numbers | null} numbers If the page is live.
+   */
+  constructor(lesson, numbers) {
     this.lesson = lesson;
+    this.numbers = numbers;
+    this.bench = numbers && new Bench(this, numbers);
+    numbers?.restore(changesIn(location.hash));
     this.place = placeOf(lesson, location.hash);
     this.graph = this.drawLevel();
     /** The step last chosen. Switching levels does not change it, so switching back finds it. */
@@ -35,9 +47,26 @@ export class Reader {
     return this.level.steps[this.place.index];
   }
 
+  /** A step at the numbers of the moment. Until one changes, that is Python's own recording. */
+  told(index = this.place.index) {
+    const { steps, live } = this.level;
+    if (!live || !this.numbers?.changes.length) return steps[index];
+    return { ...steps[index], ...wordingOf(live.steps[index], this.numbers) };
+  }
+
+  get link() {
+    return linkTo(this.lesson, this.place, this.numbers?.changes ?? []);
+  }
+
+  /** Whether a number was changed that is a given at this level, and a constant at the others. */
+  get isHeldAtLevel() {
+    const { numbers } = this;
+    return Boolean(numbers?.changes.some(([slot]) => slot >= numbers.workings.shared));
+  }
+
   /** The question that waits for an answer, if there is one. */
   get question() {
-    return this.place.isPredicting && !this.answered.has(this.step) ? this.step.question : null;
+    return this.place.isPredicting && !this.answered.has(this.step) ? this.told().question : null;
   }
 
   // Moving
@@ -66,13 +95,16 @@ export class Reader {
 
   /** @param {number} level */
   switchLevel(level) {
+    if (this.isHeldAtLevel) return;
     this.pause();
     this.place = { ...this.place, level, index: this.chosen.counterparts[level] };
     this.show();
   }
 
   followLink() {
-    if (location.hash === linkTo(this.lesson, this.place)) return;
+    if (location.hash === this.address) return;
+    this.numbers?.restore(changesIn(location.hash));
+    this.bench?.forget();
     this.place = placeOf(this.lesson, location.hash);
     this.goTo(this.place.index);
   }
@@ -99,6 +131,14 @@ export class Reader {
     clearInterval(this.timer);
     this.timer = 0;
     element("play").ariaPressed = "false";
+  }
+
+  /** Follows a change of numbers, which makes every question a new one. */
+  renumber() {
+    this.answered.clear();
+    this.draw();
+    clearTimeout(this.addressTimer);
+    this.addressTimer = setTimeout(() => this.setAddress(), ADDRESS_DELAY);
   }
 
   // Predict first
@@ -132,7 +172,7 @@ export class Reader {
   // Drawing
 
   drawLevel() {
-    const graph = new Graph(this.camera.frame, this.level);
+    const graph = new Graph(this.camera.frame, this.level, this.lesson.recorded, this.numbers);
     this.camera.fit(true);
     graph.fitText();
     drawTimeline(this.level.steps);
@@ -140,7 +180,14 @@ export class Reader {
   }
 
   show() {
-    const { lesson, place, step, question } = this;
+    this.draw();
+    this.follow();
+    this.setAddress();
+  }
+
+  draw() {
+    const { lesson, place, question } = this;
+    const step = this.told();
     const [phase, count] = [lesson.phases[step.phase], this.level.steps.length];
     if (this.graph.level !== this.level) this.graph = this.drawLevel();
     document.body.dataset.phase = step.phase;
@@ -148,20 +195,30 @@ export class Reader {
     element("phase").textContent = phase;
     element("predict").ariaPressed = String(place.isPredicting);
     typed("level", HTMLSelectElement).selectedIndex = place.level;
+    typed("level", HTMLSelectElement).disabled = this.isHeldAtLevel;
     guess.value = element("verdict").textContent = "";
     guess.ariaLabel = question?.spoken ?? null;
     markTimeline(place.index, count);
     announce(`Step ${place.index + 1} of ${count}. ${phase}. ${(question ?? step).spoken}`);
     this.graph.show(place.index, question);
-    this.layOut();
-    if (!hasAddress) return;
-    const link = linkTo(lesson, place);
-    element("link").setAttribute("href", link);
-    location.replace(link);
+    this.bench?.show();
+    this.write(step, question);
+    if (hasAddress) element("link").setAttribute("href", this.link);
   }
 
-  layOut() {
-    writeStep(this.step, this.question, this.level.steps);
+  write(step = this.told(), question = this.question) {
+    writeStep(
+      step,
+      question,
+      step.table.map((index) => this.told(index)),
+    );
+  }
+
+  setAddress() {
+    if (hasAddress) location.replace((this.address = this.link));
+  }
+
+  follow() {
     this.camera.follow(this.graph.litBy(this.step));
     this.camera.follow(this.graph.find(this.step.cards)); // where not all fits, these come first
   }
@@ -169,6 +226,7 @@ export class Reader {
   resize() {
     this.camera.fit(true);
     this.graph.fitText();
-    this.layOut();
+    this.write();
+    this.follow();
   }
 }

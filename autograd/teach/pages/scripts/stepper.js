@@ -1,8 +1,10 @@
 // The stepper page: connects the controls to the reader. Python has worked out every step.
+import { connect } from "./controls.js";
 import { unpackData } from "./data.js";
 import { element, typed } from "./dom.js";
 import { listenForGestures } from "./gestures.js";
 import { listenForKeys } from "./keys.js";
+import { loadNumbers } from "./numbers.js";
 import { Reader } from "./reader.js";
 import { followSystemTheme, switchTheme } from "./theme.js";
 import { scrubber } from "./timeline.js";
@@ -17,8 +19,17 @@ menu.append(...lesson.levels.map(({ key, name }) => new Option(name, key)));
 element("levels").hidden = lesson.levels.length < 2;
 followSystemTheme();
 
-const reader = new Reader(lesson);
-const { camera } = reader;
+const numbers = lesson.workings && (await loadNumbers(lesson.workings).catch(withoutWebAssembly));
+element("bench").hidden = !numbers;
+const reader = new Reader(lesson, numbers);
+const { camera, bench } = reader;
+
+/** @param {unknown} error */
+function withoutWebAssembly(error) {
+  console.error(error);
+  element("caveat").textContent = "This page is a recording: WebAssembly cannot run here.";
+  return null;
+}
 
 const buttons = {
   previous: () => reader.goTo(reader.place.index - 1),
@@ -34,6 +45,7 @@ const buttons = {
 for (const [id, action] of Object.entries(buttons)) element(id).onclick = action;
 
 listenForKeys({
+  ...(bench && connect(bench)),
   ArrowLeft: buttons.previous,
   PageUp: buttons.previous,
   ArrowRight: buttons.next,
@@ -55,7 +67,8 @@ listenForKeys({
   "Shift+ArrowDown": () => camera.pan(0, -PAN, true),
 });
 
-listenForGestures(camera, (tapped) => {
+listenForGestures(camera, bench, (tapped) => {
+  if (tapped.closest("[data-slot]")) return element("amount").focus();
   reader.goToPart(tapped.closest(".node, .edge")?.getAttribute("data-id") ?? "");
 });
 

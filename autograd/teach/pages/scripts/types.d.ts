@@ -4,6 +4,8 @@ interface Lesson {
   levels: Level[]; // from fine to coarse
   first: number; // the level that the page opens on
   phases: Record<string, string>; // their headings
+  workings: Workings | null; // if the page is live
+  recorded: Record<string, string>; // the text of each placeholder in the pictures, at first
 }
 
 interface Level {
@@ -12,15 +14,21 @@ interface Level {
   svg: string;
   ends: Record<string, [source: string, target: string]>; // of each edge
   steps: Step[];
+  live: LiveLevel | null;
 }
 
-interface Step {
-  phase: string;
-  kind: string;
+/** All of a step that depends on the numbers. */
+interface Wording {
   title: string; // HTML, like the next two
   formula: string;
   notes: string;
   spoken: string; // all three, in words
+  question: Question | null;
+}
+
+interface Step extends Wording {
+  phase: string;
+  kind: string;
   list: boolean; // whether the formula is several separate equations
   cards: string[]; // those that the step is about
   via: string | null; // the card that the gradient comes back through
@@ -28,7 +36,6 @@ interface Step {
   gradients: Record<string, true | string>; // that it writes: the final one, or a sum so far
   counterparts: number[]; // the index of the nearest step, at each level
   table: number[]; // earlier steps whose formulas are shown again, two to a row
-  question: Question | null;
 }
 
 interface Question {
@@ -45,4 +52,76 @@ interface Place {
   level: number;
   index: number;
   isPredicting: boolean;
+}
+
+// What a live page has besides. A slot is a place in a sheet, and a template has gaps for parts.
+
+interface Workings {
+  machine: import("./machine.js").Exported;
+  sheets: Layout[]; // the graph's, and then one for the sides of equations
+  numerals: [slot: number, leastDigits: number, places: number | null][]; // the second is a slot too
+  parts: Part[];
+  equations: Equation[];
+  givens: number[]; // slots, like all that follow
+  rate: number;
+  shared: number; // the givens from here on are those of one level only
+  nudged: { from: number; to: number; before: number; slope: number };
+  outside: (number | null)[]; // the givens that a message sets
+}
+
+interface Layout {
+  name: string; // of the function
+  size: number;
+  inputs: number[]; // the first slot of each argument
+  results: number[];
+}
+
+type Change = [slot: number, value: number];
+
+/**
+ * A numeral and the part that lists its spellings, or a choice among templates: by the truth of a
+ * slot, the sign of a numeral, or the verdict on an equation.
+ */
+type Part = [
+  kind: "numeral" | "either" | "sign" | "verdict",
+  subject: number,
+  ...(string | number)[],
+];
+
+interface Equation {
+  sides: Side[]; // those that are arithmetic
+  result: number; // a numeral
+}
+
+interface Side {
+  numerals: number[];
+  inputs: number[]; // the slots that they go into
+  pieces: number[]; // those of the whole and then of its parts; none if it cannot be worked
+}
+
+interface LiveLevel {
+  steps: LiveStep[];
+  givens: Given[];
+  moves: [weight: number, next: number][]; // slots
+  locals: Record<string, number>; // the slot of each edge's local derivative
+  result: { slot: number; equations: number[]; value: Line; real: Line; predicted: Line } | null;
+}
+
+type Line = [html: string, spoken: string]; // templates
+
+interface Given {
+  name: string;
+  slot: number;
+  slope: number | null; // the slot of its gradient
+}
+
+/** The text is in templates. */
+interface LiveStep extends Omit<Wording, "question"> {
+  equations: number[];
+  size: number | null; // the slot of its result's norm
+  question: LiveQuestion | null;
+}
+
+interface LiveQuestion extends Pick<Question, "prompt" | "spoken" | "shape"> {
+  answer?: { shown: number; readings: Side[]; change: number; total: number | null };
 }
