@@ -150,3 +150,15 @@ def test_division_with_a_remainder(dtype):
     x, y = np.meshgrid(values, values)
     found = natively(lambda x, y: (x // y, x % y), x, y)
     np.testing.assert_array_equal(found, np.divmod(x, y))
+
+
+@floats
+def test_a_long_program_calls_one_copy_of_each_function(dtype):
+    def function(x):
+        for _ in range(100):
+            x = np.sin(x) + np.hypot(x, 0.1) / 4
+        return x
+
+    compiled, x = ag.compile(function), np.linspace(-3, 1e5, 37, dtype=dtype)
+    np.testing.assert_allclose(compiled(x), function(x), rtol=1e-5)
+    assert compiled.llvm.count("branch_weights") < 100

@@ -1,11 +1,18 @@
 """Calls of the C maths library, a lane at a time. In a web page, JavaScript's `Math` stands in."""
 
+import functools
+
+from autograd.compiler.native.codegen import subroutines
 from autograd.compiler.native.codegen.ir import Vector
 from autograd.engine.support.arrays import FLOAT64
 
 
 def call(name: str, *operands: Vector) -> Vector:
     """The function `name` of each lane, computed in float64."""
+    return subroutines.call(f"library.{name}", functools.partial(_of_vectors, name), *operands)
+
+
+def _of_vectors(name: str, *operands: Vector) -> Vector:
     function, width = operands[0].function, operands[0].width
     if width == 1:
         return _of_numbers(name, *operands)

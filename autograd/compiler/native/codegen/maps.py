@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.native.codegen import powers, series, trigonometry
+from autograd.compiler.native.codegen import powers, series, subroutines, trigonometry
 from autograd.compiler.native.codegen.ir import BOOL, Vector
+from autograd.compiler.native.codegen.subroutines import Emitter
 from autograd.compiler.native.memory import View
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import DType
 from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum_op
 from autograd.ops.shapes import astype_op, broadcast_op, number_op
 
-Emitter = Callable[..., Vector]
+INLINE_UP_TO = 2000  # lines in a function; past that, a series is called, which compiles sooner
 copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
 
 
@@ -183,4 +184,6 @@ def operand_dtypes(term: Term) -> list[DType]:
 def emit(term: Term, operands: Sequence[Vector]) -> Vector:
     if isinstance(term.op, Intrinsic):
         return term.op.emit(*operands)
+    if term.op in SERIES and len(operands[0].function.lines) > INLINE_UP_TO:
+        return subroutines.call(term.op.name, SERIES[term.op], *operands)
     return MAPS[term.computed_in.kind][term.op](*operands)
