@@ -22,6 +22,7 @@ from autograd.compiler.native.kernels.transpose import transpose
 from autograd.compiler.native.memory import Buffer, View, whole
 
 CYCLES_PER_NANOSECOND = 3
+EVEN = 1.12  # the most that one thread's share of the columns may be, over the average
 PART_BYTES = 2**18  # of the result, at most, so that the epilogue finds them in the cache
 
 
@@ -63,25 +64,38 @@ class Product(Kernel):
         return self.reads[0].shape[-1]
 
     @property
+    def shares_columns(self) -> bool:
+        """Whether threads divide the right factor, because it is the largest matrix.
+
+        Dividing the largest keeps each part of a weight in one core's cache, from the product that
+        reads it to the one that updates it.
+        """
+        *stack, rows, columns = self.writes[0].shape
+        return math.prod(stack) == 1 and rows <= min(columns, self.inner // 2)
+
+    @property
     def panel(self) -> int:
         """The columns in each panel but the last."""
-        out = self.writes[0]
-        return panel_columns(self.method.tile, self.inner, out.shape[-1], out.dtype)
+        (_, tile, _, threads), out = self.method, self.writes[0]
+        columns = out.shape[-1]
+        width = panel_columns(tile, self.inner, columns, out.dtype)
+        if threads > 1 and self.shares_columns:
+            count = math.ceil(columns / width / threads) * threads
+            width = min(columns, math.ceil(columns / count / tile.columns) * tile.columns)
+        return width
 
     def cuts(self, target: Target) -> tuple[int, int, int]:
         """How many matrices, blocks of rows in each, and panels in each block: the parts."""
         *stack, rows, columns = self.writes[0].shape
         matrices, panels = math.prod(stack), math.ceil(columns / self.panel)
-        wanted, strips = self.pieces_worth(target), rows // self.method.tile.down
         blocks = math.ceil(rows * self.panel * self.writes[0].dtype.itemsize / PART_BYTES)
-        # Each block of rows packs the same panels again, so whole panels are better if even.
-        share = math.ceil(matrices * panels / target.threads) * self.panel
-        is_even = share * target.threads <= 1.08 * matrices * columns
-        if matrices < wanted and not (is_even and (self.method.packs or columns > rows)):
-            if not self.method.packs:
+        largest_share = math.ceil(panels / target.threads) * self.panel
+        is_even = self.shares_columns and largest_share * target.threads <= EVEN * columns
+        if matrices < (wanted := self.pieces_worth(target)) and not is_even:
+            if not self.method.packs:  # or else each block would pack the same panels again
                 blocks = max(blocks, math.ceil(wanted / (matrices * panels)))
             blocks = math.ceil(blocks / target.threads) * target.threads
-        return matrices, min(blocks, strips), panels
+        return matrices, min(blocks, rows // self.method.tile.down), panels
 
     def pieces(self, target: Target) -> int:
         return min(math.prod(self.cuts(target)), self.pieces_worth(target))
