@@ -22,6 +22,8 @@ else:
     st = require("hypothesis.strategies", "testing")
     hnp = require("hypothesis.extra.numpy", "testing")
 
+__all__ = ["arrays", "broadcastable_shapes", "graphs", "numbers", "shapes", "values"]
+
 
 def numbers(domain: Domain = "real", dtype: DTypeLike = np.float64) -> st.SearchStrategy[float]:
     """Floats from a domain: a name such as "positive", or the two ends of an interval."""
