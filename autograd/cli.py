@@ -1,4 +1,4 @@
-"""The `gradwalk` command: explain, draw or check a typed formula."""
+"""The `gradwalk` command: explain, draw or check a typed formula, or save the lessons."""
 
 import argparse
 import os
@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
@@ -15,8 +16,9 @@ from autograd import __version__
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
-from autograd.notation import printable
+from autograd.notation import count, printable
 from autograd.notation.names import name_for_result
+from autograd.teach import lessons
 from autograd.teach.typed import (
     FormulaError,
     TypedClaim,
@@ -60,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         options = _options(sys.argv[1:] if argv is None else argv)
-        status: int = options.run(options, read_values(" ".join(options.values)))
+        status: int = options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `gradwalk explain ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -79,13 +81,13 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"gradwalk {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="{explain,draw,check}")
+    commands = parser.add_subparsers(required=True, metavar="{explain,draw,check,lessons}")
 
     def command(run: Callable[..., int], summary: str) -> Callable[..., argparse.Action]:
         sub = commands.add_parser(run.__name__.lstrip("_"), help=summary, description=summary)
         sub.add_argument("formula", help='such as "z = w*x + b; L = (z - t)^2"')
         sub.add_argument("values", nargs="*", default=[], metavar="name=value", help="x=2 w=[1,2]")
-        sub.set_defaults(run=run)
+        sub.set_defaults(run=lambda options: run(options, read_values(" ".join(options.values))))
         return sub.add_argument
 
     levels = [level for level in LEVEL_NAMES if level not in OF_MODULES]
@@ -121,7 +123,12 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     option("--wrt", metavar="NAME", help="the variable, if the claim does not say")
     option("--claim", action="append", required=True, help='such as "dL/dw = 2(z - t)x"')
 
-    if not argv or argv[0] not in commands.choices:
+    summary = "save the course as Jupyter notebooks"
+    course = commands.add_parser("lessons", help=summary, description=summary)
+    course.add_argument("folder", nargs="?", type=Path, default="lessons", help="default: lessons")
+    course.set_defaults(run=_lessons)
+
+    if not argv or argv[0] not in commands.choices or argv[0] == "lessons":
         return parser.parse_args(argv or ["--help"])
     # A space in front keeps a formula such as -log(p) from being taken for an option.
     arguments = [f" {x}" if _is_formula(x, before) else x for before, x in pairwise(argv)]
@@ -292,6 +299,13 @@ def _checked(claim: TypedClaim, values: dict[str, Value]) -> object:
         wrt=list(point).index(wrt),
         vary=vary,
     )
+
+
+def _lessons(options: argparse.Namespace) -> int:
+    written, kept = lessons.save(options.folder.expanduser())
+    note = f", and left alone {kept} that it already had" if kept else ""
+    print(_saved(f"{count(written, 'file')} in {options.folder}{note}"), end="")
+    return 0
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ if getattr(autograd, "DISTRIBUTION", None) != "gradwalk":
     raise ImportError(
         f"`import autograd` found {found} in place of gradwalk's engine. PyPI's `autograd` (HIPS) "
         "has the same import name, and pip lets either overwrite or delete the other. To repair "
-        "it, run `pip uninstall autograd gradwalk` and install gradwalk again. If you need both, "
-        "give each a virtual environment of its own."
+        "it, run `pip uninstall autograd gradwalk` and install gradwalk again. In a notebook, "
+        "first try restarting the kernel, which may have imported the other before the install. "
+        "If you need both, give each a virtual environment of its own."
     )
