@@ -153,15 +153,13 @@ def test_division_with_a_remainder(dtype):
 
 
 @floats
-def test_a_longer_program_has_no_more_copies_of_a_function(dtype):
-    def copies(turns):
-        def function(x):
-            for _ in range(turns):
-                x = np.sin(x) + np.hypot(x, 0.1) / 4
-            return x
+def test_a_long_kernel_calls_a_function_instead_of_inlining_it(dtype):
+    def function(x):
+        for _ in range(30):
+            x = np.sin(x) + np.hypot(x, 0.1) / 4
+        return x
 
-        compiled, x = ag.compile(function), np.linspace(-3, 1e5, 37, dtype=dtype)
-        np.testing.assert_allclose(compiled(x), function(x), rtol=1e-5)
-        return compiled.llvm.count("llvm.sqrt")
-
-    assert copies(100) == copies(50)
+    compiled, x = ag.compile(function), np.linspace(-3, 1e5, 37, dtype=dtype)
+    np.testing.assert_allclose(compiled(x), function(x), rtol=1e-5)
+    assert "@sin." in compiled.llvm
+    assert "@hypot." in compiled.llvm

@@ -44,6 +44,16 @@ def test_a_convolution_then_pooling(batch, channels, size, step, pool, pool_step
     compiled_agrees(network, [(batch, channels, 9, 8), (4, channels, size, 2)], seed)
 
 
+@pytest.mark.parametrize("batch", [64, 67])
+def test_a_large_batch_runs_in_blocks(batch):
+    def loss(x, first, second):
+        hidden = pools(np.tanh(convolve(x, first, 1)), 2, 2)
+        return (convolve(hidden, second, 1) ** 2).mean()
+
+    compiled = compiled_agrees(loss, [(batch, 2, 12, 12), (5, 2, 3, 3), (3, 5, 2, 2)], 0)
+    assert "blocks" in compiled.program
+
+
 STEPS = [
     lambda x: np.tanh(x) * x[:1],
     lambda x: x + np.arange(x.shape[-1]),

@@ -13,10 +13,12 @@ import numpy as np
 from autograd.compiler.graph.nodes import Node
 from autograd.compiler.native.codegen.maps import MAPS, REDUCTIONS
 from autograd.engine.support.arrays import Shape
+from autograd.ops.contraction import einsum_op
 from autograd.ops.indexing import ARRAY, Key, getitem_op, scatter_op
 from autograd.ops.linalg import matmul_op
 from autograd.ops.reductions import argmax_op, argmin_op, cumsum_op
 from autograd.ops.shapes import concatenate_op, reshape_op, stack_op, transpose_op
+from autograd.ops.windows import windows_op
 
 Labels = Sequence[Hashable]
 ROW_NUMBERS = -1  # in place of an axis: the index `arange(len(x))`, which each block has its own of
@@ -65,6 +67,11 @@ def _labels(node: Node) -> tuple[Labels, list[Labels]] | None:
         return own, [_aligned(shape) for shape in shapes]
     if op is matmul_op:
         return _product(*shapes, node.shape)
+    if op is einsum_op:
+        return [*settings["result"]], [[*term] for term in settings["terms"]]
+    if op is windows_op:
+        kept = [None if a in settings["axes"] else a for a in range(len(shapes[0]))]
+        return kept + [None] * len(settings["axes"]), [kept]
     if op is transpose_op:
         return settings["axes"], [range(node.ndim)]
     if op is reshape_op:

@@ -21,7 +21,7 @@ from autograd.engine.support.arrays import DType
 from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum_op
 from autograd.ops.shapes import astype_op, broadcast_op, number_op
 
-INLINE_UP_TO = 2000  # lines in a function; past that, a series is called, which compiles sooner
+INLINE_UP_TO = 1000  # lines in a function; past that, a series is called, which compiles sooner
 copy_op = Op("copy", lambda x: np.array(x, order="C")[()])
 
 
