@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 from autograd.compiler.graph.builder import Builder
 from autograd.compiler.graph.nodes import Node
 from autograd.compiler.native.codegen.ir import Function, Target
-from autograd.compiler.native.codegen.maps import copy_op
+from autograd.compiler.native.codegen.maps import Term, copy_op
 from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.memory import Buffer, View, row_major, whole
 from autograd.engine.support.arrays import Shape
@@ -43,7 +44,8 @@ class Kernel:
 
     def emit(self, module: Module) -> None:
         """Add this use to the program. By default, that is a call of the function `write` gives."""
-        failed = module.call(self.write, self.reads + self.writes, self.pieces(module.target))
+        views = self.reads + self.writes
+        failed = module.call(self.write, _outline(self, {}), views, self.pieces(module.target))
         if self.can_fail:
             module.main.return_if(failed)
 
@@ -71,6 +73,23 @@ class Kernel:
 
     def __str__(self) -> str:
         return f"{self.title} of {', '.join(map(str, self.reads))}"
+
+
+def _outline(x: Any, numbers: dict[object, int]) -> Hashable:
+    """A kernel or a part of one, without where its views are: code is given them as pointers."""
+    if type(x) in (View, Term) and x in numbers:
+        return numbers[x]
+    if type(x) is View:
+        numbers[x] = len(numbers)
+        return x.dtype, x.shape, x.strides
+    if type(x) is Term:
+        numbers[x] = len(numbers)
+        return x.op, x.dtype, x.computed_in, _outline(x.operands, numbers)
+    if isinstance(x, Kernel):
+        return type(x), _outline(list(vars(x).values()), numbers)
+    if isinstance(x, (list, tuple)):
+        return type(x), *[_outline(item, numbers) for item in x]
+    return repr(x) if isinstance(x, (Number, np.generic)) else x  # 1 is not 1.0, nor 0.0 -0.0
 
 
 class Lowered(Node):

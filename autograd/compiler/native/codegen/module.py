@@ -1,6 +1,6 @@
 """The LLVM module of a plan: a function for each distinct kernel, and one that calls them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -32,6 +32,7 @@ class Module:
         self.local_bases: Sequence[str] = ()
         self.main = self._function()  # or, within `share`, the function for a piece
         self._program, self._table = self.main, CallTable()
+        self._written: dict[Hashable, tuple[str, bool]] = {}  # a name, and whether it can fail
         self._calls_made = 0
         self._table_base = 0  # once there is a table
         self._stretch_end = 0  # the length of `main` after it began the table's last stretch
@@ -64,15 +65,20 @@ class Module:
         bases = {base: self.base(base) for base in sorted({view.buffer.base for view in views})}
         return [self.main.advance(bases[view.buffer.base], BYTE, view.start) for view in views]
 
-    def call(self, write: Writer, views: Sequence[View], pieces: int = 1) -> str:
-        """Call the function that `write` gives, once for each piece. Gives whether any failed."""
-        pointers = [f"%p{i}" for i in range(len(views))]
-        function = self._piece_function() if pieces > 1 else self._function()
-        result = write(function, pointers, self.target)
-        parameters = [f"ptr {pointer}" for pointer in pointers] + _PIECE * (pieces > 1)
-        name = self._define(parameters, function, result)
+    def call(self, write: Writer, key: Hashable, views: Sequence[View], pieces: int) -> str:
+        """Call the function that `write` gives, once for each piece. Gives whether any failed.
+
+        Writers with equal keys give equal functions, so only the first is asked.
+        """
+        if (written := self._written.get(key := (key, pieces, self.target))) is None:
+            pointers = [f"%p{i}" for i in range(len(views))]
+            function = self._piece_function() if pieces > 1 else self._function()
+            result = write(function, pointers, self.target)
+            parameters = [f"ptr {pointer}" for pointer in pointers] + _PIECE * (pieces > 1)
+            written = self._written[key] = self._define(parameters, function, result), bool(result)
+        name, can_fail = written
         self._calls_made += 1
-        is_plain = pieces == 1 and not result and self.main is self._program
+        is_plain = pieces == 1 and not can_fail and self.main is self._program
         if is_plain and self._calls_made > TABLE_FROM and not self.local_bases:
             self._call_from_table(name, views)
             return "false"
