@@ -113,5 +113,12 @@ def summed_up(
     for rival, ratios in rivals.items():
         spread, worst = list(ratios.values()), min(ratios, key=ratios.__getitem__)
         mean, case = statistics.geometric_mean(spread), f"geometric mean of {len(spread)}"
-        yield Result(case, against=rival, ratio=mean, target=means.get(rival), spread=spread)
+        yield Result(
+            case,
+            against=rival,
+            ratio=mean,
+            target=means.get(rival),
+            floor=floors.get(rival),
+            spread=spread,
+        )
         yield Result(f"worst: {worst}", against=rival, ratio=min(spread), target=floors.get(rival))

@@ -91,7 +91,12 @@ def _table(headlines: list[tuple[str, Result]]) -> str:
     for label, result in headlines:
         spread = result.spread
         cases = f"{len(spread)}, from {times(min(spread))} to {times(max(spread))}" if spread else 1
-        target = f"{times(result.target)}, {result.verdict}" if result.target else ""
+        goals = [f"{times(result.target)}, {result.verdict}"] if result.target else []
+        if floor := result.floor:
+            goals.append(
+                f"none under {times(floor)}, {'met' if min(spread) >= floor else 'missed'}"
+            )
+        target = "; ".join(goals)
         lines.append(f"| {label} | {result.against} | {times(result.ratio)} | {target} | {cases} |")
     return "\n".join(lines)
 

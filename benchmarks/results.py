@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 BASELINE = "baseline"  # another checkout of gradwalk
-OUR_OWN = UNCOMPILED, ALONE, LINEAR = "compile=False", "one alone", "linear growth"  # not peers
+# What gradwalk is set against, other than its peers.
+OUR_OWN = EAGER, UNCOMPILED, ALONE, LINEAR = "eager", "compile=False", "one alone", "linear growth"
 UNITS: dict[str, list[tuple[float, str]]] = {
     "s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")],
     "B": [(1e9, "GB"), (1e6, "MB"), (1e3, "KB"), (1, "B")],
@@ -22,6 +23,7 @@ class Result:
     unit: str = "s"
     ratio: float | None = None  # theirs over ours, so above 1 gradwalk wins
     target: float | None = None  # the least that `ratio` should be
+    floor: float | None = None  # the least that each ratio behind a mean should be
     limit: float | None = None  # the most that `ours` should be
     note: str = ""
     failed: bool = False  # nothing was measured, or the contenders disagree

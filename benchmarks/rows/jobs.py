@@ -17,7 +17,7 @@ from entries import (
     our_task,
     torch_task,
 )
-from results import LINEAR, UNCOMPILED, Result
+from results import EAGER, LINEAR, UNCOMPILED, Result
 
 
 def first_call(bench: Bench) -> Results:
@@ -90,8 +90,8 @@ def episodes(bench: Bench) -> Results:
     return bench.compare(
         "80 episodes",
         our_task("whole_jobs.episodes", **job, compiled=True),
-        {"eager": [our_task("whole_jobs.episodes", **job, compiled=False)]},
-        targets={"eager": 3},
+        {EAGER: [our_task("whole_jobs.episodes", **job, compiled=False)]},
+        targets={EAGER: 3},
         cold_rounds=3,
         tolerance=0.01,
     )
