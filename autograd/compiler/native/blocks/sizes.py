@@ -46,6 +46,6 @@ def _nanoseconds(node: Node) -> float:
         lengths = {
             c: n for term, x in axes if term for c, n in zip(term, x.shape, strict=True) if n > 1
         }
-        return math.prod(lengths.values()) * node.dtype.itemsize / 400
+        return float(math.prod(lengths.values())) * node.dtype.itemsize / 400
     size = max(x.size * x.dtype.itemsize for x in (node, *node.sources()[:1]))
     return size / (30 if node.op in SERIES else 200)
