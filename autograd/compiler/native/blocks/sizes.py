@@ -40,12 +40,12 @@ def _nanoseconds(node: Node) -> float:
     if node.op in (reshape_op, transpose_op, windows_op):
         return 0
     if node.op is matmul_op:
-        return node.size * node.dtype.itemsize * (node.operands[0].shape[-1] + 4) / 400
+        return node.size * node.dtype.itemsize * (node.sources()[0].shape[-1] + 4) / 400
     if node.op is einsum_op:
         axes = zip(node.settings["terms"], node.operands, strict=True)
         lengths = {
             c: n for term, x in axes if term for c, n in zip(term, x.shape, strict=True) if n > 1
         }
-        return float(math.prod(lengths.values())) * node.dtype.itemsize / 400
+        return math.prod(lengths.values()) * node.dtype.itemsize / 400
     size = max(x.size * x.dtype.itemsize for x in (node, *node.sources()[:1]))
     return size / (30 if node.op in SERIES else 200)
