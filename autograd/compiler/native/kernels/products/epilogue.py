@@ -21,25 +21,43 @@ def with_epilogues(kernels: Sequence[Kernel]) -> list[Kernel]:
 
     Results must already have their ports, since that decides what is overwritten in place.
     """
+    last_reader = {view.buffer: kernel for kernel in kernels for view in kernel.reads}
+    last_write: dict[object, int] = {}
+    waiting: dict[Buffer, tuple[int, Product]] = {}  # by their results, which nothing has read yet
     ordered: dict[Kernel, None] = {}
-    waiting: dict[Buffer, Product] = {}  # those that could still be put off, by their results
-    for kernel in kernels:
-        written = {_memory(view) for view in kernel.writes}
-        waiting = {
-            result: product
-            for result, product in waiting.items()
-            if written.isdisjoint(map(_memory, product.reads))
-        }
-        read = [waiting.pop(view.buffer) for view in kernel.reads if view.buffer in waiting]
-        for product in read:
-            if isinstance(kernel, Loop) and _can_follow(kernel, product.writes[0]):
+    for position, kernel in enumerate(kernels):
+        last_write.update({_memory(view): position for view in kernel.writes})
+        for since, product in [waiting.pop(x.buffer) for x in kernel.reads if x.buffer in waiting]:
+            out = product.writes[0]
+            is_intact = all(last_write.get(_memory(x), -1) < since for x in product.reads)
+            if is_intact and isinstance(kernel, Loop) and _can_follow(kernel, out):
                 del ordered[product]
-                reads, writes = product.reads + kernel.reads, product.writes + kernel.writes
-                kernel = replace(product, reads=reads, writes=writes, epilogue=kernel)
+                is_temporary = out.buffer.start is None and last_reader[out.buffer] is kernel
+                home = _home(kernel, out) if is_temporary else out.buffer
+                kernel = _joined(product, kernel, home)
         if isinstance(kernel, Product) and not kernel.epilogue and _is_large(kernel.writes[0]):
-            waiting[kernel.writes[0].buffer] = kernel
+            waiting[kernel.writes[0].buffer] = position, kernel
         ordered[kernel] = None
     return list(ordered)
+
+
+def _joined(product: Product, loop: Loop, home: Buffer) -> Product:
+    """One kernel for both, which keeps the product's result in `home`."""
+    result = product.writes[0].buffer
+    reads, writes = (
+        [view._replace(buffer=home) if view.buffer is result else view for view in views]
+        for views in (product.reads + loop.reads, product.writes + loop.writes)
+    )
+    return replace(product, reads=reads, writes=writes, epilogue=loop)
+
+
+def _home(loop: Loop, out: View) -> Buffer:
+    """A result of the loop that can hold `out` until then, which saves cache, or else its own."""
+    read = {_memory(view) for view in loop.reads}
+    for view in loop.writes:
+        if view == whole(view.buffer, out.dtype, loop.shape) and _memory(view) not in read:
+            return view.buffer
+    return out.buffer
 
 
 def _is_large(out: View) -> bool:

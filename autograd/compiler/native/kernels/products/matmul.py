@@ -21,7 +21,8 @@ from autograd.ops.linalg import matmul_op
 from autograd.ops.shapes import cast
 from autograd.ops.summation import LONG_SUM, accumulator
 
-PACKING_PAYS_FROM = 96  # rows, each of which reads the whole panel
+# From how many rows for each thread it pays to copy a panel whose rows are already contiguous.
+PACKING_PAYS_FROM, SOONER_IF_IT_EVICTS_ITSELF = 160, 48
 SMALL_RESULT, SHORT_BLOCK = 2**14, 512  # elements, and terms
 CYCLES_TO_START = 50  # any kernel
 
@@ -104,7 +105,8 @@ def _method(a: Lowered, b: Lowered, stack: tuple[int, ...], target: Target) -> M
     if packs:
         cycles += inner * columns * CYCLES_TO_TRANSPOSE * (1 if b.strides[-2] == 1 else 3)
     elif columns > tile.columns and not _fits(b, L2_BYTES // 2):
-        packs = rows >= PACKING_PAYS_FROM // (2 if _evicts_itself(b) else 1)
+        least = SOONER_IF_IT_EVICTS_ITSELF if _evicts_itself(b) else PACKING_PAYS_FROM
+        packs = rows >= least * target.threads
     method = Method(matrices * cycles, tile, packs, target.threads)
     if a.strides[-1] != 1 or inner < tile.lanes:
         return method

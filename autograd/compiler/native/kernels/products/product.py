@@ -201,9 +201,10 @@ class _Writer:
 
     def finish(self, loop: Loop, row: Vector, rows: Vector, column: Vector, width: int) -> None:
         """Run the epilogue on this part, a row at a time."""
+        views = self.product.reads[2:] + self.product.writes[-len(loop.writes) :]
         parts = [
             Matrix(self.function, self.pointers[x], x.dtype, x.strides[-2:]).at(row, column)
-            for x in loop.reads + loop.writes
+            for x in views
         ]
         one_row = replace(loop, shape=(*[1] * (len(loop.shape) - 1), width))
         writer = LoopWriter(self.function, one_row, self.target)
