@@ -96,7 +96,7 @@ class Compiled(Generic[Parameters, Result]):
     def _candidates(self, args: Any, kwargs: Any, kept: list[Program]) -> Iterator[Program]:
         """The programs to try. Even a new one can miss, if rounding tips a condition over."""
         yield from kept
-        if self._shared:
+        if self._shared and self.traces < MAX_PROGRAMS:
             options = self._stacked, self._cautious
             yield from reuse.programs_for(self.__wrapped__, (args, kwargs), options, self._tried)
         if not self._programs or self._worth_tracing(self._programs[0].executable.reason):

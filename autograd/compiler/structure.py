@@ -15,7 +15,7 @@ import numpy as np
 
 from autograd.compiler.capture.guarding import kinds, trust
 from autograd.compiler.capture.guarding.watch import PLAIN, Watch
-from autograd.compiler.places import ABSENT, Place, array_bytes
+from autograd.compiler.places import ABSENT, MAX_COMPARED_BYTES, Place, array_bytes
 from autograd.engine.op import Op
 from autograd.engine.value import Value
 
@@ -103,7 +103,7 @@ def _fixed(x: Any) -> tuple[object, Iterable[Any]]:
     if kind is slice:
         return None, (x.start, x.stop, x.step)
     if kind is np.ndarray or isinstance(x, np.generic):
-        if x.dtype.hasobject:
+        if x.dtype.hasobject or x.nbytes > MAX_COMPARED_BYTES:
             raise Incomparable
         return array_bytes(np.asarray(x)), ()
     attributes = [vars(x)] if kind.__dictoffset__ else []
@@ -119,7 +119,6 @@ def _fixed(x: Any) -> tuple[object, Iterable[Any]]:
     return (list.__len__(x) if isinstance(x, list) else None), attributes
 
 
-@functools.lru_cache(maxsize=256)
 def _is_open(kind: type) -> bool:
     """Whether only watched code can see what its instances hold."""
     return not any(

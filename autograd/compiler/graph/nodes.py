@@ -20,7 +20,8 @@ from autograd.ops.reductions import sum_op
 check_op = Op("check", lambda test, expected: bool(test) == expected)
 _PREDICATES = {ops.less, ops.less_equal, ops.greater, ops.greater_equal, ops.equal, ops.not_equal}
 _PREDICATES |= {ops.isnan, ops.isinf, ops.isfinite}
-_ZERO = bytes(16)
+_ZERO = np.zeros(16, np.uint8)
+_ZERO.flags.writeable = False
 
 
 class Opaque(Op):

@@ -30,16 +30,18 @@ class Guards:
     def __init__(self, parts: Sequence[Contents], places: Sequence[Place]) -> None:
         self.parts, self.places = parts, places
         self._kept: list[Any] = []  # what the tables point to
-        self._rows: dict[Contents | Place, Any] = {}
+        self._tables: list[tuple[Any, list[Any]]] = []  # each with what its rows are about
         words: dict[Any, tuple[int, ...]] = {}
         groups: dict[int, dict[Any, tuple[int, ...]]] = defaultdict(dict)
         guarded: list[Contents | Place] = [*parts, *places]
+        holders = {id(x.holder): x.holder for x in guarded}
+        group_of = {key: id(_storage(x)) if _has_version(x) else 0 for key, x in holders.items()}
         for x in guarded:
             row = self._place_row(x) if isinstance(x, Place) else self._contents_row(x)
             if len(row) == 3:
                 words[x] = row
             else:
-                groups[id(_storage(x.holder)) if _has_version(x.holder) else 0][x] = row
+                groups[group_of[id(x.holder)]][x] = row
         for kind in (part.holder for part in parts if isinstance(part.holder, type)):
             self._kept += kind.__mro__, kind.__name__
             for address in id(kind) + _MRO_AT, id(kind) + _NAME_AT:
@@ -53,9 +55,12 @@ class Guards:
     def _table(self, rows: dict[Any, tuple[int, ...]], width: int) -> Any:
         """As %Word or %Guard in entry.ll, with a last row of zeros."""
         table = np.array([*rows.values(), (0,) * width], np.uint64)
-        self._rows.update(zip(rows, table, strict=False))
-        self._kept.append(table)
+        self._tables.append((table, list(rows)))
         return table
+
+    @functools.cached_property
+    def _rows(self) -> dict[Any, Any]:
+        return {x: row for table, xs in self._tables for x, row in zip(xs, table, strict=False)}
 
     @staticmethod
     def can_check(x: Contents | Place) -> bool:

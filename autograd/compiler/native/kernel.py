@@ -75,7 +75,7 @@ class Kernel:
         return f"{self.title} of {', '.join(map(str, self.reads))}"
 
 
-def _outline(x: Any, numbers: dict[object, int]) -> Hashable:
+def _outline(x: Any, numbers: dict[object, int]) -> Any:
     """A kernel or a part of one, without where its views are: code is given them as pointers."""
     if type(x) in (View, Term) and x in numbers:
         return numbers[x]

@@ -48,8 +48,9 @@ class Executable:
             pool()
         code = llvm.load(self.llvm, module.target)
         calls = tuple(self._callback(*call) for call in module.calls)
+        own = [array.copy() for array in module.arrays]  # other executables may share the plan
         unbound = [0] * len(ports.arrays)
-        bases = np.array([_address(self.arena), *unbound, *map(_address, module.arrays)], np.uint64)
+        bases = np.array([_address(self.arena), *unbound, *map(_address, own)], np.uint64)
         shapes = [np.array(port.shape, np.int64) for port in ports.arrays]
         # As %Table in entry.ll.
         words = [code.address, _address(bases), *map(id, (calls, np.ndarray, None, False))]
@@ -59,7 +60,7 @@ class Executable:
         self.table = np.array(words + [-1] * 6, np.int64)  # a last row, which does not move
         self.done = self.table[DONE:].data  # quicker to index than the array
         self.run = llvm.builtin(self.table)
-        self._pointed_to = code, calls, bases, shapes, module.arrays
+        self._pointed_to = code, calls, bases, shapes, own
 
     def miss(self, reason: str | None = None) -> object:
         self.reason = reason or self.reason
