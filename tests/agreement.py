@@ -7,7 +7,7 @@ import pytest
 
 import autograd as ag
 from autograd import Value
-from autograd.compiler.native import kernel
+from autograd.compiler.native import kernel, pacing
 from autograd.compiler.native.blocks import cutting
 from autograd.nests import leaves
 
@@ -42,14 +42,17 @@ def bits(results):
 def on_any_threads(function, *calls, blocks=None, threads=THREADS):
     """With `blocks`, even the smallest kernel is shared, and each region is cut in that many."""
 
-    def block_count(region):
-        return math.ceil(region.rows / max(2, math.ceil(region.rows / blocks)))
+    def block_count(regions):
+        rows = regions[0].rows
+        return math.ceil(rows / max(2, math.ceil(rows / blocks)))
 
     found = []
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pacing, "CUTOFFS", ())  # shared, even if that is slower
         if blocks:
             patch.setattr(kernel.Kernel, "pieces_worth", lambda _, target: 2 * target.threads - 1)
             patch.setattr(cutting, "block_count", block_count)
+            patch.setattr(cutting, "gains", lambda region: True)
             patch.setattr(cutting, "LEAST_ELEMENTS", 0)
         for count in threads:
             patch.setenv("OMP_NUM_THREADS", str(count))

@@ -5,16 +5,20 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 
 import pytest
 
-from autograd.compiler.native import pool
+from autograd.compiler.native import pacing, pool
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
 PRELUDE = """
 import os, sys, time
 import numpy as np
 import autograd as ag
+from autograd.compiler.native import pacing
+
+pacing.CUTOFFS = ()  # so that work is shared even if that is slower
 
 def threads():
     return set(os.listdir("/proc/self/task")) if sys.platform == "linux" else set()
@@ -61,6 +65,30 @@ def test_how_many_threads(monkeypatch, setting, count):
     monkeypatch.setenv("OMP_NUM_THREADS", setting)
     monkeypatch.setattr(pool, "allowed_cores", lambda: {0, 4, 5})
     assert pool.thread_count() == count
+
+
+def test_only_cutoffs_that_change_something_are_tried():
+    assert pacing.cutoffs([9_000, 10_000, 300_000, 5_000_000]) == [0, 16_000, 1_024_000]
+    assert pacing.cutoffs([5_000_000]) == [0]
+
+
+def test_a_program_keeps_to_its_quickest_cutoff_even_when_that_changes():
+    trials = pacing.pace([0, 1, 2])
+    cutoff = next(trials)
+    for seconds in [3e-4, 1e-4, 2e-4], [1e-4, 4e-4, 9e-4], [9e-4, 9e-4, 8e-4]:
+        spent = []
+        for _ in range(20_000):
+            spent.append(seconds[cutoff])
+            cutoff = trials.send((spent[-1], 1))
+        assert sum(spent[10_000:]) < 1.04 * 10_000 * min(seconds)
+
+
+def test_pacing_starts_again_after_an_interrupt():
+    pacer = pacing.Pacer([20_000])
+    with pytest.raises(KeyboardInterrupt):
+        pacer.trials.throw(KeyboardInterrupt)
+    run = pacer.timing(lambda bound: time.sleep(1e-6), memoryview(b"\1"))
+    assert [run(()) for _ in range(3)] == [None] * 3
 
 
 @linux

@@ -19,7 +19,7 @@ from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.memory import Buffer, View, row_major, whole
 from autograd.engine.support.arrays import Shape
 
-PIECE_NANOSECONDS = 2_000  # the least work that pays for handing it to another thread
+PIECE_NANOSECONDS = 4_000  # the least work that pays for handing it to another thread
 PIECES_PER_THREAD = 4  # so that a thread that is held up leaves the rest something to steal
 
 
@@ -44,8 +44,8 @@ class Kernel:
 
     def emit(self, module: Module) -> None:
         """Add this use to the program. By default, that is a call of the function `write` gives."""
-        views = self.reads + self.writes
-        failed = module.call(self.write, _outline(self, {}), views, self.pieces(module.target))
+        views, pieces = self.reads + self.writes, self.pieces(module.target)
+        failed = module.call(self.write, _outline(self, {}), views, pieces, self.nanoseconds())
         if self.can_fail:
             module.main.return_if(failed)
 

@@ -51,6 +51,10 @@ def whole(buffer: Buffer, dtype: DType, shape: Shape) -> View:
     return View(buffer, dtype, shape, row_major(shape))
 
 
+def aligned(nbytes: int, alignment: int = ALIGNMENT) -> int:
+    return -(-nbytes // alignment) * alignment
+
+
 def row_major(shape: Shape) -> Shape:
     return tuple([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
 

@@ -17,7 +17,7 @@ from autograd.compiler.native.kernels.check import Apart, Check
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.epilogue import with_epilogues
 from autograd.compiler.native.lowering import Lowering
-from autograd.compiler.native.memory import ALIGNMENT, Buffer, View, squeezed, whole
+from autograd.compiler.native.memory import ALIGNMENT, Buffer, View, aligned, squeezed, whole
 from autograd.compiler.native.ports import Port, Ports, Role
 from autograd.engine.support.arrays import Shape
 
@@ -107,8 +107,8 @@ def _can_overwrite(kernel: Kernel, old: Buffer, new: View) -> bool:
     """Whether the kernel reads each element of `old` only in the turn that writes that of `new`."""
     if not isinstance(kernel, Loop) or kernel.shape != squeezed(new.shape):
         return False
-    aligned = new.spread(new.shape)._replace(buffer=old)
-    return not kernel.shape or all(view == aligned for view in kernel.reads if view.buffer is old)
+    in_step = new.spread(new.shape)._replace(buffer=old)
+    return not kernel.shape or all(view == in_step for view in kernel.reads if view.buffer is old)
 
 
 def _allocate(kernels: Sequence[Kernel], end: int) -> int:
@@ -126,8 +126,7 @@ def _allocate(kernels: Sequence[Kernel], end: int) -> int:
             if buffer.initial is None and spare[buffer.nbytes]:
                 buffer.start = spare[buffer.nbytes].pop()
             else:
-                alignment = ALIGNMENT if buffer.nbytes > 8 else 8
-                buffer.start = -(-end // alignment) * alignment
+                buffer.start = aligned(end, ALIGNMENT if buffer.nbytes > 8 else 8)
                 end = buffer.start + buffer.nbytes
         for buffer in buffers:
             if buffer in temporary and last_use[buffer] is kernel and buffer.start is not None:

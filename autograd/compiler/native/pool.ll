@@ -15,6 +15,7 @@
 
 @seats = global ptr null
 @closing = global i64 0
+@cutoff = global i64 0 ; in nanoseconds: a shorter job stays on the caller. See `pacing.py`.
 @job = global %Job zeroinitializer, align 128
 @finished = global [16 x i64] zeroinitializer, align 128 ; pieces, and in the high half, failures
 
@@ -170,8 +171,11 @@ done:
 }
 
 ; Call `i1 function(ptr bases, i64 piece, i64 thread)` for each piece. Returns whether any failed.
-define i1 @share(ptr %function, ptr %bases, i64 %pieces, i64 %threads) nounwind {
+define i1 @share(ptr %function, ptr %bases, i64 %pieces, i64 %most, i64 %nanoseconds) nounwind {
 start:
+  %cutoff = load i64, ptr @cutoff
+  %is.short = icmp slt i64 %nanoseconds, %cutoff
+  %threads = select i1 %is.short, i64 1, i64 %most
   store ptr %function, ptr @job
   store ptr %bases, ptr getelementptr (%Job, ptr @job, i32 0, i32 1)
   store i64 %threads, ptr getelementptr (%Job, ptr @job, i32 0, i32 2)

@@ -49,6 +49,7 @@ class Pool:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # workers run until the process is gone
         self._wake = ctypes.PYFUNCTYPE(None, ctypes.c_int64)(self.code.address_of("wake"))
         self._closing = ctypes.c_int64.from_address(self.code.variable("closing"))
+        self.cutoff = ctypes.c_int64.from_address(self.code.variable("cutoff"))
         self._reset()
         llvm.define("share", self.code.address)
         if hasattr(os, "register_at_fork"):

@@ -11,8 +11,8 @@ from autograd.compiler.native import llvm
 from autograd.compiler.native.codegen.module import Callback
 from autograd.compiler.native.guards import Guards
 from autograd.compiler.native.memory import ALIGNMENT, ARENA, View
+from autograd.compiler.native.pacing import Pacer
 from autograd.compiler.native.plan import Plan
-from autograd.compiler.native.pool import pool
 from autograd.compiler.native.ports import Port, Ports, Role
 from autograd.engine.support.arrays import quiet_context
 
@@ -44,8 +44,8 @@ class Executable:
                 contents = np.ascontiguousarray(buffer.initial).reshape(-1).view(np.uint8)
                 self.arena[buffer.start : buffer.start + buffer.nbytes] = contents
 
-        if module.uses_pool:
-            pool()
+        # This also starts the pool, which the code cannot be loaded without.
+        pacer = Pacer(module.shared) if module.shared else None
         code = llvm.load(self.llvm, module.target)
         calls = tuple(self._callback(*call) for call in module.calls)
         own = [array.copy() for array in module.arrays]  # other executables may share the plan
@@ -59,7 +59,8 @@ class Executable:
             words += _row(port, shape)
         self.table = np.array(words + [-1] * 6, np.int64)  # a last row, which does not move
         self.done = self.table[DONE:].data  # quicker to index than the array
-        self.run = llvm.builtin(self.table)
+        run = llvm.builtin(self.table)
+        self.run = pacer.timing(run, self.done) if pacer else run
         self._pointed_to = code, calls, bases, shapes, own
 
     def miss(self, reason: str | None = None) -> object:

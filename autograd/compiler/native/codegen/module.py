@@ -29,13 +29,14 @@ class Module:
         self.calls: list[tuple[Callback, list[View], View]] = []
         self.declarations: set[str] = set()
         self.functions: dict[str, str] = {}  # the name of each definition
-        self.local_bases: Sequence[str] = ()
+        self._bases = "%bases"  # or, `within` another plan, that plan's
         self.main = self._function()  # or, within `share`, the function for a piece
-        self._program, self._table = self.main, CallTable()
+        self._table = CallTable()
         self._written: dict[Hashable, tuple[str, bool]] = {}  # a name, and whether it can fail
+        self.shared: list[int] = []  # the nanoseconds of each job that goes to `pool.ll`
         self._calls_made = 0
         self._table_base = 0  # once there is a table
-        self._stretch_end = 0  # the length of `main` after it began the table's last stretch
+        self._stretch_end = self.main, 0  # where `main` was once it began the table's last stretch
 
     def finish(self) -> None:
         if self._table_base:
@@ -48,24 +49,23 @@ class Module:
         program = _definition(["ptr %bases", "ptr %calls", "ptr %bound"], self.main, "false")
         return "\n".join([*parts, f"define i1 @program{program}", *sorted(self.declarations)])
 
-    @property
-    def uses_pool(self) -> bool:
-        return _SHARE in self.declarations
-
     def base(self, base: int | NDArray[Any]) -> str:
         """The address of the base with this number, or of an array that the code must keep."""
-        if isinstance(base, int) and self.local_bases:
-            return self.local_bases[base]
-        if not isinstance(base, int):
-            self.arrays.append(base)
-            base = self.first_free_base + len(self.arrays) - 1
-        return self.main.let(f"load ptr, ptr {self.main.advance('%bases', INDEX, base)}")
+        if isinstance(base, int):
+            return self._entry(self._bases, base)
+        self.arrays.append(base)
+        return self._entry("%bases", self.first_free_base + len(self.arrays) - 1)
+
+    def _entry(self, bases: str, number: int) -> str:
+        return self.main.let(f"load ptr, ptr {self.main.advance(bases, INDEX, number)}")
 
     def addresses(self, views: Sequence[View]) -> list[str]:
         bases = {base: self.base(base) for base in sorted({view.buffer.base for view in views})}
         return [self.main.advance(bases[view.buffer.base], BYTE, view.start) for view in views]
 
-    def call(self, write: Writer, key: Hashable, views: Sequence[View], pieces: int) -> str:
+    def call(
+        self, write: Writer, key: Hashable, views: Sequence[View], pieces: int, nanoseconds: int
+    ) -> str:
         """Call the function that `write` gives, once for each piece. Gives whether any failed.
 
         Writers with equal keys give equal functions, so only the first is asked.
@@ -78,8 +78,7 @@ class Module:
             written = self._written[key] = self._define(parameters, function, result), bool(result)
         name, can_fail = written
         self._calls_made += 1
-        is_plain = pieces == 1 and not can_fail and self.main is self._program
-        if is_plain and self._calls_made > TABLE_FROM and not self.local_bases:
+        if pieces == 1 and not can_fail and self._calls_made > TABLE_FROM:
             self._call_from_table(name, views)
             return "false"
 
@@ -87,28 +86,31 @@ class Module:
             arguments = [*(f"ptr {x}" for x in self.addresses(views)), *map(str, piece_and_thread)]
             return self.main.let(f"call i1 {name}({', '.join(arguments)})")
 
-        return self.share(pieces, run) if pieces > 1 else run()
+        return self.share(pieces, nanoseconds, run) if pieces > 1 else run()
 
     def _call_from_table(self, name: str, views: Sequence[View]) -> None:
         if not self._table_base:
             self._table_base = self.first_free_base + len(self.arrays)
             self.arrays.append(self._table.array())
-        if len(self.main.lines) != self._stretch_end:  # other code has come in between
+        if (self.main, len(self.main.lines)) != self._stretch_end:  # other code has come in between
             start = self._table.start_stretch()
-            first = self.main.advance(self.base(self._table_base), INDEX, start)
-            self.main.let(f"call i1 @run_table(ptr %bases, ptr {first})")
-            self._stretch_end = len(self.main.lines)
+            first = self.main.advance(self._entry("%bases", self._table_base), INDEX, start)
+            self.main.let(f"call i1 @run_table(ptr {self._bases}, ptr {first})")
+            self._stretch_end = self.main, len(self.main.lines)
         self._table.add(name, views)
 
-    def share(self, pieces: int, emit: Callable[[Vector, Vector], str | None]) -> str:
+    def share(
+        self, pieces: int, nanoseconds: int, emit: Callable[[Vector, Vector], str | None]
+    ) -> str:
         """Run what `emit(piece, thread)` adds to `main` for each piece, on any thread."""
         main, threads = self.main, min(pieces, self.target.threads)
         if threads > 1:
             self.main = self._piece_function()
             result = emit(self.main.piece, self.main.thread)
             name, self.main = self._define(["ptr %bases", *_PIECE], self.main, result), main
-            self.declarations.add(_SHARE)
-            return main.let(f"call i1 @share(ptr {name}, ptr %bases, i64 {pieces}, i64 {threads})")
+            self.shared.append(nanoseconds)
+            counts = [f"i64 {count}" for count in (pieces, threads, nanoseconds)]
+            return main.let(main.call("i1", "share", [f"ptr {name}", "ptr %bases", *counts]))
 
         def in_turn(piece: Vector, failed: Vector) -> list[Vector]:
             return [failed | failed.like(emit(piece, piece.of(0)) or "false")]
@@ -116,11 +118,11 @@ class Module:
         return main.loop(pieces, in_turn, [main.constant(False, BOOL)])[0].ref
 
     @contextmanager
-    def within(self, bases: Sequence[str]) -> Iterator[None]:
-        """Emit the kernels of another plan, which has these bases, for the present thread alone."""
-        target, self.target, self.local_bases = self.target, replace(self.target, threads=1), bases
+    def within(self, bases: str) -> Iterator[None]:
+        """Emit the kernels of another plan, whose bases are here, for the present thread alone."""
+        target, self.target, self._bases = self.target, replace(self.target, threads=1), bases
         yield
-        self.target, self.local_bases = target, ()
+        self.target, self._bases = target, "%bases"
 
     def _function(self) -> Function:
         return Function(self.declarations, self.target.has_masks)
@@ -148,7 +150,6 @@ def _definition(parameters: list[str], function: Function, result: str) -> str:
 
 
 _PIECE = ["i64 %piece", "i64 %thread"]
-_SHARE = "declare i1 @share(ptr, ptr, i64, i64)"  # in pool.ll
 # A function fails by returning True. One that raises leaves its exception for the caller to find.
 _CALL_BACK = """
 declare ptr @PyTuple_GetItem(ptr, i64)

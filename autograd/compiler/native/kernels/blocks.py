@@ -3,15 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from autograd.compiler.native.codegen.ir import BYTE, INT32, Target, Vector
+from autograd.compiler.native.codegen.ir import BYTE, INDEX, INT32, Target, Vector
 from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
-from autograd.compiler.native.memory import ALIGNMENT, Buffer, whole
+from autograd.compiler.native.memory import Buffer, aligned, whole
 from autograd.engine.op import Op
 
 blocks_op = Op("blocks", NotImplemented)  # these two are only ever compiled
 result_op = Op("result", NotImplemented)
+
+
+class Move(NamedTuple):
+    """The bytes from the start of an array to a block's part: none, if it needs all of it."""
+
+    per_row: int = 0
+    per_block: int = 0
 
 
 @dataclass(eq=False, repr=False)
@@ -27,13 +35,21 @@ class Body:
     constants: list[Buffer]
     rows: int  # of the whole batch
     count: int
-    row_bytes: list[int]  # of each operand, or 0 if every block reads all of it
-    result_bytes: list[int]
+    moves: list[Move]  # of each operand, and then of each result
+
+    def __post_init__(self) -> None:
+        # Threads share the constants, so these leave the arena, for bases after the ports'.
+        ports = 1 + len(self.moves)
+        for base, buffer in enumerate(self.constants, 1 + ports):
+            buffer.base, buffer.start = base, 0
+        # A thread's own memory has the count of repeats, then the bases, and then the arena.
+        self.header_bytes = aligned(8 * (2 + ports + len(self.constants)))
+        self.bytes_per_thread = self.header_bytes + aligned(self.arena_bytes)
 
 
 @dataclass(eq=False)
 class Blocks(Kernel):
-    """It reads the operands and then the constants, and writes the results and then its arenas."""
+    """It reads the constants and then the operands, and writes the results and then its arenas."""
 
     body: Body
     can_fail = True
@@ -51,30 +67,33 @@ class Blocks(Kernel):
         (node,) = group
         body: Body = node.settings["body"]
         constants = [Buffer(x.nbytes, initial=x.initial) for x in body.constants]
-        results = homes.results[node] = [Buffer(body.count * n) for n in body.result_bytes]
-        arenas = Buffer(min(node.settings["threads"], body.count) * _arena_bytes(body))
-        reads = [homes.of(node.builder.node(x)) for x in node.operands]
-        reads += [whole(x, BYTE, (x.nbytes,)) for x in constants]
+        results = [Buffer(body.count * x.per_block) for x in body.moves[len(node.operands) :]]
+        homes.results[node] = results
+        arenas = Buffer(min(node.settings["threads"], body.count) * body.bytes_per_thread)
+        reads = [whole(x, BYTE, (x.nbytes,)) for x in constants]
+        reads += [homes.of(node.builder.node(x)) for x in node.operands]
         return [cls(reads, [whole(x, BYTE, (x.nbytes,)) for x in (*results, arenas)], body)]
 
     def emit(self, module: Module) -> None:
-        module.main.return_if(module.share(self.body.count, partial(self._one_block, module)))
+        failed = module.share(self.body.count, self.nanoseconds(), partial(self._one_block, module))
+        module.main.return_if(failed)
 
     def _one_block(self, module: Module, piece: Vector, thread: Vector) -> None:
         function, body, rows = module.main, self.body, math.ceil(self.body.rows / self.body.count)
         *addresses, arenas = module.addresses(self.reads + self.writes)
-        arena = function.advance(arenas, BYTE, _arena_bytes(body), thread)
+        own = function.advance(arenas, BYTE, body.bytes_per_thread, thread)
         first = (piece * rows).intrinsic("smin", body.rows - rows)
-        function.store((piece * rows - first).cast(INT32), arena)
-        operands = zip(addresses, body.row_bytes, strict=False)
-        ports = [arena, *[function.advance(p, BYTE, n, first) for p, n in operands]]
-        results = zip(addresses[len(self.reads) :], body.result_bytes, strict=True)
-        ports += [function.advance(p, BYTE, n, piece) for p, n in results]
-        constants = addresses[len(body.row_bytes) : len(self.reads)]
-        for buffer, address in zip(body.constants, constants, strict=True):
-            ports.append(address)
-            buffer.base, buffer.start = len(ports), 0
-        with module.within([function.advance(arena, BYTE, ALIGNMENT), *ports]):
+        function.store((piece * rows - first).cast(INT32), own)
+
+        constants, ports = addresses[: len(body.constants)], addresses[len(body.constants) :]
+        bases = [function.advance(own, BYTE, body.header_bytes), own]
+        for address, move in zip(ports, body.moves, strict=True):
+            moved = function.advance(address, BYTE, move.per_row, first)
+            bases.append(function.advance(moved, BYTE, move.per_block, piece))
+        table = function.advance(own, INDEX, 1)
+        for number, address in enumerate(bases + constants):
+            function.do(f"store ptr {address}, ptr {function.advance(table, INDEX, number)}")
+        with module.within(table):
             for kernel in body.kernels:
                 kernel.emit(module)
 
@@ -99,8 +118,3 @@ class Result(Kernel):
         buffer = homes.results[node.operands[0]][node.settings["number"]]
         homes.views[node] = whole(buffer, node.dtype, node.shape)
         return []
-
-
-def _arena_bytes(body: Body) -> int:
-    """For each thread: the count of repeats, then the body's own, in whole lines of the cache."""
-    return ALIGNMENT * (2 + body.arena_bytes // ALIGNMENT)
