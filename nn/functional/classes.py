@@ -154,10 +154,10 @@ def _labels(name: str, target: ArrayLike, z: Value) -> Any:
 
 def _probabilities(target: Tensor, z: Value) -> Any:
     t = as_input(target, z.dtype)
-    if not is_tracked(t) and not within(t := data_of(t), 0, 1):
+    if not is_tracked(t) and not within(data := data_of(t), 0, 1):
         raise DataError(
             "a target with the shape of the scores holds probabilities, from 0 to 1, but got "
-            f"{first_outside(t, 0, 1)}: class labels have no axis for the classes"
+            f"{first_outside(data, 0, 1)}: class labels have no axis for the classes"
         )
     t = t if t.ndim <= 2 else moveaxis(t, 1, -1)
     if target.dtype.kind != "f" and not within(data_of(t).sum(-1), 0, 1):

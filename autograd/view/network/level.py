@@ -166,7 +166,8 @@ class Network:
                 yield variables[value], value
             elif self._names.given(whole) or whole in plain:
                 is_of_layer = whole in self._names.weights
-                yield _entry_name(self._names[whole], index, whole.shape, is_of_layer), value
+                shape = whole.shape if index else ()  # an array that was left whole is no entry
+                yield _entry_name(self._names[whole], index, shape, is_of_layer), value
             else:
                 stem = stems.get(value, "L" if value is self.root else "v" if value.op else "t")
                 yield self._names.symbol(stem, value), value

@@ -54,7 +54,12 @@ def unrolled(
                 ]
                 for use in filter(inputs.__contains__, uses_in(value)):
                     operands[use.position] = _boxed(inputs[use])
-                result = _applied(record.op, operands, record.settings)
+                constants = {
+                    at: x
+                    for at, x in sources.items()
+                    if not x.requires_grad and x.shape and np.array_equal(x.raw, record.saved[at])
+                }
+                result = _applied(record.op, operands, record.settings, constants)
                 entries[value] = _boxed(result).reshape(value.shape)
             for index, entry in np.ndenumerate(entries[value]):
                 if isinstance(entry, Value) and entry not in kept:
@@ -144,8 +149,13 @@ LOSSES: dict[str, Callable[..., Array]] = {  # before their reduction
 MOVES = ("reshape", "transpose", "broadcast_to", "getitem", "concatenate")
 
 
-def _applied(op: Op, operands: list[Array], settings: Settings) -> object:
-    """An op on arrays of Values. One with no formula here runs on whole arrays, as it did."""
+def _applied(
+    op: Op, operands: list[Array], settings: Settings, constants: Mapping[int, Value]
+) -> object:
+    """An op on arrays of Values. One with no formula here runs on whole arrays, as it did.
+
+    It then reads `constants` themselves, since no graph would record a packing of their entries.
+    """
     if op.is_elementwise:
         return _each(lambda *xs: op(*xs, **settings), *operands)
     if op.name in BY_ENTRIES:
@@ -155,7 +165,7 @@ def _applied(op: Op, operands: list[Array], settings: Settings) -> object:
     if op.name in LOSSES and len(operands) == 2 and settings["reduction"] in ("sum", "mean"):
         each = LOSSES[op.name](*operands).ravel()
         return (_mean if settings["reduction"] == "mean" else _total)(each, (0,), False)
-    whole: Any = op(*map(_packed, operands), **settings)
+    whole: Any = op(*(constants.get(at, _packed(x)) for at, x in enumerate(operands)), **settings)
     if not whole.shape:
         return whole
     return np.fromiter((whole[index] for index in np.ndindex(whole.shape)), object)
