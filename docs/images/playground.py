@@ -24,4 +24,5 @@ with tempfile.TemporaryDirectory() as folder, launch("chromium") as driver:
     driver.implicitly_wait(10)
     driver.find_element("css selector", "#status:not(:empty)")
     driver.execute_script(STEPS)
+    driver.find_element("css selector", "body[aria-busy=false]")
     driver.save_screenshot(Path(__file__).with_suffix(".png"))

@@ -15,7 +15,7 @@ from nn.modules.module import Module
 from nn.tables import Array
 from nn.training.evaluation import outputs_of
 
-MOST_UNITS, MOST_COLUMNS = 8, 12  # that are drawn
+MOST_UNITS, MOST_COLUMNS = 8, 10  # that are drawn
 FEWEST_FOR_A_MEAN = 16  # weights; that of fewer says little about how they were drawn
 ACTIVATIONS = {"tanh", "relu", "leaky_relu", "sigmoid", "gelu", "silu", "elu", "softplus", "sin"}
 
@@ -133,11 +133,14 @@ def trained_layers(model: Module, trained: list[Value]) -> dict[str, list[Value]
     layers: dict[str, list[Value]] = {}
     for module in model.modules():
         held = module.parameters(recurse=isinstance(module, scalar.Layer))
-        if own := [p for p in held if p in left]:
+        own = [p for p in held if p in left]
+        if module is model and 1 < len(own) <= MOST_COLUMNS:  # its layers may be bare matrices
+            layers |= {name: [p] for name, p in model.named_parameters() if p in set(own)}
+        elif own:
             kind = "" if type(module).__name__ in ("Linear", "Layer") else type(module).__name__
             layers[f"layer {len(layers) + 1}" + (kind and f" ({kind})")] = own
-            for p in own:
-                del left[p]
+        for p in own:
+            del left[p]
     return layers | ({"other weights": [*left]} if left else {})
 
 

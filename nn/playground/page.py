@@ -1,7 +1,6 @@
 """Checking what `playground` is given, and putting the page together."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from nn.optim import Optimizer
 from nn.playground import layers
 from nn.playground.functions import evaluating, functions
 from nn.playground.scenes import Arrays, Scene, Task, scene_for
+from nn.playground.walk import walk_for
 from nn.training.evaluation import every_batch, outputs_of, parts_of
 from nn.training.loop import batches_for, check_kinds
 from nn.training.measures import Accuracy, Criterion, Measures, mean_loss
@@ -134,11 +134,13 @@ def _scene(run: Run, step: TrainingStep, arrays: Arrays) -> Scene:
             features=tuple(map(str, names or ())),
             output=output if isinstance(output, Value) else None,
         )
-        with suppress(ValueError, TypeError, IndexError):  # as an embedding raises for a fraction
-            scene = scene_for(task, takes_fractions=True)
+        try:
+            scene = scene_for(task)
             outputs_of(run.model, *scene.probes)
-            return scene
-        return scene_for(task, takes_fractions=False)
+            outputs_of(run.model, *(x[:2] + 0.5 for x in arrays[:-1]))
+        except (ValueError, TypeError, IndexError):  # as an embedding raises for a fraction
+            return scene_for(replace(task, takes_fractions=False))
+        return scene
 
 
 def _setup(run: Run, step: TrainingStep, scene: Scene) -> dict[str, Any]:
@@ -147,6 +149,7 @@ def _setup(run: Run, step: TrainingStep, scene: Scene) -> dict[str, Any]:
         columns = layers.columns(run.model, scene.probes)
         results = {"units": [*layers.units(run.model, scene.probes)]}
         results["predictions"] = [*scene.predictions(*scene.inputs)]
+        walk = walk_for(run, step.criterion, scene.task)
     state, groups = run.model._state(), run.optimizer.param_groups
     values = {f"state {name}": x for name, x in state.items()}
     values |= {f"rate {i}": group.rate for i, group in enumerate(groups)}
@@ -164,4 +167,5 @@ def _setup(run: Run, step: TrainingStep, scene: Scene) -> dict[str, Any]:
         "layers": [*trained],
         "columns": [column.description() for column in columns],
         "scene": scene.description(),
+        "walk": walk,
     }

@@ -19,7 +19,8 @@ MOST_WORK = 2**24  # cells times weights, so that a large model is still redrawn
 CURVE_POINTS = 120
 MOST_CELLS = 100  # examples in a unit's square
 MOST_CLASSES = 30  # in a confusion matrix
-MOST_POINTS = 5000
+MOST_POINTS = 1000  # more would hide the predictions, and slow each redraw
+POINT = "x", "y", "colour", "strength", "example"
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Task:
     trained: int
     features: tuple[str, ...]  # their names, if they came in a frame
     output: Value | None  # for the examples, if it is a single Value
+    takes_fractions: bool = True  # whether the model accepts inputs between those of the examples
 
     @cached_property
     def targets(self) -> Array:
@@ -53,6 +55,12 @@ class Task:
     def span(self) -> tuple[float, float]:
         low, high = float(self.targets.min()), float(self.targets.max())
         return (low, high) if low < high else (low - 1, high + 1)
+
+    @cached_property
+    def drawn(self) -> Array:
+        """The examples that appear as points. One with several targets has a point for each."""
+        count = min(len(self.targets), MOST_POINTS // self.targets[0].size)
+        return np.arange(count) * len(self.targets) // max(count, 1)
 
     def scores(self, *inputs: Array) -> Any:
         return outputs_of(self.model, *inputs).raw
@@ -86,7 +94,7 @@ class Scene:
         self.probes = tuple(x[rows] for x in task.arrays[:-1])  # what to show the units on
         self.axes, self.ranges = ("", ""), [(0.0, 1.0), (0.0, 1.0)]
         self.classes: list[str] = []
-        self.points: dict[str, Array] = dict.fromkeys(("x", "y", "colour", "strength"), np.ones(0))
+        self.points: dict[str, Array] = dict.fromkeys(POINT, np.ones(0))
 
     def predictions(self, *inputs: Array) -> dict[str, Any]:
         return {}
@@ -98,12 +106,16 @@ class Scene:
             for name, column in self.points.items()
         }
         described = {x: getattr(self, x) for x in ("kind", "title", "axes", "ranges", "classes")}
-        per_example = len(points["x"]) // len(self.task.targets)
-        return described | {"points": points, "firstHeldOut": self.task.trained * per_example}
+        return described | {
+            "points": points,
+            "isThinned": len(self.task.drawn) < len(self.task.targets),
+        }
 
     def _place(self, xs: Array, ys: Array, colours: Any, strengths: Any = 1.0) -> None:
-        columns = np.broadcast_arrays(xs, ys, colours, strengths)
-        self.points = dict(zip(self.points, columns, strict=True))
+        """Each argument has a row for each example, or is the same for all."""
+        examples = np.arange(len(ys)).reshape(-1, *[1] * (ys.ndim - 1))
+        columns = np.broadcast_arrays(xs, ys, colours, strengths, examples)
+        self.points = {name: x[self.task.drawn] for name, x in zip(POINT, columns, strict=True)}
 
 
 class Plane(Scene):
@@ -191,7 +203,7 @@ class Scatter(Scene):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.axes, self.ranges = ("target", "prediction"), [_around(task.targets)] * 2
-        self.inputs = task.arrays[:-1]
+        self.inputs = tuple(x[task.drawn] for x in task.arrays[:-1])
         self._place(task.targets, task.targets, 1)
 
     def predictions(self, *inputs: Array) -> dict[str, Any]:
@@ -201,20 +213,19 @@ class Scatter(Scene):
         }
 
 
-def scene_for(task: Task, takes_fractions: bool) -> Scene:
-    """`takes_fractions` says whether the model accepts inputs between those of the examples."""
+def scene_for(task: Task) -> Scene:
     inputs, targets = task.arrays[0], task.targets
     per_target = task.classes if task.measures.has_labels else 1
     if task.output is None or task.output.size != targets.size * per_target:
         return Scene(task)
-    if takes_fractions and len(task.arrays) == 2:
+    if task.takes_fractions and len(task.arrays) == 2:
         if inputs.shape[1:] == (2,) and targets.size == len(targets):
             return Plane(task)
-        if inputs.size == len(inputs) and targets.size <= MOST_POINTS:
+        if inputs.size == len(inputs) and task.drawn.size:
             return Curve(task)
     if 0 < task.classes <= MOST_CLASSES:
         return Confusion(task)
-    return Scatter(task) if targets.size <= MOST_POINTS else Scene(task)
+    return Scatter(task) if task.drawn.size else Scene(task)
 
 
 def _around(numbers: Array) -> tuple[float, float]:

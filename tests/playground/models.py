@@ -117,8 +117,20 @@ def matrices():
     return net, nn.BCEWithLogitsLoss(), nn.optim.SGD(net.parameters(), lr=0.1), moons()
 
 
+def batch_norm():
+    net = nn.Sequential(nn.Linear(2, 3, bias=False), nn.BatchNorm1d(3), nn.Tanh(), nn.Linear(3, 1))
+    return net, nn.BCEWithLogitsLoss(), nn.optim.SGD(net.parameters(), lr=0.1), moons()
+
+
+def classes():
+    net = nn.Sequential(nn.Linear(2, 4), nn.ReLU(), nn.Dropout(0.2), nn.Linear(4, 3))
+    optimizer = nn.optim.SGD(net.parameters(), lr=0.1)
+    return net, nn.CrossEntropyLoss(), optimizer, nn.datasets.spirals(90, classes=3, seed=0)
+
+
 MODELS = [tanh, dropout, normalization, embedding, own_layer, own_optimizer, own_loss]
 MODELS += [probabilities, scalar, matrices]
+SMALL = [own_loss, classes, batch_norm, probabilities, scalar, own_optimizer, matrices]
 
 
 def train(net, criterion, optimizer, data, batches, max_norm=None):

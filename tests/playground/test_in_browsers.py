@@ -2,8 +2,10 @@
 
 import base64
 import re
+from decimal import Decimal
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 from playground import models
@@ -12,6 +14,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 from teach.stepper_page import PHONE, Page
 
 import nn
+from nn.training.evaluation import outputs_of
 
 pytestmark = pytest.mark.slow
 
@@ -118,9 +121,54 @@ def test_it_fits_a_phone_and_redraws_for_the_other_theme(visit, make):
     assert not set(before) & set(page.pictures())
 
 
+def numbers_in(texts):
+    """Each as its value, and half a unit of its last digit."""
+    found = re.findall(r"-?\d+\.?\d*(?:e-?\d+)?", " ".join(texts).replace("−", "-"))
+    return [(float(x), 10.0 ** Decimal(x).as_tuple().exponent / 2) for x in found]
+
+
+def assert_walks_through(page, net, criterion, data, example):
+    """The stepper's picture has the loss and every gradient that Python finds for the example."""
+    page.until(lambda: page.boxes("dialog iframe"))
+    page.is_ready, page.blank = Page.is_ready, Page.blank
+    page.enter(0)
+    page.press(Keys.END)
+    shown = numbers_in(page.each("#picture text", "x.textContent"))
+    assert page.run("return document.querySelector('#message').className") == ""
+
+    X, y = nn.data.TensorDataset(*data)[example : example + 1]
+    loss = criterion(outputs_of(net.eval(), X), y)
+    loss.backward()
+    for x in np.concatenate([loss.data, *(p.grad for p in net.parameters())], axis=None):
+        assert any(abs(x - y) <= min(1.01 * half, 0.006 * abs(x)) + 1e-7 for y, half in shown), x
+
+
+@pytest.mark.parametrize("make", models.SMALL)
+def test_backprop_for_an_example_picked_by_keyboard_is_pythons(visit, make):
+    net, criterion, optimizer, data = models.seeded(make)
+    page = visit(nn.playground(net, criterion, optimizer, data).html())
+    page.press(20 * "s")
+    net.load_state_dict(page.saved_weights())
+    page.press(Keys.LEFT, "w")
+    assert_walks_through(page, net, criterion, data, len(data[0]) - 1)
+
+
+def test_a_click_picks_the_nearest_point_for_backprop_in_a_notebook(visit):
+    net, criterion, optimizer, data = models.seeded(models.scalar)
+    shown = nn.playground(net, criterion, optimizer, data)
+    page = visit(f"<head></head><p id=status>A notebook</p>{shown._repr_html_()}")
+    page.enter(0)
+    (box,), canvas = page.boxes("#predictions"), page.find("#predictions")
+    lower_right = 0.4 * box["width"], 0.3 * box["height"]  # from the middle: the point (1, 0)
+    page.actions().move_to_element_with_offset(canvas, *lower_right).click().perform()
+    assert page.each("#example", "x.value") == ["3"]
+    page.click("#walk")
+    assert_walks_through(page, net, criterion, data, 2)
+
+
 def test_users_text_stays_text_in_a_notebook(visit):
     odd = "</script></title><img src=x>$data"
-    net = type(odd, (nn.Linear,), {})(2, 1)
+    net = type(odd, (nn.Linear,), {})(2, 1, bias=False)
     optimizer = type(odd, (nn.optim.SGD,), {})(net.parameters(), lr=0.1)
     X, y = models.moons()
     shown = nn.playground(net, nn.MSELoss(), optimizer, (pd.DataFrame(X, columns=[odd, "b"]), y))

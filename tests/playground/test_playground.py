@@ -18,7 +18,7 @@ def around(net, data, criterion=None, **options):
     return nn.playground(net, criterion or nn.MSELoss(), optimizer, data, **options)
 
 
-@pytest.mark.parametrize("make", [models.dropout, models.normalization])
+@pytest.mark.parametrize("make", [models.dropout, models.normalization, models.batch_norm])
 def test_it_changes_nothing(make):
     net, criterion, optimizer, data = models.seeded(make)
     net.eval()
@@ -27,7 +27,7 @@ def test_it_changes_nothing(make):
     def everything():
         random = autograd.random.get_state(), loader.generator.bit_generator.state
         modes = [(x.training, [*vars(x)]) for x in net.modules()]
-        gradients = [p.grad for p in net.parameters()]
+        gradients = [(p.grad, p.requires_grad) for p in (*net.parameters(), *net.buffers())]
         return net.state_dict(), optimizer.state_dict(), random, modes, gradients, data
 
     before = pickle.loads(pickle.dumps(everything()))
@@ -44,6 +44,12 @@ def test_it_saves_one_small_file_and_displays_in_a_frame(tmp_path):
         page.save(tmp_path / "page.png")
 
 
+def test_the_largest_network_that_can_be_walked_through_makes_a_small_file():
+    page = around(nn.MLP(2, [6, 5, 1], "tanh"), models.moons(200))
+    assert isinstance(page._setup["walk"], dict)
+    assert len(page.html().encode()) < 500_000
+
+
 def test_the_columns_of_a_model_with_its_own_forward():
     setup = nn.playground(*models.own_layer())._setup
     assert [x["name"] for x in setup["columns"]] == ["inputs", "6 units", "6 units", "output"]
@@ -53,8 +59,12 @@ def test_the_columns_of_a_model_with_its_own_forward():
 
 def test_the_middle_of_a_very_deep_network_is_left_out():
     columns = around(nn.MLP(2, [2] * 14 + [1], "tanh"), models.moons())._setup["columns"]
-    expected = ["inputs", *["2 tanh"] * 5, "5 more", *["2 tanh"] * 4, "output"]
+    expected = ["inputs", *["2 tanh"] * 4, "7 more", *["2 tanh"] * 3, "output"]
     assert [x["name"] for x in columns] == expected
+
+
+def test_bare_matrices_each_have_a_bar_for_their_gradient():
+    assert nn.playground(*models.matrices())._setup["layers"] == ["W", "v"]
 
 
 def test_a_single_neuron_shows_its_weights():
@@ -87,6 +97,26 @@ def test_too_much_is_refused(features, width, examples, message):
         around(
             nn.MLP(features, [width, 1]), (np.ones((examples, features)), np.ones((examples, 1)))
         )
+
+
+def masked(outputs, targets):
+    return (outputs * (targets > 0.5)).mean()
+
+
+@pytest.mark.parametrize(
+    ("net", "criterion", "data", "reason"),
+    [
+        (nn.MLP(2, [20, 1]), None, models.moons(), "60 weights, and the model has 81"),
+        (nn.Linear(17, 1), None, (np.eye(17), np.ones(17)), "16 features, and the data has 17"),
+        (nn.Embedding(3, 1), None, (np.arange(3), np.ones(3)), "indices"),
+        (nn.Linear(2, 2), nn.CrossEntropyLoss([1, 2]), (np.eye(2), [0, 1]), "class weights"),
+        (nn.Linear(2, 2), nn.CrossEntropyLoss(), (np.eye(2), [0, -100]), "ignored"),
+        (nn.Linear(2, 1), masked, models.moons(), "no graph records"),
+        (nn.Sequential(nn.Linear(2, 1), lambda z: z * z.data), None, models.moons(), ".data"),
+    ],
+)
+def test_one_line_says_why_there_is_no_walk_through_backprop(net, criterion, data, reason):
+    assert reason in around(net, data, criterion)._setup["walk"]
 
 
 def test_an_opaque_op_is_named():

@@ -1,5 +1,5 @@
 // A pair of axes on a sheet, and where a point lies between them.
-import { printed, ticks } from "./numbers.js";
+import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
 
 /** @import { Sheet } from "./paint.js" */
 
@@ -48,4 +48,13 @@ export class Axes {
       sheet.text(printY(y), box.x - 0.4 * em, this.at(0, y)[1], look);
     }
   }
+}
+
+/** About `count` round numbers within a range. @param {Range2} range @param {number} count */
+function ticks([low, high], count) {
+  const rough = (high - low) / count;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const gap = power * ([1, 2, 5].find((x) => x * power >= rough) ?? 10);
+  const first = Math.ceil(low / gap);
+  return Array.from({ length: Math.floor(high / gap) - first + 1 }, (_, i) => (first + i) * gap);
 }

@@ -15,6 +15,11 @@ export class Controls {
     this.display = display;
     this.worker = new Worker(URL.createObjectURL(new Blob([script], { type: "text/javascript" })));
     this.worker.onmessage = ({ data }) => this.#waiting.shift()?.(data);
+    this.worker.onerror = ({ message }) => {
+      const cause = message || "the page was not allowed to start a worker";
+      element("message").textContent =
+        `Training cannot run here: ${cause}. Save the page as a file, and open it in a recent browser.`;
+    };
   }
 
   /** @param {Command} command @param {unknown} [argument] @returns {Promise<View>} */

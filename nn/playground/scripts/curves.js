@@ -1,6 +1,6 @@
 // The training and validation losses, epoch by epoch.
+import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
 import { Axes } from "./axes.js";
-import { printed } from "./numbers.js";
 import { Sheet } from "./paint.js";
 
 const LOGARITHMIC_FROM = 30; // the largest loss over the smallest, as in History.plot

@@ -1,26 +1,29 @@
 // Shows where a run of training has got to.
 import { element } from "../../../autograd/teach/pages/scripts/dom.js";
+import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
 import { drawCurves } from "./curves.js";
 import { gradientBars } from "./gradients.js";
 import { describeNetwork, drawNetwork } from "./network.js";
-import { percent, printed } from "./numbers.js";
 import { describePredictions, drawPredictions } from "./predictions.js";
 
-/** Fill in what never changes, and give the function that draws the rest. @param {Setup} setup */
-export function displayOf(setup) {
+/**
+ * Fill in what never changes, and give the function that draws the rest.
+ * @param {Setup} setup @param {import("./picker.js").Picker} picker
+ */
+export function displayOf(setup, picker) {
   const setGradients = gradientBars(setup.layers);
   element("optimizer").textContent = `${setup.optimizer},`;
   element("validation-key").hidden = !setup.machine.functions.validation;
   element("predictions-panel").hidden = setup.scene.kind === "none";
   describeNetwork(setup);
-  describePredictions(setup.scene);
+  describePredictions(setup);
 
   return (/** @type {View} */ view, /** @type {boolean} */ isRunning) => {
     const status = statusOf(view.measured, setup.batches, isRunning);
     element("status").textContent = status;
     if (!isRunning) say("spoken", status); // or it would change too often for a screen reader
     say("message", view.failure);
-    drawPredictions(setup.scene, view.predictions);
+    picker.centres = drawPredictions(setup, view.predictions, picker.example);
     drawNetwork(setup, view.units);
     drawCurves(view.history);
     setGradients(view.gradients);
@@ -39,6 +42,9 @@ function statusOf({ steps, training, validation }, batches, isRunning) {
   }
   return parts.join(" · ");
 }
+
+/** A percentage that says 100% only if all are right. @param {number} share */
+const percent = (share) => `${Math.min(Math.round(100 * share), share < 1 ? 99 : 100)}%`;
 
 /** A screen reader speaks each time that these elements are written. @param {string} id @param {string} words */
 function say(id, words) {

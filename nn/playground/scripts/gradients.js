@@ -1,6 +1,6 @@
 // A bar for the size of each layer's gradient.
 import { clamp, element } from "../../../autograd/teach/pages/scripts/dom.js";
-import { printed } from "./numbers.js";
+import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
 
 // The powers of ten at the two ends of a bar. They are fixed, so a shrinking gradient looks it.
 const [EMPTY, FULL] = [-7, 1];

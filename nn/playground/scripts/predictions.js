@@ -1,14 +1,17 @@
 // The model's predictions: over the plane, as a curve, as a confusion matrix, or against targets.
-import { element } from "../../../autograd/teach/pages/scripts/dom.js";
+import { clamp, element } from "../../../autograd/teach/pages/scripts/dom.js";
 import { Axes } from "./axes.js";
 import { colourInCss, Sheet } from "./paint.js";
 
-const MOST_POINTS = 1000; // more would hide the predictions, and slow each redraw
+const CROWDED = 400; // points, from which they go without a rim, to be drawn twice as fast
 
-/** @typedef {(axes: Axes, scene: Scene, results: Results) => void} Drawing */
+/**
+ * Draws what is behind the points, and gives the height of each.
+ * @typedef {(axes: Axes, scene: Scene, results: Results) => Numbers} Drawing
+ */
 
-/** @param {Scene} scene */
-export function describePredictions(scene) {
+/** @param {Setup} setup */
+export function describePredictions({ scene, examples }) {
   element("predictions-title").textContent = scene.title;
   const swatches = (scene.kind === "plane" ? scene.classes : []).map((name, i) => {
     const swatch = document.createElement("span");
@@ -17,32 +20,43 @@ export function describePredictions(scene) {
     swatch.style.setProperty("--swatch", colourInCss(i));
     return swatch;
   });
-  const hasRings = scene.firstHeldOut < scene.points.x.length;
-  const rings = hasRings ? "Rings are validation points." : "";
-  const sample = scene.points.x.length > MOST_POINTS ? ` ${MOST_POINTS} points are drawn.` : "";
+  const hasRings = scene.points.example.some((i) => i >= examples);
+  const rings = hasRings ? "Hollow points are for validation." : "";
+  const sample = scene.isThinned && scene.points.x.length ? " Only some points are drawn." : "";
   element("predictions-key").replaceChildren(...swatches.flatMap((x) => [x, " "]), rings, sample);
 }
 
-/** @param {Scene} scene @param {Results} results What the scene's `predictions` gives, in Python. */
-export function drawPredictions(scene, results) {
-  if (scene.kind === "none") return;
+/**
+ * Gives where each point was drawn.
+ * @param {Setup} setup
+ * @param {Results} results What the scene's `predictions` gives, in Python.
+ * @param {number} ringed The number of an example.
+ */
+export function drawPredictions(setup, results, ringed) {
+  const { scene } = setup;
+  /** @type {number[][]} */
+  let centres = [];
+  if (scene.kind === "none") return centres;
   const axes = new Axes(new Sheet("predictions"), scene.ranges, scene.axes);
   const draw = { plane, curve, confusion, scatter }[scene.kind];
-  axes.sheet.within(axes.box, () => draw(axes, scene, results));
+  axes.sheet.within(axes.box, () => {
+    centres = Array.from(draw(axes, scene, results), (y, i) => axes.at(scene.points.x[i], y));
+    drawPoints(axes.sheet, setup, centres, ringed);
+  });
   const classes = scene.classes.map((_, i) => i);
   if (scene.kind === "confusion") axes.mark(classes, classes);
   else axes.mark();
+  return centres;
 }
 
 /** @type {Drawing} */
 function plane(axes, scene, { colours, strengths }) {
   axes.sheet.heatMap(colours, strengths, axes.box);
-  drawPoints(axes, scene, scene.points.y);
+  return scene.points.y;
 }
 
 /** @type {Drawing} */
 function curve(axes, scene, { xs, ys }) {
-  drawPoints(axes, scene, scene.points.y);
   const { sheet } = axes;
   const count = ys.length / xs.length;
   for (let k = 0; k < count; k++) {
@@ -53,13 +67,14 @@ function curve(axes, scene, { xs, ys }) {
       2.5,
     );
   }
+  return scene.points.y;
 }
 
 /** @type {Drawing} */
 function scatter(axes, scene, { ys }) {
   const diagonal = scene.ranges[0].map((x) => axes.at(x, x));
   axes.sheet.line(diagonal, axes.sheet.ink("edge"), 1, [5, 4]);
-  drawPoints(axes, scene, ys);
+  return ys;
 }
 
 /** @type {Drawing} */
@@ -73,19 +88,20 @@ function confusion(axes, { classes }, { counts, shares }) {
     sheet.pen.fillRect(x - width / 2, y - height / 2, width, height);
     if (count && height > sheet.em) sheet.text(`${count}`, x, y, { role: "name", room: width });
   });
+  return [];
 }
 
-/** @param {Axes} axes @param {Scene} scene @param {Numbers} ys */
-function drawPoints(axes, { points, firstHeldOut }, ys) {
-  const { sheet } = axes;
-  const count = Math.min(ys.length, MOST_POINTS);
-  const radius = (sheet.em / 13) * Math.min(Math.max(45 / Math.sqrt(count), 2), 7);
-  for (let drawn = 0; drawn < count; drawn++) {
-    const i = Math.floor((drawn * ys.length) / count);
-    const centre = axes.at(points.x[i], ys[i]);
-    const colour = `rgb(${sheet.shade(points.colour[i], points.strength[i])})`;
-    sheet.dot(centre, radius + 0.8, sheet.background);
-    sheet.dot(centre, radius, colour);
-    if (i >= firstHeldOut) sheet.dot(centre, 0.55 * radius, sheet.background);
+/** @param {Sheet} sheet @param {Setup} setup @param {number[][]} centres @param {number} ringed */
+function drawPoints(sheet, { scene: { points }, examples }, centres, ringed) {
+  const radius = (sheet.em / 13) * clamp(45 / Math.sqrt(centres.length), 2, 7);
+  centres.forEach((centre, i) => {
+    if (centres.length < CROWDED) sheet.dot(centre, radius + 0.8, sheet.background);
+    sheet.dot(centre, radius, `rgb(${sheet.shade(points.colour[i], points.strength[i])})`);
+    if (points.example[i] >= examples) sheet.dot(centre, 0.55 * radius, sheet.background);
+  });
+  for (const [x, y] of centres.filter((_, i) => points.example[i] === ringed)) {
+    sheet.pen.beginPath();
+    sheet.pen.arc(x, y, radius + 0.55 * sheet.em, 0, 2 * Math.PI);
+    sheet.stroke(sheet.ink("name"), 2);
   }
 }

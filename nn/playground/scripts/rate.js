@@ -1,6 +1,6 @@
 // The field for the learning rate.
 import { typed } from "../../../autograd/teach/pages/scripts/dom.js";
-import { parsed } from "./numbers.js";
+import { parsed, printed, rounded } from "../../../autograd/teach/pages/scripts/numerals.js";
 
 /** @param {number} first @param {(rate: number) => void} setRate */
 export function listenForRate(first, setRate) {
@@ -9,14 +9,14 @@ export function listenForRate(first, setRate) {
 
   /** @param {number} next */
   function change(next) {
-    const isValid = Number.isFinite(next);
+    const isValid = Number.isFinite(next) && next >= 0;
     field.ariaInvalid = String(!isValid);
     field.setCustomValidity(
-      isValid ? "" : `Type a number such as 0.03. The rate is still ${rate}.`,
+      isValid ? "" : `Type a number such as 0.03. The rate is still ${printed(rate)}.`,
     );
     if (!isValid) return field.reportValidity();
     setRate((rate = next));
-    field.value = String(Number(rate.toPrecision(6)));
+    field.value = printed(rounded(rate, 6));
   }
 
   field.onchange = () => change(parsed(field.value));

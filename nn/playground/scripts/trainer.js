@@ -1,7 +1,7 @@
 // A run of training. It calls the functions of functions.py, and keeps what they give.
 import { batchesOf } from "./batches.js";
 
-const MOST_HISTORY = 2000; // then every other epoch is forgotten
+const MOST_HISTORY = 1000; // then every other epoch is forgotten
 const SLOW_MEASURE = 5; // milliseconds, from which a run is measured less often than each epoch
 const REST = 10; // how many times as long as such a measure took, before the next
 const HUGE_LOSS = 1e15; // from here, a step that fails is taken to have overflowed

@@ -10,13 +10,20 @@ interface Setup {
   state: string[]; // the keys of the model's state_dict
   optimizer: string;
   rates: number[]; // of each of its groups
-  examples: number; // to train on
+  examples: number; // to train on; those for validation are numbered after them
   batchSize: number;
   batches: number; // in an epoch
   shuffle: boolean;
   layers: string[]; // those that have a gradient
   columns: Column[];
   scene: Scene;
+  walk: Walk | string; // or why there is none
+}
+
+/** A stepper page for one example. Its givens are the model's state, and then one of `examples`. */
+interface Walk {
+  page: string;
+  examples: number[][];
 }
 
 /** The units of one layer. The first `shown` of them are drawn. */
@@ -32,8 +39,8 @@ interface Scene {
   axes: [x: string, y: string];
   ranges: [x: Range2, y: Range2];
   classes: string[]; // a name for each colour
-  points: { x: number[]; y: number[]; colour: number[]; strength: number[] };
-  firstHeldOut: number; // the points from this one on are for validation
+  points: Record<"x" | "y" | "colour" | "strength" | "example", number[]>;
+  isThinned: boolean; // if some examples have no point
 }
 
 /** Arrays by name, each flattened. */

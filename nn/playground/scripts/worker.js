@@ -52,6 +52,7 @@ async function obey(command, argument) {
       return view;
     }
   } catch (error) {
+    if (!sound) throw error;
     const reason = error instanceof Error ? error.message : error;
     failure = error instanceof Divergence ? DIVERGED : `Training stopped: ${reason}.`;
   }
@@ -60,5 +61,5 @@ async function obey(command, argument) {
 
 let queue = Promise.resolve();
 onmessage = ({ data: [command, argument] }) => {
-  queue = queue.then(async () => postMessage(await obey(command, argument)));
+  queue = queue.then(async () => postMessage(await obey(command, argument))).catch(reportError);
 };
