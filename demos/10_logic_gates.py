@@ -102,3 +102,24 @@ hint = (
 )
 with exercise(hint):
     check_derivative(lambda a, b: a + b - 2 * a * b, slopes, 0.0, 1.0)
+
+# %% [markdown]
+# ## In the playground
+#
+# Watch two hidden units look for their own features. Each small square shows what one unit
+# computes over the plane. From a script, open `output/10_playground.html`.
+#
+# 1. Press Train, and wait for the loss to settle. Each hidden unit draws one line. Which corners
+#    does each cut off? Name the two gates that the network has found.
+# 2. Press New weights and Train, ten times over. Does it always find XOR? When it does not, what
+#    does it answer at the corners that it cannot tell apart?
+# 3. Press Reset, click the point (0, 0), and walk through backprop. Which weights get no gradient
+#    from this example, and why?
+
+# %%
+autograd.manual_seed(4)
+net = nn.MLP(2, [2, 1], "tanh")
+optimizer = nn.optim.Adam(net.parameters(), lr=0.05)
+page = nn.playground(net, nn.BCEWithLogitsLoss(), optimizer, (inputs, xor))
+page.save("output/10_playground.html")
+page

@@ -18,7 +18,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import nn
-from autograd import Value, sigmoid
+from autograd import Value, manual_seed, sigmoid
 from autograd.testing import check_derivative, exercise
 
 Path("output").mkdir(exist_ok=True)
@@ -75,3 +75,26 @@ hint = (
 )
 with exercise(hint):
     check_derivative(nn.SiLU(), silu_slope, 1.0)
+
+# %% [markdown]
+# ## In the playground
+#
+# The same network learns the same two moons, with each of three activations. The ReLU's page is
+# below, and all are in `output/`, as `12_relu.html`, `12_tanh.html` and `12_sigmoid.html`.
+#
+# 1. Train each at 10× speed until the loss settles. Which boundary has corners? Find the line
+#    behind one of them in the squares of the hidden units.
+# 2. Press Reset, and train each at 1×. Which is the last to bend its boundary? Explain that from
+#    the slopes above.
+# 3. On the ReLU's page, pause, click a point that lies in the blank part of some unit's square, and
+#    walk through backprop. What gradient do that unit's weights get? And with tanh?
+
+# %%
+moons = nn.datasets.moons(200, noise=0.1, seed=0)
+for activation in "sigmoid", "tanh", "relu":
+    manual_seed(0)
+    net = nn.MLP(2, [6, 1], activation)
+    optimizer = nn.optim.SGD(net.parameters(), lr=0.5)
+    page = nn.playground(net, nn.BCEWithLogitsLoss(), optimizer, moons)
+    page.save(f"output/12_{activation}.html")
+page

@@ -105,3 +105,26 @@ hint = (
 )
 with exercise(hint):
     check_derivative(five_layers, slope_through_five, 0.0)
+
+# %% [markdown]
+# ## In the playground
+#
+# Five hidden layers try to learn two moons. The sigmoid's page is below, and both are in `output/`,
+# as `13_sigmoid.html` and `13_tanh.html`.
+#
+# 1. Before you train, read the bars of the gradients. By about what factor does each sigmoid layer
+#    shrink the gradient? Why is that more than 4?
+# 2. Train both for 200 epochs. Which has learnt? In the other, what do the squares of the last
+#    hidden layer say about the input?
+# 3. Can a larger rate make up for it? Press Reset, and double η with the ↑ key a few times as it
+#    trains. Which layer's steps are too large by the time the first layer's are large enough?
+
+# %%
+moons = nn.datasets.moons(200, noise=0.1, seed=0)
+for activation in "tanh", "sigmoid":
+    autograd.manual_seed(0)
+    net = nn.MLP(2, [4, 4, 4, 4, 4, 1], activation)
+    optimizer = nn.optim.SGD(net.parameters(), lr=0.2)
+    page = nn.playground(net, nn.BCEWithLogitsLoss(), optimizer, moons)
+    page.save(f"output/13_{activation}.html")
+page

@@ -1,4 +1,4 @@
-"""Draw a neuron's graph and step through its backward pass, then learn to read digits."""
+"""Draw a neuron's graph and step through its backward pass, write a playground, and read digits."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits
 
 import autograd
 import nn
-from autograd import Value, draw, explain
+from autograd import CompileError, Value, draw, explain
 
 output = Path("output")
 output.mkdir(exist_ok=True)
@@ -23,6 +23,16 @@ draw(y).save(output / "neuron.svg")
 explain(y).save(output / "neuron.html")
 print(f"Its graph is in {output / 'neuron.svg'}")
 print(f"Open {output / 'neuron.html'} to step through the chain rule")
+
+# A small network, which trains in the browser.
+autograd.manual_seed(0)
+small = nn.MLP(2, [5, 3, 1], activation="tanh")
+adam, moons = nn.optim.Adam(small.parameters(), lr=0.03), nn.datasets.moons(200, noise=0.2)
+try:
+    page = nn.playground(small, nn.BCEWithLogitsLoss(), adam, moons, validation=0.2)
+    print(f"Open {page.save(output / 'playground.html')} to watch a network learn")
+except CompileError as error:  # on a platform without llvmlite
+    print(f"No playground: {error}")
 
 # A network, on 1,797 images of 8 by 8 pixels.
 autograd.manual_seed(0)

@@ -1,6 +1,6 @@
 // Trains a playground at its top speed, and gives the seconds from one redraw to the next.
 
-const WARM_UP = 0.3; // seconds
+const WARM_UP = 0.5; // seconds, for the browser to finish starting
 
 const wait = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 

@@ -1,7 +1,7 @@
 // Times an exported training step, and gives the first losses too.
 import { load } from "../../autograd/teach/pages/scripts/machine.js";
 
-const WARM_UP = 0.2; // seconds, for the engine to replace its quick first compilation
+const WARM_UP = 0.5; // seconds, for the browser to start and to replace its quick first compilation
 
 export async function measure({ exported, batches, seconds }) {
   const { args, results, run } = (await load(exported)).functions.step;

@@ -54,14 +54,15 @@ def take(lesson, capsys):
     assert list(Path("output").glob(f"{number}_*"))
     assert os.listdir() == ["output"]
 
+    (check,) = (cell for cell in cells if "with exercise(" in cell)
     solution = SOLUTIONS[number.lstrip("0")]
     answer = re.match(r"(?:def )?(\w+)", solution)[1]
     namespace[answer] = lambda *inputs: None
-    exec(cells[-1], namespace)
+    exec(check, namespace)
     assert hint in " ".join(capsys.readouterr().out.split())
 
     exec(solution, namespace)
-    exec(cells[-1], namespace)
+    exec(check, namespace)
     assert capsys.readouterr().out == "Solved.\n"
     return printed
 

@@ -20,7 +20,8 @@ def run(tmp_path):
     def run(demo, *arguments):
         """What the demo printed."""
         command = [sys.executable, ROOT / "demos" / f"{demo}.py", *arguments]
-        environment = {**os.environ, "PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"}
+        path = f"{ROOT}{os.pathsep}{tmp_path}"
+        environment = {**os.environ, "PYTHONPATH": path, "MPLBACKEND": "agg"}
         options = {"cwd": tmp_path, "env": environment, "timeout": 900, "encoding": "utf-8"}
         done = subprocess.run(command, capture_output=True, **options)
         assert done.returncode == 0, done.stderr
@@ -38,6 +39,16 @@ def test_quickstart(run, tmp_path):
     assert last("held-out digits", run("quickstart")) >= 96
     assert "<svg" in (tmp_path / "output" / "neuron.svg").read_text("utf-8")
     assert "<math" in (tmp_path / "output" / "neuron.html").read_text("utf-8")
+    assert "New weights" in (tmp_path / "output" / "playground.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_quickstart_without_llvmlite(run, tmp_path):
+    (tmp_path / "llvmlite.py").write_text("raise ImportError")
+    printed = run("quickstart")
+    assert re.search("No playground: .*llvmlite", printed)
+    assert last("held-out digits", printed) >= 96
+    assert (tmp_path / "output" / "neuron.html").exists()
 
 
 @pytest.mark.slow
