@@ -1,0 +1,68 @@
+"""Where llvmlite or the native Graphviz is missing, too old, or cannot load."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import nn
+from autograd import Value, draw, explain
+from autograd.view import LayoutError
+
+ROOT = Path(__file__).parents[2]
+FIT_THEN_COMPILE = """
+import autograd, nn
+
+net = nn.MLP(2, [8, 1])
+optimizer = nn.optim.Adam(net.parameters(), lr=0.05)
+history = nn.fit(net, nn.BCEWithLogitsLoss(), optimizer, nn.datasets.moons(64), epochs=1500)
+print(history.compiled, history.loss[-1] < history.loss[0] / 2)
+autograd.compile(abs)(1.0)
+"""
+
+
+@pytest.mark.parametrize(
+    ("binding", "message"),
+    [
+        ("raise ModuleNotFoundError", "is not installed: run `pip install llvmlite`"),
+        ("raise OSError('no libllvmlite')", "could not be loaded (no libllvmlite)"),
+        ("llvm_version_info = 14, 0, 6", "is older than 0.44: run `pip install --upgrade"),
+    ],
+)
+def test_without_a_usable_llvmlite_fit_is_eager(binding, message, tmp_path, monkeypatch):
+    (tmp_path / "llvmlite").mkdir()
+    (tmp_path / "llvmlite" / "__init__.py").touch()
+    (tmp_path / "llvmlite" / "binding.py").write_text(binding)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    command = [sys.executable, "-c", FIT_THEN_COMPILE]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "False True\n"
+    assert f"CompileError: compile needs llvmlite, which {message}" in done.stderr
+
+
+@pytest.fixture
+def without_glib(tmp_path, monkeypatch):
+    """As in a slim container, pygraphviz cannot load and there is no `dot`."""
+    if sys.platform != "linux":
+        pytest.skip("only Linux's wheels need glib")
+    (tmp_path / "libglib-2.0.so.0").touch()
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+def test_without_glib_only_pdf_needs_a_system_graphviz(without_glib):
+    figure = draw(Value(2.0, label="x<θ").tanh())
+    assert ">x&lt;θ<" in figure.svg()
+    assert figure.png().startswith(b"\x89PNG")
+    with pytest.raises(LayoutError, match=r"libglib.*apt install graphviz.*save as \.svg"):
+        figure.pdf()
+
+
+def test_without_glib_every_layout_works(without_glib, tmp_path):
+    net = nn.MLP(2, [3, 1], "tanh")
+    y = net([[1.0, 2.0]]).sum()
+    assert ">3 hidden<" in draw(net).svg()
+    assert ">h₃<" in draw(y, level="network").svg()
+    assert "\\draw" in draw(y).tikz()
+    assert "W₂" in explain(y).save(tmp_path / "y.html").read_text("utf-8")
