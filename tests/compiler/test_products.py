@@ -97,6 +97,11 @@ def test_a_long_inner_axis(m, k, n, left, right, dtype, seed):
     check_product([(m, k), (k, n)], [left, right], dtype, seed)
 
 
+@pytest.mark.parametrize("inner", [400, 401, 403])
+def test_few_rows_times_a_large_matrix(inner):
+    check_product([(9, inner), (inner, 131)], ["rows", "rows"], np.float32, inner)
+
+
 @pytest.mark.parametrize("shape", [(200, 784, 130), (30, 300, 10), (25, 20_011, 6), (150, 33, 401)])
 def test_rounding_does_not_depend_on_the_threads(shape):
     rng, (m, k, n) = np.random.default_rng(0), shape

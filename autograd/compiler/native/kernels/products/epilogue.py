@@ -12,7 +12,7 @@ from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.product import Product
 from autograd.compiler.native.memory import Buffer, View, row_major, whole
 
-FUSE_FROM = 2**14  # bytes of result; a smaller one is in the cache anyway
+FUSE_FROM = 2**15  # bytes of result; a smaller one is in the cache anyway
 LEAST_ROW = 192  # bytes; an epilogue runs row by row, which would leave short ones idle lanes
 
 

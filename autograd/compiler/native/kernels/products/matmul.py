@@ -24,6 +24,7 @@ from autograd.ops.summation import LONG_SUM, accumulator
 # From how many rows for each thread it pays to copy a panel whose rows are already contiguous.
 PACKING_PAYS_FROM, SOONER_IF_IT_EVICTS_ITSELF = 160, 48
 SMALL_RESULT, SHORT_BLOCK = 2**14, 512  # elements, and terms
+SHARES = 4  # of a weight that is much larger than the batch
 CYCLES_TO_START = 50  # any kernel
 
 
@@ -62,7 +63,13 @@ def _of_stacks(
     if example.size * inner == b.size:
         return _by_vector(b.mT, a.mT, flipped)
     if inner > LONG_SUM:
-        return _in_blocks(a, b, upstream)
+        most = SHORT_BLOCK if rows * columns <= SMALL_RESULT else LONG_SUM
+        least = math.ceil(inner / most)
+        count = next((n for n in range(least, 2 * least) if inner % n == 0), least)
+        return _in_blocks(a, b, upstream, count)
+    if not stack and b.strides[-1] == 1 and inner >= 3 * rows and not _fits(b, L2_BYTES // 4):
+        # Each thread then reads only the rows of the weight that it also updates.
+        return _in_blocks(a, b, upstream, SHARES)
     upright, turned = _method(a, b, stack, target), _method(b.mT, a.mT, stack, target)
     if upright.cycles <= turned.cycles + _cycles_to_copy(example):
         return _tiled(a, b, upstream, example, upright)
@@ -76,15 +83,12 @@ def _by_vector(matrix: Lowered, column: Lowered, upstream: int | None) -> Lowere
     return total
 
 
-def _in_blocks(a: Lowered, b: Lowered, upstream: int | None) -> Lowered:
-    """A long inner axis, as a stack of shorter products whose results are then added.
+def _in_blocks(a: Lowered, b: Lowered, upstream: int | None, count: int) -> Lowered:
+    """The inner axis in `count` blocks: a stack of shorter products, whose results are added.
 
-    Each fits the cache and can go to another thread, and a float32 total keeps its digits.
+    Each fits the cache and can go to another thread, and a long float32 total keeps its digits.
     """
     inner = a.shape[-1]
-    most = SHORT_BLOCK if a.shape[-2] * b.shape[-1] <= SMALL_RESULT else LONG_SUM
-    count = math.ceil(inner / most)
-    count = next((n for n in range(count, 2 * count) if inner % n == 0), count)
     end, wide = inner - inner % count, accumulator(a.dtype, inner)
 
     def blocks(x: Lowered) -> Lowered:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from autograd.compiler.native.codegen.ir import Function, Target, Vector
 from autograd.compiler.native.codegen.maps import copy_op
 from autograd.compiler.native.codegen.matrix import Matrix, divided, matrix_in, share_out
-from autograd.compiler.native.kernel import Homes, Kernel, Lowered
+from autograd.compiler.native.kernel import PIECE_NANOSECONDS, Homes, Kernel, Lowered
 from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.loop_writer import LoopWriter
 from autograd.compiler.native.kernels.products.tiles import Tile, panel_columns
@@ -22,6 +22,7 @@ from autograd.compiler.native.kernels.transpose import transpose
 from autograd.compiler.native.memory import Buffer, View, whole
 
 CYCLES_PER_NANOSECOND = 3
+LONGEST_PIECE = 1_000_000  # nanoseconds
 EVEN = 1.12  # the most that one thread's share of the columns may be, over the average
 PART_BYTES = 2**18  # of the result, at most, so that the epilogue finds them in the cache
 
@@ -76,10 +77,11 @@ class Product(Kernel):
     @property
     def panel(self) -> int:
         """The columns in each panel but the last."""
-        (_, tile, _, threads), out = self.method, self.writes[0]
+        (cycles, tile, _, threads), out = self.method, self.writes[0]
         columns = out.shape[-1]
         width = panel_columns(tile, self.inner, columns, out.dtype)
-        if threads > 1 and self.shares_columns:
+        is_shared = threads > 1 and cycles >= 2 * PIECE_NANOSECONDS * CYCLES_PER_NANOSECOND
+        if is_shared and self.shares_columns:
             count = math.ceil(columns / width / threads) * threads
             width = min(columns, math.ceil(columns / count / tile.columns) * tile.columns)
         return width
@@ -89,16 +91,17 @@ class Product(Kernel):
         *stack, rows, columns = self.writes[0].shape
         matrices, panels = math.prod(stack), math.ceil(columns / self.panel)
         blocks = math.ceil(rows * self.panel * self.writes[0].dtype.itemsize / PART_BYTES)
-        largest_share = math.ceil(panels / target.threads) * self.panel
-        is_even = self.shares_columns and largest_share * target.threads <= EVEN * columns
-        if matrices < (wanted := self.pieces_worth(target)) and not is_even:
-            if not self.method.packs:  # or else each block would pack the same panels again
-                blocks = max(blocks, math.ceil(wanted / (matrices * panels)))
-            blocks = math.ceil(blocks / target.threads) * target.threads
+        threads = min(target.threads, self.pieces_worth(target))
+        largest_share = math.ceil(panels / threads) * self.panel
+        is_even = self.shares_columns and largest_share * threads <= EVEN * columns
+        if not is_even and matrices % threads and matrices < 4 * threads:
+            blocks = math.ceil(blocks / threads) * threads
         return matrices, min(blocks, rows // self.method.tile.down), panels
 
     def pieces(self, target: Target) -> int:
-        return min(math.prod(self.cuts(target)), self.pieces_worth(target))
+        """Only a long product has pieces to spare, since stealing one moves a weight away."""
+        most = target.threads * math.ceil(self.nanoseconds() / target.threads / LONGEST_PIECE)
+        return min(math.prod(self.cuts(target)), self.pieces_worth(target), most)
 
     def write(self, function: Function, pointers: Sequence[str], target: Target) -> None:
         writer = _Writer(self, function, pointers, target)
