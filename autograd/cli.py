@@ -1,4 +1,4 @@
-"""The `gradwalk` command: explain, draw or check a typed formula, or save the lessons."""
+"""The `gradwalk` command: explain, draw or check a typed formula; save the lessons or a site."""
 
 import argparse
 import os
@@ -81,7 +81,7 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"gradwalk {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="{explain,draw,check,lessons}")
+    commands = parser.add_subparsers(required=True, metavar="{explain,draw,check,lessons,site}")
 
     def command(run: Callable[..., int], summary: str) -> Callable[..., argparse.Action]:
         sub = commands.add_parser(run.__name__.lstrip("_"), help=summary, description=summary)
@@ -128,7 +128,12 @@ def _options(argv: Sequence[str]) -> argparse.Namespace:
     course.add_argument("folder", nargs="?", type=Path, default="lessons", help="default: lessons")
     course.set_defaults(run=_lessons)
 
-    if not argv or argv[0] not in commands.choices or argv[0] == "lessons":
+    summary = "build a static site, on which students need only a browser"
+    site = commands.add_parser("site", help=summary, description=summary)
+    site.add_argument("folder", nargs="?", type=Path, default="site", help="default: site")
+    site.set_defaults(run=_site)
+
+    if not argv or argv[0] not in commands.choices or argv[0] in ("lessons", "site"):
         return parser.parse_args(argv or ["--help"])
     # A space in front keeps a formula such as -log(p) from being taken for an option.
     arguments = [f" {x}" if _is_formula(x, before) else x for before, x in pairwise(argv)]
@@ -305,6 +310,15 @@ def _lessons(options: argparse.Namespace) -> int:
     written, kept = lessons.save(options.folder.expanduser())
     note = f", and left alone {kept} that it already had" if kept else ""
     print(_saved(f"{count(written, 'file')} in {options.folder}{note}"), end="")
+    return 0
+
+
+def _site(options: argparse.Namespace) -> int:
+    from autograd.site.build import build
+
+    size = build(options.folder.expanduser(), lambda x: print(f"Fetching {x}", flush=True))
+    print(_saved(f"a site of {size / 1e6:.1f} MB in {options.folder}"), end="")
+    print("Copy that folder to any web server, or try it with `python -m http.server` inside it.")
     return 0
 
 

@@ -19,6 +19,8 @@ _TAKES_ONE_OBJECT = 8  # METH_O
 
 @functools.cache
 def _llvm() -> Any:
+    if sys.platform == "emscripten":
+        raise CompileError("compiling needs llvmlite, which does not run in a browser")
     usual = object.__basicsize__ == 16 and sys.byteorder == "little"
     if not usual or sys.implementation.name != "cpython":
         raise CompileError("compile needs 64-bit CPython with the GIL: run the function as it is")

@@ -1,4 +1,4 @@
-"""Put a page's styles, JavaScript modules and data into the page, which can load no other file.
+"""Put a page's styles, JavaScript modules and data into the page, so that it is one file.
 
 The modules keep to two forms: `import { a, b } from "./relative/path.js";`, and `export` before
 a `const`, a `function`, an `async function` or a `class`.
@@ -22,16 +22,19 @@ EXPORT = re.compile(r"^export (?=(?:const|function|async function|class) (\w+))"
 MOST_FALLBACK_LINES = 200
 
 
-def page(template: Path, data: object, runs_wasm: bool = False, **fields: str) -> str:
+def page(
+    template: Path, data: object, runs_wasm: bool = False, fetches: bool = False, **fields: str
+) -> str:
     """A page whose body is name.html, with name.css and scripts/name.js from beside it.
 
-    `fields` are HTML, and one of them is the `title`.
+    `fields` are HTML, and one of them is the `title`. With `fetches`, it may read from its host.
     """
     sheets = Path(__file__).with_name("common.css"), template.with_suffix(".css")
     colours = (_colours(name, theme) for name, theme in THEMES.items())
     return string.Template(_read(Path(__file__).with_name("common.html"))).substitute(
         title=fields["title"],
         script_sources="'unsafe-inline'" + " 'wasm-unsafe-eval' blob:" * runs_wasm,
+        also_allowed="; connect-src 'self'" * fetches,
         body=string.Template(_read(template)).substitute(fields),
         style="\n".join([*colours, *map(_read, sheets)]),
         script=script(template.parent / "scripts" / f"{template.stem}.js"),

@@ -45,6 +45,8 @@ def check_size(cards: int, edges: int) -> None:
 
 def render(source: str, format: str, **attributes: str) -> bytes:
     """Lay out DOT with the first Graphviz that loads."""
+    if sys.platform == "emscripten":
+        return _in_pyodide(source, format)
     reason = "it is not installed"
     for command in _commands(format, attributes):
         try:
@@ -66,6 +68,25 @@ def render(source: str, format: str, **attributes: str) -> bytes:
         f"Graphviz could not be loaded: {reason}. Install Graphviz, for example with "
         f"`apt install graphviz`, `apk add graphviz` or `winget install graphviz`{other_way}"
     )
+
+
+def _in_pyodide(source: str, format: str) -> bytes:
+    """Pyodide can start no process, so the page around it lends it Viz.js, a build of Graphviz."""
+    if format in ("png", "pdf"):
+        raise LayoutError(f"Graphviz cannot write a .{format} in a browser: save as .svg")
+    try:
+        import viz_js
+    except ModuleNotFoundError:
+        raise LayoutError(
+            "drawing in Pyodide needs npm's @viz-js/viz: in JavaScript, first call "
+            '`pyodide.registerJsModule("viz_js", { viz: await Viz.instance() })`'
+        ) from None
+    from pyodide.ffi import JsException
+
+    try:
+        return str(viz_js.viz.renderString(source, format=format)).encode()
+    except JsException as error:
+        raise LayoutError(f"Graphviz could not draw the graph: {error}") from None
 
 
 def _commands(format: str, attributes: dict[str, str]) -> Iterator[list[str]]:

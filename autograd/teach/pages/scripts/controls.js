@@ -40,8 +40,6 @@ export function connect(bench) {
   const receive = (/** @type {MessageEvent} */ { source, data }) => {
     const { outside } = bench.numbers.workings;
     if (source !== window.parent) return;
-    if (["light", "dark"].includes(data?.theme))
-      document.documentElement.dataset.theme = data.theme;
     if (data?.numbers?.length !== outside.length) return;
     for (const [i, slot] of outside.entries()) {
       if (slot !== null) bench.numbers.first.set(slot, Number(data.numbers[i]));

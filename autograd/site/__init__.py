@@ -1,0 +1,1 @@
+"""A static site on which gradwalk runs in the browser, through Pyodide."""
