@@ -17,12 +17,21 @@ NAMES = [
 
 
 class Example:
-    """An example's variables, as attributes, after its forward pass."""
+    """An example's variables, as attributes, after its forward pass.
 
-    def __init__(self, name):
+    `inputs` take the place of the data of its leaves, in the order that those are made.
+    """
+
+    def __init__(self, name, inputs=()):
+        def leaf(data, **options):
+            data = inputs[len(self.leaves)] if inputs else data
+            self.leaves.append(autograd.Value(data, **options))
+            return self.leaves[-1]
+
+        self.leaves = []
         block = rf'```python\n([^`]*?)(\w+)\.backward\(\)\ndraw\(\2\)\.save\("{name}\.svg"\)'
         code, result = re.search(block, GALLERY).groups()
-        self._variables = {"Value": autograd.Value}
+        self._variables = {"Value": leaf}
         exec(code, self._variables)
         vars(self).update(self._variables, result=self._variables[result])
 

@@ -36,6 +36,7 @@ LOGARITHMS = {elementwise.LN2: 2, elementwise.LN10: 10}
 _CONVERSIONS = (shapes.astype_op, shapes.number_op, shapes.reshape_op, shapes.broadcast_op)
 _ALONG_LAST = (composites.softmax_op, composites.log_softmax_op)
 _INNER_SETTINGS = {"upstream", "edges", "dtype", "classes", "terms", "result", "keepdims"}
+_INNER_SETTINGS |= {"keys", "starts"}
 
 
 class NamedInput(Expr):

@@ -1,21 +1,14 @@
 """What can be checked of the stepper page without a browser."""
 
-import base64
-import json
 import re
-import zlib
 
 import numpy as np
 import pytest
+from teach.live_page import lesson_in
 from textbook import NAMES, Example
 
 import nn
 from autograd import Value, explain
-
-
-def lesson_in(walkthrough):
-    packed = re.search(r'<script id="data".*?>(.*?)</script>', walkthrough.html())[1]
-    return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
 def test_the_page_of_a_neuron_is_small_and_names_no_other_file(neuron):
@@ -27,13 +20,13 @@ def test_the_page_of_a_neuron_is_small_and_names_no_other_file(neuron):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_step_is_spoken_without_signs(name):
-    for level in lesson_in(Example(name).explain(lr=0.5))["levels"]:
+    for level in lesson_in(Example(name).explain(lr=0.5).html())["levels"]:
         for step in level["steps"]:
             assert not re.search("[∂·×⊙²³ᵀ←−^<]", step["spoken"]), step["spoken"]
 
 
 def test_the_menu_has_plain_names_from_fine_to_coarse(xor):
-    levels = lesson_in(xor)["levels"]
+    levels = lesson_in(xor.html())["levels"]
     assert levels[0]["name"] == "Every operation"
     order = ["op", "named", "network", "neuron", "layer", "model"]
     keys = [level["key"] for level in levels]
@@ -46,7 +39,7 @@ def test_an_answer_may_be_worked_from_the_cards():
     third = a / 3
     other = a / b
     gap = third - other  # the cards show 0.333 and 0.332
-    lesson = lesson_in(explain(gap))
+    lesson = lesson_in(explain(gap).html())
     steps = lesson["levels"][lesson["first"]]["steps"]
     answers = [x for x in steps if x["phase"] == "forward"][-1]["question"]["answers"]
     assert min(answers) == pytest.approx(0.001)
@@ -55,7 +48,7 @@ def test_an_answer_may_be_worked_from_the_cards():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_step_has_a_counterpart_in_its_phase_at_every_level(name):
-    levels = lesson_in(Example(name).explain(lr=0.5))["levels"]
+    levels = lesson_in(Example(name).explain(lr=0.5).html())["levels"]
     for step in (step for level in levels for step in level["steps"]):
         for level, index in zip(levels, step["counterparts"], strict=True):
             assert level["steps"][index]["phase"] == step["phase"]
@@ -64,7 +57,7 @@ def test_a_step_has_a_counterpart_in_its_phase_at_every_level(name):
 def test_a_weight_in_a_network_has_its_layer_for_a_counterpart():
     net = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1))
     loss = ((net(np.array([1.0, -2.0])) - 1) ** 2).sum()
-    levels = {level["key"]: level["steps"] for level in lesson_in(explain(loss))["levels"]}
+    levels = {level["key"]: level["steps"] for level in lesson_in(explain(loss).html())["levels"]}
     weight = re.compile(r"respect to W (?:layer )?(\d)")
     found = [(x, weight.search(x["spoken"])) for x in levels["network"] if x["kind"] == "rule"]
     found = [(step, match[1]) for step, match in found if match]

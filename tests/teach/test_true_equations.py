@@ -150,17 +150,17 @@ def test_the_calculator_finds_false_equations():
 
 
 steep = ag.Elementwise("steep", lambda x: x**9, lambda out, x: 9 * x**8)
-UNARY = [
+IN_OPS = [
     *(ag.tanh, ag.sigmoid, ag.relu, ag.sin, ag.cos, ag.softplus, ag.arctan, ag.abs, ag.floor),
     lambda x: -x,
     lambda x: x**2,
     lambda x: 1 - x,
     lambda x: x / 3 + 1005,
-    lambda x: steep(x.tanh() + 2),
     lambda x: (x * x + 1).log(),
     lambda x: (x * x + 0.1) ** -0.5,
     lambda x: (20 * x.sin()).exp(),
 ]
+UNARY = [*IN_OPS, lambda x: steep(x.tanh() + 2)]
 BINARY = [
     *(ag.add, ag.subtract, ag.multiply, ag.maximum, mse_loss),
     lambda x, y: x / (y * y + 1),
