@@ -34,7 +34,8 @@ def transposed(vjp: Any, g: Expr, tangent: Any) -> Any:
     """The transpose of `vjp`, an expression that is linear in `g`, applied to `tangent`."""
     tape: Tape[Any] = {g: None}
     for x in topological_order(vjp, lambda x: list(_symbols_in(x).values())):
-        if tracked := {i: y for i, y in _symbols_in(x).items() if y in tape}:
+        reached = {i: y for i, y in _symbols_in(x).items() if y in tape and x.op.rules}
+        if tracked := {i: y for i, y in reached.items() if x.op.has_rule(i, x.settings)}:
             tape[x] = Record(x.op, x.operands, x.operands, x.settings, x, tracked)
     return backpropagate(tape, tangent)[g]
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import dropwhile
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -104,15 +104,30 @@ def example_of(x: Symbolic) -> Data:
     return data
 
 
-def data_of(x: Symbolic) -> Data:
+def data_of(x: Symbolic, as_written: bool = False) -> Data:
     """What `x` comes to. Unlike its example, this is live if its inputs are."""
     if isinstance(x, NamedInput):
         return x.data
     if not isinstance(x, Expr) or x.op is None:
         return example_of(x)
-    operands = list(map(data_of, x.operands))
+    if as_written and x.op.stands_for and (plain := textbook_form(x.op, x)) is not None:
+        return data_of(plain, as_written)
+    operands = [data_of(operand, as_written) for operand in x.operands]
     is_live = any(isinstance(operand, Live) for operand in operands)
     return x.op(*operands, **x.settings) if is_live else example_of(x)
+
+
+def holds(formula: Symbolic, result: Data) -> Any:
+    """Whether a formula that gave `result` when it was written still does, if that is live.
+
+    It may not, since it leaves out guards and has cancelled factors that could be 0.
+    """
+    if not isinstance(result, Live) or not result.size:
+        return True
+    found = data_of(formula, as_written=True)
+    largest = np.max(np.where(abs(result) < np.inf, abs(result), 0))
+    is_near = abs(found - result) <= 1e-3 * largest + 1e-5
+    return np.all(is_near | (found == result) | ((found != found) & (result != result)))
 
 
 def widened(x: Symbolic, shape: Shape) -> Symbolic:

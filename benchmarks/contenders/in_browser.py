@@ -51,6 +51,14 @@ def steps(workload: Workload) -> Trial:
     return Trial(lambda seconds: run(seconds)["perStep"], run(0)["losses"])
 
 
+def edits(widths: list[int], level: str) -> Trial:
+    autograd.manual_seed(0)
+    net = nn.scalar.MLP(widths[0], widths[1:], activation="tanh")
+    loss = (net([0.5, -1.0]) - 1) ** 2
+    html = autograd.explain(loss, lr=0.1, level=level).html()
+    return Trial(lambda seconds: in_page(html, "edits.js"))
+
+
 def frames(widths: list[int], examples: int, batch_size: int) -> Trial:
     autograd.manual_seed(0)
     net = nn.MLP(widths[0], widths[1:], "tanh")

@@ -18,6 +18,21 @@ def step(bench: Bench) -> Results:
     return bench.compare(PLAYGROUND.name, ours, teams, targets={"native": 1 / 4})
 
 
+def edit(bench: Bench) -> Results:
+    """An edit on the stepper
+
+    The time from typing a number until the page is laid out again, in headless Chromium, at the
+    step where that takes longest. It should fit in one frame of 60 a second.
+    """
+    for case, widths, level in [
+        ("a neuron", [2, 1], "op"),
+        ("2-4-4-1, as a network", [2, 4, 4, 1], "network"),
+        ("2-4-4-1, op by op", [2, 4, 4, 1], "op"),
+    ]:
+        ours = our_task("in_browser.edits", widths=widths, level=level)
+        yield from bench.compare(case, ours, {}, cold_rounds=3, limit=1 / 60)
+
+
 def frames(bench: Bench) -> Results:
     """A frame of the playground
 

@@ -1,10 +1,23 @@
 import numpy as np
 import pytest
+from teach.stepper_page import DESKTOP, PHONE, Page
 
 import nn
 from autograd import Value, explain
 
 ODD_LABELS = ["w_{1}", "x<0", "a|b", 'a\\"b', "a&amp;b", "</script>", "[red]", "50%", "θ", "权重"]
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page. The test fails if that page complains, or asks for anything but itself."""
+    yield lambda html, *args, **options: Page(browser, tmp_path, html, *args, **options)
+    assert browser.execute_script("return window.problems ?? []") == []
+
+
+@pytest.fixture(params=[PHONE, DESKTOP])
+def width(request):
+    return request.param
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import numpy as np
 from teach.test_true_equations import NUMBER, false_equations
 
 from autograd.notation.tree import Math, numbers_in
+from autograd.view.levels import LEVEL_NAMES
 
 ANY_NUMBER = rf"{NUMBER}|NaN|−?∞"
 SIGNS = {"⋅": "·", ",": ", ", **{x: f" {x} " for x in ["=", "+=", "←", "≈", "+", "−", "×", ">"]}}
@@ -18,6 +19,11 @@ SIGNS = {"⋅": "·", ",": ", ", **{x: f" {x} " for x in ["=", "+=", "←", "≈
 def lesson_in(html):
     packed = re.search(r'<script id="data".*?>(.*?)</script>', html)[1]
     return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def stories_of(walkthrough):
+    stories = [walkthrough._story, *walkthrough._other_levels()]
+    return sorted(stories, key=lambda story: list(LEVEL_NAMES).index(story.graph.level))
 
 
 def as_text(markup):
@@ -66,6 +72,7 @@ def check_step(shown, step, noise=1e-9):
     # Every number in its maths is one of Python's, whatever its sign and digits.
     maths = [*step.formula, *(x for note in step.notes for x in note if isinstance(x, Math))]
     expected = [abs(x) for piece in maths for x, _ in numbers_in(piece)] + [2, 3]  # as in x²
+    expected += [x * x for x in expected]  # and √24
     for markup in re.findall("<math.*?</math>", shown["formula"] + shown["notes"]):
         for printed in re.findall(ANY_NUMBER, as_text(markup)):
             size = printed.lstrip("−")

@@ -5,24 +5,12 @@ from functools import cache
 
 import pytest
 from selenium.webdriver import Keys
-from teach.stepper_page import DESKTOP, HEIGHT, PHONE, WIDE_FONT, Page
+from teach.stepper_page import HEIGHT, WIDE_FONT
 from textbook import Example
 
 from autograd import Value, explain
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page. The test fails if that page complains, or asks for anything but itself."""
-    yield lambda html, *args, **options: Page(browser, tmp_path, html, *args, **options)
-    assert browser.execute_script("return window.problems ?? []") == []
-
-
-@pytest.fixture(params=[PHONE, DESKTOP])
-def width(request):
-    return request.param
 
 
 def number_of(walkthrough, start, kind=None):

@@ -147,6 +147,7 @@ class Backward:
             through=card.value,
             upstream=card.grad,
             local=rule.local,
+            holds=rule.holds,
             cards=(flow.edge.source,),
             via=card.id,
             edges=(flow.edge.id,),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +14,22 @@ from autograd.notation import Data
 from autograd.notation.algebra import Algebra, OpaqueOp, SymPyTerm
 from autograd.notation.formula import replayed
 from autograd.notation.live import now
-from autograd.notation.symbolic import ONE, NamedInput, Unwritable, example_of, widened, written
+from autograd.notation.symbolic import (
+    ONE,
+    NamedInput,
+    Unwritable,
+    example_of,
+    holds,
+    widened,
+    written,
+)
 from autograd.notation.tree import Line, Math, make, replaced, subformulas
 from autograd.teach.passes import Pass
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
 from autograd.transforms import leading_to
 from autograd.view.recording import Recording
+from autograd.view.uses import uses_in
 
 MOST_VALUES, MOST_FORMULAS = 400, 32
 TITLE = ("Each gradient as one formula",)
@@ -45,7 +56,7 @@ def formula_steps(words: Vocabulary, backward: Pass) -> Iterator[Step]:
             sides, notes = [], [(f"No closed formula: {reason}.",)]
         if n == MOST_FORMULAS < len(inputs):
             notes.append((f"{len(inputs) - n:,} more are left out: choose among them with wrt.",))
-        yield _step(words, backward, x, sides, *notes)
+        yield replace(_step(words, backward, x, sides, *notes), holds=formulas.holds.get(x, True))
 
 
 def _step(words: Vocabulary, backward: Pass, x: Value, sides: list[Math], *notes: Line) -> Step:
@@ -68,9 +79,13 @@ class _Formulas:
         self.expressions: dict[Value, Expr] = {}
         self.names: dict[SymPyTerm, Expr] = {}  # the intermediates that the user named
         self.tape: Tape[Value] = {}
+        self.holds: dict[Value, Any] = {}  # as in a Step
+        uses = (use for value in ran.values if value.op for use in uses_in(value))
+        read = {use.operand: use.data for use in uses if isinstance(use.operand, Value)}
         for value in ran.values:
             if value.op is None or value in inputs:
-                self.expressions[value] = NamedInput(ran.data(value), words.name(value))
+                data = read.get(value, ran.data(value))
+                self.expressions[value] = NamedInput(data, words.name(value))
                 self.tape[value] = None
                 self.algebra.term(self.expressions[value])  # so they are ordered as they came
                 continue
@@ -103,6 +118,7 @@ class _Formulas:
         formula = self.algebra.expression(term, names)
         if not self._agrees(example_of(formula), now(self.backward.gradients[x])):
             raise NoFormula("at these numbers, it would not give the gradient that backprop found")
+        self.holds[x] = self.holds.get(x, True) & holds(formula, self.backward.gradients[x])
         return _with_sigma(written(widened(formula, x.shape)))
 
     def _agrees(self, found: Data, gradient: Data) -> bool:

@@ -19,6 +19,7 @@ from autograd.notation.symbolic import (
     Symbolic,
     Unwritable,
     data_of,
+    holds,
     simplified,
     written,
 )
@@ -47,18 +48,19 @@ def named_rule(words: Vocabulary, card: Card, source: Value, slope: float | None
     try:
         expression = words.formula(card).local(source)
         factors = _slope_and_rest(expression, words.card_name(card))
-        local = written(expression)
+        local, is_valid = written(expression), holds(expression, slope)
         has_arrays = any(x.shape for value in card.values for x in value.inputs)
         worked = [] if has_arrays else [written(expression, numeric=True)]
     except Unwritable:
         if card.value is words.root:
             return Rule([], [(TOO_LONG,)], slope)
-        local, worked, factors = partial, [], []
+        local, worked, factors, is_valid = partial, [], [], True
     if card.value is words.root:  # whose own gradient is 1
-        return Rule([x.inked("local").ask() for x in (local, *worked)], glossary(local), slope)
+        sides = [x.inked("local").ask() for x in (local, *worked)]
+        return Rule(sides, glossary(local), slope, holds=is_valid)
     upstream, g = upstream_of(words, card), numbers(card.grad).inked("upstream")
     if local in (ONE, make("negative", ONE)):
-        return Rule([simplified(make("dot", upstream, local)).ask()], [], slope)
+        return Rule([simplified(make("dot", upstream, local)).ask()], [], slope, holds=is_valid)
     formulas, amounts = zip(*(factors or [(local, numbers(slope))]), strict=True)
     sides = [
         make("chain", upstream, *(x.inked("local").ask() for x in formulas)),
@@ -66,7 +68,7 @@ def named_rule(words: Vocabulary, card: Card, source: Value, slope: float | None
     ]
     worked += [make("times", *amounts)] if factors else []
     note = local_note("Local derivative: ", [partial, local, *worked, numbers(slope)])
-    return Rule(sides, [note, *glossary(local)], slope)
+    return Rule(sides, [note, *glossary(local)], slope, holds=is_valid)
 
 
 def _slope_and_rest(local: Symbolic, result: Math) -> list[tuple[Math, Math]]:
@@ -91,15 +93,14 @@ def _between_arrays(words: Vocabulary, card: Card, source: Value) -> Rule:
     formula, upstream = words.formula(card), upstream_of(words, card)
     seed = NamedInput(card.grad, ONE if card.value is words.root else upstream)
     try:
-        expression = formula.simplest(formula.vjp(source, seed))
-        rule = written(expression)
+        expression = formula.simplest(vjp := formula.vjp(source, seed))
+        rule, is_valid = written(expression), holds(expression, data_of(vjp))
         remark = shapes_of(expression) if str(getattr(expression, "op", "")) == "matmul" else ""
     except Unwritable:
         rule = jacobian_product(words.card_name(card), words.name(source), upstream)
-        remark = TOO_LONG
-    return Rule(
-        [rule.inked(rule.ink or "local").ask()], [(remark,)] * bool(remark) + glossary(rule)
-    )
+        remark, is_valid = TOO_LONG, True
+    notes = [(remark,)] * bool(remark) + glossary(rule)
+    return Rule([rule.inked(rule.ink or "local").ask()], notes, holds=is_valid)
 
 
 class Cancellations:

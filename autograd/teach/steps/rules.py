@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from autograd.engine.support.arrays import shape_of
 from autograd.engine.support.expr import Expr
 from autograd.notation import Data
-from autograd.notation.symbolic import NamedInput, Unwritable, data_of, simplified, written
+from autograd.notation.symbolic import NamedInput, Unwritable, data_of, holds, simplified, written
 from autograd.notation.tree import Line, Math, either, make, numbers, subformulas
 from autograd.teach.steps.forward import folded_note
 from autograd.teach.steps.vocabulary import Vocabulary, appearance
@@ -29,6 +29,7 @@ class Rule(NamedTuple):
     notes: list[Line]
     local: float | None = None
     unreduced: Any = None  # the contribution before unbroadcasting
+    holds: Any = True  # as in a Step
 
 
 def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> Rule:
@@ -39,15 +40,16 @@ def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> R
     try:
         expression = words.symbolic(use.result).local(use.position)
         local, worked = written(expression), [written(expression, numeric=True)]
+        is_valid = holds(expression, slope)
     except Unwritable:
-        local, worked = partial, []
+        local, worked, is_valid = partial, [], True
     sides = [local, *worked, numbers(slope)]
     label = "Local derivative of this use: " if is_repeated else "Local derivative: "
     notes = [local_note(label, sides if is_repeated else [partial, *sides]), *glossary(local)]
     is_stopped = ((slope == 0) | (card.grad == 0)) & (slope * card.grad != 0)  # 0 × ∞ is NaN
     if why := either(is_stopped, ("A zero upstream, or a closed gate, wins over ∞ and NaN.",)):
         notes.append(why)
-    return Rule(_chain(words, card, local, slope), notes, slope)
+    return Rule(_chain(words, card, local, slope), notes, slope, holds=is_valid)
 
 
 def local_note(label: str, sides: list[Math]) -> Line:
@@ -76,7 +78,7 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
         upstream = DELTA.inked("upstream")
     try:
         expression = symbolic.vjp(use.position, NamedInput(g, upstream))
-        unreduced = data_of(expression)
+        is_valid = holds(expression, unreduced := data_of(expression))
         if symbolic.has_local:  # upstream first, whichever way round the engine multiplies
             local = symbolic.local(use.position)
             form = "entrywise" if shape_of(g) and shape_of(local) else "dot"
@@ -87,10 +89,10 @@ def array_rule(words: Vocabulary, card: Card, use: Use) -> Rule:
     except Unwritable:
         rule = jacobian_product(words.card_name(card), words.name(use.operand), upstream)
         unreduced, remark = None, f"The rule of {use.result.op} has no short formula."
+        is_valid = True
     notes = [(*meaning, remark)] if meaning or remark else []
-    return Rule(
-        [rule.inked(rule.ink or "local").ask()], [*notes, *glossary(rule)], unreduced=unreduced
-    )
+    sides = [rule.inked(rule.ink or "local").ask()]
+    return Rule(sides, [*notes, *glossary(rule)], unreduced=unreduced, holds=is_valid)
 
 
 def shapes_of(expression: Expr | Data) -> str:

@@ -43,6 +43,7 @@ class Step:
     received: int = 0  # how many contributions `total` holds...
     expected: int = 0  # ...out of how many
     weights: Mapping[Value, Data] | None = None  # the new data of all that an update moves
+    holds: Any = True  # on a live page, a symbol for whether the formula suits the numbers
 
     # Where the step is in the picture, by id.
     cards: tuple[str, ...] = ()  # those that it is about

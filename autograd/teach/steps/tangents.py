@@ -16,10 +16,12 @@ from autograd.notation.symbolic import (
     NamedInput,
     Unwritable,
     example_of,
+    holds,
     written,
 )
 from autograd.notation.tree import Line, Math, make, numbers, several
 from autograd.teach.steps.forward import forward_steps
+from autograd.teach.steps.rules import Rule
 from autograd.teach.steps.step import Step, Story
 from autograd.teach.steps.vocabulary import Vocabulary, abridged, answer, equals
 from autograd.view.picture import Card, Edge, Picture
@@ -83,7 +85,8 @@ class _Table:
     def _tangent(self, card: Card) -> Step:
         words = self.words
         edges = [x for x in words.edges_into[card.id] if words.cards[x.source].grad is not None]
-        sides = [side.ask() for side in self._rule(card, edges)] if edges else []
+        rule = self._rule(card, edges) if edges else Rule([], [])
+        sides = [side.ask() for side in rule.sides]
         name = words.card_name(card)
         return Step(
             "tangent",
@@ -96,11 +99,12 @@ class _Table:
             total=card.grad,
             received=1,
             expected=1,
+            holds=rule.holds,
             cards=(card.id,),
             edges=tuple(edge.id for edge in edges),
         )
 
-    def _rule(self, card: Card, edges: Sequence[Edge]) -> list[Math]:
+    def _rule(self, card: Card, edges: Sequence[Edge]) -> Rule:
         """The chain rule into one card: in names and, between numbers, in numbers too."""
         sources = {self.words.cards[edge.source]: edge for edge in edges}
         tangents = {
@@ -114,7 +118,8 @@ class _Table:
                 if np.allclose(
                     example_of(rule), now(card.grad), rtol=1e-3
                 ):  # as at 0 × ∞ it may not
-                    return [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
+                    sides = [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
+                    return Rule(sides, [], holds=holds(rule, card.grad))
         out, names, worked = self.words.card_name(card), [], []
         for x, edge in sources.items():
             names.append(
@@ -122,7 +127,7 @@ class _Table:
             )
             if is_scalar and edge.local is not None and len(sources) == len(edges):
                 worked.append(make("times", numbers(edge.local), numbers(x.grad).inked("upstream")))
-        return [several("add", terms) for terms in (names, worked) if len(terms) == len(sources)]
+        return Rule([several("add", x) for x in (names, worked) if len(x) == len(sources)], [])
 
     def _cost(self) -> Step:
         result, name = self.words.graph.cards[-1], self.words.name(self.words.root)

@@ -13,7 +13,7 @@ import numpy as np
 
 from autograd.notation.equations import is_arithmetic, is_literal, pieces_of
 from autograd.notation.evaluation import evaluate
-from autograd.notation.live import Sheet, as_number, now
+from autograd.notation.live import Live, Sheet, as_number, now
 from autograd.notation.numerals import Data, is_exact
 from autograd.notation.tree import (
     FORMS,
@@ -43,7 +43,8 @@ class Side(TypedDict):
 
 class Equation(TypedDict):
     sides: list[Side]
-    result: int  # a numeral
+    result: int | None  # a numeral, unless it is an array
+    holds: int | None  # the slot that says whether its formula suits the numbers, if it may not
 
 
 class Checks:
@@ -63,13 +64,12 @@ class Checks:
         if step.is_list or len(step.formula) < 2:
             formula = tuple(map(self._piece, step.formula))
         else:
-            formula = self._chain(step.formula)
+            formula = self._chain(step.formula, step.holds)
         title, *notes = map(self.line, (step.title, *step.notes))
-        remarks = (
-            (Math("remark", (n, (), (ROUGH,), (UNWORKABLE,))),)
-            for n in range(first, len(self.equations))
-        )
-        return replace(step, title=title, formula=formula, notes=(*notes, *remarks))
+        remark: Line = ()
+        for n in reversed(range(first, len(self.equations))):  # only the first that is due is made
+            remark = (Math("remark", (n, remark, (ROUGH,), (UNWORKABLE,))),)
+        return replace(step, title=title, formula=formula, notes=(*notes, remark))
 
     def result_of(self, checked: Step, result: Data) -> int:
         """The numeral that a step ends in."""
@@ -109,25 +109,27 @@ class Checks:
         short = piece._replace(parts=(*sides[:1] * (not is_arithmetic(sides[0])), sides[-1]))
         return Math("verdict", (equation, true, rough, short))
 
-    def _chain(self, pieces: Sequence[Math]) -> tuple[Math, ...]:
+    def _chain(self, pieces: Sequence[Math], holds: object) -> tuple[Math, ...]:
         """The same for a step's own formula, in which each later side follows its sign."""
         left, sign = pieces[0], pieces[1].form
         *workings, result = map(self.numbered, _without_repeats([x.parts[0] for x in pieces[1:]]))
         first, *rest = *workings, result
         true = [make(sign, first), *(make("=", side) for side in rest)]
-        if (equation := self._equation([*workings, result])) is None:
+        if (equation := self._equation([*workings, result], holds)) is None:
             return self.numbered(left), *true
         kept = len(_up_to_arithmetic(workings))
         options = [(x, x if i < kept else None, None) for i, x in enumerate(true[:-1])]
         last = true[-1], make("≈", result), make(sign, result)
         return self.numbered(left), *(Math("verdict", (equation, *x)) for x in (*options, last))
 
-    def _equation(self, sides: Sequence[Math]) -> int | None:
-        sums = list(filter(is_arithmetic, sides[:-1]))
-        if not sums or sides[-1].form != "numeral":
+    def _equation(self, sides: Sequence[Math], holds: object = True) -> int | None:
+        result = sides[-1].parts[0] if sides[-1].form == "numeral" else None
+        sums = [] if result is None else list(filter(is_arithmetic, sides[:-1]))
+        condition = self.sheet.slot(holds) if isinstance(holds, Live) else None
+        if not sums and condition is None:
             return None
         worked = [self.side(x, in_pieces=x is not sums[-1]) for x in sums]
-        self.equations.append(Equation(sides=worked, result=sides[-1].parts[0]))
+        self.equations.append(Equation(sides=worked, result=result, holds=condition))
         return len(self.equations) - 1
 
     def side(self, side: Math, in_pieces: bool = False) -> Side:
@@ -163,4 +165,4 @@ def _without_repeats(sides: Sequence[Math]) -> list[Math]:
 
 
 def _up_to_arithmetic(sides: Sequence[Math]) -> Sequence[Math]:
-    return sides[: 1 + next(i for i, side in enumerate(sides) if is_arithmetic(side))]
+    return sides[: 1 + next((i for i, x in enumerate(sides) if is_arithmetic(x)), len(sides))]

@@ -76,7 +76,8 @@ export class Bench {
 
   /** Puts the number in use back in a field that was left unreadable. */
   finishTyping() {
-    if (this.complaint === UNREADABLE) this.complaint = `That was left as it was. ${UNREADABLE}`;
+    if (this.complaint === UNREADABLE)
+      this.complaint = "That was no number, so the last one is kept.";
     this.show();
   }
 

@@ -39,8 +39,10 @@ export class Digits {
   }
 
   /** @param {Equation} equation */
-  balance({ sides, result }) {
+  balance({ sides, result, holds }) {
     const { numbers } = this;
+    if (holds !== null && !numbers.slots[holds]) return UNWORKABLE;
+    if (result === null || !sides.length) return TRUE;
     const operands = sides.flatMap((side) => side.numerals);
     if (!operands.every((numeral) => Number.isFinite(numbers.value(numeral)))) return TRUE;
 

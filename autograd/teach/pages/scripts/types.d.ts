@@ -90,7 +90,8 @@ type Part = [
 
 interface Equation {
   sides: Side[]; // those that are arithmetic
-  result: number; // a numeral
+  result: number | null; // a numeral, unless it is an array
+  holds: number | null; // the slot that says whether its formula suits the numbers
 }
 
 interface Side {

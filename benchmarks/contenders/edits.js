@@ -1,0 +1,32 @@
+// Types numbers into a live stepper, and gives the seconds that an edit takes at the slowest step.
+
+const EDITS = 5; // at each step, of which the median counts
+const MOST_STEPS = 40; // spread evenly, with the first and the last
+
+const nextFrame = () => new Promise(requestAnimationFrame);
+
+export async function measure() {
+  const element = (id) => document.getElementById(id);
+  const enter = (id, value) => {
+    element(id).value = value;
+    element(id).dispatchEvent(new Event("input"));
+  };
+  while (!element("amount").value) await nextFrame();
+  const steps = Number(element("scrubber").max);
+  const tried = Math.min(steps, MOST_STEPS);
+
+  const medians = [];
+  for (let i = 0; i < tried; i++) {
+    enter("scrubber", 1 + Math.round((i * (steps - 1)) / (tried - 1)));
+    const times = [];
+    for (let edit = 0; edit < EDITS; edit++) {
+      await nextFrame();
+      const start = performance.now();
+      enter("amount", Math.sin(i * EDITS + edit).toFixed(2));
+      document.body.getBoundingClientRect(); // which waits for the layout
+      times.push(performance.now() - start);
+    }
+    medians.push(times.sort((a, b) => a - b)[Math.floor(EDITS / 2)]);
+  }
+  return Math.max(...medians) / 1000;
+}
