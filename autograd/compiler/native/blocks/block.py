@@ -51,6 +51,7 @@ class Block:
         self.operands: list[Node] = []  # of the outer graph, for each port that is read
         self.moves: list[Move] = []  # for each port but the first
         self.parts: dict[tuple[Node, int | None], Node] = {}
+        self.is_new: dict[Shape, Node] = {}  # for each row, whether no earlier block has it
         self.repeats_here = self._input(np.zeros((), np.int32))
         for node, cut in region.cuts.items():
             self.parts[node, cut.given] = self._copy(node, cut)
@@ -61,7 +62,8 @@ class Block:
         for node in self.region.results:
             axis = self.region.cuts[node].axis
             x = self.parts[node, PARTIAL] if axis is None else _first(self.parts[node, axis], axis)
-            self.ports.append(Port("", "", Role.FRESH, x.shape, x.dtype, result=x))
+            # As a gradient, it is written in place, and as late as suits the schedule.
+            self.ports.append(Port("", "", Role.GRADIENT, x.shape, x.dtype, result=x))
             self.moves.append(Move(per_block=x.size * x.dtype.itemsize))
             shares.append(x)
         ports = Ports([], self.ports, [])
@@ -115,9 +117,11 @@ class Block:
         if x.op is transpose_op:  # so that it is still only a view
             axes = x.settings["axes"]
             return ops.transpose(self._without_repeats(x.operands[0], axes[axis], reduction), axes)
-        row = np.arange(self.rows, dtype=np.int32).repeat(x.shape[axis] // self.rows)
-        is_new = self.repeats_here <= row.reshape(-1, *[1] * (x.ndim - axis - 1))
-        operands = [is_new, x, x.dtype.type(neutral(reduction, x.dtype))]
+        shape = (x.shape[axis], *[1] * (x.ndim - axis - 1))
+        if shape not in self.is_new:
+            row = np.arange(self.rows, dtype=np.int32).repeat(shape[0] // self.rows)
+            self.is_new[shape] = self.repeats_here <= row.reshape(shape)
+        operands = [self.is_new[shape], x, x.dtype.type(neutral(reduction, x.dtype))]
         return self.builder.make(x.example, ops.where, operands)
 
     def _part(self, x: Node, axis: int | None) -> Node:

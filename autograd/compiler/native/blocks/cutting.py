@@ -10,6 +10,7 @@ from autograd.compiler.native.blocks.regions import Region, stages
 from autograd.compiler.native.blocks.sizes import block_count, gains
 from autograd.compiler.native.codegen.ir import Target
 from autograd.engine.op import Op
+from autograd.ops.indexing import getitem_op
 
 BATCHES_TRIED = 2
 LEAST_ELEMENTS = 10_000  # a graph that computes fewer is not worth a search
@@ -59,9 +60,16 @@ def _rebuilt(
             continue
         for node in stage.cuts if isinstance(stage, Region) else [stage]:
             operands = [new[x] if isinstance(x, Node) else x for x in node.operands]
+            if _is_first_row(node):  # which is there without joining the blocks
+                operands[0] = stacked.get((node.operands[0], 0), operands[0])
             if node.name:
                 new[node] = builder.input(node.name, node.example)
             else:
                 copy = builder.make(node.example, node.op, operands, node.settings)
                 new[node] = builder.keep(copy)
     return builder.finish({name: new[x] for name, x in graph.outputs.items()})
+
+
+def _is_first_row(node: Node) -> bool:
+    """Such as the one that a mean is measured from, to keep its digits."""
+    return node.op is getitem_op and node.settings["key"][:1] in [(0,), (slice(1),), (slice(0, 1),)]
