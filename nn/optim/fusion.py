@@ -28,7 +28,7 @@ SAVED_ON_A_WEIGHT = 0.1
 SAVED_ON_A_MOMENT, SAVED_ON_ITS_ELEMENT = 5000, 0.5
 MOST_TRACES = 4  # settings that keep calling for a new loop are left to NumPy
 
-FUSIBLE: set[Rule] = set()
+FUSIBLE: dict[Rule, None] = {}  # a compiled step can check a dict at no cost, but not a set
 
 
 def fusible(rule: Marked) -> Marked:
@@ -36,7 +36,7 @@ def fusible(rule: Marked) -> Marked:
 
     That holds for arithmetic and square roots, but not for a sum or an exponential of an array.
     """
-    FUSIBLE.add(rule)
+    FUSIBLE[rule] = None
     return rule
 
 
