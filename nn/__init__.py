@@ -24,6 +24,7 @@ from nn.modules.activations import (
     Threshold,
 )
 from nn.modules.containers import MLP, ModuleList, Sequential
+from nn.modules.convolution import AvgPool2d, Conv1d, Conv2d, MaxPool2d
 from nn.modules.layers import BatchNorm1d, Dropout, Embedding, Flatten, Identity, LayerNorm, Linear
 from nn.modules.losses import (
     BCELoss,
@@ -39,16 +40,22 @@ from nn.modules.losses import (
 )
 from nn.modules.module import Module
 from nn.modules.parameter import Buffer, Parameter
+from nn.modules.recurrent import LSTM, RNN
 from nn.playground import playground
 
 __all__ = [
     "ELU",
     "GELU",
+    "LSTM",
     "MLP",
+    "RNN",
+    "AvgPool2d",
     "BCELoss",
     "BCEWithLogitsLoss",
     "BatchNorm1d",
     "Buffer",
+    "Conv1d",
+    "Conv2d",
     "CrossEntropyLoss",
     "DivergenceError",
     "Dropout",
@@ -66,6 +73,7 @@ __all__ = [
     "Linear",
     "LogSoftmax",
     "MSELoss",
+    "MaxPool2d",
     "Module",
     "ModuleList",
     "NLLLoss",

@@ -22,18 +22,7 @@ from contenders import rest, scalar_demo
 from contenders.layered import Library, Step, training_step
 from contenders.whole_jobs import load_compiler
 
-
-def _conv2d(x: Any, kernels: Any, bias: Any, padding: int) -> Any:
-    x = np.pad(x, [(0, 0), (0, 0), (padding, padding), (padding, padding)]) if padding else x
-    windows = autograd.sliding_window_view(x, kernels.shape[2:], (2, 3))
-    return autograd.einsum("nchwij,ocij->nohw", windows, kernels) + bias[:, None, None]
-
-
-def _max_pool2d(x: Any, size: int) -> Any:
-    return autograd.sliding_window_view(x, (size, size), (2, 3), step=size).max((4, 5))
-
-
-FUNCTIONS = functions(autograd, conv2d=_conv2d, max_pool2d=_max_pool2d)
+FUNCTIONS = functions(autograd, conv2d=nn.functional.conv2d, max_pool2d=nn.functional.max_pool2d)
 LIBRARY = Library(nn, nn.optim, nn.data, autograd.no_grad, lambda array: array, FUNCTIONS)
 NEURON = ["tanh(w1*x1 + w2*x2 + b)", "w1=-3", "x1=2", "w2=1", "x2=0", "b=6.88"]
 

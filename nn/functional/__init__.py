@@ -14,8 +14,10 @@ from nn.functional.activations import (
     tanh,
     threshold,
 )
+from nn.functional.attention import scaled_dot_product_attention
 from nn.functional.binary import binary_cross_entropy, binary_cross_entropy_with_logits
 from nn.functional.classes import cross_entropy, nll_loss, one_hot
+from nn.functional.convolution import avg_pool2d, conv1d, conv2d, max_pool2d
 from nn.functional.layers import dropout, embedding, flatten, linear
 from nn.functional.losses import (
     hinge_loss,
@@ -26,11 +28,15 @@ from nn.functional.losses import (
     squared_error,
 )
 from nn.functional.normalization import batch_norm, layer_norm
+from nn.functional.recurrent import lstm, rnn
 
 __all__ = [
+    "avg_pool2d",
     "batch_norm",
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
+    "conv1d",
+    "conv2d",
     "cross_entropy",
     "dropout",
     "elu",
@@ -44,11 +50,15 @@ __all__ = [
     "leaky_relu",
     "linear",
     "log_softmax",
+    "lstm",
+    "max_pool2d",
     "mse_loss",
     "nll_loss",
     "one_hot",
     "perceptron_loss",
     "relu",
+    "rnn",
+    "scaled_dot_product_attention",
     "sigmoid",
     "sign",
     "silu",

@@ -1,7 +1,7 @@
 """The layers. Their arguments, weight layouts and starting weights are PyTorch's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,16 @@ from nn.modules.module import Module, float_type
 from nn.modules.parameter import Buffer, Parameter
 
 
-def _filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) -> Parameter:
+def filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) -> Parameter:
     return Parameter(np.full(shape, fill, float_type(dtype)))
+
+
+def reset_uniformly(parameters: Iterable[Value | None], fan_in: int) -> None:
+    """PyTorch's starting weights and biases: uniform between ±1 / √fan_in."""
+    bound = 1 / math.sqrt(fan_in)
+    for parameter in parameters:
+        if parameter is not None:
+            init.uniform_(parameter, -bound, bound)
 
 
 def _check_switch(layer: Module, name: str, wanted: Any, held: str) -> None:
@@ -47,15 +55,12 @@ class Linear(Module):
     ) -> None:
         self.in_features = whole("in_features", in_features)
         self.out_features = whole("out_features", out_features)
-        self.weight = _filled((out_features, in_features), 0, dtype)
-        self.bias = _filled(out_features, 0, dtype) if bias else None
+        self.weight = filled((out_features, in_features), 0, dtype)
+        self.bias = filled(out_features, 0, dtype) if bias else None
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
-        bound = 1 / math.sqrt(self.in_features)
-        init.uniform_(self.weight, -bound, bound)
-        if self.bias is not None:
-            init.uniform_(self.bias, -bound, bound)
+        reset_uniformly([self.weight, self.bias], fan_in=self.in_features)
 
     def forward(self, input: Any) -> Value:
         return F.linear(input, self.weight, self.bias)
@@ -108,7 +113,7 @@ class Embedding(Module):
             padding_idx += num_embeddings if padding_idx < 0 else 0
             check_range("padding_idx", padding_idx, num_embeddings, "embeddings")
         self.padding_idx = padding_idx
-        self.weight = _filled((num_embeddings, embedding_dim), 0, dtype)
+        self.weight = filled((num_embeddings, embedding_dim), 0, dtype)
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -139,8 +144,8 @@ class LayerNorm(Module):
         self.normalized_shape = shape
         self.eps = eps
         self.elementwise_affine = elementwise_affine
-        self.weight = _filled(shape, 1, dtype) if elementwise_affine else None
-        self.bias = _filled(shape, 0, dtype) if elementwise_affine and bias else None
+        self.weight = filled(shape, 1, dtype) if elementwise_affine else None
+        self.bias = filled(shape, 0, dtype) if elementwise_affine and bias else None
 
     def __setattr__(self, name: str, new: Any) -> None:
         if name == "elementwise_affine":
@@ -174,10 +179,10 @@ class BatchNorm1d(Module):
         self.momentum = momentum
         self.affine = affine
         self.track_running_stats = tracks = track_running_stats
-        self.weight = _filled(num_features, 1, dtype) if affine else None
-        self.bias = _filled(num_features, 0, dtype) if affine else None
-        self.running_mean = Buffer(_filled(num_features, 0, dtype)) if tracks else None
-        self.running_var = Buffer(_filled(num_features, 1, dtype)) if tracks else None
+        self.weight = filled(num_features, 1, dtype) if affine else None
+        self.bias = filled(num_features, 0, dtype) if affine else None
+        self.running_mean = Buffer(filled(num_features, 0, dtype)) if tracks else None
+        self.running_var = Buffer(filled(num_features, 1, dtype)) if tracks else None
         self.num_batches_tracked = Buffer(0.0) if tracks else None
 
     def __setattr__(self, name: str, new: Any) -> None:

@@ -270,6 +270,11 @@ class Module:
     def _shown(self, *names: str) -> str:
         return ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
 
+    def _shown_unless(self, **defaults: object) -> str:
+        """The settings that differ from these defaults, each after a comma."""
+        changed = [name for name, usual in defaults.items() if getattr(self, name) != usual]
+        return "".join(f", {self._shown(name)}" for name in changed)
+
     @reprlib.recursive_repr()
     def __repr__(self) -> str:
         children = _named(self._members(recurse=False, repeats=True), _is_module)
