@@ -10,13 +10,39 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-SESSION = (Path(__file__).parent / "first_session.py").read_text("utf-8")
 UV = sys.executable, "-m", "uv"
 HIPS = "autograd==1.9.1"
 COLAB = f"""
     {HIPS} graphviz==0.21 ipython==7.34.0 llvmlite==0.44.0 matplotlib==3.10.0 numba==0.61.2
     numpy==2.1.3 pandas==2.2.3 safetensors==0.8.0 scikit-learn==1.6.1 scipy==1.16.3
-""".split()  # noqa: SIM905
+""".split()
+SESSION = """
+import autograd
+import nn
+from autograd import Value, draw, explain
+
+w, x = Value(-3.0), Value(2.0)
+y = (w * x + 6.88).tanh()
+y.backward()
+for name in "y.svg", "y.png", "y.pdf", "y.dot":
+    draw(y).save(name)
+explain(y).save("y.html")
+print(explain(y))
+assert autograd.compile(autograd.grad(lambda x: x**3))(2.0) == 12
+autograd.testing.check_gradients(autograd.tanh, 0.5)
+
+autograd.manual_seed(0)
+net = nn.MLP(2, [16, 1], "tanh")
+task = net, nn.BCEWithLogitsLoss(), nn.optim.Adam(net.parameters(), lr=0.05), nn.datasets.moons(200)
+nn.playground(*task).save("playground.html")
+history = nn.fit(*task, epochs=50, compile=True)
+assert history.compiled and history["loss"][-1] < 0.1
+nn.save(net.state_dict(), "net.safetensors")
+try:
+    history.plot()
+except ModuleNotFoundError as error:
+    print(error)
+"""
 IN_A_RUNNING_KERNEL = """
 import importlib.metadata, sys
 import numba, numpy
