@@ -149,12 +149,14 @@ def _setup(run: Run, step: TrainingStep, scene: Scene) -> dict[str, Any]:
         columns = layers.columns(run.model, scene.probes)
         results = {"units": [*layers.units(run.model, scene.probes)]}
         results["predictions"] = [*scene.predictions(*scene.inputs)]
-        walk = walk_for(run, step.criterion, scene.task)
     state, groups = run.model._state(), run.optimizer.param_groups
     values = {f"state {name}": x for name, x in state.items()}
     values |= {f"rate {i}": group.rate for i, group in enumerate(groups)}
+    machine = export(functions(run, step, scene, trained), values)
+    with evaluating(run):  # after the export, since it may draw random numbers
+        walk = walk_for(run, step.criterion, scene.task)
     return {
-        "machine": export(functions(run, step, scene, trained), values),
+        "machine": machine,
         "worker": bundle.script(Path(__file__).parent / "scripts" / "worker.js"),
         "results": results,
         "state": [*state],

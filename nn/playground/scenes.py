@@ -60,7 +60,7 @@ class Task:
     def drawn(self) -> Array:
         """The examples that appear as points. One with several targets has a point for each."""
         count = min(len(self.targets), MOST_POINTS // self.targets[0].size)
-        return np.arange(count) * len(self.targets) // max(count, 1)
+        return np.linspace(0, len(self.targets) - 1, count).round().astype(int)
 
     def scores(self, *inputs: Array) -> Any:
         return outputs_of(self.model, *inputs).raw

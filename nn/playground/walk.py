@@ -1,5 +1,6 @@
 """Backprop for one example: a live stepper, whose givens the playground's page sets."""
 
+import copy
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from autograd import DataError, GradwalkError, Value, enable_grad, explain
 from autograd.engine.value import tape_of
+from autograd.nests import leaves
 from autograd.state import without_branches
 from nn import functional as F
 from nn.modules.losses import CrossEntropyLoss
+from nn.modules.module import Module
 from nn.playground.scenes import Arrays, Task
 from nn.tables import Array
 from nn.training.evaluation import outputs_of
@@ -26,7 +29,10 @@ def walk_for(run: Run, criterion: Criterion, task: Task) -> dict[str, object] | 
         with enable_grad(), without_branches():
             return _walk(run, criterion, _as_floats(task))
     except GradwalkError as error:
-        return f"There is no walk through backprop here: {error}."
+        reason = str(error)
+    except Exception as error:  # the user's code may need a whole batch, or integers
+        reason = f"one example, given as Values of floats, raises {error!r}"
+    return f"There is no walk through backprop here: {reason}."
 
 
 def _check(run: Run, task: Task) -> None:
@@ -40,6 +46,21 @@ def _check(run: Run, task: Task) -> None:
         raise DataError("the model's inputs are indices, which the stepper cannot change")
     if run.others:
         raise DataError("the optimizer trains weights outside the model")
+    if _has_plain_state(run.model, task.arrays[:-1]):
+        raise DataError("training changes numbers that are neither Parameters nor Buffers")
+
+
+def _has_plain_state(original: Module, inputs: Arrays) -> bool:
+    """Whether a forward pass in training changes the predictions, with `state_dict` put back."""
+    model = copy.deepcopy(original)
+
+    def predictions() -> list[bytes]:
+        return [x.raw.tobytes() for x in leaves(outputs_of(model.eval(), *inputs))]
+
+    before = predictions()
+    outputs_of(model.train(), *inputs)
+    model.load_state_dict(original.state_dict())
+    return predictions() != before
 
 
 def _as_floats(task: Task) -> Arrays:

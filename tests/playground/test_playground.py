@@ -99,6 +99,20 @@ def test_too_much_is_refused(features, width, examples, message):
         )
 
 
+class Centred(nn.Module):
+    def __init__(self):
+        self.mean = np.zeros(2, np.float32)
+
+    def forward(self, x):
+        if self.training:
+            self.mean = 0.9 * self.mean + 0.1 * x.mean(0)
+        return x - self.mean
+
+
+def picked(outputs, labels):
+    return -outputs[np.arange(len(labels)), labels].mean()
+
+
 def masked(outputs, targets):
     return (outputs * (targets > 0.5)).mean()
 
@@ -111,6 +125,8 @@ def masked(outputs, targets):
         (nn.Embedding(3, 1), None, (np.arange(3), np.ones(3)), "indices"),
         (nn.Linear(2, 2), nn.CrossEntropyLoss([1, 2]), (np.eye(2), [0, 1]), "class weights"),
         (nn.Linear(2, 2), nn.CrossEntropyLoss(), (np.eye(2), [0, -100]), "ignored"),
+        (nn.Sequential(Centred(), nn.Linear(2, 1)), None, models.moons(), "nor Buffers"),
+        (nn.Linear(2, 2), picked, (np.eye(2), [0, 1]), "There is no walk"),
         (nn.Linear(2, 1), masked, models.moons(), "no graph records"),
         (nn.Sequential(nn.Linear(2, 1), lambda z: z * z.data), None, models.moons(), ".data"),
     ],

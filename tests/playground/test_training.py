@@ -4,6 +4,7 @@ import base64
 import json
 import shutil
 import subprocess
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +18,9 @@ import nn
 
 
 @pytest.fixture
-def in_page(tmp_path):
+def in_page(tmp_path, monkeypatch):
+    # These tests need no stepper, and it is slow to make.
+    monkeypatch.setattr(import_module("nn.playground.walk"), "MOST_WEIGHTS", 0)
     if not shutil.which("node"):
         pytest.skip("node is not installed")
 
