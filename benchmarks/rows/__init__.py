@@ -20,7 +20,7 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "widths": (steps.widths, []),
     "eager": (steps.eager, ["torch", "hips"]),
     "scalars": (steps.scalars, ["micrograd"]),
-    "browser": (pages.step, pages.edit, []),
+    "browser": (pages.step, []),
     "edit": (pages.edit, []),
     "frames": (pages.frames, []),
     "first-call": (jobs.first_call, ["jax"]),
