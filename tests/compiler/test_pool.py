@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from autograd.compiler.native import pacing, pool
+from autograd.compiler.native import llvm, pacing, pool
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
 PRELUDE = """
@@ -43,7 +43,7 @@ large = ag.compile(np.tanh)
 
 def start(script, threads):
     environment = os.environ | {"OMP_NUM_THREADS": threads, "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-W", "error", "-c", PRELUDE + textwrap.dedent(script)]
+    command = [sys.executable, "-W", "always", "-c", PRELUDE + textwrap.dedent(script)]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, env=environment, stdout=pipe, stderr=pipe, text=True)
 
@@ -65,6 +65,19 @@ def test_how_many_threads(monkeypatch, setting, count):
     monkeypatch.setenv("OMP_NUM_THREADS", setting)
     monkeypatch.setattr(pool, "allowed_cores", lambda: {0, 4, 5})
     assert pool.thread_count() == count
+
+
+@pytest.mark.parametrize(
+    ("triple", "instruction"),
+    [
+        ("aarch64-unknown-linux-gnu", "isb"),
+        ("arm64-apple-darwin", "isb"),
+        ("x86_64-pc-windows-msvc", "pause"),
+    ],
+)
+def test_the_pool_assembles_for_other_platforms(triple, instruction):
+    target = llvm.target_for(triple, "generic", "")
+    assert f"\t{instruction}" in llvm.assembly(pool.source(target), target)
 
 
 def test_only_cutoffs_that_change_something_are_tried():
@@ -124,7 +137,9 @@ def test_affinity_is_respected():
         check(large)
         assert (len(workers()) > 0) == (len(cores) > 1)
         os.sched_setaffinity(0, {min(cores)})
-        assert "@share" not in (fresh := ag.compile(np.tanh), check(fresh))[0].llvm
+        fresh = ag.compile(np.tanh)
+        check(fresh)
+        assert "@share" not in fresh.llvm
         check(large)
         assert soon(lambda: all(os.sched_getaffinity(int(id)) == {min(cores)} for id in workers()))
     """

@@ -45,7 +45,8 @@ class Pool:
     """Each worker starts when a program first has a piece for it."""
 
     def __init__(self) -> None:
-        self.code = llvm.Code(_source(), llvm.host(), "share", effort=0)  # a third of the time
+        host = llvm.host()
+        self.code = llvm.Code(source(host), host, "share", effort=0)  # it compiles thrice as fast
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # workers run until the process is gone
         self._wake = ctypes.PYFUNCTYPE(None, ctypes.c_int64)(self.code.address_of("wake"))
         self._closing = ctypes.c_int64.from_address(self.code.variable("closing"))
@@ -99,8 +100,9 @@ def pool() -> Pool:
     return Pool()
 
 
-def _source() -> str:
-    name, types, arguments = _PAUSES.get(llvm.host().triple[:3], ("donothing", "", ""))
+def source(target: Target) -> str:
+    """`pool.ll`, with the `@pause` of this processor."""
+    name, types, arguments = _PAUSES.get(target.triple[:3], ("donothing", "", ""))
     pause = (
         f"define internal void @pause() nounwind {{call void @llvm.{name}({arguments}) ret void}}"
     )

@@ -66,7 +66,7 @@ def _labels(node: Node) -> tuple[Labels, list[Labels]] | None:
     if op and (op.is_elementwise or any(op in maps for maps in MAPS.values())):
         return own, [_aligned(shape) for shape in shapes]
     if op is matmul_op:
-        return _product(*shapes, node.shape)
+        return _product(shapes[0], shapes[1], node.shape)
     if op is einsum_op:
         return [*settings["result"]], [[*term] for term in settings["terms"]]
     if op is windows_op:

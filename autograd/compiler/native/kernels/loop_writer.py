@@ -45,7 +45,8 @@ class LoopWriter:
         self.lengths, self.strides, self.reduced = _merged_axes(loop, self.views)
         self.last = len(self.lengths) - 1
         self.kept = [axis for axis, reduced in enumerate(self.reduced) if not reduced]
-        self.lanes = min(target.lanes(x.dtype) for x in (*loop.terms, *loop.writes))
+        dtypes = [term.dtype for term in loop.terms] + [view.dtype for view in loop.writes]
+        self.lanes = min(map(target.lanes, dtypes))
         self.chunk = self._chunk()
         terms = math.prod(loop.shape[axis] for axis in loop.axes)
         self.total_dtypes = [
