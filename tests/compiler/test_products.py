@@ -216,3 +216,10 @@ def test_einsum_of_integers_and_booleans_is_numpys(dtype):
     rng = np.random.default_rng(0)
     calls = rng.integers(0, 100, (2, 2, 4, 4)).astype(dtype)
     agree(lambda a, b: [np.einsum(s, a, b) for s in ("ij,jk->ik", "ij,kl->ik", "ij,ij->")], *calls)
+
+
+@pytest.mark.parametrize("columns", [2, 3, 40])
+def test_a_constant_factor_is_read_as_it_lies(columns):
+    rng = np.random.default_rng(0)
+    constant, calls = rng.normal(size=(64, columns)), rng.normal(size=(2, 1, 8, 64))
+    agree(lambda x: [x @ (2 * constant), (2 * constant).T @ x.T], *calls)

@@ -112,7 +112,8 @@ def _method(a: Lowered, b: Lowered, stack: tuple[int, ...], target: Target) -> M
         least = SOONER_IF_IT_EVICTS_ITSELF if _evicts_itself(b) else PACKING_PAYS_FROM
         packs = rows >= least * target.threads
     method = Method(matrices * cycles, tile, packs, target.threads)
-    if a.strides[-1] != 1 or inner < tile.lanes:
+    # Dots read b down its columns, but a constant is always stored by rows.
+    if a.strides[-1] != 1 or inner < tile.lanes or b.is_constant:
         return method
     cycles, dots = best_tile(Dots, rows, inner, columns, a.dtype, target)
     cycles = matrices * cycles + (0 if b.strides[-2] == 1 else _cycles_to_copy(b))
