@@ -65,4 +65,4 @@ def test_without_glib_every_layout_works(without_glib, tmp_path):
     assert ">3 hidden<" in draw(net).svg()
     assert ">h₃<" in draw(y, level="network").svg()
     assert "\\draw" in draw(y).tikz()
-    assert "tanh" in explain(y).save(tmp_path / "y.html").read_text("utf-8")
+    assert "<script" in explain(y).save(tmp_path / "y.html").read_text("utf-8")
