@@ -120,3 +120,10 @@ def test_large_loops_are_shared(shape):
     x = np.random.default_rng(0).normal(size=shape).astype(np.float32)
     for function in np.tanh, lambda x: np.exp(x).sum(-1):
         assert "@share" in on_any_threads(function, [x]).llvm
+
+
+def test_a_long_sum_is_shared_and_keeps_its_digits():
+    x = np.full(3_000_001, 0.1, np.float32)
+    total = on_any_threads(np.sum, [x])
+    assert "blocks" in total.program
+    assert total(x) == pytest.approx(300_000.1, rel=1e-6)

@@ -13,7 +13,7 @@ from autograd.engine.op import Op
 from autograd.ops.indexing import getitem_op
 
 BATCHES_TRIED = 2
-LEAST_ELEMENTS = 10_000  # a graph that computes fewer is not worth a search
+LEAST_ELEMENTS = 10_000  # a graph that has fewer is not worth a search
 
 
 def in_blocks(graph: Graph[Node], target: Target) -> Graph[Node]:
@@ -40,10 +40,10 @@ def _batches(graph: Graph[Node]) -> list[Node]:
     elements: Counter[int] = Counter()
     given = []
     for node in graph.nodes:
-        if node.shape and node.op:
+        if node.shape and len(node) > 1:
             elements[len(node)] += node.size
-        elif node.shape and len(node) > 1 and node.name not in graph.outputs:  # so no weight
-            given.append(node)
+            if node.op is None and node.name not in graph.outputs:  # so it is no weight
+                given.append(node)
     if elements.total() < LEAST_ELEMENTS:
         return []
     return sorted(given, key=lambda x: (-elements[len(x)], x.is_constant))[:BATCHES_TRIED]
