@@ -311,6 +311,8 @@ class Vector:
 
     def shuffle(self, lanes: Sequence[int], other: Vector | None = None) -> Vector:
         """The given lanes of this vector followed by `other`, which is zeros by default."""
+        if len(lanes) == 1:  # a scalar, which LLVM tells from a vector of one lane
+            return self.shuffle([*lanes, *lanes], other).lane(0)
         second = f"{self.type} zeroinitializer" if other is None else other
         mask = f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
         text = self.function.let(f"shufflevector {self}, {second}, {mask}")
