@@ -12,8 +12,9 @@ from random_graphs import dtypes, seeds, with_gradients
 import autograd as ag
 import nn
 from autograd import Value
-from autograd.compiler.native import llvm
+from autograd.compiler.native import kernel, llvm, pacing
 from autograd.compiler.native.blocks import cutting
+from autograd.compiler.native.kernels.products import epilogue, product
 
 
 def around(*boundaries):
@@ -33,10 +34,15 @@ layouts = st.sampled_from(["rows", "columns", *LAYOUTS])
 
 
 @pytest.fixture(autouse=True, scope="module")
-def products_stay_whole():
-    """Blocks of rows would make them all small, and run each on one thread."""
+def every_product_is_shared_and_fused():
+    """Left alone, blocks of rows would take over the large ones, and one thread the small."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cutting, "block_count", lambda region: 1)
+        patch.setattr(cutting, "block_count", lambda regions: 1)
+        patch.setattr(pacing, "CUTOFFS", ())
+        for module in kernel, product:
+            patch.setattr(module, "PIECE_NANOSECONDS", 10)
+        for least in "FUSE_FROM", "WITH_THREADS_FROM", "LEAST_ROW":
+            patch.setattr(epilogue, least, 0)
         yield
 
 

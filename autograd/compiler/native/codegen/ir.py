@@ -274,6 +274,11 @@ class Vector:
         """`self * factor + addend`, in one instruction where the processor has it."""
         return self.intrinsic("fmuladd", factor, addend)
 
+    def any(self) -> str:
+        """A condition to branch on: whether any of these booleans is true."""
+        lanes = self.function.let(f"bitcast {self} to i{self.width}")
+        return self.function.let(f"icmp ne i{self.width} {lanes}, 0")
+
     def choose(self, yes: Any, no: Any) -> Vector:
         model = yes if isinstance(yes, Vector) else no
         assert isinstance(model, Vector)

@@ -39,9 +39,8 @@ def _of_numbers(name: str, *operands: Vector) -> Vector:
 
 def where_hard(is_hard: Vector, easy: Vector, name: str, *operands: Vector) -> Vector:
     """`easy`, with the library's answer in the lanes that are hard. It is called only if any is."""
-    function, width = easy.function, easy.width
-    lanes = function.let(f"bitcast {is_hard} to i{width}")
-    any_hard, before = function.let(f"icmp ne i{width} {lanes}, 0"), function.block
+    function = easy.function
+    any_hard, before = is_hard.any(), function.block
     seldom = ', !prof !{!"branch_weights", i32 1, i32 1000}'  # so registers are saved only then
     hard, after = function.label("hard"), function.label("after")
     function.do(f"br i1 {any_hard}, label %{hard}, label %{after}{seldom}")

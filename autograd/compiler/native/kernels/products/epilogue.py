@@ -12,7 +12,8 @@ from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.product import Product
 from autograd.compiler.native.memory import Buffer, View, row_major, whole
 
-FUSE_FROM = 2**15  # bytes of result; a smaller one is in the cache anyway
+# Bytes of result. A smaller one is in the cache anyway, but threads are spared a hand-over.
+FUSE_FROM, WITH_THREADS_FROM = 2**17, 2**15
 LEAST_ROW = 192  # bytes; an epilogue runs row by row, which would leave short ones idle lanes
 
 
@@ -35,7 +36,7 @@ def with_epilogues(kernels: Sequence[Kernel]) -> list[Kernel]:
                 is_temporary = out.buffer.start is None and last_reader[out.buffer] is kernel
                 home = _home(kernel, out) if is_temporary else out.buffer
                 kernel = _joined(product, kernel, home)
-        if isinstance(kernel, Product) and not kernel.epilogue and _is_large(kernel.writes[0]):
+        if isinstance(kernel, Product) and not kernel.epilogue and _is_large(kernel):
             waiting[kernel.writes[0].buffer] = position, kernel
         ordered[kernel] = None
     return list(ordered)
@@ -60,9 +61,10 @@ def _home(loop: Loop, out: View) -> Buffer:
     return out.buffer
 
 
-def _is_large(out: View) -> bool:
+def _is_large(product: Product) -> bool:
+    out, least = product.writes[0], WITH_THREADS_FROM if product.method.threads > 1 else FUSE_FROM
     row_bytes = out.shape[-1] * out.dtype.itemsize
-    return row_bytes >= LEAST_ROW and math.prod(out.shape[:-1]) * row_bytes >= FUSE_FROM
+    return row_bytes >= LEAST_ROW and math.prod(out.shape[:-1]) * row_bytes >= least
 
 
 def _memory(view: View) -> object:

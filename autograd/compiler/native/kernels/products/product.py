@@ -197,7 +197,7 @@ class _Writer:
             if upstream is not None:
                 # An ∞ or a NaN in a factor shows all along a row or a column of the result.
                 total = sum(edges[1:], edges[0])
-                with function.only_if(_any(total - total != 0)):
+                with function.only_if((total - total != 0).any()):
                     spare_zeros(a, right, part, (tile.down, self.inner, columns), upstream)
 
         function.blocks(width, columns, one_tile)
@@ -212,10 +212,3 @@ class _Writer:
         one_row = replace(loop, shape=(*[1] * (len(loop.shape) - 1), width))
         writer = LoopWriter(self.function, one_row, self.target)
         self.function.loop(rows, lambda i: writer.write([x.at(i).pointer for x in parts]))
-
-
-def _any(flags: Vector) -> str:
-    if flags.width == 1:
-        return flags.ref
-    bits = flags.function.let(f"bitcast {flags} to i{flags.width}")
-    return flags.function.let(f"icmp ne i{flags.width} {bits}, 0")
