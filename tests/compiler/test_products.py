@@ -103,9 +103,14 @@ def test_a_long_inner_axis(m, k, n, left, right, dtype, seed):
     check_product([(m, k), (k, n)], [left, right], dtype, seed)
 
 
+@pytest.mark.parametrize("rows", [1, 30])
+def test_a_stack_of_single_columns(rows):
+    check_product([(2, 1, rows, 70), (3, 70, 1)], ["rows", "columns"], np.float32, 0)
+
+
 @pytest.mark.parametrize("inner", [400, 401, 403])
 def test_few_rows_times_a_large_matrix(inner):
-    check_product([(9, inner), (inner, 131)], ["rows", "rows"], np.float32, inner)
+    check_product([(9, inner), (inner, 170)], ["rows", "rows"], np.float32, inner)
 
 
 @pytest.mark.parametrize("shape", [(200, 784, 130), (30, 300, 10), (25, 20_011, 6), (150, 33, 401)])

@@ -67,7 +67,7 @@ def _of_stacks(
         least = math.ceil(inner / most)
         count = next((n for n in range(least, 2 * least) if inner % n == 0), least)
         return _in_blocks(a, b, upstream, count)
-    if not stack and b.strides[-1] == 1 and inner >= 3 * rows and not _fits(b, L2_BYTES // 4):
+    if not stack and _is_large_weight(b) and inner >= 3 * rows:
         # Each thread then reads only the rows of the weight that it also updates.
         return _in_blocks(a, b, upstream, SHARES)
     upright, turned = _method(a, b, stack, target), _method(b.mT, a.mT, stack, target)
@@ -135,6 +135,11 @@ def _tiled(a: Lowered, b: Lowered, upstream: int | None, example: Any, method: M
 def _fits(x: Any, nbytes: int) -> bool:
     """Whether one matrix of the stack does."""
     return bool(math.prod(x.shape[-2:]) * x.dtype.itemsize <= nbytes)
+
+
+def _is_large_weight(b: Lowered) -> bool:
+    """Whether it is large, with contiguous rows, and not so flat as a batch on its side."""
+    return b.strides[-1] == 1 and not _fits(b, L2_BYTES // 2) and b.shape[-1] <= 8 * b.shape[-2]
 
 
 def _evicts_itself(x: Lowered) -> bool:

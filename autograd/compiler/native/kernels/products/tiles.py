@@ -119,7 +119,7 @@ class Dots(Tile):
         for i in range(self.down):
             first, lane = divmod(i * columns, lanes)
             following = totals[min(first + 1, len(totals) - 1)]
-            row = totals[first].shuffle(range(lane, lane + power_of_two(columns)), following)
+            row = totals[first].shuffle(range(lane, lane + lanes), following)
             out.at(i).store(row, columns)
         return totals
 
