@@ -13,8 +13,9 @@ from typing import Any
 from autograd.compiler.native.pool import pool
 
 CUTOFFS = 16_000, 64_000, 256_000, 1_024_000  # nanoseconds; a longer kernel is always shared
-TRIAL_CALLS, TRIAL_SECONDS = 4, 0.001  # at least: the first calls move data and wake workers
-PATIENCE = 50  # it keeps to the winner for this many times as long as the losers cost it
+TRIAL_TURNS, TRIAL_SECONDS = 6, 0.001  # at least: the first turns move data and wake workers
+# The winner is kept for this many times as long as the losers cost. A new one may have been lucky.
+NEW_PATIENCE, PATIENCE = 4, 64
 Run = Callable[[tuple[Any, ...]], bool | None]
 Call = tuple[float, int]  # its seconds, and the turns that it ran
 
@@ -56,18 +57,24 @@ def pace(cutoffs: list[int]) -> Generator[int, Call, None]:
 
     The trials are held again and again, since other jobs come and go.
     """
+    best, patience = None, NEW_PATIENCE
     while True:
         speeds, spent = {}, {}
         for cutoff in cutoffs:
-            calls: list[Call] = []
-            spent[cutoff] = 0.0
-            while len(calls) < TRIAL_CALLS or spent[cutoff] < TRIAL_SECONDS:
-                calls.append((yield cutoff))
-                spent[cutoff] += calls[-1][0]
-            later = calls[len(calls) // 2 :]
-            speeds[cutoff] = statistics.median_high(turns / seconds for seconds, turns in later)
-        best = max(cutoffs, key=speeds.__getitem__)
+            speeds[cutoff], spent[cutoff] = yield from _trial(cutoff)
+        former, best = best, max(cutoffs, key=speeds.__getitem__)
+        patience = min(4 * patience, PATIENCE) if best == former else NEW_PATIENCE
         lost = sum(spent[cutoff] * (1 - speeds[cutoff] / speeds[best]) for cutoff in cutoffs)
-        left = PATIENCE * max(lost, TRIAL_SECONDS)
+        left = patience * max(lost, TRIAL_SECONDS)
         while left > 0:
             left -= (yield best)[0]
+
+
+def _trial(cutoff: int) -> Generator[int, Call, tuple[float, float]]:
+    """Returns the turns a second once it has settled, and the seconds that it took."""
+    speeds, spent, done = [], 0.0, 0
+    while done < TRIAL_TURNS or spent < TRIAL_SECONDS:
+        seconds, turns = yield cutoff
+        speeds.append(turns / seconds)
+        spent, done = spent + seconds, done + turns
+    return statistics.median_high(speeds[len(speeds) // 2 :]), spent
