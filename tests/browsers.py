@@ -22,7 +22,7 @@ def launch(name):
     """A driver for one of PROGRAMS. Without it the test is skipped or, in CI, fails."""
     paths = [shutil.which(program) for program in PROGRAMS[name]]
     if not all(paths):
-        give_up = pytest.fail if os.environ.get("GRADWALK_NEEDS_BROWSERS") else pytest.skip
+        give_up = pytest.fail if os.environ.get("GRADWALK_NEEDS_PROGRAMS") else pytest.skip
         give_up(f"needs {' and '.join(PROGRAMS[name])} on PATH")
     from selenium import webdriver
 

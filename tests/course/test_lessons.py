@@ -86,7 +86,8 @@ def test_fashion_mnist_ends_where_pytorch_does(capsys):
 
 @pytest.mark.slow
 @each_quick_lesson
-def test_a_lesson_runs_as_a_script(lesson):
+def test_a_lesson_runs_as_a_script(lesson, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")  # as in a pipe on Windows
     done = subprocess.run([sys.executable, lesson], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, b"")
 

@@ -22,7 +22,8 @@ def run(tmp_path):
         command = [sys.executable, ROOT / "demos" / f"{demo}.py", *arguments]
         path = f"{ROOT}{os.pathsep}{tmp_path}"
         environment = {**os.environ, "PYTHONPATH": path, "MPLBACKEND": "agg"}
-        options = {"cwd": tmp_path, "env": environment, "timeout": 900, "encoding": "utf-8"}
+        environment["PYTHONIOENCODING"] = "cp1252"  # as in a pipe on Windows
+        options = {"cwd": tmp_path, "env": environment, "timeout": 900, "encoding": "cp1252"}
         done = subprocess.run(command, capture_output=True, **options)
         assert done.returncode == 0, done.stderr
         return done.stdout
