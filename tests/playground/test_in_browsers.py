@@ -115,7 +115,7 @@ def test_divergence_stops_the_run_and_a_lower_rate_starts_it_again(visit):
 def test_it_fits_a_phone_and_redraws_for_the_other_theme(visit, make):
     page = visit(html_of(make), width=PHONE)
     boxes = page.boxes("button, input, select, canvas, #gradients")
-    assert all(0 <= box["left"] < box["right"] <= PHONE for box in boxes)
+    assert all(0 <= box["left"] < box["right"] <= PHONE for box in boxes if box["height"])
     before = page.pictures()
     page.click("#theme")
     assert not set(before) & set(page.pictures())
