@@ -57,7 +57,8 @@ def _of_stacks(
     flipped = upstream if upstream is None else 1 - upstream
 
     if inner == 1:
-        return times(a, b, upstream) + 0  # as in any sum, -0 becomes 0
+        outer: Lowered = times(a, b, upstream) + 0  # as in any sum, -0 becomes 0
+        return outer
     if example.size * inner == a.size:
         return _by_vector(a, b, upstream)
     if example.size * inner == b.size:

@@ -52,6 +52,7 @@ class Tile(NamedTuple):
 
     def write(self, a: Matrix, b: Matrix, out: Matrix, inner: int, columns: int) -> list[Vector]:
         """Store `a @ b`, and return vectors that hold all of its first row and first column."""
+        assert b.strides[1] == 1 or columns == 1
         function, count = a.function, min(columns, self.lanes)
         starts = [min(start, columns - count) for start in range(0, columns, count)]
         zero = function.constant(0, a.dtype, power_of_two(count))
@@ -91,6 +92,7 @@ class Dots(Tile):
         return math.ceil(inner / self.lanes) * step + 2 * sums + 30
 
     def write(self, a: Matrix, b: Matrix, out: Matrix, inner: int, columns: int) -> list[Vector]:
+        assert a.strides[1] == 1 == b.strides[0]
         function, lanes = a.function, self.lanes
         zero = function.constant(0, a.dtype, lanes)
 
