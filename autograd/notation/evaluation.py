@@ -11,7 +11,7 @@ import numpy as np
 
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import Settings
-from autograd.notation.live import Live, now
+from autograd.notation.live import Live, as_number, now
 from autograd.notation.numerals import MOST_DIGITS, Data
 from autograd.notation.tree import Math, bare
 
@@ -25,7 +25,7 @@ def evaluate(formula: Math, known: Mapping[Math, Data] = {}) -> Data | None:
     try:
         with np.errstate(all="ignore"):
             if isinstance(result := _value(formula, known), Live):
-                return 1.0 * result
+                return as_number(1.0 * result)
             result = np.asarray(result, float)
     except (LookupError, TypeError, ValueError, ArithmeticError):
         return None

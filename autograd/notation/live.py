@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +45,10 @@ def now(x: Any) -> Any:
     return x.example if isinstance(x, Live) else x
 
 
-def as_number(x: Any) -> Any:
+def as_number(x: Any) -> float:
     """The one entry of `x`: a float, unless it is live."""
     if isinstance(x, Live):
-        return x.reshape(()) if x.shape else x
+        return cast(float, x.reshape(()) if x.shape else x)
     return float(np.ravel(x)[0] if np.ndim(x) else x)
 
 
@@ -71,7 +71,8 @@ class Sheet:
         self._cells: list[tuple[Any, tuple[int, ...]]] = []  # for each slot, an array and an index
         self._slots: dict[object, NDArray[np.intp]] = {}
 
-    def input(self, example: Any) -> Live:
+    def input(self, example: Any) -> Any:
+        """A symbol that can go wherever `example` could."""
         x = Live(self, example)
         self.inputs[x] = len(self._cells)
         self._slots[x] = self._reserved(x)
@@ -123,7 +124,7 @@ class Sheet:
     def program(self) -> tuple[Any, ...]:
         """A function from the inputs to the results, and then examples of its arguments."""
         results = [_as_floats(x) for x, _ in self.results]
-        whole = Expr(0.0, operands=tuple(results))
+        whole = Live(self, 0.0, None, tuple(results))
         order = topological_order(whole, lambda x: _live(x.operands))[:-1]
 
         def run(*arguments: Any) -> list[Any]:

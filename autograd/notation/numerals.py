@@ -3,14 +3,14 @@
 import math
 from functools import lru_cache
 from numbers import Integral
-from typing import Any, SupportsFloat, TypeAlias
+from typing import Any, SupportsFloat, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd.engine.support.arrays import Shape
 from autograd.errors import DataError
-from autograd.notation.live import Live, now
+from autograd.notation.live import Live, as_number, now
 from autograd.ops import reductions
 
 Array: TypeAlias = NDArray[Any]
@@ -52,7 +52,7 @@ def digits_for(x: float, places: int | None = None) -> int:
 
 
 @np.errstate(all="ignore")
-def digits_of_change(old: Data, new: Data) -> Any:
+def digits_of_change(old: Data, new: Data) -> int:
     """Enough digits to show two of the change: 6.88 − 0.005 must not read as 6.88."""
     if not np.size(new):
         return DIGITS
@@ -60,7 +60,9 @@ def digits_of_change(old: Data, new: Data) -> Any:
     needed = np.floor(np.log10(size)) - np.floor(np.log10(change)) + 2
     is_small = (change > 0) & (change < size) & (size < np.inf)
     digits = np.where(is_small, np.clip(needed, DIGITS, 12), DIGITS)
-    return digits if isinstance(digits, Live) else min(int(digits), reliable_digits(float(size)))
+    if isinstance(digits, Live):
+        return cast(int, digits)
+    return min(int(digits), reliable_digits(float(size)))
 
 
 def typed_digits(x: Data) -> int:
@@ -133,7 +135,7 @@ def integer_range(x: Array) -> list[str]:
     return [str(end).replace("-", "−") for end in (x.min(), x.max())]
 
 
-def norm(x: Data) -> Any:
+def norm(x: Data) -> float:
     if isinstance(x, Live):
-        return reductions.norm(x.astype(float))
+        return as_number(reductions.norm(x.astype(float)))
     return abs(x) if type(x) is float else float(reductions.norm(np.asarray(x, float)))

@@ -40,9 +40,9 @@ class CardMaker:
 
     def _remade(
         self, leaves: Mapping[Value, Data], gradient: Callable[[Value], Data | None]
-    ) -> tuple[Iterable[Card], Iterable[Edge]]:
+    ) -> tuple[dict[str, Card], dict[str, Edge]]:
         maker = replace(self, leaves=leaves, gradient=gradient)
-        return maker.cards.values(), maker.edges
+        return {x.id: x for x in maker.cards.values()}, {x.id: x for x in maker.edges}
 
     def _order(self) -> Iterable[int]:
         """Forward order. Where a small graph leaves a choice, that in which the user wrote it."""

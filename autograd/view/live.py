@@ -80,7 +80,7 @@ def live_picture(
 ) -> Picture:
     """`graph` with these numbers. Its edges are labelled from the records that are being read."""
     assert graph.remade is not None
-    new_cards, new_edges = ({x.id: x for x in parts} for parts in graph.remade(data, gradient))
+    new_cards, new_edges = graph.remade(data, gradient)
     cards = {
         card.id: replace(card, data=new_cards[card.id].data, grad=new_cards[card.id].grad)
         for card in graph.cards

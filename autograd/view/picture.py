@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -121,7 +121,7 @@ class Picture:
     wiring: Wiring | None = None  # at the network level
     # For a live page: all that is behind the picture, and its parts with other data and gradients.
     recording: Recording | None = None
-    remade: Callable[..., tuple[Iterable[Card], Iterable[Edge]]] | None = None
+    remade: Callable[..., tuple[dict[str, Card], dict[str, Edge]]] | None = None
 
     @property
     def is_diagram(self) -> bool:

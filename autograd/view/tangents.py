@@ -166,8 +166,9 @@ def pushed(use: Use, tangent: Data) -> Data:
         part: Data = zeros + run_vjp(op, use.position, tangent, out, record.saved, record.settings)
         return part
     if isinstance(out, Live):
-        g = Live(out.sheet, np.zeros_like(out)[()])
-        return zeros + transposed(use.contribution(g), g, tangent)
+        g: Any = Live(out.sheet, np.zeros_like(out)[()])
+        part = zeros + transposed(use.contribution(g), g, tangent)
+        return part
     if result.size > 1 and (whole := _transposed(use, tangent)) is not None:
         return whole
     rows = np.zeros(result.shape, result.dtype)

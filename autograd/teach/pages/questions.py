@@ -129,6 +129,6 @@ def change_in(step: Step, value_of: Callable[[Math], Data | None]) -> Data:
                 sign = -1 if working.form == "subtract" else 1
                 largest = terms[0]
                 for term in terms[1:]:
-                    largest = np.where(abs(term) > abs(largest), sign * term, largest)
+                    largest = np.where(np.abs(term) > np.abs(largest), sign * term, largest)
                 change = np.minimum(change, abs(exact - largest))
     return change

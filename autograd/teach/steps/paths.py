@@ -73,7 +73,8 @@ def _path_step(words: Vocabulary, path: list[Use], seed: Data, n: int, total: st
     stops, slopes, slope = [leaf], [], 1.0
     is_scalar = not leaf.shape and not any(value.shape for value, _ in path)
     for use, onward in zip(path, [*path[1:], None], strict=True):
-        slope = slope * use.local_derivative() if is_scalar else 1.0
+        if is_scalar and (local := use.local_derivative()) is not None:
+            slope *= local
         if onward is None or card_of[onward.result] is not card_of[use.result]:
             stops.append(use.result)
             slopes.append(slope)

@@ -39,8 +39,9 @@ def update_steps(words: Vocabulary, backward: Pass, rate: float) -> Iterator[Ste
         yield Step("update", "weights", ("The new weights",), abridged(new), cards=ids)
     moved = moved_weights(words.graph, backward, rate)
     last, wiring = _new_loss(words, _replayed(backward, moved)), words.graph.wiring
-    is_unrolled = wiring and not isinstance(rate, Live)
-    yield replace(last, weights=wiring.gathered(moved) if is_unrolled else moved)
+    if wiring and not isinstance(rate, Live):
+        moved = wiring.gathered(moved)
+    yield replace(last, weights=moved)
 
 
 def moved_weights(graph: Picture, backward: Pass, rate: float) -> dict[Value, Data]:

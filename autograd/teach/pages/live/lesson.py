@@ -84,7 +84,7 @@ class LiveLesson:
             "outside": settable,
         }
 
-    def _slots(self, x: Data) -> list[int]:
+    def _slots(self, x: Data | Live) -> list[int]:
         return list(map(int, self.sheet.slots(x).flat))
 
     def _level(self, recorded: Story) -> dict[str, Any]:
@@ -94,8 +94,9 @@ class LiveLesson:
             story = replace(story, graph=story.graph.with_digits(self.checks.places))
             words = Vocabulary(story.graph)
             backward = Pass("explain", words.root) if words.root.size == 1 else None
-            is_trainable = backward and not story.tangents
-            moved = moved_weights(story.graph, backward, self.rate) if is_trainable else {}
+            moved = {}
+            if backward and not story.tangents:
+                moved = moved_weights(story.graph, backward, self.rate)
             svg = Figure(story.graph).svg()
         known: dict[Math, Math] = {}
         steps = []
@@ -142,7 +143,7 @@ class LiveLesson:
         lines: dict[str, Line] = {
             "value": (make("equals", name, numbers(after, 4)),),
             "real": ("Real change in ", name, ": ", real, "."),
-            "predicted": ("Gradient × nudge: ", predicted, "."),
+            "predicted": ("Predicted by the old gradient: ", predicted, "."),
         }
         first, markup, speech = len(self.checks.equations), *self._dialects()
         lines = {key: self.checks.line(line) for key, line in lines.items()}
