@@ -167,8 +167,8 @@ def pushed(use: Use, tangent: Data) -> Data:
         return part
     if isinstance(out, Live):
         g: Any = Live(out.sheet, np.zeros_like(out)[()])
-        part = zeros + transposed(use.contribution(g), g, tangent)
-        return part
+        total: Data = zeros + transposed(use.contribution(g), g, tangent)
+        return total
     if result.size > 1 and (whole := _transposed(use, tangent)) is not None:
         return whole
     rows = np.zeros(result.shape, result.dtype)

@@ -1,7 +1,6 @@
 // Types numbers into a live stepper, and gives the seconds that an edit takes at the slowest step.
 
-const EDITS = 5; // at each step, of which the median counts
-const MOST_STEPS = 40; // spread evenly, with the first and the last
+const EDITS = 3; // at each step, of which the median counts
 
 const nextFrame = () => new Promise(requestAnimationFrame);
 
@@ -13,11 +12,10 @@ export async function measure() {
   };
   while (!element("amount").value) await nextFrame();
   const steps = Number(element("scrubber").max);
-  const tried = Math.min(steps, MOST_STEPS);
 
   const medians = [];
-  for (let i = 0; i < tried; i++) {
-    enter("scrubber", 1 + Math.round((i * (steps - 1)) / (tried - 1)));
+  for (let i = 0; i < steps; i++) {
+    enter("scrubber", i + 1);
     const times = [];
     for (let edit = 0; edit < EDITS; edit++) {
       await nextFrame();

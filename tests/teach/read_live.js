@@ -6,7 +6,9 @@ import { wordingOf } from "../../autograd/teach/pages/scripts/templates.js";
 
 const { lesson, givens, toPrint } = JSON.parse(readFileSync(0, "utf8"));
 if (toPrint) {
-  console.log(JSON.stringify(toPrint.map(([x, digits]) => printed(Number(x), digits ?? undefined))));
+  console.log(
+    JSON.stringify(toPrint.map(([x, digits]) => printed(Number(x), digits ?? undefined))),
+  );
 } else {
   const numbers = await loadNumbers(lesson.workings);
   const changes = lesson.workings.outside.map((slot, i) => [slot, Number(givens[i])]);

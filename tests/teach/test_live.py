@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,6 @@ from textbook import NAMES, Example
 import autograd as ag
 import nn
 from autograd import Value, explain
-from autograd.compiler.native import llvm
 from autograd.errors import CompileError, DataError
 from autograd.notation import number
 from autograd.teach import walkthrough as walkthroughs
@@ -231,10 +231,7 @@ def test_so_does_a_large_graph():
 
 
 def test_so_does_a_missing_compiler(neuron, monkeypatch):
-    def missing():
-        raise CompileError("llvmlite is missing")
-
-    monkeypatch.setattr(llvm, "host", missing)
+    monkeypatch.setitem(sys.modules, "llvmlite", None)
     assert "llvmlite" in caveat(neuron)
 
 

@@ -130,5 +130,5 @@ def change_in(step: Step, value_of: Callable[[Math], Data | None]) -> Data:
                 largest = terms[0]
                 for term in terms[1:]:
                     largest = np.where(np.abs(term) > np.abs(largest), sign * term, largest)
-                change = np.minimum(change, abs(exact - largest))
+                change = np.minimum(change, np.abs(exact - largest))
     return change

@@ -1,13 +1,12 @@
 """The live part of a stepper page: `Workings` and its members in scripts/types.d.ts."""
 
+import importlib.util
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.native import llvm
-from autograd.compiler.wasm import export
 from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError, describe
 from autograd.notation import Data, count, first_few, norm
@@ -44,7 +43,8 @@ class LiveLesson:
         self, stories: Sequence[Story], retell: Retell, whole: Recording, rate: float | None
     ) -> None:
         _check_size(whole)
-        llvm.host()  # says so at once if llvmlite is missing
+        if not importlib.util.find_spec("llvmlite"):
+            raise CompileError("it was made where llvmlite is not installed")
         self.sheet, self.parts, self.retell = Sheet(), Parts(), retell
         self.checks = Checks(self.sheet, stories[0].graph.cards[-1].digits)
         self.givens = Givens(self.sheet, whole)
@@ -62,6 +62,8 @@ class LiveLesson:
 
     def workings(self, outside: Sequence[Value]) -> dict[str, object]:
         """`outside` are the givens that a message to the page can set."""
+        from autograd.compiler.wasm import export  # which would double the time to import `explain`
+
         settable: list[int | None] = []
         for x in outside:
             if x.op:

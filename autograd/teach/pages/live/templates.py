@@ -1,7 +1,8 @@
 """Markup with gaps, which scripts/templates.js fills in from the numbers of the moment.
 
-A gap is the index of a part between two NULs, which no user's text can hold. A part is a numeral,
-or a choice among templates. So all that is known of signs and brackets stays in the dialects.
+A gap is the index of a part between two NULs, which no user's text can hold. A part is a choice
+among templates, or else the spellings of a number, and then the gap has a numeral too. So all that
+is known of signs and brackets stays in the dialects.
 """
 
 import math
@@ -45,14 +46,14 @@ class _Template(Dialect):
             written = {x: self.formula(x, needs) if x else "" for x in dict.fromkeys(options)}
             return self.parts.gap("verdict", equation, *map(written.get, options))
         if formula.form == "numeral":
-            gap = self.parts.gap("numeral", formula.parts[0], self._spelling(needs))
+            gap = f"\0{self._spelling(needs)} {formula.parts[0]}\0"
             return self.styled(gap, formula) if formula.ink or formula.asked else gap
         return super().formula(formula, needs)
 
     def _spelling(self, needs: int) -> int:
         if needs not in self._spellings:
             spelt = (self.formula(numbers(x), needs) for x in SPECIMENS)
-            self._spellings[needs] = self.parts.index("spelling", *spelt)
+            self._spellings[needs] = self.parts.index("spelling", 0, *spelt)
         return self._spellings[needs]
 
     def _part(self, formula: Math, position: int) -> str:

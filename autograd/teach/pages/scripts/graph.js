@@ -99,10 +99,13 @@ export class Graph {
         const final = this.finals.get(text) ?? "";
         const shown = wordingOf(text, final, id, known);
         text.classList.toggle("unknown", shown === null);
-        const wording = text.matches(NUMBERS) ? this.filled(shown ?? final, changedNumbers) : final;
-        if (wording === text.textContent) continue;
+        const before = text.textContent;
+        if (!text.matches(NUMBERS) || (shown === null && !PLACEHOLDER.test(before))) continue;
+        const wording = this.filled(shown ?? final, changedNumbers);
+        if (wording === before) continue;
         write(text, wording);
-        changed.push(text);
+        // Measuring is slow, and what is no longer than the layout's own text will fit as that does.
+        if (wording.length > final.length || text.hasAttribute("textLength")) changed.push(text);
       }
     }
     fitToCards(changed);

@@ -6,9 +6,10 @@ const SIZES = [1, 0.88, 0.76, 0.66, 0.56]; // of the formula; past the last, the
 
 /**
  * Writes `step` into the panel, with blanks for its answers if a question is open.
- * @type {(step: Step, question: Question | null, table: Step[]) => void}
+ * After an edit the formula does not grow, which is steadier to watch, and quicker.
+ * @type {(step: Step, question: Question | null, table: Step[], isEdit: boolean) => void}
  */
-export function writeStep(step, question, table) {
+export function writeStep(step, question, table, isEdit) {
   const [panel, formula] = [element("panel"), element("formula")];
   element("title").innerHTML = step.title;
   element("notes").innerHTML = question ? "" : step.notes;
@@ -18,7 +19,8 @@ export function writeStep(step, question, table) {
   for (const block of panel.querySelectorAll("#heading, #notes, #table > div")) wrapFormulas(block);
 
   formula.classList.toggle("list", step.list);
-  for (const size of SIZES) {
+  const largest = isEdit ? Number(formula.style.getPropertyValue("--size")) : 1;
+  for (const size of SIZES.filter((x) => x <= largest)) {
     formula.style.setProperty("--size", String(size));
     formula.innerHTML = step.formula;
     if (question) blankOut(formula);
@@ -26,7 +28,7 @@ export function writeStep(step, question, table) {
     const isTooWide = formula.scrollWidth > formula.clientWidth;
     if (!isTooWide && panel.scrollHeight <= panel.clientHeight) break;
   }
-  panel.scrollTop = 0;
+  if (!isEdit) panel.scrollTop = 0;
 }
 
 /**

@@ -136,7 +136,7 @@ export class Reader {
   /** Follows a change of numbers, which makes every question a new one. */
   renumber() {
     this.answered.clear();
-    this.draw();
+    this.draw(true);
     clearTimeout(this.addressTimer);
     this.addressTimer = setTimeout(() => this.setAddress(), ADDRESS_DELAY);
   }
@@ -185,7 +185,7 @@ export class Reader {
     this.setAddress();
   }
 
-  draw() {
+  draw(isEdit = false) {
     const { lesson, place, question } = this;
     const step = this.told();
     const [phase, count] = [lesson.phases[step.phase], this.level.steps.length];
@@ -202,16 +202,13 @@ export class Reader {
     announce(`Step ${place.index + 1} of ${count}. ${phase}. ${(question ?? step).spoken}`);
     this.graph.show(place.index, question);
     this.bench?.show();
-    this.write(step, question);
+    this.write(step, question, isEdit);
     if (hasAddress) element("link").setAttribute("href", this.link);
   }
 
-  write(step = this.told(), question = this.question) {
-    writeStep(
-      step,
-      question,
-      step.table.map((index) => this.told(index)),
-    );
+  write(step = this.told(), question = this.question, isEdit = false) {
+    const table = step.table.map((index) => this.told(index));
+    writeStep(step, question, table, isEdit);
   }
 
   setAddress() {

@@ -8,23 +8,22 @@ const SAME = 1e-3; // a reading that is further than this from the result is not
 /** @type {(template: string, digits: Digits) => string} */
 export function filled(template, digits) {
   const pieces = template.split("\0");
-  return pieces.map((piece, i) => (i % 2 ? part(Number(piece), digits) : piece)).join("");
+  return pieces.map((piece, i) => (i % 2 ? part(piece, digits) : piece)).join("");
 }
 
-/** @type {(index: number, digits: Digits) => string} */
-function part(index, digits) {
+/** @type {(gap: string, digits: Digits) => string} */
+function part(gap, digits) {
+  const [index, numeral] = gap.split(" ").map(Number);
   const { numbers } = digits;
   const [kind, subject, ...options] = numbers.workings.parts[index];
-  if (kind === "numeral") {
-    const [, ...spellings] = numbers.workings.parts[Number(options[0])];
-    return spelt(printed(numbers.value(subject), digits.of(subject)), spellings.map(String));
-  }
+  if (kind === "spelling")
+    return spelt(printed(numbers.value(numeral), digits.of(numeral)), options);
   const choices = {
     either: () => (numbers.slots[subject] ? 0 : 1),
     sign: () => (numbers.value(subject) < 0 ? 0 : 1),
     verdict: () => digits.verdicts.get(subject) ?? 0,
   };
-  return filled(String(options[choices[kind]()]), digits);
+  return filled(options[choices[kind]()], digits);
 }
 
 /**

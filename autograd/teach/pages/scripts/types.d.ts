@@ -79,14 +79,10 @@ interface Layout {
 type Change = [slot: number, value: number];
 
 /**
- * A numeral and the part that lists its spellings, or a choice among templates: by the truth of a
+ * The spellings of a number, or a choice among templates: by the truth of a
  * slot, the sign of a numeral, or the verdict on an equation.
  */
-type Part = [
-  kind: "numeral" | "either" | "sign" | "verdict",
-  subject: number,
-  ...(string | number)[],
-];
+type Part = [kind: "spelling" | "either" | "sign" | "verdict", subject: number, ...string[]];
 
 interface Equation {
   sides: Side[]; // those that are arithmetic
