@@ -14,8 +14,9 @@ from autograd.engine.backprop import topological_order
 from autograd.engine.op import Elementwise
 from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
+from autograd.notation.live import record_of
 from autograd.notation.variables import ModuleLike
-from autograd.view.recording import Recording, module_of, record_of
+from autograd.view.recording import Recording, module_of
 
 DEEPEST_EXPRESSION = 3  # product, sum, activation: a neuron written by hand
 FEWEST_LEAVES = 3

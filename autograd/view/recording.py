@@ -15,7 +15,7 @@ from autograd.engine.backprop import Record, Tape, topological_order
 from autograd.engine.support.scope import Scope
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.live import record_of as record_of
+from autograd.notation.live import record_of
 from autograd.notation.names import Names, key_of
 from autograd.notation.numerals import Array
 from autograd.notation.variables import ModuleLike, Variables

@@ -24,14 +24,14 @@ from autograd.errors import DataError, GradientError, ShapeError, describe
 from autograd.lifting import guarded
 from autograd.notation import Data, first_few
 from autograd.notation.jvp import transposed
-from autograd.notation.live import Live
+from autograd.notation.live import Live, record_of
 from autograd.notation.variables import Variables
 from autograd.ops.indexing import getitem_op
 from autograd.transforms import vjp
 from autograd.view.builder import check_uncompiled, picture_of
 from autograd.view.options import Chosen, listed
 from autograd.view.picture import Picture
-from autograd.view.recording import Recording, record_of
+from autograd.view.recording import Recording
 from autograd.view.uses import Use, tracked_uses
 
 LONGEST_MARK = 6  # characters of a name that is repeated on every card

@@ -11,9 +11,9 @@ from autograd.engine.op import Elementwise
 from autograd.engine.support.rules import run_vjp
 from autograd.engine.value import Value
 from autograd.notation import Data
-from autograd.notation.live import Live, as_number
+from autograd.notation.live import Live, as_number, record_of
 from autograd.transforms import tape_back_to
-from autograd.view.recording import record_of, reread
+from autograd.view.recording import reread
 
 
 class Use(NamedTuple):

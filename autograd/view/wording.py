@@ -15,12 +15,13 @@ from autograd.engine.value import Value
 from autograd.notation import Data, count, dimensions
 from autograd.notation.dialects import brief
 from autograd.notation.formula import Formula
+from autograd.notation.live import record_of
 from autograd.notation.names import Names, last_step
 from autograd.notation.operations import recorded
 from autograd.notation.tree import DOTS, Math, constant, make
 from autograd.notation.variables import ModuleLike
 from autograd.view.folding import Fold
-from autograd.view.recording import INLINE_ENTRIES, record_of
+from autograd.view.recording import INLINE_ENTRIES
 from autograd.view.uses import Use, uses_in
 
 LONGEST = 14  # characters; past it, the edges say what a function's operands are

@@ -11,11 +11,11 @@ from autograd.engine.op import Elementwise
 from autograd.engine.value import Value
 from autograd.notation import Data, count, first_few, norm, number
 from autograd.notation.dialects import brief
+from autograd.notation.live import record_of
 from autograd.notation.numerals import Array
 from autograd.notation.operations import operation
 from autograd.notation.tree import numbers
 from autograd.teach.diagnosis.evidence import Evidence, Finding, LayerGradient
-from autograd.view.recording import record_of
 
 SQUASHERS = ("sigmoid", "tanh")
 UNSQUASHERS = ("log", "binary_cross_entropy")  # their steep slope makes up for a flat one

@@ -9,11 +9,11 @@ from itertools import groupby
 from autograd.engine.value import Value
 from autograd.notation.dialects import text
 from autograd.notation.formula import Formula
+from autograd.notation.live import record_of
 from autograd.notation.numerals import DIGITS, Data
 from autograd.notation.symbolic import SymbolicOp
 from autograd.notation.tree import DOTS, Line, Math, call, make, numbers, several, subformulas
 from autograd.view.picture import Card, Edge, Picture
-from autograd.view.recording import record_of
 from autograd.view.uses import Use, uses_in
 
 MOST_MEANINGS, MEANINGS_A_LINE = 16, 4

@@ -12,7 +12,7 @@ from autograd.engine.backprop import topological_order
 from autograd.engine.op import Elementwise
 from autograd.engine.value import Value
 from autograd.errors import DataError
-from autograd.view.recording import record_of
+from autograd.notation.live import record_of
 from autograd.view.uses import Use, users_of, uses_in
 
 # After the last weighted sum, these begin the loss. Any other function of it is an activation.

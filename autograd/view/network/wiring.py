@@ -7,11 +7,11 @@ import numpy as np
 
 from autograd import ops
 from autograd.engine.value import Value
+from autograd.notation.live import record_of
 from autograd.notation.numerals import on_card, typed_digits
 from autograd.view.network.neurons import FoundNeuron
 from autograd.view.network.unrolling import Origin
 from autograd.view.picture import Card, Picture, Unit, Wiring
-from autograd.view.recording import record_of
 from autograd.view.uses import uses_in
 
 

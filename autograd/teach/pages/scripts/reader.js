@@ -12,6 +12,7 @@ import { colourOf, drawTimeline, markTimeline, scrubber } from "./timeline.js";
 
 const PLAY_INTERVAL = 2200; // milliseconds, like the next
 const ADDRESS_DELAY = 300; // browsers limit how often the address may change, as in a drag
+const HELD = "The other views have the first inputs written into their formulas: reset to see them";
 
 const guess = typed("guess", HTMLInputElement);
 
@@ -194,8 +195,9 @@ export class Reader {
     document.body.style.setProperty("--phase", colourOf(step.phase));
     element("phase").textContent = phase;
     element("predict").ariaPressed = String(place.isPredicting);
-    typed("level", HTMLSelectElement).selectedIndex = place.level;
-    typed("level", HTMLSelectElement).disabled = this.isHeldAtLevel;
+    const menu = typed("level", HTMLSelectElement);
+    Object.assign(menu, { selectedIndex: place.level, disabled: this.isHeldAtLevel });
+    menu.title = this.isHeldAtLevel ? HELD : "How much detail to show (L)";
     guess.value = element("verdict").textContent = "";
     guess.ariaLabel = question?.spoken ?? null;
     markTimeline(place.index, count);
