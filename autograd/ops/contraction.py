@@ -4,6 +4,7 @@ import math
 import re
 import string
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,38 @@ def _einsum(*factors: Any, terms: Sequence[str], result: str, upstream: int | No
     if wide != dtype:
         widened = [np.asarray(x, wide) for x in factors]
         return _einsum(*widened, terms=terms, result=result, upstream=upstream).astype(dtype)
+    if plan and dtype.kind == "f" and _is_matmul(factors, terms, result):
+        return sparing_zeros(partial(_by_matmul, terms, result), factors, upstream)
     return sparing_zeros(lambda *xs: np.einsum(subscripts, *xs, optimize=plan), factors, upstream)
+
+
+def _is_matmul(factors: Sequence[Any], terms: Sequence[str], result: str) -> bool:
+    """Whether two factors share all that is summed over, and neither is broadcast."""
+    if len(factors) != 2:
+        return False
+    a, b = (dict(zip(t, shape_of(x), strict=True)) for t, x in zip(terms, factors, strict=True))
+    shared = a.keys() & b.keys()
+    sums_are_shared = set() != (a.keys() | b.keys()) - set(result) <= shared
+    return sums_are_shared and all(a[letter] == b[letter] for letter in shared)
+
+
+def _by_matmul(terms: Sequence[str], result: str, a: Any, b: Any) -> Any:
+    """Unlike NumPy's plan, this leaves each factor's last axis last, so that a copy is quick."""
+    left, right = terms
+    lengths = dict(zip(left + right, a.shape + b.shape, strict=True))
+    stack = [c for c in left if c in right and c in result]
+    inner = [c for c in (left if a.size > b.size else right) if c not in result]
+    rows, columns = [c for c in left if c not in right], [c for c in right if c not in left]
+
+    def matrices(x: Any, term: str, down: list[str], across: list[str]) -> Any:
+        if term[-1] in down:
+            return matrices(x, term, across, down).mT
+        shape = [math.prod(lengths[c] for c in group) for group in (stack, down, across)]
+        return x.transpose([term.index(c) for c in stack + down + across]).reshape(shape)
+
+    product = matrices(a, left, rows, inner) @ matrices(b, right, inner, columns)
+    letters = stack + rows + columns
+    return product.reshape([lengths[c] for c in letters]).transpose([*map(letters.index, result)])
 
 
 def _rule(

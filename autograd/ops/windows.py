@@ -25,27 +25,34 @@ def _windows(x: Any, lengths: Shape, axes: Shape, steps: Shape) -> Any:
 
 def _rule(g: Tensor, out: Numeric, x: Tensor, lengths: Shape, axes: Shape, steps: Shape) -> Any:
     for axis, step in zip(axes[::-1], steps[::-1], strict=True):
-        g = _overlap_add(g, axis, step, x.shape[axis])
+        g = overlap_add(g, axis, x.shape[axis], step)
     return g
 
 
-def _overlap_add(windows: Tensor, axis: int, step: int, size: int) -> Any:
-    """Add up windows, which lie along the last axis, each in its place on an axis of `size`."""
+def overlap_add(windows: Tensor, axis: int, size: int, step: int, gap: int = 1) -> Any:
+    """Add up windows, which lie along the last axis, each in its place on an axis of `size`.
+
+    The windows start `step` apart, and the elements of each are `gap` apart.
+    """
     *shape, length = windows.shape
     count = shape[axis]
-    if length == step:  # they lie side by side, as in pooling
+    if length == step and gap == 1:  # they lie side by side, as in pooling
         shape[axis] *= length
         joined = reshape(moveaxis(windows, -1, axis + 1), shape)
         if shape[axis] == size:
             return joined
         parts = [(joined, slice(shape[axis]))]
     elif length <= count:  # one part for each place in a window
-        parts = [(windows[..., i], slice(i, i + count * step, step)) for i in range(length)]
+        parts = [(windows[..., i], _every(step, count, start=i * gap)) for i in range(length)]
     else:  # one part for each window
         across = moveaxis(windows, (axis, -1), (0, axis + 1))
-        parts = [(across[i], slice(i * step, i * step + length)) for i in range(count)]
+        parts = [(across[i], _every(gap, length, start=i * step)) for i in range(count)]
     shape[axis] = size
     return scatter([(part, along(axis, place), []) for part, place in parts], tuple(shape))
+
+
+def _every(step: int, count: int, start: int) -> slice:
+    return slice(start, start + count * step, step)
 
 
 windows_op = Op("sliding_window_view", _windows, _rule, affine=True, selects=True)

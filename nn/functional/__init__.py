@@ -17,7 +17,7 @@ from nn.functional.activations import (
 from nn.functional.attention import scaled_dot_product_attention
 from nn.functional.binary import binary_cross_entropy, binary_cross_entropy_with_logits
 from nn.functional.classes import cross_entropy, nll_loss, one_hot
-from nn.functional.convolution import avg_pool2d, conv1d, conv2d, max_pool2d
+from nn.functional.convolution import conv1d, conv2d
 from nn.functional.layers import dropout, embedding, flatten, linear
 from nn.functional.losses import (
     hinge_loss,
@@ -28,6 +28,7 @@ from nn.functional.losses import (
     squared_error,
 )
 from nn.functional.normalization import batch_norm, layer_norm
+from nn.functional.pooling import avg_pool2d, max_pool2d
 from nn.functional.recurrent import lstm, rnn
 
 __all__ = [

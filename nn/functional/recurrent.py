@@ -101,13 +101,16 @@ def unroll(
     directions = 2 if bidirectional else 1
     cells = _checked_weights(name, weights, gates, directions)
     dtype, features = cells[0].weight_ih.dtype, cells[0].weight_ih.shape[1]
-    x = as_input(input, dtype)
+    x = as_value(as_input(input, dtype))
     time = _time_axis(name, x, features, batch_first)
     batch = x.shape[1 - time : 2 - time] if x.ndim == 3 else ()
     shape = (len(cells), *batch, cells[0].weight_hh.shape[1])
     start = [_checked_state(name, part, shape, x) for part in start]
 
     steps = [x[along(time, t)] for t in range(x.shape[time])]
+    if not x.requires_grad:
+        for t, step in enumerate(steps, 1):
+            step.label = f"x{t}"
     finals = []
     for first in range(0, len(cells), directions):
         if first:

@@ -8,14 +8,9 @@ from autograd.engine.value import Value
 from autograd.errors import DataError
 from nn import functional as F
 from nn.checks import one_of, whole
-from nn.functional.convolution import (
-    PADDING_MODES,
-    Size,
-    convolution,
-    margins_for,
-    per_axis,
-    pooling_sizes,
-)
+from nn.functional.convolution import PADDING_MODES, convolution
+from nn.functional.pooling import pooling_window
+from nn.functional.windows import Size, Window
 from nn.modules.layers import filled, reset_uniformly
 from nn.modules.module import Module
 
@@ -38,11 +33,9 @@ class Convolution(Module):
     ) -> None:
         self.in_channels = whole("in_channels", in_channels)
         self.out_channels = whole("out_channels", out_channels)
-        self.kernel_size = per_axis("kernel_size", kernel_size, self.dims)
-        self.stride = per_axis("stride", stride, self.dims)
-        self.dilation = per_axis("dilation", dilation, self.dims)
-        margins = margins_for(padding, self.kernel_size, self.stride, self.dilation)
-        self.padding = padding if isinstance(padding, str) else tuple(p for p, _ in margins)
+        window = Window(self.dims, kernel_size, stride, padding, dilation)
+        self.kernel_size, self.stride, self.dilation = window.kernel, window.stride, window.dilation
+        self.padding = padding if isinstance(padding, str) else tuple(p for p, _ in window.padding)
         self.padding_mode = one_of("padding_mode", padding_mode, PADDING_MODES)
         self.groups = whole("groups", groups)
         if in_channels % groups or out_channels % groups:
@@ -85,7 +78,7 @@ class Pooling(Module):
     def __init__(
         self, kernel_size: Size, stride: Size | None, padding: Size, ceil_mode: bool
     ) -> None:
-        pooling_sizes(kernel_size, stride, padding)  # to refuse bad ones now
+        pooling_window(kernel_size, stride, padding=padding)  # to refuse bad sizes now
         self.kernel_size = kernel_size
         self.stride = kernel_size if stride is None else stride
         self.padding = padding
