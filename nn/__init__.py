@@ -25,7 +25,16 @@ from nn.modules.activations import (
 )
 from nn.modules.containers import MLP, ModuleList, Sequential
 from nn.modules.convolution import AvgPool2d, Conv1d, Conv2d, MaxPool2d
-from nn.modules.layers import BatchNorm1d, Dropout, Embedding, Flatten, Identity, LayerNorm, Linear
+from nn.modules.layers import (
+    BatchNorm1d,
+    Dropout,
+    Embedding,
+    Flatten,
+    Identity,
+    LayerNorm,
+    LazyLinear,
+    Linear,
+)
 from nn.modules.losses import (
     BCELoss,
     BCEWithLogitsLoss,
@@ -69,6 +78,7 @@ __all__ = [
     "L1Loss",
     "LabelError",
     "LayerNorm",
+    "LazyLinear",
     "LeakyReLU",
     "Linear",
     "LogSoftmax",

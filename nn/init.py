@@ -10,6 +10,7 @@ from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.random import generator
 from nn.checks import number, one_of
+from nn.modules.parameter import UninitializedParameter
 
 Weights = TypeVar("Weights", Value, np.ndarray[Any, Any])
 _GAINS = {"linear": 1.0, "sigmoid": 1.0, "tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75}
@@ -22,6 +23,11 @@ def _shape(tensor: Any) -> tuple[int, ...]:
         raise DataError(
             f"nn.init got the result of {tensor.op}, which is a copy: "
             "to fill part of a weight, pass weight.data[...]"
+        )
+    if isinstance(tensor, UninitializedParameter):
+        raise ShapeError(
+            "nn.init got a parameter of a lazy layer that has no size yet: first call the model "
+            "on one batch"
         )
     return tensor.shape
 

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import autograd as ag
 from autograd.ops import elementwise, indexing, linalg, shapes
 from nn import functional as F
-from nn.functional import binary, gaussian, layers
+from nn.functional import binary, convolution, gaussian, layers, pooling
 
 REAL, POSITIVE, UNIT, ABOVE_ONE = (-2.0, 2.0), (0.3, 3.0), (-0.9, 0.9), (1.2, 3.0)
 
@@ -266,6 +266,17 @@ def standardized(x):
     return (x - x.mean(1)[:, None]) / np.sqrt(x.var(1) + 1e-5)[:, None]
 
 
+def pairs(x):
+    """The two elements of each window, for a kernel of 2 and a stride of 1."""
+    return np.stack([x[..., :-1], x[..., 1:]])
+
+
+def spread_pairs(first, second):
+    """The reverse: the two elements of each window, added back into place."""
+    zeros = np.zeros((*first.shape[:-1], 1))
+    return np.concatenate([first, zeros], -1) + np.concatenate([zeros, second], -1)
+
+
 def gelu_tanh(x):
     return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
 
@@ -338,6 +349,50 @@ NETWORKS = [
         reference=lambda x, w, b: standardized(x) * w + b,
     ),
     Sample("linear", F.linear, [(2, 2, 3), (2, 3), (2,)], reference=lambda x, w, b: x @ w.T + b),
+    Sample(
+        "conv",
+        F.conv1d,
+        [(2, 2, 3), (2, 2, 2), (2,)],
+        reference=lambda x, w, b: np.einsum("jncw,ocj->now", pairs(x), w) + b[:, None],
+    ),
+    Sample(
+        "conv_transpose",
+        lambda g, w: convolution.conv_transpose_op(g, w, shape=(1, 4)),
+        [(2, 3), (2, 1, 2)],
+        reference=lambda g, w: spread_pairs(*np.einsum("ow,ocj->jcw", g, w)),
+    ),
+    Sample(
+        "correlate",
+        lambda x, g: convolution.correlate_op(x, g, shape=(2, 1, 2)),
+        [(1, 4), (2, 3)],
+        reference=lambda x, g: np.einsum("jcw,ow->ocj", pairs(x), g),
+    ),
+    Sample(
+        "max_pool",
+        lambda x: F.max_pool2d(x, (1, 2), 1),
+        [(2, 1, 4)],
+        reference=lambda x: pairs(x).max(0),
+    ),
+    Sample(
+        "max_unpool",
+        lambda g: pooling.max_unpool_op(
+            g, np.array([[[1, 5, 2, 2]]], "f"), kernel_size=(1, 2), stride=1
+        ),
+        [(1, 1, 3)],
+        reference=lambda g: spread_pairs(g * [0, 1, 1], g * [1, 0, 0]),
+    ),
+    Sample(
+        "avg_pool",
+        lambda x: F.avg_pool2d(x, (1, 2), 1),
+        [(2, 1, 4)],
+        reference=lambda x: pairs(x).mean(0),
+    ),
+    Sample(
+        "avg_unpool",
+        lambda g: pooling.avg_unpool_op(g, shape=(2, 1, 4), kernel_size=(1, 2), stride=1),
+        [(2, 1, 3)],
+        reference=lambda g: spread_pairs(g / 2, g / 2),
+    ),
     *(Sample(name, f, [(2, 3)], REAL, known) for name, (f, known) in ACTIVATIONS.items()),
     *(Sample(name, f, [(2, 3)] * 2, (0.1, 0.9), known) for name, (f, known) in LOSSES.items()),
 ]

@@ -168,7 +168,8 @@ def numbers(x: Data, digits: int = 0) -> Math:
     if isinstance(x, float) or not np.ndim(x):
         return Math("number", (float(x), max(int(now(digits)), digits_for(float(x)))))
     x = _as_array(x)
-    if x.ndim > 2 or not 0 < x.size <= MOST_ENTRIES or max(x.shape) > LONGEST_AXIS:
+    is_stack = any(n > 1 for n in x.shape[:-2])
+    if is_stack or not 0 < x.size <= MOST_ENTRIES or max(x.shape) > LONGEST_AXIS:
         size = f"{dimensions(x.shape)} array" if x.ndim > 1 else f"{x.size} values"
         if ends := integer_range(x):
             return make("words", f"{size} from {' to '.join(ends)}")

@@ -65,6 +65,8 @@ def _by_matmul(terms: Sequence[str], result: str, a: Any, b: Any) -> Any:
         shape = [math.prod(lengths[c] for c in group) for group in (stack, down, across)]
         return x.transpose([term.index(c) for c in stack + down + across]).reshape(shape)
 
+    if columns and rows and result[-1] in rows:  # so that the result's last axis is last in memory
+        return _by_matmul(terms[::-1], result, b, a)
     product = matrices(a, left, rows, inner) @ matrices(b, right, inner, columns)
     letters = stack + rows + columns
     return product.reshape([lengths[c] for c in letters]).transpose([*map(letters.index, result)])

@@ -64,7 +64,7 @@ class Recording:
         if value.op is None and not value.requires_grad:
             return "data" if value.shape else "x" if self.models else "v"
         if value in self.outputs:
-            return "z" if str(value.op) in ("linear", "add") else "a"
+            return "z" if str(value.op) in ("linear", "conv", "add") else "a"
         return "s" if value in self._partial_sums else "v"
 
     @cached_property

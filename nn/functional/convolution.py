@@ -24,46 +24,44 @@ from nn.functional.windows import Size, Window, unless
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
-def _product(subscripts: str, a: Tensor, b: Tensor, dims: int, upstream: int | None = None) -> Any:
-    """An einsum in the letters of a 2-D convolution, of which a 1-D one lacks h and i.
+def _product(subscripts: str, a: Tensor, b: Tensor, groups: int, upstream: int | None) -> Any:
+    """An einsum for each group of channels, in the letters of a 2-D convolution.
 
-    g: group, c and o: input and output channel, ij: where in a window, hw: which window, n: sample
+    c and o: input and output channel, ij: where in a window, hw: which window, n: which sample
     """
-    *terms, result = re.split(",|->", re.sub("[hi]", "", subscripts) if dims == 1 else subscripts)
-    return einsum_op(a, b, terms=tuple(terms), result=result, upstream=upstream)
+    is_1d = a.ndim < subscripts.index(",")
+    letters = re.sub("[hi]", "", subscripts) if is_1d else subscripts
+    *terms, result = ("g" + term for term in re.split(",|->", letters))
+    a, b = (x.reshape((groups, len(x) // groups, *x.shape[1:])) for x in (a, b))
+    out = einsum_op(a, b, terms=tuple(terms), result=result, upstream=upstream)
+    return out.reshape((groups * out.shape[1], *out.shape[2:]))
 
 
-def _grouped(x: Tensor, groups: int) -> Any:
-    """Each group has its own share of the channels, which are axis 0."""
-    return x.reshape((groups, len(x) // groups, *x.shape[1:]))
-
-
-def _merged(x: Tensor) -> Any:
-    return x.reshape((x.shape[0] * x.shape[1], *x.shape[2:]))
-
-
-def _convolve(x: Tensor, w: Tensor, b: Any = None, groups: int = 1, **how: Any) -> Any:
+def _convolve(
+    x: Tensor, w: Tensor, b: Any = None, groups: int = 1, upstream: int | None = None, **how: Any
+) -> Any:
     window = Window(w.ndim - 2, w.shape[2:], **how)
-    factors = _grouped(w, groups), _grouped(window.unfold(x), groups)
-    out = _merged(_product("gocij,gcijhwn->gohwn", *factors, window.dims))
+    out = _product("cijhwn,ocij->ohwn", window.unfold(x), w, groups, upstream)
     if b is not None:
         out = out + b.reshape((len(w),) + (1,) * (w.ndim - 1))
     return window.batch_first(out, x.shape)
 
 
-def _transpose(g: Tensor, w: Tensor, shape: Shape, groups: int = 1, **how: Any) -> Any:
+def _transpose(
+    g: Tensor, w: Tensor, shape: Shape, groups: int = 1, upstream: int | None = None, **how: Any
+) -> Any:
     """The gradient of the input: each output hands its kernel, times g, back to its window."""
     window = Window(w.ndim - 2, w.shape[2:], **how)
-    factors = _grouped(w, groups), _grouped(window.batch_last(g), groups)
-    windows = _product("gocij,gohwn->gcijhwn", *factors, window.dims, upstream=1)
-    return window.fold(_merged(windows), shape)
+    windows = _product("ohwn,ocij->cijhwn", window.batch_last(g), w, groups, upstream)
+    return window.fold(windows, shape)
 
 
-def _correlate(x: Tensor, g: Tensor, shape: Shape, groups: int = 1, **how: Any) -> Any:
+def _correlate(
+    x: Tensor, g: Tensor, shape: Shape, groups: int = 1, upstream: int | None = None, **how: Any
+) -> Any:
     """The gradient of the kernels: the sum of the windows, each times the g of its output."""
     window = Window(len(shape) - 2, shape[2:], **how)
-    factors = _grouped(window.batch_last(g), groups), _grouped(window.unfold(x), groups)
-    return _merged(_product("gohwn,gcijhwn->gocij", *factors, window.dims, upstream=0))
+    return _product("cijhwn,ohwn->ocij", window.unfold(x), window.batch_last(g), groups, upstream)
 
 
 def _bias_rule(g: Tensor, out: Tensor, x: Tensor, w: Tensor, b: Tensor, **_: Any) -> Any:
@@ -71,13 +69,18 @@ def _bias_rule(g: Tensor, out: Tensor, x: Tensor, w: Tensor, b: Tensor, **_: Any
     return total(g, tuple(a for a in range(g.ndim) if a != channels), keepdims=False)
 
 
-# Each of these three is linear in both its factors, and has the other two as its rules.
+# Each of these three is linear in both its factors, and has the other two as its rules. As in a
+# matrix product, `upstream` says which factor is the gradient.
 conv_op: Op = Op(
     "conv",
     _convolve,
     (
-        lambda g, out, x, w, b=None, **how: conv_transpose_op(g, w, shape=x.shape, **how),
-        lambda g, out, x, w, b=None, **how: correlate_op(x, g, shape=w.shape, **how),
+        lambda g, out, x, w, b=None, upstream=None, **how: conv_transpose_op(
+            g, w, shape=x.shape, upstream=0, **how
+        ),
+        lambda g, out, x, w, b=None, upstream=None, **how: correlate_op(
+            x, g, shape=w.shape, upstream=1, **how
+        ),
         _bias_rule,
     ),
     composite=True,
@@ -87,8 +90,10 @@ conv_transpose_op: Op = Op(
     "conv_transpose",
     _transpose,
     (
-        lambda g, out, y, w, shape, **how: conv_op(g, w, **how),
-        lambda g, out, y, w, shape, **how: correlate_op(g, y, shape=w.shape, **how),
+        lambda g, out, y, w, shape, upstream=None, **how: conv_op(g, w, upstream=0, **how),
+        lambda g, out, y, w, shape, upstream=None, **how: correlate_op(
+            g, y, shape=w.shape, upstream=0, **how
+        ),
     ),
     composite=True,
 )
@@ -96,8 +101,10 @@ correlate_op: Op = Op(
     "correlate",
     _correlate,
     (
-        lambda g, out, x, y, shape, **how: conv_transpose_op(y, g, shape=x.shape, **how),
-        lambda g, out, x, y, shape, **how: conv_op(x, g, **how),
+        lambda g, out, x, y, shape, upstream=None, **how: conv_transpose_op(
+            y, g, shape=x.shape, upstream=1, **how
+        ),
+        lambda g, out, x, y, shape, upstream=None, **how: conv_op(x, g, upstream=1, **how),
     ),
     composite=True,
 )

@@ -32,7 +32,8 @@ def pooling_window(kernel_size: Size, stride: Size | None = None, **how: Any) ->
 
 def _max_pool(x: Tensor, **how: Any) -> Any:
     window = pooling_window(**how)
-    return window.batch_first(largest(window.unfold(x, -math.inf), KERNEL)[:, 0, 0], x.shape)
+    maxima = largest(window.unfold(x, -math.inf), KERNEL) + 0.0  # so a tie of 0 and −0 gives 0
+    return window.batch_first(maxima[:, 0, 0], x.shape)
 
 
 def _winners(window: Window, x: Tensor) -> Any:

@@ -107,25 +107,45 @@ def unroll(
     shape = (len(cells), *batch, cells[0].weight_hh.shape[1])
     start = [_checked_state(name, part, shape, x) for part in start]
 
-    steps = [x[along(time, t)] for t in range(x.shape[time])]
-    if not x.requires_grad:
-        for t, step in enumerate(steps, 1):
-            step.label = f"x{t}"
+    steps = [_named(x[along(time, t)], f"x{t + 1}") for t in range(x.shape[time])]
     finals = []
-    for first in range(0, len(cells), directions):
-        if first:
-            steps = [layers.dropout(step, dropout) for step in steps]
-        outputs = []
-        for index, order in zip(range(first, first + directions), (1, -1), strict=False):
-            states = [tuple(part[index] for part in start)]
-            for step in steps[::order]:
-                states.append(cell(step, states[-1], cells[index]))
-            outputs.append([state[0] for state in states[1:]][::order])
-            finals.append(states[-1])
+    for layer in range(len(cells) // directions):
+        inputs = [layers.dropout(step, dropout) for step in steps] if layer else steps
+        passes = []
+        for is_reverse in range(directions):
+            index = layer * directions + is_reverse
+            first = tuple(as_value(part[index]) for part in start)
+            states = _through_time(cell, cells[index], inputs, first, layer, bool(is_reverse))
+            passes.append([state[0] for state in states])
+            finals.append(states[0 if is_reverse else -1])
         steps = [
-            ops.concatenate(h, -1) if bidirectional else h[0] for h in zip(*outputs, strict=True)
+            ops.concatenate(h, -1) if bidirectional else h[0] for h in zip(*passes, strict=True)
         ]
     return ops.stack(steps, time), tuple(map(ops.stack, zip(*finals, strict=True)))
+
+
+def _through_time(
+    cell: Cell, weights: Weights, inputs: list[Value], state: State, layer: int, is_reverse: bool
+) -> list[State]:
+    """The state after each input, in the order of the inputs."""
+    suffix = f"_l{layer}" * bool(layer) + "_reverse" * is_reverse
+
+    def named(state: State, t: int) -> State:
+        return tuple(
+            _named(x, f"{letter}{t}{suffix}") for x, letter in zip(state, "hc", strict=False)
+        )
+
+    order = -1 if is_reverse else 1
+    states = [named(state, len(inputs) + 1 if is_reverse else 0)]
+    for t, x in list(enumerate(inputs, 1))[::order]:
+        states.append(named(cell(x, states[-1], weights), t))
+    return states[1:][::order]
+
+
+def _named(x: Value, label: str) -> Value:
+    """With names such as x1 and h1, a walkthrough or a picture goes one time step at a time."""
+    x.label = label
+    return x
 
 
 def _checked_weights(

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from autograd.engine.support.arrays import Tensor
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import as_shape
+from autograd.state import initializing
 from nn import functional as F
 from nn import init
 from nn.checks import number, whole
-from nn.functional.inputs import as_value, check_range
+from nn.functional.inputs import as_value, check_range, shaped
 from nn.modules.module import Module, float_type
-from nn.modules.parameter import Buffer, Parameter
+from nn.modules.parameter import Buffer, Parameter, UninitializedParameter
 
 
 def filled(shape: int | Sequence[int], fill: float, dtype: DTypeLike | None) -> Parameter:
@@ -67,6 +69,43 @@ class Linear(Module):
 
     def extra_repr(self) -> str:
         return f"{self._shown('in_features', 'out_features')}, bias={self.bias is not None}"
+
+
+class LazyLinear(Linear):
+    """A `Linear` that takes `in_features` from its first input, or from a loaded `state_dict`."""
+
+    def __init__(
+        self, out_features: int, bias: bool = True, dtype: DTypeLike | None = None
+    ) -> None:
+        self.out_features = whole("out_features", out_features)
+        self.weight = UninitializedParameter(filled((out_features, 0), 0, dtype))
+        self.bias = UninitializedParameter(filled(out_features, 0, dtype)) if bias else None
+
+    @property
+    def in_features(self) -> int:  # type: ignore[override]
+        """0 until it is known."""
+        return self.weight.shape[1]
+
+    def reset_parameters(self) -> None:
+        if self.in_features:
+            super().reset_parameters()
+
+    def forward(self, input: Any) -> Value:
+        if isinstance(self.weight, UninitializedParameter):
+            self._materialize(input := shaped(input))
+        return super().forward(input)
+
+    def _materialize(self, x: Tensor) -> None:
+        if not x.shape or not x.shape[-1]:
+            raise ShapeError(
+                f"LazyLinear counts the features on the last axis, but got {describe(x)}"
+            )
+        shapes = (self.out_features, x.shape[-1]), (self.out_features,)
+        with initializing():
+            for parameter, shape in zip((self.weight, self.bias), shapes, strict=True):
+                if isinstance(parameter, UninitializedParameter):
+                    parameter.materialize(np.zeros(shape))
+                    reset_uniformly([parameter], fan_in=x.shape[-1])
 
 
 class Flatten(Module):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import reprlib
 import textwrap
 from collections.abc import Callable, Mapping
@@ -254,14 +255,15 @@ class Module:
 
     def summary(self, *inputs: Any) -> Summary:
         """A table of layers, shapes and counts. Example inputs add each layer's output shape."""
-        outputs = output_shapes(self.modules(), inputs) if inputs else {}
+        model = copy.deepcopy(self) if inputs else self  # a call may change it
+        outputs = output_shapes(model.modules(), inputs) if inputs else {}
         rows = []
-        for name, module in self.named_modules():
+        for name, module in model.named_modules():
             shapes = {key: p.shape for key, p in module.named_parameters(recurse=False)}
             if shapes or not module.children():
                 rows.append(Row(name, type(module).__name__, shapes, outputs.get(id(module))))
-        total = sum(p.size for p in self.parameters())
-        return Summary(rows, total, sum(p.size for p in self.parameters() if p.requires_grad))
+        total = sum(p.size for p in model.parameters())
+        return Summary(rows, total, sum(p.size for p in model.parameters() if p.requires_grad))
 
     def extra_repr(self) -> str:
         """The settings that `repr` shows between the brackets."""

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from autograd.engine.support.dtypes import owned
 from autograd.engine.value import Value
 
 
@@ -20,6 +21,17 @@ class Parameter(Value):
 
     def _is_weight(self) -> bool:
         return True
+
+
+class UninitializedParameter(Parameter):
+    """A lazy layer's parameter, before it has its numbers. A last axis of 0 is not known yet."""
+
+    __slots__ = ()
+
+    def materialize(self, data: Any) -> None:
+        """Become an ordinary parameter, in place, so that an optimizer that holds it trains it."""
+        self.reset(owned(data, self.dtype), exposed=False)
+        self.__class__ = Parameter  # type: ignore[assignment]
 
 
 class Buffer(Value):

@@ -9,6 +9,7 @@ from autograd.engine.support.arrays import shape_of
 from autograd.engine.support.dtypes import owned
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError
+from nn.modules.parameter import UninitializedParameter
 
 # Only `momentum=None` reads this count, and files from older or other programs lack it.
 OPTIONAL = "num_batches_tracked"
@@ -33,7 +34,10 @@ def load_values(
                 "state_dict: untie them, or delete one of the two entries"
             )
     for value, (_, array) in found.items():
-        value.data = array
+        if isinstance(value, UninitializedParameter) and array.size:
+            value.materialize(array)
+        else:
+            value.data = array
     return mismatch
 
 
@@ -43,9 +47,11 @@ def checked_entry(name: str, data: object, like: Value) -> Any:
         array = owned(data.raw if isinstance(data, Value) else data, like.dtype)
     except DataError as error:
         raise DataError(f"{name!r} in the state_dict: {error}") from error
-    if shape_of(array) != like.shape:
+    shape = shape_of(array)
+    is_open = isinstance(like, UninitializedParameter) and not like.size
+    if shape[:-1] != like.shape[:-1] if is_open else shape != like.shape:
         raise ShapeError(
-            f"{name!r} has shape {shape_of(array)} in the state_dict, but {like.shape} in the model"
+            f"{name!r} has shape {shape} in the state_dict, but {like.shape} in the model"
         )
     return array
 

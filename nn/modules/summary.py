@@ -1,6 +1,5 @@
 """The table behind `Module.summary`."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -48,17 +47,17 @@ class Summary:
 
 
 def output_shapes(modules: Sequence[Any], inputs: Sequence[object]) -> dict[int, Shape | None]:
-    """The shape that each module gives, by its id, when a copy of the first one is called."""
-    copies, shapes = copy.deepcopy(modules), {}
+    """The shape that each module gives, by its id, when the first is called. It changes them."""
+    shapes = {}
 
     def noting(key: int, forward: Callable[..., object], /, *args: Any, **kwargs: Any) -> object:
         out = forward(*args, **kwargs)
         shapes[key] = getattr(out, "shape", None)
         return out
 
-    for module, twin in zip(modules, copies, strict=True):
+    for module in modules:
         if not isinstance(module, Iterable):  # a container would take the function for a layer
-            twin.forward = partial(noting, id(module), twin.forward)
+            module.forward = partial(noting, id(module), module.forward)
     with no_grad():
-        copies[0].eval()(*inputs)
+        modules[0].eval()(*inputs)
     return shapes

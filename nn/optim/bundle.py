@@ -4,6 +4,7 @@ A NumPy call on a small array costs the same whatever its size. So small paramet
 to end, and one update serves them all.
 """
 
+import copy
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,7 +28,6 @@ class Bundle:
     def __init__(self, params: Sequence[Value], states: Sequence[Mapping[str, Any]]) -> None:
         self.params = tuple(params)
         self.dtype = params[0].dtype
-        self.size = sum(p.size for p in params)
         ends = itertools.accumulate(p.size for p in params)
         self.places = tuple(
             (p, slice(end - p.size, end), p.shape) for p, end in zip(params, ends, strict=True)
@@ -38,6 +38,10 @@ class Bundle:
             else constant(self.joined([state[name] for state in states]), self.dtype)
             for name, first in states[0].items()
         }
+
+    @property
+    def size(self) -> int:
+        return sum([p.size for p in self.params])
 
     def joined(self, parts: Sequence[Numbers]) -> Numbers:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=None)
@@ -94,6 +98,8 @@ class Bundle:
 
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""
+        if len(self.params) == 1:  # a lazy layer's may have got its shape since `places` was made
+            return {self.params[0]: {name: copy.copy(x.raw) for name, x in self.state.items()}}
         flat = {
             name: x.raw if name == "step" else np.array(x.raw).ravel()
             for name, x in self.state.items()

@@ -141,7 +141,7 @@ class Optimizer:
         limit = SMALL if self._may_bundle and self.worth_bundling(group) else -1
         for p, state in states.items():
             key = (p.dtype, state.get("step"), frozenset(state), kind(p))
-            alike.setdefault(key if p.size <= limit else id(p), []).append(p)
+            alike.setdefault(key if 0 < p.size <= limit else id(p), []).append(p)
         return [Bundle(params, [states[p] for p in params]) for params in alike.values()]
 
     # Saving and loading

@@ -103,6 +103,12 @@ def every_batch(data: Any, columns: tuple[Columns, ...]) -> Iterable[Any]:
     return _slices(arrays) if arrays else DataLoader(dataset, ROWS_AT_ONCE)
 
 
+def rehearse(model: Module, data: DataLoader) -> None:
+    """Call the model on one batch, which changes nothing but to give lazy layers their sizes."""
+    with no_grad(), eval_mode():
+        outputs_of(model, *parts_of(next(iter(every_batch(data, ()))))[:-1])
+
+
 def evaluate(
     model: Module, criterion: Criterion, data: Any, *, accuracy: Accuracy | bool = True
 ) -> dict[str, float]:

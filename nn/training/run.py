@@ -10,9 +10,11 @@ import numpy as np
 from autograd import DataError, Value, random
 from nn.data import DataLoader
 from nn.modules.module import Module
+from nn.modules.parameter import UninitializedParameter
 from nn.optim import LRScheduler, Optimizer
 from nn.tables import Array, is_finite
 from nn.training.effort import effort_of_epoch
+from nn.training.evaluation import rehearse
 from nn.training.history import History
 
 
@@ -36,6 +38,8 @@ class Run:
     best: Best = field(default_factory=Best)
 
     def __post_init__(self) -> None:
+        if any(isinstance(p, UninitializedParameter) for p in self.model.parameters()):
+            rehearse(self.model, self.loader)
         self.modules, self.values = self.model._contents()
         own, trained = set(self.values.values()), self.optimizer._params()
         if own.isdisjoint(trained):

@@ -21,6 +21,10 @@ GLOSSARY = {
     "rowsum": "rowsum adds up each row, and gives a column.",
     "colsum": "colsum adds up each column, and gives a row.",
     "scatter": "scatter adds the gradient into zeros, at the places that were read.",
+    "conv_transpose": "conv_transpose adds the kernel, times an output's gradient, to its window.",
+    "correlate": "correlate adds up the windows, each times the gradient of its output.",
+    "max_unpool": "max_unpool hands each gradient to the largest element of its window.",
+    "avg_unpool": "avg_unpool shares each gradient equally among the elements of its window.",
 }
 
 
