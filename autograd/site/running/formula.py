@@ -1,6 +1,7 @@
 """A typed formula goes to the `gradwalk` command, so the two read and answer it alike."""
 
 import io
+import re
 from collections.abc import Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -28,7 +29,9 @@ def run_formula(fields: Mapping[str, str], screen: Screen) -> None:
         return status, output.getvalue()
 
     if fields.get("claim", "").strip():
-        status, verdict = command("check", ["claim", "wrt"])
+        # A claim is about one variable. Several, an entry or a direction are for the picture.
+        is_one_name = not re.search(r"[,=]|\w\[", fields.get("wrt", ""))
+        status, verdict = command("check", ["claim", "wrt"] if is_one_name else ["claim"])
         if status != cli.BAD_INPUT:
             screen.show("verdict", correct=status != cli.WRONG, text=verdict.rstrip())
         if not fields.get("values", "").strip():

@@ -22,6 +22,7 @@ export function connectForm(examples) {
   for (const group of Object.values(examples)) fill(Object.values(group)[0]);
   withStorage((storage) => fill(JSON.parse(storage.getItem(DRAFT) ?? "{}")));
   showLanguage();
+  limitToMode();
 
   // While the menu is in use, its first entry brings back what the student had typed.
   let own = fields();
@@ -33,6 +34,7 @@ export function connectForm(examples) {
       own = fields();
       showLanguage();
     }
+    limitToMode();
     withStorage((storage) => storage.setItem(DRAFT, JSON.stringify(fields())));
   };
   form.onkeydown = (event) => {
@@ -42,6 +44,10 @@ export function connectForm(examples) {
     else return;
     event.preventDefault();
   };
+}
+
+function limitToMode() {
+  typed("lr", HTMLInputElement).disabled = fields().mode === "forward";
 }
 
 /** @param {Fields} values */

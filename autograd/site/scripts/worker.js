@@ -22,6 +22,13 @@ async function start(files) {
     if (!file) throw new TypeError("This page fetches only its own files");
     return new Response(file, { headers: { "Content-Type": "application/wasm" } });
   };
+  // Pyodide would only log that its WebAssembly cannot run here, and then wait for ever.
+  const { instantiateStreaming } = WebAssembly;
+  WebAssembly.instantiateStreaming = (...args) =>
+    instantiateStreaming(...args).catch((error) => {
+      postMessage({ failure: `this browser cannot run it (${error})` });
+      throw error;
+    });
   /** @param {string} name */
   const load = (name) =>
     import(URL.createObjectURL(new Blob([files[name]], { type: "text/javascript" })));

@@ -24,7 +24,7 @@ def read_values(text: str) -> dict[str, Value]:
     if stray.strip(f" {BREAK}"):
         raise FormulaError(
             f"expected a value such as x=2, but got {stray.strip()[:40]!r}: "
-            "put quotes around a formula that has spaces in it"
+            "in a shell, put quotes around a formula that has spaces in it"
         )
     values: dict[str, Value] = {}
     for name, typed in zip(parts[::2], parts[1::2], strict=True):

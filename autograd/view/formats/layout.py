@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from autograd.errors import GradwalkError
+from autograd.view.style import FONTS
 
 MOST_CARDS, MOST_EDGES = 1000, 2000
 TIMEOUT = 60  # seconds
@@ -83,10 +84,13 @@ def _in_pyodide(source: str, format: str) -> bytes:
         ) from None
     from pyodide.ffi import JsException
 
+    # Viz.js knows the widths of a few fonts, and would take our list of them for a narrow one.
+    widest = "DejaVu Sans"
     try:
-        return str(viz_js.viz.renderString(source, format=format)).encode()
+        drawn: str = viz_js.viz.renderString(source.replace(FONTS, widest), format=format)
     except JsException as error:
         raise LayoutError(f"Graphviz could not draw the graph: {error}") from None
+    return drawn.replace(f'font-family="{widest}"', f'font-family="{FONTS}"').encode()
 
 
 def _commands(format: str, attributes: dict[str, str]) -> Iterator[list[str]]:
