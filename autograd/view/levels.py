@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from autograd.engine.support.scope import InnerLabel
 from autograd.engine.value import Value
 from autograd.notation.names import Names
 from autograd.notation.variables import ModuleLike
@@ -83,7 +84,8 @@ class Groupings:
     @cached_property
     def chosen(self) -> list[int]:
         """The numbers of the Values that the user named."""
-        return [i for i, x in enumerate(self.recording.values) if self.names.chosen(x)]
+        values = enumerate(self.recording.values)
+        return [i for i, x in values if self.names.chosen(x) and type(x.label) is not InnerLabel]
 
     def is_named(self, value: Value) -> bool:
         """Whether the named level gives it a card: a module's output counts as a quantity too."""

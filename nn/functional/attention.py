@@ -112,7 +112,7 @@ def _checked_mask(attn_mask: ArrayLike, scores: Shape) -> Any:
 
 def _was_boolean(mask: Any) -> bool:
     """A Value holds only floats, so booleans that were put in a Buffer are now zeros and ones."""
-    if not isinstance(mask, Value) or would_be_tracked(mask):
+    if not isinstance(mask, Value) or would_be_tracked(mask) or not may_branch():
         return False
     data = data_of(mask)
     return bool(((data == 0) | (data == 1)).all() & (data == 1).any())

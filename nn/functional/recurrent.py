@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from autograd import ops
 from autograd.engine.support.arrays import Shape, Tensor
+from autograd.engine.support.scope import InnerLabel
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.shapes import along
@@ -28,23 +29,27 @@ class Weights(NamedTuple):
     bias_hh: Any = None
 
 
-State = tuple[Any, ...]  # what one step hands to the next. Its first part, h, is also the output
-Cell = Callable[[Any, State, Weights], State]
+State = tuple[Value, ...]  # what one step hands to the next. Its first part, h, is also the output
+Namer = Callable[[str, Value], Value]  # labels a Value with a letter, and the number of its step
+Cell = Callable[[Value, State, Weights, Namer], State]
 
 
-def _weighted_sum(x: Any, h: Any, w: Weights) -> Value:
+def _weighted_sum(x: Value, h: Value, w: Weights) -> Value:
     return layers.linear(x, w.weight_ih, w.bias_ih) + layers.linear(h, w.weight_hh, w.bias_hh)
 
 
-def _rnn_cell(activation: Callable[[Value], Value], x: Any, state: State, w: Weights) -> State:
-    return (activation(_weighted_sum(x, state[0], w)),)
+def _rnn_cell(
+    activation: Callable[[Value], Value], x: Value, state: State, w: Weights, name: Namer
+) -> State:
+    return (name("h", activation(_weighted_sum(x, state[0], w))),)
 
 
-def _lstm_cell(x: Any, state: State, w: Weights) -> State:
+def _lstm_cell(x: Value, state: State, w: Weights, name: Namer) -> State:
     h, c = state
-    i, f, g, o = ops.split(_weighted_sum(x, h, w), indices_or_sections=4, axis=-1)
-    c = f.sigmoid() * c + i.sigmoid() * g.tanh()
-    return o.sigmoid() * c.tanh(), c
+    i, f, g, o = ops.split(name("z", _weighted_sum(x, h, w)), indices_or_sections=4, axis=-1)
+    i, f, g, o = map(name, "ifgo", (i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()))
+    c = name("c", f * c + i * g)
+    return name("h", o * c.tanh()), c
 
 
 def rnn(
@@ -107,7 +112,7 @@ def unroll(
     shape = (len(cells), *batch, cells[0].weight_hh.shape[1])
     start = [_checked_state(name, part, shape, x) for part in start]
 
-    steps = [_named(x[along(time, t)], f"x{t + 1}") for t in range(x.shape[time])]
+    steps = [_named(str(t + 1), "x", x[along(time, t)]) for t in range(x.shape[time])]
     finals = []
     for layer in range(len(cells) // directions):
         inputs = [layers.dropout(step, dropout) for step in steps] if layer else steps
@@ -129,22 +134,16 @@ def _through_time(
 ) -> list[State]:
     """The state after each input, in the order of the inputs."""
     suffix = f"_l{layer}" * bool(layer) + "_reverse" * is_reverse
-
-    def named(state: State, t: int) -> State:
-        return tuple(
-            _named(x, f"{letter}{t}{suffix}") for x, letter in zip(state, "hc", strict=False)
-        )
-
-    order = -1 if is_reverse else 1
-    states = [named(state, len(inputs) + 1 if is_reverse else 0)]
+    order, t = (-1, len(inputs) + 1) if is_reverse else (1, 0)
+    states = [tuple(map(partial(_named, f"{t}{suffix}"), "hc", state))]
     for t, x in list(enumerate(inputs, 1))[::order]:
-        states.append(named(cell(x, states[-1], weights), t))
+        states.append(cell(x, states[-1], weights, partial(_named, f"{t}{suffix}")))
     return states[1:][::order]
 
 
-def _named(x: Value, label: str) -> Value:
+def _named(step: str, letter: str, x: Value) -> Value:
     """With names such as x1 and h1, a walkthrough or a picture goes one time step at a time."""
-    x.label = label
+    x.label = InnerLabel(letter + step)
     return x
 
 

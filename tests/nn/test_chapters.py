@@ -184,6 +184,13 @@ def test_a_model_is_checked_drawn_and_explained(job):
     assert "∂loss/∂W₁" in walkthrough and "sliding_window_view" not in walkthrough
 
 
+def test_a_recurrence_is_told_step_by_step_but_drawn_as_one_layer():
+    lstm, head = nn.LSTM(2, 3), nn.Linear(3, 1)
+    loss = head(lstm(ones((3, 2)))[0]).sum()
+    assert "Back through h2 = " in str(autograd.explain(loss, level="named"))
+    assert "h2" not in autograd.draw(loss).svg()
+
+
 def test_a_model_compiles_to_native_code_that_agrees(job):
     net, criterion, _, (x, y) = job
     gradient = autograd.grad(lambda x: criterion(net(x), y))

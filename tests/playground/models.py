@@ -128,8 +128,19 @@ def classes():
     return net, nn.CrossEntropyLoss(), optimizer, nn.datasets.spirals(90, classes=3, seed=0)
 
 
+def chapters():
+    """Convolution, pooling, attention and an LSTM, on a point spread out into a small picture."""
+    net = nn.Sequential(
+        *(nn.Linear(2, 16), lambda x: x.reshape(-1, 1, 4, 4)),
+        *(nn.Conv2d(1, 2, 2, padding=1), nn.MaxPool2d(2, 1), nn.AvgPool2d(2), nn.Flatten(2)),
+        lambda x: nn.functional.scaled_dot_product_attention(x, x, x, np.tri(2, dtype=bool)),
+        *(nn.LSTM(4, 3, batch_first=True), lambda pair: pair[0][:, -1], nn.LazyLinear(1)),
+    )
+    return net, nn.BCEWithLogitsLoss(), nn.optim.SGD(net.parameters(), lr=0.1), moons()
+
+
 MODELS = [tanh, dropout, normalization, embedding, own_layer, own_optimizer, own_loss]
-MODELS += [probabilities, scalar, matrices]
+MODELS += [probabilities, scalar, matrices, chapters]
 SMALL = [own_loss, classes, batch_norm, probabilities, scalar, own_optimizer, matrices]
 
 

@@ -62,6 +62,10 @@ _scope = ContextVar("scope", default=TOP)  # so each thread and each task has it
 current_scope = _scope.get
 
 
+class InnerLabel(str):
+    """A label that a layer gives to a step of its own. Unlike a user's, it may be folded away."""
+
+
 class Tally:
     count = 0
 
