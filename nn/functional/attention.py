@@ -45,9 +45,10 @@ def scaled_dot_product_attention(
     else:
         scores = scores * number("scale", scale, -math.inf)
     if is_causal:
-        scores = ops.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -math.inf)
+        scores = ops.where(np.tri(*scores.shape[-2:], dtype=np.bool_), scores, -math.inf)
     weights = ops.softmax(scores) if attn_mask is None else _masked_softmax(scores, attn_mask)
-    return dropout(weights, dropout_p) @ v
+    averages: Value = dropout(weights, dropout_p) @ v
+    return averages
 
 
 def _masked_softmax(scores: Value, attn_mask: ArrayLike) -> Value:
@@ -59,8 +60,9 @@ def _masked_softmax(scores: Value, attn_mask: ArrayLike) -> Value:
     # With every score at −∞, a row's softmax is 0 / 0.
     is_blind = ops.all(data_of(scores) == -math.inf, -1, keepdims=True)
     if may_branch() and not is_blind.any():
-        return ops.softmax(scores)
-    weights: Value = ops.where(is_blind, 0.0, ops.softmax(ops.where(is_blind, 0.0, scores)))
+        weights: Value = ops.softmax(scores)
+    else:
+        weights = ops.where(is_blind, 0.0, ops.softmax(ops.where(is_blind, 0.0, scores)))
     return weights
 
 

@@ -1,6 +1,6 @@
 """What layers and losses make of their inputs."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,22 @@ from nn.errors import LabelError
 from nn.tables import as_numbers
 
 
+class Unrolled(NamedTuple):
+    """What a recurrent layer gives. It has a type so that the next layer does not stack the two."""
+
+    output: Value  # the top layer's h at every step
+    state: Any  # each layer's last h, or for an LSTM the pair (h, c)
+
+
 def shaped(x: Any) -> Any:
     """x as something with a shape: a Value or an array of numbers."""
     if isinstance(x, Operand) or (type(x) is np.ndarray and x.dtype.kind in "fiub"):
         return x
+    if type(x) is Unrolled:
+        raise DataError(
+            "a recurrent layer gives the pair (output, state): unpack it, as in "
+            "output, state = rnn(x), and pass on one of the two"
+        )
     return stack(x) if holds_operands(x) else as_numbers(x)
 
 

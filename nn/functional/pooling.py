@@ -41,6 +41,8 @@ def _winners(window: Window, x: Tensor) -> Any:
     elements = window.unfold(x, -math.inf)
     countdown = np.arange(math.prod(window.kernel), 0, -1, dtype=x.dtype)
     countdown = countdown.reshape((*window.kernel, 1, 1, 1))
+    if window.padded(x.shape) != x.shape[-2:]:  # the padding must not win, even against −∞
+        countdown = countdown * window.unfold(np.ones((1, *x.shape[-2:]), x.dtype))
     is_largest = or_nan(elements == largest(elements, KERNEL), elements)
     return countdown == largest(is_largest * countdown, KERNEL)
 

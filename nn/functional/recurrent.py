@@ -15,7 +15,7 @@ from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.shapes import along
 from nn.checks import one_of
 from nn.functional import layers
-from nn.functional.inputs import as_input, as_value
+from nn.functional.inputs import Unrolled, as_input, as_value
 
 NONLINEARITIES = {"tanh": ops.tanh, "relu": ops.relu}
 
@@ -61,11 +61,11 @@ def rnn(
     batch_first: bool = False,
     dropout: float = 0.0,
     bidirectional: bool = False,
-) -> tuple[Value, Value]:
+) -> Unrolled:
     """`nn.RNN` as a function. `weights` is its `all_weights`, and None for `hx` means zeros."""
     cell = partial(_rnn_cell, NONLINEARITIES[one_of("nonlinearity", nonlinearity, NONLINEARITIES)])
     output, (h,) = unroll("RNN", cell, 1, input, [hx], weights, batch_first, dropout, bidirectional)
-    return output, h
+    return Unrolled(output, h)
 
 
 def lstm(
@@ -76,7 +76,7 @@ def lstm(
     batch_first: bool = False,
     dropout: float = 0.0,
     bidirectional: bool = False,
-) -> tuple[Value, tuple[Value, Value]]:
+) -> Unrolled:
     """`nn.LSTM` as a function. `weights` is its `all_weights`, and None for `hx` means zeros."""
     if hx is not None and not (isinstance(hx, (tuple, list)) and len(hx) == 2):
         raise DataError(f"the state of an LSTM is a pair (h, c), but got {describe(hx)}")
@@ -84,7 +84,7 @@ def lstm(
     output, (h, c) = unroll(
         "LSTM", _lstm_cell, 4, input, start, weights, batch_first, dropout, bidirectional
     )
-    return output, (h, c)
+    return Unrolled(output, (h, c))
 
 
 def unroll(

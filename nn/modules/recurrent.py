@@ -10,6 +10,7 @@ from autograd.engine.value import Value
 from autograd.errors import DataError
 from nn import functional as F
 from nn.checks import number, one_of, whole
+from nn.functional.inputs import Unrolled
 from nn.functional.recurrent import NONLINEARITIES, Weights
 from nn.modules.layers import filled, reset_uniformly
 from nn.modules.module import Module
@@ -101,7 +102,7 @@ class RNN(Recurrent):
         options = bias, batch_first, dropout, bidirectional
         super().__init__(input_size, hidden_size, num_layers, *options, dtype=dtype)
 
-    def forward(self, input: ArrayLike, hx: ArrayLike | None = None) -> tuple[Value, Value]:
+    def forward(self, input: ArrayLike, hx: ArrayLike | None = None) -> Unrolled:
         return F.rnn(input, hx, self.all_weights, nonlinearity=self.nonlinearity, **self._options())
 
     def extra_repr(self) -> str:
@@ -116,7 +117,5 @@ class LSTM(Recurrent):
 
     gates = 4
 
-    def forward(
-        self, input: ArrayLike, hx: Sequence[ArrayLike] | None = None
-    ) -> tuple[Value, tuple[Value, Value]]:
+    def forward(self, input: ArrayLike, hx: Sequence[ArrayLike] | None = None) -> Unrolled:
         return F.lstm(input, hx, self.all_weights, **self._options())

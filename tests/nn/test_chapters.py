@@ -52,6 +52,9 @@ def test_the_first_of_equal_maxima_gets_the_gradient():
 
 def test_padding_never_wins_a_maximum():
     assert_array_equal(F.max_pool2d([[[-1, -2, -3]]], (1, 2), padding=(0, 1)).data, [[[-1, -2]]])
+    x = Value([[[-math.inf]]])
+    F.max_pool2d(x, 2, padding=1).sum().backward()
+    assert x.grad.item() == 1
 
 
 @pytest.mark.parametrize(
@@ -130,6 +133,7 @@ MISTAKES = {
         ones((3, 5, 2)), ones((3, 1, 4))
     ),
     r"a pair \(h, c\)": lambda: nn.LSTM(2, 4)(ones((5, 2)), ones((1, 4))),
+    "unpack it": lambda: nn.Sequential(nn.RNN(2, 3), nn.Linear(3, 1))(ones((1, 4, 2))),
     "3 keys, but 4 values": lambda: attention(ones((2, 5)), ones((3, 5)), ones((4, 5))),
     "does not fit the scores": lambda: attention(*ones((3, 2, 5)), ones((4, 2, 2), bool)),
     "got integers": lambda: attention(*ones((3, 2, 5)), np.tri(2, dtype=int)),
@@ -207,6 +211,7 @@ def test_a_model_compiles_to_native_code_that_agrees(job):
 def test_lenet_reaches_88_percent_on_fashion_mnist():
     autograd.manual_seed(0)
     net = nn.Sequential(
+        lambda images: images[:, None],
         *(nn.Conv2d(1, 6, 5, padding=2), nn.ReLU(), nn.MaxPool2d(2)),
         *(nn.Conv2d(6, 16, 5), nn.ReLU(), nn.MaxPool2d(2)),
         *(nn.Flatten(), nn.MLP(400, [120, 84, 10])),
