@@ -24,6 +24,7 @@ from autograd.notation.numerals import (
 from autograd.notation.tree import (
     Math,
     as_printed,
+    make,
     numbers_in,
     subformulas,
     with_digits,
@@ -101,15 +102,19 @@ def _enough_digits(side: Math, following: Math, result: Math) -> Math | None:
 
 
 def pieces_of(side: Math) -> list[Math]:
-    """What a reader may work out on the way: the whole, each part, and each run of factors."""
+    """What a reader may work out on the way: the whole, each part, and some of its factors."""
     parts = list(subformulas(side))
-    products = (x for x in parts if x.form == "times")
-    return parts + [
-        x._replace(parts=x.parts[start:stop])
-        for x in products
-        for stop in range(len(x.parts) + 1)
-        for start in range(stop - 1)
-    ]
+    for factors in [_factors(x) for x in parts if x.form == "times"]:
+        runs = [
+            factors[start:stop] for stop in range(len(factors) + 1) for start in range(stop - 1)
+        ]
+        but_one = [factors[:i] + factors[i + 1 :] for i in range(1, len(factors) - 1)]
+        parts += (make("times", *chosen) for chosen in (*runs, *but_one))
+    return parts
+
+
+def _factors(x: Math) -> list[Math]:
+    return [y for part in x.parts for y in _factors(part)] if x.form == "times" else [x]
 
 
 def _stages(side: Math, following: Math) -> Iterator[tuple[int, Math]]:

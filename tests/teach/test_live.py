@@ -50,13 +50,14 @@ def check(program, old, new, noise=1e-9):
 
 
 def text_after(function, old, new, **options):
-    """All that the first level says of `function(x, y)` after an edit, which is checked too."""
+    """All that the finest or the chosen level says of `function(x, y)` after an edit, which is checked too."""
 
     def program(*inputs):
         leaves = [Value(x, label=name) for x, name in zip(inputs, "xyz", strict=False)]
         return explain(function(*leaves), **options), leaves
 
-    steps = check(program, old, new)[0]
+    keys = [story.graph.level for story in stories_of(program(*old)[0])]
+    steps = check(program, old, new)[keys.index(options["level"]) if "level" in options else 0]
     return "\n".join(as_text(x["formula"]) + "\n" + as_text(x["notes"]) for x in steps)
 
 
@@ -151,9 +152,29 @@ def test_operands_get_the_digits_that_a_cancellation_needs():
     assert "0.3333333 − 0.3333 = 3.33e−5" in text
 
 
+def test_so_do_those_that_need_nearly_all_that_a_float_holds():
+    text = text_after(lambda x, y: x / 3 - y, (6.0, 1.0), (1.0, 0.3333333333))
+    assert "0.3333333333333 − 0.3333333333 = 3.33e−11" in text
+
+
+def test_factors_that_are_gathered_from_apart_give_their_product():
+    def wave(x):
+        angle = x / 3
+        height = (20 * angle.sin()).exp()
+        angle.label, height.label = "a", "h"
+        return 2 * height
+
+    for x in np.random.default_rng(0).uniform(3000, 3100, 3):
+        assert "× cos(" in text_after(wave, (1.0,), (x,), level="named")
+
+
 def test_a_rounding_error_is_not_said_to_be_equal():
     text = text_after(lambda x, y: x * 3 - y, (1.0, 1.0), (0.1, 0.3))
     assert "0.3 − 0.3 ≈ 5.55e−17" in text and "rounding error" in text
+
+
+def test_decimal_places_of_a_huge_number_stop_at_those_that_a_float_holds():
+    assert "= 1.9424263952412" in text_after(ag.exp, (1.0,), (300.0,), digits=9)
 
 
 def test_the_loss_is_said_to_rise_when_it_does():

@@ -113,9 +113,9 @@ def test_a_number_is_dragged_or_tapped_and_the_picture_stays_put(visit, width):
     x, y = Value(3.0), Value(5.0)
     page = visit(explain(x * y).html(), "#step=2", width=width)
     before = page.boxes(".node .box")
-    page.actions().drag_and_drop_by_offset(page.find("[data-slot] tspan"), -40, 0).perform()
+    page.actions().drag_and_drop_by_offset(page.find("[data-slot]"), -40, 0).perform()
     assert "2×5=10" in page.text("#formula") and page.boxes(".node .box") == before
-    page.click("[data-slot]:not(.chosen) tspan")
+    page.click("[data-slot]:not(.chosen)")
     page.press("-1,5")
     assert "2×(−1.5)=−3" in page.text("#formula")
 

@@ -128,7 +128,7 @@ def test_keys_clicks_and_links(visit, neuron):
     of_b = number_of(neuron, "∂o/∂b")
     [card] = page.boxes(f".node[data-id={neuron.steps[of_b - 1].cards[0]}]")
     [stage] = page.boxes("#stage")  # WebKit's driver cannot aim at a part of an SVG
-    dx = card["x"] + card["width"] / 2 - stage["x"] - stage["width"] / 2
+    dx = card["x"] + card["width"] / 8 - stage["x"] - stage["width"] / 2  # clear of its number
     dy = card["y"] + card["height"] / 2 - stage["y"] - stage["height"] / 2
     page.actions().move_to_element_with_offset(page.find("#stage"), dx, dy).click().perform()
     page.settle()
@@ -383,6 +383,8 @@ def test_two_in_one_notebook_keep_to_themselves(visit, neuron):
     assert page.number == 3
     page.press("q")
     assert "Right" in page.answer(f"{neuron.steps[2].result:.3f}")
+    page.click("#raise")
+    assert page.text("[data-slot].chosen") == "= 6.89"
     page.driver.switch_to.parent_frame()
     page.enter(1)
     assert page.number == 1

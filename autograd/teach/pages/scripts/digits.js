@@ -1,7 +1,14 @@
 // Chooses the digits of equations, so that working what is printed gives what is printed.
 // The rule is that of autograd/notation/equations.py, and the working is done in WebAssembly.
 /** @import { Numbers } from "./numbers.js" */
-import { DIGITS, LONGEST_TYPED, isExact, reliableDigits, rounded } from "./numerals.js";
+import {
+  DIGITS,
+  LONGEST_TYPED,
+  MOST_DIGITS,
+  isExact,
+  reliableDigits,
+  rounded,
+} from "./numerals.js";
 
 const [TRUE, ROUGH, UNWORKABLE] = [0, 1, 2]; // the verdicts, in the order of a template's options
 const TIE = 1e-13; // so near to halfway, a calculator may round the other way
@@ -33,9 +40,12 @@ export class Digits {
     return rounded(this.numbers.value(numeral), this.of(numeral));
   }
 
-  /** What a calculator gives for each piece of a side. @param {Side} side */
-  worked(side) {
-    return this.numbers.work(side, (numeral) => this.seen(numeral));
+  /**
+   * What a calculator gives for each piece of a side, with its numbers by turns high and low.
+   * @param {Side} side
+   */
+  worked(side, error = 0) {
+    return this.numbers.work(side, (numeral, i) => this.seen(numeral) * (1 + error * (-1) ** i));
   }
 
   /** @param {Equation} equation */
@@ -57,7 +67,7 @@ export class Digits {
     }
 
     this.chosen.delete(result);
-    for (const numeral of operands) this.atLeast(numeral, LONGEST_TYPED);
+    for (const numeral of operands) this.atLeast(numeral, MOST_DIGITS);
     const [worked] = this.worked(sides[0]);
     const scale = Math.max(...[result, ...sides[0].numerals].map((x) => Math.abs(this.seen(x))));
     const error = Math.abs(worked - numbers.value(result));
@@ -70,10 +80,13 @@ export class Digits {
    */
   lengthen(side, following, result) {
     const goals = [[0, result], ...(following ? this.stages(side, following) : [])];
-    for (let least = DIGITS; least <= LONGEST_TYPED; least++) {
+    for (let least = DIGITS; least <= MOST_DIGITS; least++) {
       for (const numeral of side.numerals) this.atLeast(numeral, least);
-      const pieces = this.worked(side);
-      if (pieces.length && goals.every(([i, goal]) => this.roundsTo(pieces[i], goal))) return true;
+      // With so many digits, the error of storing them in binary could decide the outcome.
+      const errors = least > LONGEST_TYPED ? [Number.EPSILON, -Number.EPSILON] : [0];
+      const gives = (/** @type {number[]} */ pieces) =>
+        pieces.length && goals.every(([i, goal]) => this.roundsTo(pieces[i], goal));
+      if (errors.every((error) => gives(this.worked(side, error)))) return true;
     }
     return !side.pieces.length; // it cannot be checked, but with all of its digits it is true
   }

@@ -104,8 +104,8 @@ export class Graph {
         const wording = this.filled(shown ?? final, changedNumbers);
         if (wording === before) continue;
         write(text, wording);
-        // Measuring is slow, and what is no longer than the layout's own text will fit as that does.
-        if (wording.length > final.length || text.hasAttribute("textLength")) changed.push(text);
+        // Measuring is slow, and a text that fitted still does, unless it has grown.
+        if (wording.length > before.length || text.hasAttribute("textLength")) changed.push(text);
       }
     }
     fitToCards(changed);

@@ -54,11 +54,13 @@ export class Numbers {
 
   /**
    * The pieces of a side, with `read(numeral)` for each of its numbers.
-   * @type {(side: Side, read: (numeral: number) => number) => number[]}
+   * @type {(side: Side, read: (numeral: number, position: number) => number) => number[]}
    */
   work({ numerals, inputs, pieces }, read) {
     if (!pieces.length) return [];
-    const isTaken = this.calculator.set(numerals.map((numeral, i) => [inputs[i], read(numeral)]));
+    const isTaken = this.calculator.set(
+      numerals.map((numeral, i) => [inputs[i], read(numeral, i)]),
+    );
     return pieces.map((slot) => (isTaken ? this.calculator.slots[slot] : NaN));
   }
 }

@@ -4,7 +4,7 @@ export const DIGITS = 3; // significant ones, of a computed number
 export const LONGEST_TYPED = 12;
 const EXACT_DIGITS = 6; // a number that ends within so many is not rounded, nor is its whole part
 const SINGLE_DIGITS = 7; // that a float32 holds
-const MOST_DIGITS = 15;
+export const MOST_DIGITS = 15;
 const DECIMAL = /^[+-]?(\d*)\.?(\d*)(?:e([+-]?\d+))?$/;
 const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
@@ -37,6 +37,7 @@ export function digitsFor(x, places) {
   if (!x || !Number.isFinite(x)) return DIGITS;
   const whole = Math.floor(Math.log10(Math.abs(x))) + 1;
   let digits = Math.max(DIGITS, places ? whole + places : 0, whole <= EXACT_DIGITS ? whole : 0);
+  digits = Math.min(digits, MOST_DIGITS);
   if (endsWithin(x, EXACT_DIGITS)) digits = Math.max(digits, figures(x, EXACT_DIGITS).length);
   if (endsWithin(x, digits + 1) && figures(x, digits + 1)[digits] === "5") digits++; // a tie
   return Math.min(digits, reliableDigits(x));
