@@ -76,14 +76,16 @@ __all__ += ops.__all__
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+    return sorted({*globals(), *_LAZY, *ops.spellings.FUNCTIONS})
 
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:
+        if name in ops.spellings.FUNCTIONS:
+            return ops.spellings.FUNCTIONS[name]
         if name not in _LAZY:
-            raise ops.habits.no_such_name("autograd", name, ops.habits.FUNCTIONS)
+            raise ops.habits.no_such_name("autograd", name, ops.habits.INSTEAD)
         module = importlib.import_module(_LAZY[name])
         globals()[name] = module if _LAZY[name].endswith(f".{name}") else getattr(module, name)
         return globals()[name]

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import autograd as ag
 from autograd.ops import elementwise, indexing, linalg, shapes
+from autograd.ops.updates import At
 from nn import functional as F
 from nn.functional import binary, convolution, gaussian, layers, pooling
 
@@ -66,6 +67,16 @@ def dominant(a):
     return a + 8 * np.eye(a.shape[-1], dtype=a.dtype)
 
 
+def positive_definite(a):
+    return dominant(np.tanh(a / 2))
+
+
+def written(x, key, values, how):
+    x = x.copy()
+    (np.add.at if how == "add" else np.ndarray.__setitem__)(x, key, values)
+    return x
+
+
 UNARY = {
     REAL: "positive negative square exp exp2 expm1 sin cos arctan sinh cosh tanh arcsinh abs sign "
     "floor ceil trunc",
@@ -118,6 +129,9 @@ REDUCTIONS = [
     ),
     Sample("cumsum", lambda x: np.cumsum(x, 1), CUBE),
     Sample("cumsum flat", np.cumsum, [(2, 3)]),
+    Sample("cumprod", lambda x: np.cumprod(x, 1), [(2, 5)]),
+    Sample("cumprod flat", np.cumprod, [(2, 2)]),
+    Sample("diff", lambda x: np.diff(x, 2, 0, prepend=x[-1:]), [(3, 2)]),
     Sample("sort", lambda x: np.sort(x, 0), [(4, 2)]),
     *(
         Sample(
@@ -178,6 +192,19 @@ SHAPES = [
         for length, step in [(2, 2), (1, 1), (3, 2), (2, 3), (5, 2)]
     ),
     Sample("repeat", lambda x: np.repeat(x, 2, 0), [(2, 3)]),
+    Sample("tile", lambda x: np.tile(x, (2, 1, 2)), [(2, 3)]),
+    Sample("tril", np.tril, CUBE),
+    Sample("triu", lambda x: np.triu(x, 1), [(3, 3)]),
+    *(
+        Sample(
+            f"at {i} {how}",
+            lambda x, v, key=key, how=how: getattr(At(x)[key], how)(v),
+            [(2, 3), shape],
+            reference=lambda x, v, key=key, how=how: written(x, key, v, how),
+        )
+        for i, (key, shape) in enumerate([(1, (3,)), ((..., [2, 0, 2]), (2, 3)), (MASK, ())])
+        for how in ["set", "add"]
+    ),
     Sample("roll", lambda x: np.roll(x, 2), [(2, 3)]),
     Sample("diag of a matrix", lambda x: np.diag(x, 1), [(3, 4)]),
     Sample("diag of a vector", lambda x: np.diag(x, -1), [(3,)]),
@@ -214,6 +241,12 @@ LINALG = [
     Sample("trace", np.trace, [(3, 3, 2)]),
     Sample("det", np.linalg.det, [(3, 3)]),
     Sample("det of a stack", np.linalg.det, [(2, 2, 2)]),
+    Sample("slogdet", lambda a: np.multiply(*np.linalg.slogdet(dominant(a))), [(2, 3, 3)]),
+    Sample("cholesky", lambda a: np.linalg.cholesky(positive_definite(a)), [(2, 3, 3)]),
+    *(
+        Sample(f"convolve {mode}", lambda a, v, mode=mode: np.convolve(a, v, mode), [(2,), (4,)])
+        for mode in ["full", "same", "valid"]
+    ),
     Sample("inv", lambda a: np.linalg.inv(dominant(a)), [(2, 3, 3)]),
     Sample("solve", lambda a, b: np.linalg.solve(dominant(a), b), [(3, 3), (3,)]),
     Sample("solve a stack", lambda a, b: np.linalg.solve(dominant(a), b), [(2, 3, 3), (3, 2)]),
@@ -428,6 +461,7 @@ PLAIN = [
         Sample(name, on_masks(getattr(ag, name)), [(6,)], REAL, on_masks(getattr(np, name)))
         for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "right_shift"]
     ),
+    Sample("det_sign", lambda a: np.linalg.slogdet(a).sign, [(4, 2, 2)]),
     Sample("invert", lambda x: ag.invert(x > 0), [(6,)], reference=lambda x: x <= 0),
     Sample("or_nan", lambda x: elementwise.or_nan(x > 0, x), [(6,)], reference=lambda x: x > 0),
     Sample(

@@ -20,12 +20,12 @@ from autograd.engine.support.arrays import Shape
 from autograd.engine.support.protocols import NumPyProtocols
 from autograd.errors import DataError, GradientError, describe
 from autograd.ops.arguments import Axis
-from autograd.ops.habits import TensorHabits, axis_order
+from autograd.ops.habits import axis_order
 
 _NUMERIC = (float, int, Operand, np.ndarray, np.number, np.bool_, list, tuple)
 
 
-class Operators(NumPyProtocols, TensorHabits):
+class Operators(NumPyProtocols):
     """A base class of Value, and of the symbols on which rules write themselves down."""
 
     __slots__ = ()
@@ -96,7 +96,7 @@ class Operators(NumPyProtocols, TensorHabits):
     def max(self, axis: Axis = None, **how: Any) -> Self: return ops.max(self, axis, **how)
     def min(self, axis: Axis = None, **how: Any) -> Self: return ops.min(self, axis, **how)
     def norm(self, ord: Any = None, **how: Any) -> Self: return ops.norm(self, ord, **how)
-    def cumsum(self, axis: int | None = None) -> Self: return ops.cumsum(self, axis)
+    def cumsum(self, axis: Any = None, **how: Any) -> Self: return ops.cumsum(self, axis, **how)
     def softmax(self, axis: Axis = -1, **how: Any) -> Self: return ops.softmax(self, axis, **how)
     def log_softmax(self, axis: Axis = -1, **how: Any) -> Self:
         return ops.log_softmax(self, axis, **how)
@@ -106,7 +106,7 @@ class Operators(NumPyProtocols, TensorHabits):
     def all(self, axis: Axis = None, **how: Any) -> Any: return ops.all(self, axis, **how)
     def argmax(self, axis: Any = None, **how: Any) -> Any: return ops.argmax(self, axis, **how)
     def argmin(self, axis: Any = None, **how: Any) -> Any: return ops.argmin(self, axis, **how)
-    def argsort(self, axis: int | None = -1) -> Any: return ops.argsort(self, axis)
+    def argsort(self, axis: Any = -1, **how: Any) -> Any: return ops.argsort(self, axis, **how)
 
     def reshape(self, *shape: Any, **how: Any) -> Self:
         return ops.reshape(self, _shape_argument(shape), **how)
@@ -147,8 +147,8 @@ class Operators(NumPyProtocols, TensorHabits):
 
     def __setitem__(self, index: Any, new: Any) -> NoReturn:
         raise GradientError(
-            f"cannot write into {describe(self)}: build the new array with `where`, `stack` or "
-            "`concatenate`. To set a weight outside a compiled function, write `w.data[i] = ...`"
+            f"cannot write into {describe(self)}: write `x = x.at[i].set(v)` for `x[i] = v`, and "
+            "`x = x.at[i].add(v)` for `x[i] += v`. To set a weight, write `w.data[i] = v`"
         )
 
 

@@ -21,9 +21,10 @@ from autograd.engine.support.scope import current_scope
 from autograd.engine.support.snapshots import result_data, snapshot
 from autograd.engine.support.storage import Storage, blank, mark_steered, untracked_data
 from autograd.errors import GradientError, describe
+from autograd.ops.spellings import Spellings
 
 
-class Value(Conversions, InPlaceHints, Pickling, Storage, Operators):
+class Value(Conversions, InPlaceHints, Pickling, Spellings, Storage, Operators):
     """A number or an array that remembers how it was computed.
 
     >>> a, b = Value([1.0, 2.0]), Value([3.0, 4.0])

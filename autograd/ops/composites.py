@@ -8,7 +8,7 @@ from autograd.engine.op import Op, times
 from autograd.engine.support.arrays import Array, Numeric, Shape
 from autograd.ops.arguments import Axis, as_array, axes_of
 from autograd.ops.elementwise import exp, gap
-from autograd.ops.habits import numpy_keywords
+from autograd.ops.habits import pytorch_keywords
 from autograd.ops.reductions import by_columns, kept, largest, max_op, reduce, total
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
@@ -58,18 +58,18 @@ log_softmax_op = Op(
 logsumexp_op = Op("logsumexp", _logsumexp, _logsumexp_rule, composite=True)
 
 
-@numpy_keywords
+@pytorch_keywords
 def softmax(x: Array, axis: Axis = -1) -> Array:
     x = as_array(x)
     return softmax_op(x, axis=axes_of("softmax", x, axis))
 
 
-@numpy_keywords
+@pytorch_keywords
 def log_softmax(x: Array, axis: Axis = -1) -> Array:
     x = as_array(x)
     return log_softmax_op(x, axis=axes_of("log_softmax", x, axis))
 
 
-@numpy_keywords
+@pytorch_keywords
 def logsumexp(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
     return reduce(logsumexp_op, a, axis, keepdims)

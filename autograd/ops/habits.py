@@ -1,6 +1,10 @@
-"""PyTorch's spellings that are not ours. Each gets an error that says what to write instead."""
+"""PyTorch's keywords, and errors for those of its spellings that cannot simply work here.
+
+Each error says what to write instead. `spellings.py` has the methods and functions that do work.
+"""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -12,20 +16,23 @@ from autograd.ops.arguments import as_array, axis_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-KEYWORDS = {"dim": "axis=", "keepdim": "keepdims=", "unbiased": "ddof=1 or ddof=0"}
-FUNCTIONS = {
+KEYWORDS = {
+    "dim": "axis",
+    "dims": "axis",
+    "keepdim": "keepdims",
+    "unbiased": "ddof",
+    "diagonal": "k",
+    "p": "ord",
+    "shifts": "shift",
+    "descending": "kind",  # PyTorch's third argument, which `check_sort` answers
+}
+INSTEAD = {
     **dict.fromkeys(("tensor", "Tensor", "from_numpy"), "Value(data), or a plain NumPy array"),
     **{name: f"np.{name}(...)" for name in ("zeros", "ones", "zeros_like", "ones_like", "arange")},
-    **{f"a{name}": f"autograd.arc{name}" for name in ("sin", "cos", "tan", "tan2")},
     **{name: f"nn.functional.{name}" for name in ("leaky_relu", "elu", "gelu", "silu")},
     "randn": "autograd.random.generator().normal(size=shape)",
     "rand": "autograd.random.generator().random(shape)",
-    "cat": "autograd.concatenate",
-    "clamp": "autograd.clip",
-    "pow": "autograd.power",
-    "unsqueeze": "autograd.expand_dims",
-    "gather": "autograd.take_along_axis",
-    "linalg": "autograd.norm, solve, inv or det",
+    "linalg": "autograd.norm, solve, inv, det, slogdet or cholesky",
     "optim": "nn.optim",
     "save": "nn.save",
     "load": "nn.load",
@@ -37,19 +44,63 @@ def no_such_name(module: str, name: str, spellings: Mapping[str, str]) -> Attrib
     return AttributeError(f"module {module!r} has no attribute {name!r}{advice}")
 
 
-def numpy_keywords(function: Function) -> Function:
-    """Mark a function that takes `axis`, so that `dim=` gets advice."""
+def pytorch_keywords(function: Function) -> Function:
+    """Mark a function that also takes PyTorch's names for its arguments: `dim=` for `axis=`."""
 
     @functools.wraps(function)
-    def checked(*args: Any, **keywords: Any) -> Any:
+    def translated(*args: Any, **keywords: Any) -> Any:
         for name in keywords:
             if name in KEYWORDS:
-                raise DataError(
-                    f"{function.__name__} takes NumPy's arguments: use {KEYWORDS[name]} for {name}="
-                )
+                call = _in_our_keywords(function, args, keywords)
+                return function(*call.args, **call.kwargs)
         return function(*args, **keywords)
 
-    return cast(Function, checked)
+    return cast(Function, translated)
+
+
+def _in_our_keywords(
+    function: Callable[..., Any], args: tuple[Any, ...], keywords: dict[str, Any]
+) -> inspect.BoundArguments:
+    signature, name = _signature(function), function.__name__
+    theirs = {key: value for key, value in keywords.items() if key in KEYWORDS}
+    call = signature.bind_partial(*args, **{k: v for k, v in keywords.items() if k not in theirs})
+    for key, value in theirs.items():
+        if (ours := signature.parameters.get(KEYWORDS[key])) is None:
+            raise DataError(f"{name} takes no {key}=: see help(autograd.{name})")
+        if call.arguments.get(ours.name, ours.default) != ours.default:  # methods pass defaults on
+            raise DataError(f"{name} got both {ours.name} and {key}=, which are one argument")
+        call.arguments[ours.name] = value
+    _check_meaning(name, call.args[0], call.arguments)
+    return call
+
+
+_signature = functools.cache(inspect.signature)
+
+
+def _check_meaning(name: str, x: Any, given: Mapping[str, Any]) -> None:
+    """A keyword of PyTorch's asks for PyTorch's result. Refuse where ours would be another."""
+    axis = given.get("axis")
+    how = f"axis={axis}" + (", keepdims=True" if given.get("keepdims") else "")
+    if name in ("max", "min", "sort"):
+        values = f"np.sort(x, {how})" if name == "sort" else f"x.{name}({how})"
+        raise DataError(
+            f"{name} of {describe(x)} along a dim gives a pair in PyTorch, and one array here. "
+            f"For the values, write {values}. For the indices, write x.arg{name}({how})"
+        )
+    if name in ("var", "std") and not given.keys() & {"ddof", "correction"}:
+        raise _two_readings(
+            name,
+            x,
+            f"division by n, write x.{name}({how})",
+            f"division by n - 1, write x.{name}({how}, ddof=1)",
+        )
+    if name == "norm" and np.size(axis) == 2 and given.get("ord") not in (None, "fro"):
+        raise _two_readings(
+            "norm over two axes",
+            x,
+            f"matrix norm, write np.linalg.norm(x, {given['ord']}, {how})",
+            "norm of the elements, merge the two axes first",
+        )
 
 
 def unambiguous(check: Callable[..., None]) -> Callable[[Function], Function]:
@@ -118,9 +169,9 @@ def check_split(*args: Any, axis: Any = 0, **_: Any) -> None:
 
 
 def check_sort(a: Any, axis: Any = -1, kind: object = None, **_: Any) -> None:
-    if kind is not None and not isinstance(kind, str):
+    if kind and not isinstance(kind, str):
         raise _two_readings(
-            f"sorting with {kind!r} as the third argument",
+            f"sorting with {kind!r} as `descending`, or as the third argument,",
             a,
             "ascending order, leave it out",
             f"descending order, write np.flip(result, {axis})",
@@ -150,30 +201,38 @@ class _Instead:
         raise AttributeError(f"a Value has no .{self.name}: use {self.spelling}")
 
 
-class TensorHabits:
+class Advice:
+    """The methods of a tensor that a Value lacks."""
+
     __slots__ = ()
 
-    numpy = _Instead("x.data")
-    view = _Instead("x.reshape(...)")
-    unsqueeze = _Instead("np.expand_dims(x, axis), or x[:, None]")
-    permute = _Instead("x.transpose(...)")
-    t = _Instead("x.T")
-    dim = _Instead("x.ndim")
-    numel = _Instead("x.size")
-    clamp = _Instead("x.clip(min, max)")
-    gather = _Instead("np.take_along_axis(x, indices, axis)")
-    mm = _Instead("x @ y")
-    matmul = _Instead("x @ y")
-    clone = _Instead("+x for a new node, or Value(x.data) for a new leaf")
-    to = _Instead("x.astype(dtype); there are no devices")
-    cpu = _Instead("x itself; there are no devices")
-    float = _Instead("x.astype(np.float32)")
-    double = _Instead("x.astype(np.float64)")
+    repeat = _Instead("x.tile(...) for PyTorch's repeat, or np.repeat(x, n, axis) for NumPy's")
+    split = _Instead("x.chunk(parts, dim) for equal parts, or np.split(x, cuts, axis)")
+    sort = _Instead("np.sort(x, axis) for the values, and x.argsort(axis) for the indices")
+    topk = _Instead("i = (-x).argsort(-1)[..., :k] for the indices, and x.gather(-1, i)")
     values = _Instead("the result of x.max(axis) or np.sort(x) as it is, or x.data for the array")
     indices = _Instead("x.argmax(axis), x.argmin(axis) or x.argsort(axis)")
+    long = _Instead("x.data.astype(int); a Value holds only floats")
+    bool = _Instead("x != 0")
+    type = _Instead("x.dtype, or x.astype(dtype)")
+    cuda = _Instead("x itself; there are no devices")
+    device = _Instead("nothing; there are no devices")
     grad_fn = _Instead("x.op")
-    retain_grad = _Instead("x.grad, which every node keeps")
+    is_leaf = _Instead("x.op is None")
+    register_hook = _Instead("x.grad after backward(), which every node keeps")
+    scatter = _Instead("x.at[index].set(values)")
+    scatter_add = _Instead("x.at[index].add(values)")
+    index_add = _Instead("x.at[index].add(values)")
     zero_grad = _Instead("x.grad = 0")
     zero_ = _Instead("x.data = 0")
     fill_ = _Instead("x.data = number")
     copy_ = _Instead("x.data = array")
+    add_ = _Instead("x = x + y, or x.data += y to update a weight")
+    sub_ = _Instead("x = x - y, or x.data -= y to update a weight")
+    mul_ = _Instead("x = x * y, or x.data *= y to update a weight")
+    div_ = _Instead("x = x / y, or x.data /= y to update a weight")
+    clamp_ = _Instead("x = x.clamp(min, max), or x.data = x.data.clip(min, max) for a weight")
+    masked_fill_ = _Instead("x = x.masked_fill(mask, value)")
+    scatter_ = _Instead("x = x.at[index].set(values)")
+    normal_ = _Instead("nn.init.normal_(x)")
+    uniform_ = _Instead("nn.init.uniform_(x)")

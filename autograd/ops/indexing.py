@@ -19,7 +19,7 @@ from autograd.engine.support.arrays import (
 from autograd.errors import IndexingError, ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, axes_of, axis_of, no_out
 from autograd.ops.elementwise import where
-from autograd.ops.habits import check_split, unambiguous
+from autograd.ops.habits import check_split, pytorch_keywords, unambiguous
 from autograd.ops.shapes import along, concatenate, moveaxis, ravel, reshape
 from autograd.ops.summation import accumulator
 
@@ -117,6 +117,12 @@ def scatter(pieces: Sequence[Piece], shape: Shape) -> Any:
 
 def getitem(x: Array, index: Any) -> Array:
     """`x[index]`, for every kind of index that NumPy takes."""
+    key, arrays = key_of(x, index)
+    return getitem_op(x, *arrays, key=key)
+
+
+def key_of(x: Numeric, index: Any) -> tuple[Key, list[object]]:
+    """An index as a key, and the index arrays that belong in it."""
     key: list[Any] = []
     arrays: list[object] = []
     for part in index if type(index) is tuple else (index,):
@@ -127,7 +133,7 @@ def getitem(x: Array, index: Any) -> Array:
         else:
             key.append(ARRAY)
             arrays.append(_index_array(x, part))
-    return getitem_op(x, *arrays, key=tuple(key))
+    return tuple(key), arrays
 
 
 def _index_array(x: Numeric, part: Any) -> Any:
@@ -171,6 +177,7 @@ def places_along(shape: Shape, indices: Any, axis: int) -> Key:
     return (*grid[:axis], indices, *grid[axis + 1 :])
 
 
+@pytorch_keywords
 def flip(m: Array, axis: Axis = None) -> Array:
     m = as_array(m)
     axes = axes_of("flip", m, axis)
@@ -178,6 +185,7 @@ def flip(m: Array, axis: Axis = None) -> Array:
     return getitem(m, tuple(slice(None, None, step) for step in steps))
 
 
+@pytorch_keywords
 @unambiguous(check_split)
 def split(ary: Array, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Array]:
     ary = as_array(ary)
@@ -234,6 +242,7 @@ def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array
     return getitem(a, (..., *_diagonal_places(shape_of(a)[-2:], offset)))
 
 
+@pytorch_keywords
 def diag(v: Array, k: int = 0) -> Array:
     """A matrix's diagonal, or the matrix that has this vector as its diagonal."""
     v = as_array(v)
@@ -260,6 +269,7 @@ def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
     return getitem(x, along(axis, sources))
 
 
+@pytorch_keywords
 def roll(a: Array, shift: int | Sequence[int], axis: Axis = None) -> Array:
     a = as_array(a)
     if axis is None:

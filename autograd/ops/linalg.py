@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from autograd.ops.reductions import all, sum
 from autograd.ops.shapes import expand_dims, matrix_transpose, moveaxis, reshape, squeeze
 from autograd.ops.summation import LARGE, LONG_PRODUCT, is_long_product, product_in_blocks
 
-__all__ = ["det", "dot", "inv", "matmul", "outer", "solve", "tensordot", "trace"]
+__all__ = ["det", "dot", "inv", "matmul", "outer", "slogdet", "solve", "tensordot", "trace"]
 
 FEW_ROWS = 64
 
@@ -188,6 +188,12 @@ cofactor: Op = Op("cofactor", _cofactor, _cofactor_rule)
 det = Op("det", np.linalg.det, lambda g, out, a: chain(_per_matrix(g), cofactor(a)))
 inv = Op("inv", np.linalg.inv, _inv_rule)
 solve_op: Op = Op("solve", np.linalg.solve, (_solve_rule, _solved_back))
+det_sign = Op("det_sign", lambda a: np.linalg.slogdet(a).sign)
+logabsdet = Op(
+    "logabsdet",
+    lambda a: np.linalg.slogdet(a).logabsdet,
+    lambda g, out, a: chain(_per_matrix(g), _T(inv(a))),
+)
 
 
 def _per_matrix(g: Array) -> Array:
@@ -199,3 +205,15 @@ def solve(a: Any, b: Any) -> Any:
     """The x for which `a @ x` is b."""
     a, b = as_array(a), as_array(b)
     return squeeze(solve_op(a, expand_dims(b, -1)), -1) if len(shape_of(b)) == 1 else solve_op(a, b)
+
+
+class SignedLog(NamedTuple):
+    sign: Any
+    logabsdet: Any
+
+
+def slogdet(a: Any) -> SignedLog:
+    """The determinant's plain sign, and the logarithm of its size, which cannot overflow."""
+    a = as_array(a)
+    size = logabsdet(a)  # first, so that an error names it
+    return SignedLog(det_sign(a), size)

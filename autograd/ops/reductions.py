@@ -26,7 +26,7 @@ from autograd.ops.elementwise import (
     subtract,
     where,
 )
-from autograd.ops.habits import check_norm, check_sort, numpy_keywords, unambiguous
+from autograd.ops.habits import check_norm, check_sort, pytorch_keywords, unambiguous
 from autograd.ops.indexing import ARRAY, flat_unless, flip, places_along, scatter
 from autograd.ops.shapes import (
     astype,
@@ -210,7 +210,7 @@ def _operand(name: str, x: Array, dtype: DTypeLike | None, out: None) -> Array:
     return as_array(x) if dtype is None else astype(x, dtype, copy=False)
 
 
-@numpy_keywords
+@pytorch_keywords
 def sum(
     a: Array,
     axis: Axis = None,
@@ -221,7 +221,7 @@ def sum(
     return reduce(sum_op, a, axis, keepdims, dtype, out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def mean(
     a: Array,
     axis: Axis = None,
@@ -232,19 +232,19 @@ def mean(
     return reduce(mean_op, a, axis, keepdims, dtype, out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def max(a: Array, axis: Axis = None, out: None = None, keepdims: bool = False) -> Array:
     """The largest element. Ties share the gradient equally."""
     return reduce(max_op, a, axis, keepdims, out=out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def min(a: Array, axis: Axis = None, out: None = None, keepdims: bool = False) -> Array:
     """The smallest element. Ties share the gradient equally."""
     return reduce(min_op, a, axis, keepdims, out=out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def prod(
     a: Array,
     axis: Axis = None,
@@ -255,17 +255,17 @@ def prod(
     return reduce(prod_op, a, axis, keepdims, dtype, out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def any(a: Any, axis: Axis = None, out: None = None, keepdims: bool = False) -> Any:
     return reduce(any_op, a, axis, keepdims, out=out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def all(a: Any, axis: Axis = None, out: None = None, keepdims: bool = False) -> Any:
     return reduce(all_op, a, axis, keepdims, out=out)
 
 
-@numpy_keywords
+@pytorch_keywords
 def var(
     a: Array,
     axis: Axis = None,
@@ -282,7 +282,7 @@ def var(
     return divide(sum(square(deviations), axes, keepdims=keepdims), freedom)
 
 
-@numpy_keywords
+@pytorch_keywords
 def std(
     a: Array,
     axis: Axis = None,
@@ -306,7 +306,7 @@ def _deviations(name: str, x: Array, axis: Axis, ddof: float) -> tuple[Array, Sh
     return deviations, axes, freedom if freedom > 0 else 0.0
 
 
-@numpy_keywords
+@pytorch_keywords
 @unambiguous(check_norm)
 def norm(
     x: Array, ord: float | str | None = None, axis: Axis = None, keepdims: bool = False
@@ -331,7 +331,7 @@ def norm(
     return multiply(extreme, power(nonzero(summed), 1 / ord))
 
 
-@numpy_keywords
+@pytorch_keywords
 def cumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
 ) -> Array:
@@ -339,7 +339,7 @@ def cumsum(
     return cumsum_op(a, axis=axis)
 
 
-@numpy_keywords
+@pytorch_keywords
 @unambiguous(check_sort)
 def sort(a: Array, axis: int | None = -1, kind: object = None, *, stable: object = None) -> Array:
     """Whatever the `kind`, equal elements keep their order, and each keeps its own gradient."""
@@ -347,18 +347,18 @@ def sort(a: Array, axis: int | None = -1, kind: object = None, *, stable: object
     return sort_op(a, axis=axis)
 
 
-@numpy_keywords
+@pytorch_keywords
 @unambiguous(check_sort)
 def argsort(a: Any, axis: int | None = -1, kind: object = None, *, stable: object = None) -> Any:
     a, axis = flat_unless("argsort", a, axis)
     return argsort_op(a, axis=axis)
 
 
-@numpy_keywords
+@pytorch_keywords
 def argmax(a: Any, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Any:
     return argmax_op(_operand("argmax", a, None, out), axis=axis, keepdims=keepdims)
 
 
-@numpy_keywords
+@pytorch_keywords
 def argmin(a: Any, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Any:
     return argmin_op(_operand("argmin", a, None, out), axis=axis, keepdims=keepdims)

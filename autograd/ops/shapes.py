@@ -20,11 +20,11 @@ from autograd.ops.arguments import (
     is_value,
     no_out,
 )
-from autograd.ops.habits import numpy_keywords
+from autograd.ops.habits import pytorch_keywords
 
 __all__ = [
     "astype", "broadcast_to", "concatenate", "expand_dims", "hstack", "matrix_transpose",
-    "moveaxis", "ravel", "reshape", "squeeze", "stack", "swapaxes", "transpose", "vstack",
+    "moveaxis", "ravel", "reshape", "squeeze", "stack", "swapaxes", "tile", "transpose", "vstack",
 ]  # fmt: skip
 
 
@@ -131,7 +131,7 @@ def moveaxis(a: Array, source: int | Sequence[int], destination: int | Sequence[
     return transpose(a, order)
 
 
-@numpy_keywords
+@pytorch_keywords
 def squeeze(a: Array, axis: Axis = None) -> Array:
     a = as_array(a)
     shape, axes = shape_of(a), axes_of("squeeze", a, axis)
@@ -153,6 +153,15 @@ def broadcast_to(array: Array, shape: int | Sequence[int]) -> Array:
     return broadcast_op(as_array(array), shape=as_shape(shape))
 
 
+def tile(A: Array, reps: int | Sequence[int]) -> Array:
+    """Copies of A side by side: each axis gets a new one before it, to be broadcast along."""
+    A, counts = as_array(A), as_shape(reps)
+    pairs = list(itertools.zip_longest(counts[::-1], shape_of(A)[::-1], fillvalue=1))[::-1]
+    spaced = reshape(A, [n for _, length in pairs for n in (1, length)])
+    copies = broadcast_to(spaced, [n for pair in pairs for n in pair])
+    return reshape(copies, [count * length for count, length in pairs])
+
+
 def astype(x: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
     x, target = as_array(x), np.dtype(dtype)
     if is_value(x) and target not in (np.float32, np.float64):
@@ -168,7 +177,7 @@ def cast(x: Array, dtype: np.dtype[Any]) -> Array:
     return x if dtype_of(x) == dtype else astype_op(x, dtype=dtype)
 
 
-@numpy_keywords
+@pytorch_keywords
 def concatenate(
     arrays: Iterable[Any], axis: int | None = 0, out: None = None, *, dtype: DTypeLike | None = None
 ) -> Any:
@@ -181,7 +190,7 @@ def concatenate(
     return concatenate_op(*parts, axis=axis, edges=edges)
 
 
-@numpy_keywords
+@pytorch_keywords
 def stack(
     arrays: Iterable[Any], axis: int = 0, out: None = None, *, dtype: DTypeLike | None = None
 ) -> Any:

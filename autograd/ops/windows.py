@@ -10,10 +10,11 @@ from autograd.engine.op import Op
 from autograd.engine.support.arrays import Array, Numeric, Shape, Tensor, shape_of
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, as_shape, axis_of
-from autograd.ops.indexing import scatter
-from autograd.ops.shapes import along, moveaxis, reshape
+from autograd.ops.indexing import flip, pad, scatter
+from autograd.ops.linalg import matmul
+from autograd.ops.shapes import along, moveaxis, ravel, reshape
 
-__all__ = ["sliding_window_view"]
+__all__ = ["convolve", "sliding_window_view"]
 
 
 def _windows(x: Any, lengths: Shape, axes: Shape, steps: Shape) -> Any:
@@ -86,3 +87,17 @@ def sliding_window_view(
     if any(length > shape[a] for length, a in zip(lengths, axes, strict=True)):
         raise ShapeError(f"{name} of {describe(x)}: a window of {lengths} does not fit axes {axes}")
     return windows_op(x, lengths=tuple(map(int, lengths)), axes=axes, steps=tuple(map(int, steps)))
+
+
+def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    """The convolution of two vectors: each window of the longer, times the shorter reversed."""
+    a, v = (x if shape_of(x) else ravel(x) for x in (as_array(a), as_array(v)))
+    if not (a.ndim == v.ndim == 1 and a.size and v.size):
+        raise ShapeError(f"convolve of {describe(a, v)}: it takes two vectors that are not empty")
+    signal, kernel = (a, v) if len(a) >= len(v) else (v, a)
+    n = len(kernel)
+    margins = {"full": (n - 1, n - 1), "same": (n // 2, (n - 1) // 2), "valid": (0, 0)}
+    if mode not in margins:
+        raise DataError(f"convolve of {describe(a, v)}: mode is full, same or valid, not {mode!r}")
+    padded = pad(signal, margins[mode]) if any(margins[mode]) else signal
+    return matmul(sliding_window_view(padded, n), flip(kernel))

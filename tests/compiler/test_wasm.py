@@ -100,7 +100,8 @@ def with_special_values(arrays):
 def test_every_op(node, sample):
     dtype = [np.float32, np.float64][len(sample.name) % 2]
     function, calls = with_gradients(sample.function), [sample.inputs(i, dtype) for i in range(2)]
-    if sample.name.startswith("solve"):  # how far a NaN spreads is up to each build of LAPACK
+    # How far a NaN spreads is up to each build of LAPACK.
+    if sample.name.startswith(("solve", "cholesky")):
         agree(node, function, *calls)
     else:
         agree(node, function, *calls, with_special_values(calls[1]))

@@ -118,7 +118,7 @@ def test_augmented_assignment_builds_a_new_node():
     assert (x.data.tolist(), x.grad.tolist()) == ([1, 2], [3, 5])
     with ag.no_grad(), pytest.raises(ag.GradientError, match=r"p\.data -= x"):
         x -= 1
-    with pytest.raises(ag.GradientError, match="where"):
+    with pytest.raises(ag.GradientError, match=r"x\.at\[i\]\.set"):
         total[0] = 1
 
 

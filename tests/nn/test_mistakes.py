@@ -19,11 +19,6 @@ TABLE = pd.DataFrame(X, columns=["a", "b", "c"])
 @pytest.mark.parametrize(
     "mistake, advice",
     [
-        (lambda x: x.sum(dim=1), "use axis= for dim="),
-        (lambda x: x.mean(1, keepdim=True), "use keepdims="),
-        (lambda x: x.softmax(dim=1), "use axis="),
-        (lambda x: x.var(unbiased=False), "use ddof="),
-        (lambda x: autograd.stack([x, x], dim=1), "use axis="),
         (lambda x: nn.ReLU(x), "make one, then call it"),
         (lambda x: nn.MSELoss(x, X), "make one, then call it"),
         (lambda x: F.cross_entropy(x, list("abab")), "np.unique"),
@@ -103,16 +98,6 @@ def test_fit_leaves_out_a_last_batch_of_one_for_batch_normalization(compile):
     optimizer = nn.optim.SGD(net.parameters())
     nn.fit(net, F.cross_entropy, optimizer, (X, LABELS), epochs=2, batch_size=3, compile=compile)
     assert net[0].num_batches_tracked.item() == 2
-
-
-def test_a_method_or_function_from_pytorch_points_to_ours():
-    for owner, name, advice in [
-        (Value(X), "numpy", "x.data"),
-        (Value(X), "view", "reshape"),
-        (autograd, "cat", "concatenate"),
-    ]:
-        with pytest.raises(AttributeError, match=advice):
-            getattr(owner, name)
 
 
 def test_a_scalar_weight_refuses_an_update_that_would_be_lost():

@@ -10,8 +10,9 @@ from autograd.compiler.native.codegen.ir import Target
 from autograd.compiler.native.kernel import Kernel, Lowered
 from autograd.errors import CompileError
 from autograd.ops.elementwise import nonzero
-from autograd.ops.linalg import cofactor, solve_op
+from autograd.ops.linalg import cofactor, det_sign, logabsdet, solve_op
 from autograd.ops.shapes import cast
+from autograd.ops.triangles import cholesky_op
 
 MAX_ROWS = 16  # each has code of its own, and the minors hold n⁴ numbers
 
@@ -19,13 +20,21 @@ MAX_ROWS = 16  # each has code of its own, and the minors hold n⁴ numbers
 class Elimination(Kernel):
     @classmethod
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
-        if node.op not in (ops.det, cofactor, ops.inv, solve_op):
+        if node.op not in (ops.det, det_sign, logabsdet, cofactor, cholesky_op, ops.inv, solve_op):
             return None
         a, *rest = (cast(x, node.dtype) for x in node.operands)
         if len(identity := np.eye(a.shape[-1], dtype=node.dtype)) > MAX_ROWS:
             raise CompileError(f"in a page, {node.op} takes a matrix of at most {MAX_ROWS} rows")
         if node.op is ops.det:
             result: Lowered = _determinant(a)
+        elif node.op is det_sign:
+            result = ops.prod(ops.sign(_pivots(a)), 0)
+        elif node.op is logabsdet:
+            result = ops.sum(ops.log(abs(_pivots(a))), 0)
+        elif node.op is cholesky_op:
+            result = _cholesky(a)
+            is_definite = ops.all(ops.diagonal(result, 0, -2, -1) > 0)
+            node.builder.add(True, check_op, [is_definite], {"expected": True})  # or NumPy raises
         elif node.op is cofactor:
             result = _cofactors(a)
         else:
@@ -36,8 +45,22 @@ class Elimination(Kernel):
 
 
 def _determinant(a: Any) -> Any:
+    return ops.prod(_pivots(a), 0)
+
+
+def _pivots(a: Any) -> Any:
     pivots, _ = _eliminated(a, a[..., :1])
-    return ops.prod(ops.stack(pivots), 0).reshape(a.shape[:-2])
+    return ops.stack(pivots).reshape((len(pivots), *a.shape[:-2]))
+
+
+def _cholesky(a: Any) -> Any:
+    """Column by column. What each accounts for is taken from the rest of the matrix."""
+    rows, columns = np.arange(a.shape[-1])[:, None], []
+    for k in range(len(rows)):
+        column = a[..., k : k + 1] / ops.sqrt(a[..., k : k + 1, k : k + 1])
+        columns.append(column := ops.where(rows >= k, column, 0))
+        a = a - column * column.mT
+    return ops.concatenate(columns, -1)
 
 
 def _cofactors(a: Any) -> Any:

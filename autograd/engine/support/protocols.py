@@ -16,7 +16,8 @@ Function = Callable[..., Any]
 _NAMES = frozenset(ops.__all__)
 _ALIASES = {"amax": "max", "amin": "min", "around": "round", "fabs": "abs"}
 _HOMES = {"numpy", "numpy.lib.stride_tricks"}
-_LINALG = {"det", "inv", "matmul", "matrix_transpose", "norm", "solve", "tensordot"}
+_LINALG = {"cholesky", "det", "inv", "norm", "slogdet", "solve"}
+_LINALG |= {"matmul", "matrix_transpose", "tensordot"}
 # These NumPy functions read no element, so they work on anything with a shape.
 _OF_SHAPES = {"shape", "ndim", "size", "result_type", "zeros_like", "ones_like", "empty_like"}
 
