@@ -15,6 +15,7 @@ export async function measure({ seconds }) {
   const observer = new MutationObserver(() => redraws.push(performance.now()));
   observer.observe(element("status"), { childList: true });
   await wait(seconds);
+  while (redraws.length < 2 && !element("message").textContent) await wait(0.01);
   if (element("message").textContent) throw new Error(element("message").textContent);
   return (redraws.at(-1) - redraws[0]) / (redraws.length - 1) / 1000;
 }
