@@ -50,7 +50,7 @@ def check(program, old, new, noise=1e-9):
 
 
 def text_after(function, old, new, **options):
-    """All that the finest or the chosen level says of `function(x, y)` after an edit, which is checked too."""
+    """What the finest or the chosen level says after an edit, which is checked too."""
 
     def program(*inputs):
         leaves = [Value(x, label=name) for x, name in zip(inputs, "xyz", strict=False)]

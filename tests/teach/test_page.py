@@ -383,7 +383,7 @@ def test_two_in_one_notebook_keep_to_themselves(visit, neuron):
     assert page.number == 3
     page.press("q")
     assert "Right" in page.answer(f"{neuron.steps[2].result:.3f}")
-    page.click("#raise")
+    page.press("e", Keys.UP)
     assert page.text("[data-slot].chosen") == "= 6.89"
     page.driver.switch_to.parent_frame()
     page.enter(1)
