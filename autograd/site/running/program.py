@@ -32,7 +32,7 @@ def run_program(source: str, screen: Screen) -> None:
     namespace["__show__"] = _Display(screen, namespace)
     stdin, sys.stdin = sys.stdin, io.StringIO()
     try:
-        with redirect_stdout(screen), redirect_stderr(screen):  # type: ignore[type-var]
+        with redirect_stdout(screen), redirect_stderr(screen):
             exec(_compiled(source), namespace)
     except SystemExit as end:
         if end.code:
