@@ -14,7 +14,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 pytestmark = pytest.mark.slow
@@ -82,7 +82,8 @@ class Student:
 
     def results(self):
         self.until(lambda: self.find("#run").get_attribute("aria-disabled") == "false")
-        return self.find("#results").text
+        lines = self.find("#results").get_property("innerText").splitlines()
+        return "\n".join(filter(None, lines))
 
 
 @pytest.fixture(scope="module")
@@ -115,12 +116,16 @@ def test_a_formula_is_checked_drawn_and_stepped_through(student):
 
     before = student.find("html").get_attribute("data-theme")
     student.find("#theme").send_keys(Keys.ENTER)
-    student.browser.switch_to.frame(student.find("iframe"))
+    frame = student.find("iframe")
+    student.browser.execute_script("arguments[0].scrollIntoView()", frame)
+    student.browser.switch_to.frame(frame)
     try:
         student.until(lambda: student.find("#link").text.startswith("1"))
         student.until(lambda: student.find("html").get_attribute("data-theme") != before)
-        student.find("#next").send_keys(Keys.END)
-        assert "30" in student.find("#spoken").get_attribute("textContent")
+        student.browser.switch_to.default_content()  # WebKit's driver cannot click from inside
+        ActionChains(student.browser).click(frame).send_keys(Keys.END).perform()
+        student.browser.switch_to.frame(frame)
+        student.until(lambda: "30" in student.find("#spoken").get_attribute("textContent"))
         assert "recording" in student.find("#caveat").text
     finally:
         student.browser.switch_to.default_content()
