@@ -136,3 +136,24 @@ def compare_number_and_array(sample, numbers):
     assert {type(x) for x in [out.data, *(value.grad for value in values)]} == {float}
     np.testing.assert_allclose(out.data, array_out.data[0], rtol=1e-14)
     np.testing.assert_allclose([v.grad for v in values], np.ravel(array_grads), rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "subscripts",
+    [
+        "ij,jk->ki",
+        "bij,bkj->bik",
+        "ibj,jkb->kbi",
+        "ijk,kjl->li",
+        "ijk,ikj->",
+        "bij,bj->ib",
+        "ijk,jl->l",
+    ],
+)
+@pytest.mark.parametrize("j", [29, 1], ids=["equal", "broadcast"])
+def test_a_large_einsum_is_numpys(subscripts, j):
+    rng, lengths = np.random.default_rng(0), {"b": 23, "i": 31, "j": 29, "k": 400, "l": 19}
+    left, right = subscripts.partition("->")[0].split(",")
+    a = rng.normal(size=[lengths[letter] for letter in left])
+    b = rng.normal(size=[j if letter == "j" else lengths[letter] for letter in right])
+    np.testing.assert_allclose(ag.einsum(subscripts, a, b), np.einsum(subscripts, a, b), atol=1e-9)
