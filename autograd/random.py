@@ -13,6 +13,7 @@ from autograd.engine.op import Op
 from autograd.engine.support.arrays import Shape
 from autograd.engine.value import Value
 from autograd.errors import DataError
+from autograd.ops.indexing import arange
 
 # How many draws `uniform` has made, counted from a start that the seed picks. It is a Value so
 # that a compiled function finds it and advances it, as it does any other state.
@@ -67,7 +68,7 @@ def _uniform(ticket: Any, shape: Shape) -> Any:
     ticket = int(ticket) if type(ticket) is float else ticket.astype(np.int64)
     start = _scrambled((ticket & 0xFFFFFFFF) ^ _scrambled(ticket >> 32))
     stride = _scrambled(start ^ 0x9E3779B9) | 1
-    places = np.arange(math.prod(shape), dtype=np.uint32).reshape(shape)
+    places = arange(math.prod(shape), np.uint32).reshape(shape)
     bits = _scrambled(places * as_uint32(stride) + as_uint32(start), lambda bits: bits)
     return (bits >> 8).astype(np.float32) * 2.0**-24
 

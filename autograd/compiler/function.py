@@ -17,8 +17,10 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from autograd.compiler import reuse
+from autograd.compiler.capacity import capacity_for
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
-from autograd.compiler.capture.inputs import Arguments
+from autograd.compiler.capture.inputs import Arguments, shapes_in
+from autograd.compiler.capture.padded import PaddedTrace
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.native import llvm
 from autograd.compiler.native.harness import Harness
@@ -72,7 +74,8 @@ class Compiled(Generic[Parameters, Result]):
         self._inputs: set[Address] = set()  # floats and arrays that have been seen to change
         self._misses = 0
         self._lock = threading.RLock()  # a program has one arena
-        self._over_batches: Compiled[..., Any] | None = None
+        self._loops: dict[bool, Compiled[..., Any]] = {}  # for `over_batches`, by `_is_ragged`
+        self._is_ragged = False  # whether its first argument ends with the length of a batch
 
     def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Any:
         if current_scope().trace:  # inside another compiled function, it is part of that one
@@ -148,14 +151,22 @@ class Compiled(Generic[Parameters, Result]):
         def nothing(address: Address, held: Any) -> bool:
             return False
 
-        def attempt(as_input: Callable[[Address, Any], bool]) -> Program:
+        def attempt(as_input: Callable[[Address, Any], bool], make: Any = Trace) -> Program:
             # In a context of its own, so that Ctrl-C cannot leave the caller's in mid-trace.
             context = contextvars.copy_context()
             context.run(np.seterr, all="ignore")
-            return context.run(self._program, (args, kwargs), as_input)
+            return context.run(self._program, (args, kwargs), make(Harness(), as_input))
 
-        # An array must be an input to be indexed by data, and must not be one for np.asarray.
+        # Which program runs a length would depend on earlier calls, so `fit` could not be resumed.
+        is_free = not (self._shared or self._stacked)
+        capacity = capacity_for(shapes_in((args, kwargs)), self._programs) if is_free else None
         with tracing, collector_paused():
+            if capacity or self._is_ragged:
+                with suppress(Exception):  # a program for this length alone can do more
+                    program = attempt(usual, functools.partial(PaddedTrace, capacity=capacity))
+                    program.capacity = capacity
+                    return program
+            # An array must be an input to be indexed by data, and must not be one for np.asarray.
             try:
                 return attempt(usual)
             except Refusal:
@@ -173,9 +184,9 @@ class Compiled(Generic[Parameters, Result]):
                 pass  # it may come from an input, so the plainest trace has the last word
             return attempt(nothing)
 
-    def _program(self, arguments: Arguments, as_input: Callable[[Address, Any], bool]) -> Program:
+    def _program(self, arguments: Arguments, trace: Trace) -> Program:
         function, options = self.__wrapped__, (self._stacked, self._cautious)
-        with closing(Trace(Harness(), as_input)) as trace:
+        with closing(trace):
             recipe, bindings = translate(trace, function, arguments, *options)
             program = Program(recipe, bindings)
             if self._shared:
@@ -183,10 +194,11 @@ class Compiled(Generic[Parameters, Result]):
                 self._tried.add(recipe)
         return program
 
-    def over_batches(self, rows: Any, *arrays: Any) -> Any:
+    def over_batches(self, rows: Any, *arrays: Any, lengths: Any = None) -> Any:
         """`[self(*(a[r] for a in arrays)) for r in rows]`, with the whole loop in native code.
 
-        Each result comes stacked along a new first axis, as a plain array.
+        Each result comes stacked along a new first axis, as a plain array. With `lengths`, each
+        batch is only the first so many of its row numbers.
         """
         rows = np.ascontiguousarray(rows)
         if rows.ndim != 2 or rows.dtype.kind not in "iu" or not rows.size:
@@ -194,16 +206,14 @@ class Compiled(Generic[Parameters, Result]):
                 "over_batches takes a matrix of row numbers, with one batch in each row"
             )
         data = tuple(map(np.ascontiguousarray, arrays))
+        if lengths is not None:
+            rows = _with_lengths(rows, np.asarray(lengths))
         with self._lock:
-            if self._over_batches is None:
-                self._over_batches = Compiled(
-                    _on_rows(self.__wrapped__), True, self._cautious, self._shared
-                )
-                self._over_batches.retraces = self.retraces
+            loop = self._loop(lengths is not None)
             chunks: list[list[Any]] = []
             while len(rows):
                 try:
-                    result, done = self._over_batches._turns(rows, data)
+                    result, done = loop._turns(rows, data)
                 except CompileError as error:
                     # The results of the batches that did run, so that `fit` can go on from there.
                     error.finished = chunks  # type: ignore[attr-defined]
@@ -216,6 +226,14 @@ class Compiled(Generic[Parameters, Result]):
         return refill(
             result, (x[0] if len(x) == 1 or x[0] is None else np.concatenate(x) for x in columns)
         )
+
+    def _loop(self, is_ragged: bool) -> Compiled[..., Any]:
+        if (loop := self._loops.pop(is_ragged, None)) is None:
+            function = _on_rows(self.__wrapped__, is_ragged)
+            loop = Compiled(function, True, self._cautious, self._shared)
+            loop.retraces, loop._is_ragged = self.retraces, is_ragged
+        self._loops[is_ragged] = loop  # the last one used comes last
+        return loop
 
     def _turns(self, rows: Any, data: tuple[Any, ...]) -> tuple[Any, int]:
         """The stacked results of the first few batches, and how many those are."""
@@ -244,9 +262,9 @@ class Compiled(Generic[Parameters, Result]):
     def _latest(self) -> Program:
         if self._programs:
             return self._programs[0]
-        if self._over_batches is None:
+        if not self._loops:
             raise CompileError("there is no program yet: it is made by the first call")
-        return self._over_batches._latest()
+        return [*self._loops.values()][-1]._latest()
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -262,12 +280,26 @@ class Compiled(Generic[Parameters, Result]):
         return Compiled, (self.__wrapped__,)
 
 
-def _on_rows(function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_rows(function: Callable[..., Any], is_ragged: bool) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def on_rows(batch: Any, *arrays: Any) -> Any:
+        if is_ragged:
+            trace: Any = current_scope().trace
+            batch = trace.first_rows(batch[:-1], batch[-1]) if trace else batch[: batch[-1]]
         return function(*[array[batch] for array in arrays])
 
     return on_rows
+
+
+def _with_lengths(rows: Any, lengths: Any) -> Any:
+    """Each batch's row numbers, followed by how many of them count."""
+    fit = lengths.shape == rows.shape[:1] and lengths.dtype.kind in "iu"
+    if not (fit and 1 <= lengths.min() <= lengths.max() <= rows.shape[1]):
+        raise DataError(
+            f"over_batches takes a length from 1 to {rows.shape[1]} for each of its "
+            f"{len(rows)} batches"
+        )
+    return np.concatenate([rows, lengths[:, None]], axis=1, dtype=np.intp, casting="unsafe")
 
 
 def _stack_of_one(x: Any) -> Any:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.capacity import Capacity
 from autograd.compiler.capture.carried import refuse_carried_graphs
-from autograd.compiler.capture.inputs import Arguments, integers_in
+from autograd.compiler.capture.inputs import Arguments, integers_in, shapes_in
 from autograd.compiler.capture.results import Results
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.graph.builder import Graph
@@ -24,6 +25,7 @@ from autograd.compiler.native.pool import threaded_host
 from autograd.compiler.native.ports import Ports
 from autograd.compiler.native.run import Executable
 from autograd.compiler.places import ABSENT, Address, Contents, Place, Use, is_data, is_same
+from autograd.engine.support.arrays import Shape
 from autograd.engine.support.scope import current_scope
 from autograd.engine.value import Value
 
@@ -40,6 +42,7 @@ class Recipe:
     text: str
     most_turns: int
     integers: dict[str, int]  # among the arguments, by name
+    shapes: dict[str, Shape]  # of the arrays among them
 
 
 @dataclass(eq=False)
@@ -54,7 +57,10 @@ class Bindings:
 
 
 class Program:
+    capacity: Capacity | None = None  # if it takes arguments of many lengths
+
     def __init__(self, recipe: Recipe, bindings: Bindings) -> None:
+        self.shapes, self.nanoseconds = recipe.shapes, recipe.plan.nanoseconds
         self.bindings, self.integers = bindings, recipe.integers
         self.text, self.most_turns = recipe.text, recipe.most_turns
         parts, places = (
@@ -67,7 +73,7 @@ class Program:
         """The addresses of what is built in and is different now, and so had better be an input."""
         arrays = [part for part in self.bindings.parts if isinstance(part.holder, np.ndarray)]
         edited = {id(x.holder) for x in arrays if not x.is_intact()}
-        integers = integers_in(*arguments).items()
+        integers = integers_in(arguments).items()
         found = {(0, path) for path, x in integers if x != self.integers.get(path, x)}
         for place in self.bindings.places:
             is_different = id(place.held) in edited or not is_same(place.get(), place.held)
@@ -84,7 +90,7 @@ def translate(
     With `stacked`, the first argument is one row of a larger array, and a call can go on through
     the following rows, stacking the results.
     """
-    harness, integers = trace.harness, integers_in(*arguments)
+    harness, integers = trace.harness, integers_in(arguments)
     harness.require(f"scope().recording is {bool(current_scope().recording)}", "no_grad changed")
     returned = trace.run(function, arguments)
     if cautious:
@@ -103,7 +109,7 @@ def translate(
     most_turns = 1 if alone else max(1, NANOSECONDS_IN_ONE_GO // plan.nanoseconds)
     assigned = [place for place in trace.effects.assignments if place.use is Use.READ]
     return (
-        Recipe(plan, ports, code, str(plan), most_turns, integers),
+        Recipe(plan, ports, code, str(plan), most_turns, integers, shapes_in(arguments)),
         Bindings(harness.objects, places, parts, assigned, results.updated),
     )
 

@@ -106,6 +106,19 @@ getitem_op: Op = _Index(
     selects=True,
 )
 scatter_op = _Scatter("scatter", _scatter, getitem_op, affine=True)
+arange_op = Op("arange", np.arange)
+
+
+def arange(length: Any, dtype: Any = None) -> Any:
+    """`np.arange`, also for the symbol that the compiler gives for a length that varies."""
+    is_symbol = isinstance(length, Operand)
+    return arange_op(length.frozen(), dtype=dtype) if is_symbol else np.arange(length, dtype=dtype)
+
+
+def grid(shape: Shape) -> list[Any]:
+    """For each axis, an index array of every place along it, as from a sparse `np.indices`."""
+    ones = (1,) * len(shape)
+    return [arange(n).reshape((*ones[:a], n, *ones[a + 1 :])) for a, n in enumerate(shape)]
 
 
 def scatter(pieces: Sequence[Piece], shape: Shape) -> Any:
@@ -173,8 +186,8 @@ def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
 
 def places_along(shape: Shape, indices: Any, axis: int) -> Key:
     """One index array for each axis: `indices` for this one, and every place along the others."""
-    grid = np.indices(shape, sparse=True)
-    return (*grid[:axis], indices, *grid[axis + 1 :])
+    places = grid(shape)
+    return (*places[:axis], indices, *places[axis + 1 :])
 
 
 @pytorch_keywords

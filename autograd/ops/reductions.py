@@ -22,6 +22,7 @@ from autograd.ops.elementwise import (
     or_nan,
     power,
     sign,
+    sqrt,
     square,
     subtract,
     where,
@@ -296,7 +297,7 @@ def std(
     """The standard deviation. Where it is 0, so is its gradient."""
     a = _operand("std", a, dtype, out)
     deviations, axes, freedom = _deviations("std", a, axis, ddof or correction)
-    return divide(norm_op(deviations, axis=axes, keepdims=keepdims), math.sqrt(freedom))
+    return divide(norm_op(deviations, axis=axes, keepdims=keepdims), sqrt(freedom))
 
 
 def _deviations(name: str, x: Array, axis: Axis, ddof: float) -> tuple[Array, Shape, float]:

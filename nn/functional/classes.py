@@ -12,6 +12,7 @@ from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.composites import log_softmax_op, softmax_op
 from autograd.ops.elementwise import nonzero
+from autograd.ops.indexing import arange, grid
 from autograd.ops.reductions import total, within
 from autograd.ops.shapes import cast, moveaxis
 from autograd.state import may_branch
@@ -50,7 +51,7 @@ def _per_row(g: Any, z: Tensor, reduction: str) -> Any:
 
 def _cross_entropy(z: Tensor, y: Tensor, reduction: str) -> Any:
     log_p = log_softmax_op.forward(z, _last(z))
-    samples = (np.arange(len(y)),) if y.ndim == 1 else np.indices(y.shape, sparse=True)
+    samples = [arange(y.shape[0])] if y.ndim == 1 else grid(y.shape)
     return 0.0 - reduced(log_p[(*samples, y)], reduction)
 
 

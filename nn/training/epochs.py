@@ -18,6 +18,9 @@ from nn.training.step import LossNotFinite, TrainingStep
 # several tiny epochs, or a part of a large one. Work is counted as examples times weights.
 MOST_EPOCHS = 1000
 MOST_WORK = 2**28
+# Up to this much work in a step, a short last batch is padded. Beyond it, the spare rows would
+# cost more than a second program does. A batch of one row, which broadcasts, always needs its own.
+MOST_PADDED_WORK = 2**22
 
 
 class Epochs:
@@ -89,21 +92,33 @@ class Epochs:
     def _natively(self, epochs: int, arrays: tuple[Array, ...]) -> Array:
         order = self.run.loader.order(epochs)
         size = min(self.run.loader.batch_size, order.shape[1])
-        if rest := order.shape[1] % size:  # each short last batch needs a call of its own
-            runs = [x for row in order for x in (row[:-rest].reshape(-1, size), row[None, -rest:])]
-        else:
-            runs = [order.reshape(-1, size)]
         measures: list[Any] = []
         most = max(1, self.examples_at_once // size)
-        for rows in runs:
-            while len(rows):
+        for rows, lengths in self._batches(order, size):
+            done = 0
+            while done < len(rows):
                 if measures and epochs == 1:  # several have drawn their orders, so must finish
                     self._pause()
-                measures.append(self.step.over_batches(rows[:most], arrays))
-                rows = rows[len(measures[-1][0]) :]
+                some = slice(done, done + most)
+                counts = None if lengths is None else lengths[some]
+                measures.append(self.step.over_batches(rows[some], arrays, counts))
+                done += len(measures[-1][0])
         joined = np.concatenate(measures, axis=1, dtype=float)
         sums: Array = joined.reshape(len(joined), epochs, -1).sum(2)
         return sums
+
+    def _batches(self, order: Array, size: int) -> list[tuple[Array, Array | None]]:
+        """Runs of batches that one program can take: their row numbers, and any lengths."""
+        epochs, examples = order.shape
+        if not (rest := examples % size):
+            return [(order.reshape(-1, size), None)]
+        if rest == 1 or size * self.run.size > MOST_PADDED_WORK:
+            runs = [x for row in order for x in (row[:-rest].reshape(-1, size), row[None, -rest:])]
+            return [(rows, None) for rows in runs]
+        rows = np.concatenate([order, order[:, : size - rest]], axis=1).reshape(-1, size)
+        lengths = np.full((epochs, len(rows) // epochs), size)
+        lengths[:, -1] = rest
+        return [(rows, lengths.ravel())]
 
     def _broken_weight(self) -> str | None:
         for name, value in self.run.not_finite().items():

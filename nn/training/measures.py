@@ -16,6 +16,7 @@ from nn.tables import Array
 
 Criterion = Callable[[Any, Any], Value]
 Accuracy = Callable[[Any, Any], Any]
+_WIDE = np.float64(1)  # makes a product float64, which a large loss cannot overflow
 
 
 def mean_loss(criterion: Criterion, outputs: Any, targets: Any) -> Value:
@@ -117,9 +118,9 @@ class Measures:
                 count = counted.reshape(len(counted), -1).any(1).sum()
             return loss, count
         if counted is None:
-            return loss * np.float64(count), count  # in float64, which a large loss cannot overflow
+            return loss * _WIDE * count, count
         if reduction == "none":  # its mean took in a zero for each ignored label
-            return loss * np.float64(math.prod(counted.shape)), count
+            return loss * _WIDE * math.prod(counted.shape), count
         if (weight := self._setting("weight", None)) is not None:
             labels = (targets * counted).astype(np.int64)
             count = (constant(weight)[labels].raw * counted).sum().astype(np.float64)

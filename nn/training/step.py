@@ -71,18 +71,19 @@ class TrainingStep:
         self.is_first = False
         return self.eagerly(*batch)
 
-    def over_batches(self, rows: Array, arrays: tuple[Array, ...]) -> Any:
+    def over_batches(self, rows: Array, arrays: tuple[Array, ...], lengths: Array | None) -> Any:
         """Train on the first batch of `rows` or more, and give a column of measures for each."""
         if self.compiled and not self.is_first:
             try:
-                measures = self.compiled.over_batches(rows, *arrays)
+                measures = self.compiled.over_batches(rows, *arrays, lengths=lengths)
                 self.has_run_natively = True
                 return measures
             except CompileError as refusal:
                 self._fall_back(refusal)
                 if finished := getattr(refusal, "finished", None):  # the batches before it
                     return np.concatenate(finished, axis=1)
-        return [[x] for x in self(*(array[rows[0]] for array in arrays))]
+        first = rows[0] if lengths is None else rows[0, : lengths[0]]
+        return [[x] for x in self(*(array[first] for array in arrays))]
 
     def _fall_back(self, refusal: CompileError) -> None:
         """Go on eagerly. No step is done twice: it may have changed more than the model."""

@@ -162,7 +162,7 @@ def test_a_new_model_is_not_traced_and_gets_the_same_bits(traces):
     weights = net.state_dict()
     np.testing.assert_equal(outcome(batch_size=25), first)
     assert_as_eager(seed=2, lr=0.003, batch_size=25)
-    assert len(traces) == 2  # for full batches and for the short one
+    assert len(traces) == 1  # for full batches and the short one alike
     np.testing.assert_equal(net.state_dict(), weights)
 
 

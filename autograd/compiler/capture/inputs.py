@@ -15,7 +15,7 @@ from autograd.compiler.capture.symbolic.recorder import Recorder, Traced
 from autograd.compiler.capture.symbolic.symbols import Symbol
 from autograd.compiler.native.harness import Harness
 from autograd.compiler.native.ports import Port, Role
-from autograd.engine.support.arrays import FLOAT64
+from autograd.engine.support.arrays import FLOAT64, Shape
 from autograd.engine.value import Value
 from autograd.errors import CompileError
 from autograd.nests import Path, fold, leaves_by_path, rebuilt
@@ -32,6 +32,7 @@ class Inputs:
         self.ports: list[Port] = []
         self.sources: dict[Value, str] = {}  # of the Values among them
         self.originals: dict[int, tuple[object, str]] = {}  # each stand-in, with its source
+        self.copied: list[str] = []  # the sources of arrays of which the program gets a copy
         self._arrays: dict[str, int] = {}  # the id of each array that has a symbol, by its source
         self._states: list[tuple[str, object, object]] = []  # each nest's name, stand-in and state
 
@@ -179,12 +180,20 @@ def _subscripts(path: Path, spell: Callable[[Any], str] = repr) -> str:
     return "".join(f"[{spell(key)}]" for key in path)
 
 
-def integers_in(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, int]:
+def integers_in(arguments: Arguments) -> dict[str, int]:
+    return _by_name(int, *arguments)
+
+
+def shapes_in(arguments: Arguments) -> dict[str, Shape]:
+    return {name: x.shape for name, x in _by_name(np.ndarray, *arguments).items()}
+
+
+def _by_name(kind: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     return {
         name + _subscripts(path): x
         for name, nest in (("args", args), ("kwargs", kwargs))
         for path, x in leaves_by_path(nest, is_plain_nest).items()
-        if type(x) is int
+        if type(x) is kind
     }
 
 

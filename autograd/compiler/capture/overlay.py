@@ -51,6 +51,7 @@ class Overlay:
         return (slot or self._slot(value, field)).current()
 
     def write(self, value: Value, field: Field, data: Any) -> None:
+        data = data.frozen() if type(data) is Symbol else data  # or two Values could share it
         slot = self.slots[field].get(value)
         if slot is None and field == "grad":
             if value.scope.trace is self.trace:

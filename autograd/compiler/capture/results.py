@@ -3,6 +3,7 @@
 Each gets a port for the program to write, and a piece of the harness's Python that delivers it.
 """
 
+import itertools
 from collections import OrderedDict
 from typing import Any
 
@@ -11,6 +12,9 @@ import numpy as np
 from autograd import ops
 from autograd.compiler.capture.guarding.refusals import Refusal
 from autograd.compiler.capture.guarding.watch import PLAIN
+from autograd.compiler.capture.lengths.padding import with_length
+from autograd.compiler.capture.lengths.recorder import RowRecorder
+from autograd.compiler.capture.lengths.rows import Rows
 from autograd.compiler.capture.overlay import Slot
 from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.compiler.capture.symbolic.symbols import Symbol
@@ -62,6 +66,15 @@ class Results:
         ]
         self.repeatable &= not self.output
         self.statements.append(f"result = {self._rebuilt(returned, stacked)}")
+        self._guard_copies()
+
+    def _guard_copies(self) -> None:
+        """A copy of an argument would not see what the function writes into a weight."""
+        inputs = self.trace.inputs
+        updated = "".join(f"{port.source}, " for port in inputs.ports if port.role is Role.UPDATE)
+        for source in inputs.copied if updated else ():
+            condition = f"{self.name(_is_apart)}({source}, {updated})"
+            self.trace.harness.require(condition, "an argument is part of a weight")
 
     def _store_array(self, symbol: Symbol, source: str) -> None:
         """The function wrote into a plain array in a variable, as by `self.total += x`."""
@@ -69,7 +82,7 @@ class Results:
         inputs = [
             port for port in trace.inputs.ports if port.input is not None and port.shape is not None
         ]
-        others = [port.source for port in inputs if port.source != source]
+        others = [port.source for port in inputs if port.source != source] + trace.inputs.copied
         others += [self.name(x) for x in trace.watch.seen.values() if isinstance(x, np.ndarray)]
         condition = f"{self.name(_is_own_array)}({source}, {', '.join(others)})"
         trace.harness.require(condition, "an array that it writes into is shared or read-only")
@@ -153,10 +166,12 @@ class Results:
         """The source of a new number or array that holds what `x` comes to."""
         if x is None:
             return "None"
-        node = self.trace.graph.node(x)
+        node = (graph := self.trace.graph).node(x)
         is_array = stacked or type(node.example) is np.ndarray
         if node.is_constant and not is_array:
             return self.name(node.example)
+        if isinstance(graph, RowRecorder) and (rows := graph.rows_in(node)):
+            return self._rows_in_use(graph, node, rows)
         shape = node.shape if is_array or node.dtype.char not in "fd" else None
         lengths = f"(turns, *{self.name(shape)})" if stacked else self.name(shape)
         source = f"empty({lengths}, {self.name(node.dtype)})" + "[0, ...]" * stacked
@@ -167,6 +182,16 @@ class Results:
         if is_array:
             return port.name + ".base" * stacked
         return f"{self.name(type(node.example))}({port.name})"
+
+    def _rows_in_use(self, graph: RowRecorder, node: Traced, rows: Rows) -> str:
+        """Likewise, for an array that the program fills to its capacity."""
+        if graph.count_source is None:
+            graph.give_up()
+        shape = with_length(node.example.shape, rows, graph.capacity)
+        source = f"empty({self.name(shape)}, {self.name(node.dtype)})"
+        port = Port(source, "a result", Role.FRESH, shape, node.dtype, result=node)
+        self.trace.inputs.ports.append(port)
+        return f"{port.name}[{':, ' * rows.axis}: {rows.factor} * {graph.count_source}].copy()"
 
     def _typed(self, port: Port, example: Any) -> str:
         is_right = type(example) is float or port.dtype != FLOAT64
@@ -235,7 +260,11 @@ class Results:
 
 
 def _is_own_array(array: Any, *others: Any) -> bool:
-    return array.flags.writeable and not any(np.may_share_memory(array, x) for x in others)
+    return array.flags.writeable and _is_apart(array, *others)
+
+
+def _is_apart(array: Any, *others: Any) -> bool:
+    return not any(map(np.may_share_memory, itertools.repeat(array), others))
 
 
 _NO_GRAPH = NoGraph(

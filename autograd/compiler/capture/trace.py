@@ -28,13 +28,16 @@ from autograd.errors import CompileError
 class Trace:
     """`as_input(address, held)` says what to read on each call, rather than build in."""
 
+    recorder_type: type[Recorder] = Recorder
+    inputs_type: type[Inputs] = Inputs
+
     def __init__(self, harness: Harness, as_input: Callable[[Address, Any], bool]) -> None:
         self.harness, self.as_input = harness, as_input
         self.reader = Reader(self._replace)
         self.watch, self.effects = self.reader.watch, Effects(self.reader)
         self.forwards = Forwards()
-        self.graph = Recorder(self._as_when_run, self.quickly)
-        self.inputs = Inputs(harness, self.graph, self.reader)
+        self.graph = self.recorder_type(self._as_when_run, self.quickly)
+        self.inputs = self.inputs_type(harness, self.graph, self.reader)
         self.overlay = overlay = Overlay(self, self.inputs)
         self.read, self.write, self.lend = overlay.read, overlay.write, overlay.lend
         self.repeats = Repeats(self, harness, self.effects)
@@ -46,7 +49,7 @@ class Trace:
         """What the function returns, as symbols. All that it changed has been put back."""
         returned = self._call(function, arguments)
         if self.effects.doubtful:
-            with closing(Trace(Harness(), self.as_input)) as second:
+            with closing(self.another()) as second:
                 second.effects.is_alone = False  # even if the other thread has ended meanwhile
                 second._call(function, arguments)
                 self.effects.confirm(second.effects)
@@ -57,6 +60,14 @@ class Trace:
         for value in shaped:
             self.read(value, "data")
         return returned
+
+    def another(self) -> Trace:
+        return Trace(Harness(), self.as_input)
+
+    def first_rows(self, x: Any, count: Any) -> Any:
+        """`x[:count]`, with a check that the count stays the same."""
+        self.graph.decide((count == count.example).frozen())
+        return x[: int(count.example)]
 
     def _call(self, function: Callable[..., Any], arguments: Arguments) -> Any:
         def is_input(path: str, x: Any) -> bool:
@@ -133,6 +144,9 @@ class Trace:
         self.has_users_ops = self.has_users_ops or not is_ours(op.__module__)
         out = self.quickly(self.graph.apply, op, data, settings, named)
         return Symbol(out) if not op.rules and type(out) is Traced else out
+
+    def number(self, x: float) -> Any:
+        return x
 
     def quickly(self, function: Callable[..., Any], *args: Any) -> Any:
         """Run a part of the engine that calls no code of the user's, but for an op's rules."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.engine.op import Op, Operand
-from autograd.engine.support.arrays import FLOAT64, DType, Settings
+from autograd.engine.support.arrays import FLOAT64, DType, Settings, Shape
 from autograd.engine.support.expr import Expr
 from autograd.engine.support.promotion import promoted
 from autograd.nests import leaves, refill
@@ -153,7 +153,12 @@ def is_large(example: Any) -> bool:
 
 def hollow(example: Any) -> Any:
     """An example with the shape and dtype of this array, that takes no memory."""
-    return np.ndarray(example.shape, example.dtype, _ZERO, 0, (0,) * example.ndim)
+    return blank(example.shape, example.dtype)
+
+
+def blank(shape: Shape, dtype: DType) -> Any:
+    """A hollow example of this shape and dtype."""
+    return np.ndarray(shape, dtype, _ZERO, 0, (0,) * len(shape))
 
 
 def is_hollow(example: Any) -> bool:

@@ -19,7 +19,7 @@ _HOMES = {"numpy", "numpy.lib.stride_tricks"}
 _LINALG = {"cholesky", "det", "inv", "norm", "slogdet", "solve"}
 _LINALG |= {"matmul", "matrix_transpose", "tensordot"}
 # These NumPy functions read no element, so they work on anything with a shape.
-_OF_SHAPES = {"shape", "ndim", "size", "result_type", "zeros_like", "ones_like", "empty_like"}
+_OF_SHAPES = {"shape", "size", "zeros_like", "ones_like", "empty_like"}
 
 
 class NumPyProtocols(Operand):
@@ -40,6 +40,8 @@ class NumPyProtocols(Operand):
         name, home = function.__name__, function.__module__
         if (home in _HOMES or name in _LINALG) and (counterpart := _counterpart(name)):
             return counterpart(*args, **options)
+        if name in ("ndim", "result_type"):  # which need not even the lengths
+            return function(*replaced(args, lambda x: np.empty([0] * x.ndim, x.dtype)), **options)
         if name in _OF_SHAPES:
             return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)
         return self._without_rule(f"{home}.{name}".removeprefix("numpy."), function, args, options)

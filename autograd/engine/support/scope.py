@@ -19,6 +19,7 @@ class Tracer(Protocol):
 
     `read` and `write` stand for a Value's `raw` and `raw_grad`, and `lend` for `data` and `grad`,
     whose arrays may be written into. `quickly` runs engine code without watching what it reads.
+    `number` gives what stands for a float that is to fill a gradient.
     """
 
     def apply(self, op: Any, data: Any, settings: Any, named: Any) -> Any: ...
@@ -27,6 +28,8 @@ class Tracer(Protocol):
     def read(self, value: Any, field: Field) -> Any: ...
     def write(self, value: Any, field: Field, data: Any) -> None: ...
     def lend(self, value: Any, field: Field) -> Any: ...
+    def number(self, x: float) -> Any:
+        return x
 
 
 class Scope:

@@ -195,6 +195,8 @@ class Storage(Operators):
             return new.copy()
         if type(new) in (float, int) and type(self._data) in (float, np.float32):
             return type(self._data)(new)
+        if type(new) is float and (trace := current_scope().trace):
+            new = trace.number(new)
         new = owned(untracked_data(new), self.dtype)
         if shape_of(new) not in ((), self.shape):
             raise ShapeError(f"{purpose} of {describe(self)} cannot take shape {shape_of(new)}")

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.capture.symbolic.recorder import Traced
+from autograd.compiler.graph.nodes import example_of
 from autograd.engine.support.arrays import PYTHON_NUMBERS, dtype_of, shape_of
 from autograd.state import may_branch
 
@@ -59,5 +60,5 @@ def is_borderline(name: str, result: Traced) -> bool:
 def is_like(ours: Any, real: Any) -> bool:
     """Whether two results have the same shape and dtype, or else the same type."""
     if isinstance(ours, (Traced, np.ndarray)):
-        return (ours.shape, ours.dtype) == (np.shape(real), np.result_type(real))
+        return (np.shape(example_of(ours)), ours.dtype) == (np.shape(real), np.result_type(real))
     return type(ours) is type(real)

@@ -17,7 +17,7 @@ from autograd.compiler.graph.builder import Builder, Graph
 from autograd.compiler.graph.nodes import Node, Opaque, example_of, hollow, is_large
 from autograd.engine.backprop import topological_order
 from autograd.engine.op import Op, chain
-from autograd.engine.support.arrays import Settings
+from autograd.engine.support.arrays import Settings, Shape
 from autograd.engine.support.expr import Expr
 from autograd.errors import CompileError
 
@@ -44,6 +44,11 @@ class Traced(Node):
                 return super().apply(op, operands, settings)
         return self.builder.apply(op, operands, settings, operands)  # floats need no promotion
 
+    @property
+    def shape(self) -> Shape:
+        builder = self.builder
+        return builder.shape_of(self) if builder.has_rows else getattr(self.example, "shape", ())
+
     # fmt: off
     def frozen(self) -> Traced: return self
     def item(self, *index: Any) -> Any: return np.asarray(self.peek()).item(*index)
@@ -56,6 +61,8 @@ class Traced(Node):
 
 
 class Recorder(Builder[Traced]):
+    has_rows = False  # whether some nodes have an axis whose length varies between calls
+
     def __init__(
         self, as_when_run: Callable[[Op], AbstractContextManager[None]], quickly: Callable[..., Any]
     ) -> None:
@@ -80,7 +87,7 @@ class Recorder(Builder[Traced]):
         if not any(isinstance(x, Expr) for x in data):
             return op.compute(data, settings, named)
         operands = [self.operand(x) for x in data]
-        settings = {name: _settled(setting) for name, setting in settings.items()}
+        settings = self.settled(settings)
         is_users = not is_ours(op.__module__)
         with self.as_when_run(op) if is_users and not op.composite else nullcontext():
             example = self._checked(op, op.compute([*map(example_of, operands)], settings, named))
@@ -93,12 +100,19 @@ class Recorder(Builder[Traced]):
             example, Opaque(op.name, op.forward) if is_users else op, operands, settings
         )
 
+    def settled(self, settings: Settings) -> Settings:
+        return {name: _settled(setting) for name, setting in settings.items()}
+
+    def shape_of(self, x: Traced) -> Shape:
+        """Its shape, as the function is to see it."""
+        return getattr(x.example, "shape", ())
+
     def add(self, example: Any, op: Op, operands: Sequence[Any], settings: Settings) -> Traced:
         """A large array stays out of the graph, in a handle that is freed when an eager one is."""
         kept = hollow(example) if is_large(example) else example
         if kept is example and type(example) is np.ndarray and is_large(example.base):
             kept = example.copy()  # a small view would keep all of its base
-        node = super().add(kept, op, [_in_graph(x) for x in operands], settings)
+        node = super().add(kept, op, [in_graph(x) for x in operands], settings)
         return node if kept is example else self._unlisted(example, _handle_op, [node])
 
     def _unlisted(self, example: Any, op: Op, operands: Sequence[Any]) -> Traced:
@@ -106,7 +120,7 @@ class Recorder(Builder[Traced]):
         return self.nodes.pop()
 
     def finish(self, outputs: Mapping[str, Any]) -> Graph[Traced]:
-        return super().finish({name: _in_graph(x) for name, x in outputs.items()})
+        return super().finish({name: in_graph(x) for name, x in outputs.items()})
 
     def operand(self, x: Any) -> Any:
         if isinstance(x, Traced) and not (self.open and x.builder is self):
@@ -161,7 +175,7 @@ def _is_handle(x: Any) -> bool:
     return type(x) is Traced and x.op is _handle_op
 
 
-def _in_graph(x: Any) -> Any:
+def in_graph(x: Any) -> Any:
     return x.operands[0] if type(x) is Traced and x.op is _handle_op else x
 
 

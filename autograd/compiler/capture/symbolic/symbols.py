@@ -85,7 +85,7 @@ class Symbol(Traced):
     priority = 1
 
     def __new__(cls, node: Traced, writable: bool = True) -> Symbol:
-        return object.__new__(Symbol if type(node.example) is np.ndarray else _Number)
+        return object.__new__(Symbol if type(node.example) is np.ndarray else Number)
 
     def __init__(self, node: Traced, writable: bool = True) -> None:
         self._node, self.example, self.builder = node, node.example, node.builder
@@ -226,7 +226,9 @@ class Symbol(Traced):
         if not callable(real):
             if name in ("real", "imag"):
                 return self._call(name, operator.attrgetter(name), None, (self,))
-            return getattr(self.example if name in ("itemsize", "nbytes") else self.peek(), name)
+            if name in ("itemsize", "nbytes"):
+                return self.example.itemsize * (self.size if name == "nbytes" else 1)
+            return getattr(self.peek(), name)
 
         def ours(node: Traced, *args: Any, **options: Any) -> Any:
             return getattr(node, name)(*args, **options)
@@ -299,7 +301,7 @@ class Symbol(Traced):
         return self._call("round", round, None, (self, decimals))
 
 
-class _Number(Symbol):
+class Number(Symbol):
     """The symbol of a single number, which `isinstance(x, Iterable)` must not take for an array."""
 
     __slots__ = ()
@@ -310,7 +312,7 @@ class _Number(Symbol):
 
 
 def _is_simple(x: object) -> bool:
-    return type(x) in (Symbol, _Number, Traced, float, int)
+    return type(x) in (Symbol, Number, Traced, float, int)
 
 
 def _examples(nest: Any) -> Any:

@@ -96,6 +96,6 @@ def _layout(x: Variable) -> Any:
     if x._alias is None:
         node = x.frozen()
         is_fixed = x._row_major or (x._writable and node.ndim < 2)
-        return np.empty(node.shape, node.dtype) if is_fixed else None
+        return np.empty(np.shape(node.example), node.dtype) if is_fixed else None
     base = _layout(x._alias.base) if x._alias.is_sure else None
     return None if base is None else x._alias.model(base)

@@ -40,7 +40,7 @@ class Cut(NamedTuple):
 
 def cuts(node: Node, rows: int) -> list[Cut]:
     """Each way to compute the node in parts, along axes whose lengths are multiples of `rows`."""
-    if not node.is_ordinary or (labelled := _labels(node)) is None:
+    if not node.is_ordinary or (labelled := labels_of(node)) is None:
         return []
     result, operands = labelled
     found = []
@@ -59,7 +59,7 @@ def _axis(label: Hashable, labels: Labels, x: Any) -> int | None:
     return ROW_NUMBERS if labels is _COUNTING else labels.index(label)
 
 
-def _labels(node: Node) -> tuple[Labels, list[Labels]] | None:
+def labels_of(node: Node) -> tuple[Labels, list[Labels]] | None:
     """Those of the result and of each operand, or None for an op that cannot be cut."""
     op, settings, shapes = node.op, node.settings, [_shape(x) for x in node.operands]
     own = _aligned(node.shape)
@@ -86,7 +86,7 @@ def _labels(node: Node) -> tuple[Labels, list[Labels]] | None:
         joined = [None if a == settings["axis"] else a for a in range(node.ndim)]
         part = [a for a in joined if a is not None] if op is stack_op else joined
         return joined, [part] * len(shapes)
-    if op is getitem_op and (read := _indexed(shapes[0], settings["key"], node.operands[1:])):
+    if op is getitem_op and (read := indexed(shapes[0], settings["key"], node.operands[1:])):
         return read.values, [read.table, *read.arrays]
     return _scattered(node) if op is scatter_op else None
 
@@ -121,7 +121,7 @@ def _reshaped(shape: Shape, other: Shape) -> Labels:
     return [start if start in starts(other) else None for start in starts(shape)]
 
 
-class _Indexing(NamedTuple):
+class Indexing(NamedTuple):
     """The labels in `values = table[key]`, and those of the key's arrays."""
 
     table: list[Hashable]
@@ -129,7 +129,7 @@ class _Indexing(NamedTuple):
     arrays: list[Labels]
 
 
-def _indexed(shape: Shape, key: Key, arrays: Sequence[Any]) -> _Indexing | None:
+def indexed(shape: Shape, key: Key, arrays: Sequence[Any]) -> Indexing | None:
     """For a key whose arrays, if it has any, hold integers and come first."""
     count = len(arrays)
     are_integers = all(isinstance(x, Node) and x.dtype.kind in "iu" for x in arrays)
@@ -151,7 +151,7 @@ def _indexed(shape: Shape, key: Key, arrays: Sequence[Any]) -> _Indexing | None:
         label = len(table) if part == slice(None) else None
         table += [label] * (part is not None)
         values += [label] * (type(part) is not int)
-    return _Indexing(table, values, labels)
+    return Indexing(table, values, labels)
 
 
 def _counts_rows(x: Node, rows: int) -> bool:
@@ -163,7 +163,7 @@ def _scattered(node: Node) -> tuple[Labels, list[Labels]] | None:
     keys, starts = node.settings["keys"], node.settings["starts"]
     pieces = []
     for values, key, start in zip(node.operands, keys, starts, strict=False):
-        piece = _indexed(node.shape, key, node.operands[start : start + key.count(ARRAY)])
+        piece = indexed(node.shape, key, node.operands[start : start + key.count(ARRAY)])
         if piece is None or len(piece.values) != len(_shape(values)):
             return None
         pieces.append(piece)

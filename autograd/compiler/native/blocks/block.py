@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd import ops
 from autograd.compiler.graph.builder import Builder
-from autograd.compiler.graph.nodes import Node, hollow
+from autograd.compiler.graph.nodes import Node, blank
 from autograd.compiler.native.blocks.axes import PARTIAL, ROW_NUMBERS, Cut
 from autograd.compiler.native.blocks.regions import Region, reduction_of
 from autograd.compiler.native.codegen.ir import Target
@@ -19,7 +19,7 @@ from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.plan import Plan
 from autograd.compiler.native.ports import Port, Ports, Role
 from autograd.engine.op import Op
-from autograd.engine.support.arrays import DType, Shape
+from autograd.engine.support.arrays import Shape
 from autograd.ops.linalg import matmul_op
 from autograd.ops.reductions import sum_op
 from autograd.ops.shapes import transpose_op
@@ -78,7 +78,7 @@ class Block:
         for i, (node, x) in enumerate(zip(self.region.results, shares, strict=True)):
             axis = self.region.cuts[node].axis
             shape = (self.count, *x.shape) if axis is None else (self.count * len(x), *x.shape[1:])
-            every = self.outer.add(_blank(shape, x.dtype), result_op, [blocks], {"number": i})
+            every = self.outer.add(blank(shape, x.dtype), result_op, [blocks], {"number": i})
             combined[node] = self._combined(node, axis, every)
         return combined
 
@@ -102,7 +102,7 @@ class Block:
         ]
         example, settings = node.example, node.settings
         if cut.axis is not None:
-            example = _blank(self._shape(node, cut.axis), node.dtype)
+            example = blank(self._shape(node, cut.axis), node.dtype)
             settings = {**settings, "shape": example.shape} if "shape" in settings else settings
         elif self.repeated:
             # A zero in a gradient beats even an infinity, so the other factor can stay as it is.
@@ -140,7 +140,7 @@ class Block:
                 self.moves.append(Move())
             else:
                 whole = _first(self.outside[x], axis)
-                part = self._input(_blank(self._shape(whole, 0), x.dtype))
+                part = self._input(blank(self._shape(whole, 0), x.dtype))
                 self.parts[x, axis] = ops.moveaxis(part, 0, axis) if axis else part
                 self.operands.append(self.stacked.get((x, axis), whole))
                 row = x.size // self.region.rows * x.dtype.itemsize
@@ -160,8 +160,3 @@ class Block:
 
 def _first(x: Node, axis: int) -> Any:
     return ops.moveaxis(x, axis, 0) if axis else x
-
-
-def _blank(shape: Shape, dtype: DType) -> Any:
-    """An example that takes no memory."""
-    return hollow(np.broadcast_to(np.zeros((), dtype), shape))
