@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import nn
 from autograd import Value, draw, explain
 from autograd.view import LayoutError
 
@@ -51,18 +50,9 @@ def without_glib(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
 
 
-def test_without_glib_only_pdf_needs_a_system_graphviz(without_glib):
-    figure = draw(Value(2.0, label="x<θ").tanh())
-    assert ">x&lt;θ<" in figure.svg()
-    assert figure.png().startswith(b"\x89PNG")
-    with pytest.raises(LayoutError, match=r"libglib.*apt install graphviz.*save as \.svg"):
-        figure.pdf()
-
-
-def test_without_glib_every_layout_works(without_glib, tmp_path):
-    net = nn.MLP(2, [3, 1], "tanh")
-    y = net([[1.0, 2.0]]).sum()
-    assert ">3 hidden<" in draw(net).svg()
-    assert ">h₃<" in draw(y, level="network").svg()
-    assert "\\draw" in draw(y).tikz()
-    assert "<script" in explain(y).save(tmp_path / "y.html").read_text("utf-8")
+def test_without_glib_a_picture_says_what_to_install(without_glib):
+    y = Value(2.0, label="x").tanh()
+    with pytest.raises(LayoutError, match=r"libglib.*apt install graphviz"):
+        draw(y).svg()
+    assert "tanh" in draw(y).mermaid()
+    assert "∂" in str(explain(y))

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from importlib import metadata
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -64,10 +63,9 @@ def render(source: str, format: str, **attributes: str) -> bytes:
         reason = next((line for line in lines if line.startswith("Error")), lines[-1])
         if not reason.startswith(("ImportError", "ModuleNotFoundError")):
             raise LayoutError(f"Graphviz could not draw the graph: {reason}")
-    other_way = ", or save as .svg or .png" if format == "pdf" else ""
     raise LayoutError(
         f"Graphviz could not be loaded: {reason}. Install Graphviz, for example with "
-        f"`apt install graphviz`, `apk add graphviz` or `winget install graphviz`{other_way}"
+        "`apt install graphviz`, `apk add graphviz` or `winget install graphviz`"
     )
 
 
@@ -94,17 +92,12 @@ def _in_pyodide(source: str, format: str) -> bytes:
 
 
 def _commands(format: str, attributes: dict[str, str]) -> Iterator[list[str]]:
-    """Each Graphviz here that can write the format, with the one that draws best first."""
+    """The Graphviz inside pygraphviz, and then the system's."""
     if find_spec("pygraphviz"):
         arguments = json.dumps(list(map(str, sys.path))), format, json.dumps(attributes)
         yield [sys.executable, "-I", "-c", _CHILD, *arguments]
-    options = [f"-T{format}", *(f"-G{k}={v}" for k, v in attributes.items())]
     if dot := shutil.which("dot"):
-        yield [dot, *options]
-    if format != "pdf":  # a port that needs no system library, and has its own few fonts
-        for package in metadata.distributions(name="graphviz-pure"):
-            program = next(file for file in package.files or () if file.stem == "graphviz-pure")
-            yield [str(program.locate()), *options]
+        yield [dot, f"-T{format}", *(f"-G{k}={v}" for k, v in attributes.items())]
 
 
 class Layout(NamedTuple):
