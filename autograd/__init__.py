@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from autograd import console, ops, random
+from autograd import ops, random
 from autograd.engine.op import Elementwise, Op, chain
 from autograd.engine.support import floats
 from autograd.engine.support.scope import enable_grad, no_grad
@@ -33,7 +33,6 @@ DISTRIBUTION = "gradwalk"  # how `nn` and the command tell this package from PyP
 
 if os.environ.get("GRADWALK_FLOAT_PATH") != "0":
     floats.install()
-console.spell_out_on_stdout()
 
 # These load on first use, so that importing the engine costs little more than importing NumPy.
 _LAZY = {

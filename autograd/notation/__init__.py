@@ -5,7 +5,10 @@ as text, LaTeX or MathML (`dialects`). `operations` writes an op as a tree, `sym
 same for its derivative rule, and `names` says what each Value is called.
 """
 
+from autograd import console
 from autograd.notation.numerals import Data, dimensions, literal, norm, number
 from autograd.notation.words import count, first_few, printable
 
 __all__ = ["Data", "count", "dimensions", "first_few", "literal", "norm", "number", "printable"]
+
+console.spell_out_on_stdout()  # only a program that writes maths loads this package

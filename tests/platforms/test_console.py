@@ -1,6 +1,7 @@
 """Printing into a pipe whose encoding has no ∂, as on Windows."""
 
 import io
+import subprocess
 import sys
 
 import numpy as np
@@ -46,3 +47,14 @@ def test_a_walkthrough_needs_no_escapes(printed, encoding, mode):
     y = ((w @ x).sigmoid() ** 2).sum().sqrt()
     options = {"lr": 0.1, "jacobians": True} if mode == "reverse" else {"wrt": {x: [1.0, 0.0]}}
     assert "\\" not in printed(explain(y, mode=mode, **options), encoding)
+
+
+def test_standard_output_is_left_alone_until_there_is_maths_to_print(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    program = (
+        "import sys, autograd, nn; print(sys.stdout.errors);"
+        "print(autograd.explain(autograd.Value(3.0, label='x') ** 2))"
+    )
+    out = subprocess.check_output([sys.executable, "-c", program], encoding="cp1252")
+    assert out.startswith("strict\n")
+    assert "/dx" in out
