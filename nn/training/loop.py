@@ -19,7 +19,7 @@ from nn.modules.module import Module
 from nn.optim import LRScheduler, Optimizer, ReduceLROnPlateau
 from nn.progress import Progress
 from nn.training.effort import WORTH_COMPILING, Kept
-from nn.training.epochs import Epochs
+from nn.training.epochs import MOST_EPOCHS, Epochs
 from nn.training.evaluation import fitted_columns
 from nn.training.history import History
 from nn.training.interrupts import Interrupts
@@ -61,7 +61,8 @@ def fit(
         max_grad_norm: clip the gradients to this norm.
         patience: stop after this many epochs that did not lower the validation loss (else the
             training loss) by over `min_delta`, and keep the weights of the best epoch.
-        callback: gets the history after each epoch, and returns True to stop.
+        callback: gets the history after each epoch, and returns True to stop. If it has an
+            attribute `epochs_at_once`, up to that many may run before its next call.
         checkpoint: a file to write after each epoch. With `resume`, carry on from it if it exists.
         compile: by default, unless the job is short or cannot be. True insists, False declines.
         verbose: show a progress bar in a terminal or a notebook.
@@ -77,7 +78,7 @@ def fit(
     loader, validation = batches_for(model, data, validation, batch_size, shuffle)
     kept = Kept.on(optimizer)
     run = Run(model, optimizer, scheduler, loader, kept.effort)
-    must_pause = any(x is not None for x in (scheduler, patience, callback, checkpoint))
+    must_pause = any(x is not None for x in (scheduler, patience, checkpoint))
     interrupts, bar = Interrupts(), Progress(verbose)
 
     def train(until: int, compile: bool | None) -> Iterator[History]:
@@ -87,7 +88,8 @@ def fit(
         trainer = Epochs(run, step, validation, interrupts)
         while history.epochs < until and history.epochs - run.best.epoch < stale_epochs:
             interrupts.deliver()
-            trainer.advance(at_most=1 if must_pause else until - history.epochs)
+            allowed = 1 if must_pause else _epochs_at_once(callback)
+            trainer.advance(at_most=min(allowed, until - history.epochs))
             kept.effort = run.effort_after(history.epochs)
             watched = (history.val_loss or history.loss)[-1]
             if patience and watched < run.best.loss - min_delta:
@@ -165,6 +167,12 @@ def batches_for(
         return loader, with_columns(with_targets(validation), columns_of(loader.dataset))
     except ValueError as error:
         raise type(error)(f"in the validation data, {error}") from None
+
+
+def _epochs_at_once(callback: object) -> int:
+    if callback is None:
+        return MOST_EPOCHS
+    return whole("epochs_at_once", getattr(callback, "epochs_at_once", 1))
 
 
 def _remember_columns(model: Module, loader: DataLoader) -> None:

@@ -233,3 +233,14 @@ def test_a_model_that_is_also_read_through_a_global(holder, traces, monkeypatch)
     run(penalised, criterion=criterion)
     assert_as_eager(usual, criterion=criterion)  # the penalty is still on the first model
     assert_as_eager(penalised, criterion=criterion)
+
+
+def test_a_callback_can_let_several_epochs_run_at_once():
+    seen = []
+
+    def callback(history):
+        seen.append(history.epochs)
+
+    callback.epochs_at_once = 6
+    run(compile=True, callback=callback)
+    assert seen == [1, 7, 13, 15]
