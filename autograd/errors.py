@@ -47,6 +47,29 @@ def describe(*operands: object) -> str:
     return " and ".join(map(one, operands[:6])) + more
 
 
+def is_from(package: str, x: object) -> bool:
+    """Whether x's class, or one of its bases, is from this package, which need not be imported."""
+    return any(kind.__module__.partition(".")[0] == package for kind in type(x).__mro__)
+
+
+def refuse_foreign(caller: str, *given: object) -> None:
+    """Say what to do with an object of PyTorch's or micrograd's."""
+    for x in given:
+        name = type(x).__name__
+        if is_from("torch", x):
+            advice = (
+                "make the model and its results with net = nn.from_torch(module), and take the "
+                "loss and the optimizer from gradwalk's nn, as in nn.optim.SGD(net.parameters())"
+            )
+            raise DataError(f"{caller} got PyTorch's {name}: {advice}")
+        # Most people have typed micrograd's Value themselves, so its class may be from anywhere.
+        if is_from("micrograd", x) or {"_prev", "_backward"} <= getattr(x, "__dict__", {}).keys():
+            raise DataError(
+                f"{caller} got micrograd's {name}: run the same code after `from autograd import "
+                "Value`, and for a network, `from nn.scalar import MLP`"
+            )
+
+
 def explained(name: str, error: Exception, operands: Sequence[object]) -> GradwalkError:
     """NumPy's error as one of ours, which names the op and its operands."""
     if isinstance(error, GradwalkError):

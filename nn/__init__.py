@@ -51,6 +51,7 @@ from nn.modules.module import Module
 from nn.modules.parameter import Buffer, Parameter
 from nn.modules.recurrent import LSTM, RNN
 from nn.playground import playground
+from nn.pytorch import from_torch
 
 __all__ = [
     "ELU",
@@ -103,6 +104,7 @@ __all__ = [
     "datasets",
     "evaluate",
     "fit",
+    "from_torch",
     "functional",
     "init",
     "load",

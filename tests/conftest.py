@@ -15,6 +15,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """The tests of `from_torch` import PyTorch, so they are only opened when they are asked for."""
+    marks = config.getoption("markexpr")
+    is_wanted = "peer" in marks and "not peer" not in marks
+    return True if collection_path.name == "pytorch" and not is_wanted else None
+
+
 @pytest.fixture(autouse=True)
 def seeded():
     autograd.manual_seed(0)

@@ -22,7 +22,11 @@ def text(page):
 WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(text(page)) and page.stem != "solutions"]
 
 
-@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name)
+def marked(page):
+    return pytest.param(page, marks=[pytest.mark.peer] if "import torch" in text(page) else [])
+
+
+@pytest.mark.parametrize("page", [marked(page) for page in WITH_EXAMPLES], ids=name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")

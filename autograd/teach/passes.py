@@ -8,7 +8,7 @@ import numpy as np
 from autograd.engine.backprop import backpropagate
 from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value, tape_of
-from autograd.errors import DataError, GradientError, describe
+from autograd.errors import DataError, GradientError, describe, refuse_foreign
 from autograd.view.builder import check_uncompiled
 from autograd.view.recording import reread
 from autograd.view.uses import Use, tracked_uses
@@ -20,6 +20,7 @@ class Pass:
     @collector_paused()
     def __init__(self, caller: str, result: Value) -> None:
         if not isinstance(result, Value):
+            refuse_foreign(caller, result)
             raise DataError(f"{caller} takes a Value, such as a loss, not {type(result).__name__}")
         check_uncompiled(caller, result)
         if result.size != 1:

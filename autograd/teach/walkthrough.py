@@ -15,7 +15,7 @@ from autograd import atomic
 from autograd.engine.backprop import Tape
 from autograd.engine.support.scope import collector_paused
 from autograd.engine.value import Value, tape_of
-from autograd.errors import DataError, GradientError, describe
+from autograd.errors import DataError, GradientError, describe, refuse_foreign
 from autograd.notation import Data
 from autograd.notation.dialects import Text
 from autograd.notation.names import name_for_result
@@ -141,6 +141,7 @@ def _forward_mode(
     digits: int | None,
 ) -> Walkthrough:
     if not isinstance(result, Value):
+        refuse_foreign("explain", result)
         raise DataError(f"explain takes a Value, not {type(result).__name__}")
     tangents = Tangents(result, wrt, _variables(result))
     picture = partial(tangents.picture, parameters=parameters, stepwise=True)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from autograd.engine.value import Value
-from autograd.errors import DataError
+from autograd.errors import DataError, refuse_foreign
 from autograd.notation.numerals import check_places
 from autograd.notation.variables import ModuleLike, caller_variables, is_module
 from autograd.view.builder import picture_of
@@ -62,6 +62,7 @@ def draw(
         neurons: the most to show in one layer, 8 by default.
     For both, `theme` is "light" or "dark", and `direction` is "LR" or "TB" (top to bottom).
     """
+    refuse_foreign("draw", subject)
     check_choice("direction", direction, DIRECTIONS)
     check_places(digits)
     check_choice("mode", mode, MODES)

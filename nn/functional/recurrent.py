@@ -38,13 +38,13 @@ def _weighted_sum(x: Value, h: Value, w: Weights) -> Value:
     return layers.linear(x, w.weight_ih, w.bias_ih) + layers.linear(h, w.weight_hh, w.bias_hh)
 
 
-def _rnn_cell(
+def rnn_cell(
     activation: Callable[[Value], Value], x: Value, state: State, w: Weights, name: Namer
 ) -> State:
     return (name("h", activation(_weighted_sum(x, state[0], w))),)
 
 
-def _lstm_cell(x: Value, state: State, w: Weights, name: Namer) -> State:
+def lstm_cell(x: Value, state: State, w: Weights, name: Namer) -> State:
     h, c = state
     i, f, g, o = ops.split(name("z", _weighted_sum(x, h, w)), indices_or_sections=4, axis=-1)
     i, f, g, o = map(name, "ifgo", (i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()))
@@ -63,7 +63,7 @@ def rnn(
     bidirectional: bool = False,
 ) -> Unrolled:
     """`nn.RNN` as a function. `weights` is its `all_weights`, and None for `hx` means zeros."""
-    cell = partial(_rnn_cell, NONLINEARITIES[one_of("nonlinearity", nonlinearity, NONLINEARITIES)])
+    cell = partial(rnn_cell, NONLINEARITIES[one_of("nonlinearity", nonlinearity, NONLINEARITIES)])
     output, (h,) = unroll("RNN", cell, 1, input, [hx], weights, batch_first, dropout, bidirectional)
     return Unrolled(output, h)
 
@@ -82,7 +82,7 @@ def lstm(
         raise DataError(f"the state of an LSTM is a pair (h, c), but got {describe(hx)}")
     start = hx or [None, None]
     output, (h, c) = unroll(
-        "LSTM", _lstm_cell, 4, input, start, weights, batch_first, dropout, bidirectional
+        "LSTM", lstm_cell, 4, input, start, weights, batch_first, dropout, bidirectional
     )
     return Unrolled(output, (h, c))
 

@@ -52,7 +52,7 @@ def output_shapes(modules: Sequence[Any], inputs: Sequence[object]) -> dict[int,
 
     def noting(key: int, forward: Callable[..., object], /, *args: Any, **kwargs: Any) -> object:
         out = forward(*args, **kwargs)
-        shapes[key] = getattr(out, "shape", None)
+        shapes[key] = tuple(out.shape) if hasattr(out, "shape") else None
         return out
 
     for module in modules:

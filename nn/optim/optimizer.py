@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd.engine.support.scope import enable_grad
 from autograd.engine.value import Value
-from autograd.errors import DataError, GradientError, describe
+from autograd.errors import DataError, GradientError, describe, refuse_foreign
 from autograd.state import initializing, may_compile
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
@@ -231,6 +231,7 @@ def _trainable(p: Any) -> Value:
     if isinstance(p, tuple) and len(p) == 2 and isinstance(p[0], str):  # from named_parameters
         p = p[1]
     if not isinstance(p, Value):
+        refuse_foreign("an optimizer", p)
         raise DataError(f"an optimizer trains Values, but got {describe(p)}: use nn.Parameter")
     if p.op is not None:
         raise GradientError(

@@ -9,6 +9,7 @@ import numpy as np
 
 from autograd import DataError, Value, no_grad, ops
 from autograd.engine.value import constant
+from autograd.errors import refuse_foreign
 from autograd.nests import leaves, map_nest, refill
 from nn import scalar
 from nn.data import DataLoader
@@ -62,6 +63,7 @@ def _overrides_modes(module: Module) -> bool:
 @contextmanager
 def _evaluating(model: Any) -> Iterator[Any]:
     """The model to call, in eval mode and with no graph."""
+    refuse_foreign("nn.predict or nn.evaluate", model)
     modules = model.modules() if isinstance(model, Module) else []
     with no_grad(), eval_mode():
         if any(map(_overrides_modes, modules)):  # its own `eval` may change anything

@@ -11,6 +11,7 @@ import numpy as np
 
 from autograd import DataError, enable_grad
 from autograd.atomic import PathLike
+from autograd.errors import refuse_foreign
 from nn.checks import number, whole
 from nn.data import DataLoader, random_split
 from nn.data.sets import columns_of, with_columns, with_targets
@@ -127,6 +128,7 @@ def fit(
 
 
 def check_kinds(model: Any, criterion: Any, optimizer: Any, scheduler: Any) -> None:
+    refuse_foreign("fit", model, criterion, optimizer, scheduler)
     if isinstance(criterion, type):
         raise DataError(f"the criterion is a class: make one, as in {criterion.__name__}()")
     if not (isinstance(model, Module) and callable(criterion) and isinstance(optimizer, Optimizer)):

@@ -162,6 +162,15 @@ class Trace:
         with self.reader.hook.muting():
             self.quickly(self.effects.accept_since, before)
 
+    @contextmanager
+    def trusting(self, is_trusted: Callable[[Any], bool]) -> Iterator[None]:
+        """For a while, neither watch nor refuse these modules and objects: the caller answers."""
+        before, self.watch.is_excused = self.watch.is_excused, is_trusted
+        try:
+            yield
+        finally:
+            self.watch.is_excused = before
+
     def close(self) -> None:
         """Let go of everything: Values made on first use keep their scope, and so this trace."""
         self.graph.close()

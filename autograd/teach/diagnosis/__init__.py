@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.value import Value
-from autograd.errors import DataError
+from autograd.errors import DataError, refuse_foreign
 from autograd.notation import number, printable
 from autograd.notation.variables import ModuleLike, caller_variables, is_module
 from autograd.notation.words import clipped
@@ -60,6 +60,7 @@ def diagnose(loss: Value, model: Parameters = None) -> Diagnosis:
     `model` is a module, or a list or dict of Values, that the loss should reach. The modules that
     computed the loss are checked without being passed.
     """
+    refuse_foreign("diagnose", model)
     with np.errstate(all="ignore"):
         evidence = Evidence(Pass("diagnose", loss), caller_variables())
         found = list(findings.not_finite(evidence))

@@ -125,6 +125,9 @@ class _Watcher(Tracer):
     def quickly(self, function: Callable[..., object], *args: object) -> object:
         return function(*args)
 
+    def trusting(self, is_trusted: object) -> AbstractContextManager[None]:
+        return nullcontext()
+
     def paused(self) -> AbstractContextManager[None]:
         return switched(trace=None)
 

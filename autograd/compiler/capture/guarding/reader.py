@@ -109,6 +109,8 @@ class Reader:
         if trust.is_trusted_module(module):
             _trusted_globals[id(frame.f_globals)] = frame.f_globals
             return None
+        if module and watch.is_excused(sys.modules[module]):
+            return None
         self._frame = frame
         if not watch.functions[code] and code not in self._inner:
             is_standard = trust.is_standard(module)

@@ -60,6 +60,7 @@ class Watch:
         self.functions: dict[types.CodeType, list[types.FunctionType]] = defaultdict(list)
         self.names: dict[str, Use] = {}  # used on objects that are not known, so on any of them
         self.reads_everything = False
+        self.is_excused: Callable[[Any], bool] = lambda x: False  # see `Trace.trusting`
         self.cached: set[str] = set()  # the names of cached properties
         self._owners: dict[str, list[Any]] = defaultdict(list)  # by the name of an attribute
         self._modules: list[types.ModuleType] = []
@@ -149,7 +150,7 @@ class Watch:
     # Objects
 
     def follow(self, x: Any, path: str) -> None:
-        if type(x) in PLAIN or x is ABSENT or id(x) in self.seen:
+        if type(x) in PLAIN or x is ABSENT or id(x) in self.seen or self.is_excused(x):
             return
         self.seen[id(x)], self.paths[id(x)] = x, path
         self._waiting.append(x)
