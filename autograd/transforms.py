@@ -103,7 +103,7 @@ def _as_output(y: Any) -> Value:
 
 
 def _filled(like: Value, number: float) -> Any:
-    return as_result(np.full(like.shape, number, like.dtype))
+    return like._in_own_shape("a seed", float(number))
 
 
 def tape_back_to(stop: Container[Value], root: Value) -> Tape[Value]:

@@ -74,6 +74,10 @@ ANY_LENGTH = {
     "take_along_axis": with_gradient(lambda x, y: ag.take_along_axis(x, y[:, None], 1)),
     "a softmax over rows": with_gradient(lambda x, y: x.softmax(0) + x.logsumexp(0)),
     "writing in place": lambda x, y: np.subtract(h := x * 2, x.mean(0), out=h),
+    "attention": with_gradient(
+        lambda x, y: nn.functional.scaled_dot_product_attention(*[x.reshape(-1, 2, 3)] * 3)
+    ),
+    "a second derivative": with_gradient(lambda x, y: ag.grad(lambda t: ag.sin(t).sum())(x)),
     "a transform": lambda x, y: ag.grad(lambda w: ag.tanh(x @ w).mean())(TABLE[0]),
 }
 OWN_LENGTH = {
@@ -256,6 +260,37 @@ def test_over_batches_takes_lengths():
         assert ag.compile(function).over_batches(rows, x, lengths=[4, 1, 2]).tolist() == expected
     with pytest.raises(ag.DataError, match="a length from 1 to 4 for each of its 3 batches"):
         ag.compile(np.mean).over_batches(rows, x, lengths=[4, 5, 2])
+
+
+def test_bits_do_not_depend_on_the_length_that_was_traced():
+    """A resumed `fit` may meet its batches in another order."""
+    rows, x = np.arange(80).reshape(2, 40), np.random.default_rng(0).random((80, 3), np.float32)
+
+    def sums(order):
+        function = ag.compile(lambda x: np.tanh(x.T @ x / len(x)) + x.std(0))
+        return function.over_batches(rows[order], x, lengths=np.array([40, 7])[order])[order]
+
+    np.testing.assert_array_equal(sums([0, 1]), sums([1, 0]))
+
+
+def test_a_padded_batch_runs_in_blocks():
+    twin = copy.deepcopy(net := nn.MLP(4, [32, 32, 3], "tanh"))
+    step, eager = (trainer(x, nn.CrossEntropyLoss()) for x in (net, twin))
+    step = ag.compile(step)
+    for length in 100, 2500, 4096, 1100:
+        batch = batch_for("labels", length)
+        assert_same(step(*batch), eager(*batch), 1e-4)
+    assert_same(net.state_dict(), twin.state_dict(), 1e-4)
+    assert step.traces == 2 and "blocks" in step.program
+
+
+def test_nothing_stays_replaced_and_a_patch_is_noticed(monkeypatch):
+    originals = len, np.arange
+    function = ag.compile(lambda x: np.arange(len(x)) @ x)
+    assert [function(np.ones(n)) for n in (3, 4, 5)] == [3, 6, 10]
+    assert (len, np.arange) == originals
+    monkeypatch.setattr(np, "arange", np.ones)
+    assert function(np.ones(6)) == 6
 
 
 def test_arguments_that_stop_being_equally_long():

@@ -1,6 +1,7 @@
 """Stand-ins for `len` and for the functions of NumPy that take or give only plain lengths."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -57,6 +58,18 @@ def _attribute(real: Any, *args: Any, **options: Any) -> Any:
     return real(*args, **options)
 
 
+def _broadcast_shapes(real: Any, *shapes: Any) -> Any:
+    if not any(type(n) is Length for shape in shapes for n in as_shape(shape)):
+        return real(*shapes)
+    common = []
+    for lengths in itertools.zip_longest(*(as_shape(x)[::-1] for x in shapes), fillvalue=1):
+        first, *others = [n for n in lengths if n != 1] or [1]
+        if first < 0 or any(n != first for n in others):
+            return real(*shapes)
+        common.append(first)
+    return VaryingShape(common[::-1])
+
+
 def _is_one_batch(args: tuple[Any, ...]) -> bool:
     return len(args) == 1 and isinstance(args[0], Operators) and type(args[0].shape) is VaryingShape
 
@@ -67,6 +80,7 @@ _REPLACED: dict[Callable[..., Any], list[Any]] = {
     _filled: [np.zeros, np.ones, np.full],
     _filled_like: [np.zeros_like, np.ones_like],
     _attribute: [np.shape, np.size],
+    _broadcast_shapes: [np.broadcast_shapes],
 }
 _STAND_INS = {id(x): functools.partial(ours, x) for ours, xs in _REPLACED.items() for x in xs}
 
