@@ -13,8 +13,9 @@ export function clearResults() {
 
 /** @type {(output: Output, run: Fields) => void} */
 export function show(output, run) {
-  const last = results.lastElementChild;
-  if (output.kind === "printed" && last instanceof HTMLPreElement) last.append(output.text);
+  // Printing adds to one text node, since thousands of them would slow the page down.
+  const printed = results.querySelector("pre:last-child")?.firstChild;
+  if (output.kind === "printed" && printed instanceof Text) printed.appendData(output.text);
   else results.append(rendered(output, run));
 }
 

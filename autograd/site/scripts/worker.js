@@ -38,6 +38,8 @@ async function start(files) {
     indexURL: `${location.origin}/`,
     createPyodideModule: (await load("pyodide.asm.mjs")).default,
   });
+  // WebKit ends a worker only while it runs JavaScript, so have Python keep looking at this.
+  pyodide.setInterruptBuffer(new Int32Array(1));
   pyodide.registerJsModule("viz_js", { viz: await (await load("viz.js")).instance() });
   const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
   for (const name of ["libraries.zip", "gradwalk.zip"]) {
