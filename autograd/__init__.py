@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from autograd import ops, random
+from autograd import ops, random, tensors
 from autograd.engine.op import Elementwise, Op, chain
 from autograd.engine.support import floats
 from autograd.engine.support.scope import enable_grad, no_grad
@@ -19,6 +19,7 @@ from autograd.errors import (
     ShapeError,
 )
 from autograd.ops import *  # noqa: F403
+from autograd.ops import spellings
 from autograd.random import manual_seed
 from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vjp
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from autograd import testing
     from autograd.compiler import compile
     from autograd.teach import diagnose, explain
+    from autograd.tensors import *  # noqa: F403
     from autograd.view import draw
 
 __version__ = "0.1.0"
@@ -42,6 +44,9 @@ _LAZY = {
     "explain": "autograd.teach",
     "testing": "autograd.testing",
 }
+# These stay out of `__all__`, so that `from autograd import *` does not hide `float` or `zeros`.
+_FROM_PYTORCH = spellings.FUNCTIONS | spellings.CONSTANTS
+_FROM_PYTORCH |= {name: getattr(tensors, name) for name in tensors.__all__}
 
 __all__ = [
     "AxisError",
@@ -75,14 +80,14 @@ __all__ += ops.__all__
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY, *ops.spellings.FUNCTIONS})
+    return sorted({*globals(), *_LAZY, *_FROM_PYTORCH})
 
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:
-        if name in ops.spellings.FUNCTIONS:
-            return ops.spellings.FUNCTIONS[name]
+        if name in _FROM_PYTORCH:
+            return _FROM_PYTORCH[name]
         if name not in _LAZY:
             raise ops.habits.no_such_name("autograd", name, ops.habits.INSTEAD)
         module = importlib.import_module(_LAZY[name])

@@ -9,7 +9,7 @@ import scipy.special
 from numpy.lib.stride_tricks import sliding_window_view
 
 import autograd as ag
-from autograd.ops import elementwise, indexing, linalg, shapes
+from autograd.ops import elementwise, indexing, linalg, scans, shapes
 from autograd.ops.updates import At
 from nn import functional as F
 from nn.functional import binary, convolution, gaussian, layers, pooling
@@ -260,6 +260,12 @@ HELPERS = [
     Sample("nonzero", elementwise.nonzero, [(3,)], reference=lambda x: np.where(x == 0, 1, x)),
     Sample(
         "nan_to_zero", lambda x: elementwise.nan_to_zero(x, x > 0), [(3,)], reference=np.positive
+    ),
+    Sample(
+        "horner",
+        lambda g, x: scans.horner(g, x, axis=0),
+        [(3, 2)] * 2,
+        reference=lambda g, x: np.array([g[0] + x[1] * (h := g[1] + x[2] * g[2]), h, g[2]]),
     ),
     Sample("gap", elementwise.gap, [(2, 1), (3,)], reference=np.subtract),
     Sample(

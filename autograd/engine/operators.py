@@ -19,7 +19,7 @@ from autograd.engine.op import Operand
 from autograd.engine.support.arrays import Shape
 from autograd.engine.support.protocols import NumPyProtocols
 from autograd.errors import DataError, GradientError, describe
-from autograd.ops.arguments import Axis
+from autograd.ops.arguments import Axis, listed
 from autograd.ops.habits import axis_order
 
 _NUMERIC = (float, int, Operand, np.ndarray, np.number, np.bool_, list, tuple)
@@ -95,7 +95,7 @@ class Operators(NumPyProtocols):
     def std(self, axis: Axis = None, **how: Any) -> Self: return ops.std(self, axis, **how)
     def max(self, axis: Axis = None, **how: Any) -> Self: return ops.max(self, axis, **how)
     def min(self, axis: Axis = None, **how: Any) -> Self: return ops.min(self, axis, **how)
-    def norm(self, ord: Any = None, **how: Any) -> Self: return ops.norm(self, ord, **how)
+    def norm(self, *args: Any, **how: Any) -> Self: return ops.norm(self, *args, **how)
     def cumsum(self, axis: Any = None, **how: Any) -> Self: return ops.cumsum(self, axis, **how)
     def softmax(self, axis: Axis = -1, **how: Any) -> Self: return ops.softmax(self, axis, **how)
     def log_softmax(self, axis: Axis = -1, **how: Any) -> Self:
@@ -109,7 +109,7 @@ class Operators(NumPyProtocols):
     def argsort(self, axis: Any = -1, **how: Any) -> Any: return ops.argsort(self, axis, **how)
 
     def reshape(self, *shape: Any, **how: Any) -> Self:
-        return ops.reshape(self, _shape_argument(shape), **how)
+        return ops.reshape(self, listed(shape), **how)
     def transpose(self, *axes: Any) -> Self: return ops.transpose(self, axis_order(self, axes))
     def swapaxes(self, axis1: int, axis2: int) -> Self: return ops.swapaxes(self, axis1, axis2)
     def squeeze(self, axis: Axis = None, **how: Any) -> Self: return ops.squeeze(self, axis, **how)
@@ -150,8 +150,3 @@ class Operators(NumPyProtocols):
             f"cannot write into {describe(self)}: write `x = x.at[i].set(v)` for `x[i] = v`, and "
             "`x = x.at[i].add(v)` for `x[i] += v`. To set a weight, write `w.data[i] = v`"
         )
-
-
-def _shape_argument(arguments: Any) -> Any:
-    """Both `f(2, 3)` and `f((2, 3))`."""
-    return arguments[0] if len(arguments) == 1 else arguments

@@ -115,7 +115,7 @@ class Value(Conversions, InPlaceHints, Pickling, Spellings, Storage, Operators):
                 f"backward() on {describe(self)}, which has no graph: it was computed under "
                 "no_grad, or only from constants, detached Values and frozen parameters"
             )
-        if gradient is None and self.size != 1:
+        if gradient is None and self.shape and self.size != 1:
             raise GradientError(
                 f"backward() on {describe(self)} needs a single number: call .sum() or .mean() "
                 "first, or pass the gradient of that shape"

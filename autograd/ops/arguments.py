@@ -56,6 +56,11 @@ def as_shape(shape: Any) -> Shape:
     return tuple(shape) if np.iterable(shape) else (shape,)
 
 
+def listed(arguments: tuple[Any, ...]) -> Shape:
+    """The numbers in both `f(2, 3)` and `f((2, 3))`."""
+    return as_shape(arguments[0]) if len(arguments) == 1 else arguments
+
+
 def axes_of(name: str, x: Any, axis: Any, added: int = 0) -> tuple[int, ...]:
     """`axis` counted from the front. `added` is how many axes the result has beyond those of x."""
     ndim = len(shape_of(x)) + added

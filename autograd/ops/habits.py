@@ -5,14 +5,17 @@ Each error says what to write instead. `spellings.py` has the methods and functi
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Mapping
+from dis import opname
+from types import FrameType
 from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
 from autograd.engine.support.arrays import Numeric, shape_of
 from autograd.errors import DataError, describe
-from autograd.ops.arguments import as_array, axis_of
+from autograd.ops.arguments import as_array, as_shape, axis_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,11 +30,18 @@ KEYWORDS = {
     "descending": "kind",  # PyTorch's third argument, which `check_sort` answers
 }
 INSTEAD = {
-    **dict.fromkeys(("tensor", "Tensor", "from_numpy"), "Value(data), or a plain NumPy array"),
-    **{name: f"np.{name}(...)" for name in ("zeros", "ones", "zeros_like", "ones_like", "arange")},
+    **dict.fromkeys(("Tensor", "FloatTensor", "LongTensor", "as_tensor"), "autograd.tensor(data)"),
+    **dict.fromkeys(("cuda", "device"), 'the text "cpu"; there is no other device'),
+    **{name: f"np.{name}" for name in ("allclose", "isclose", "meshgrid", "unique", "nonzero")},
     **{name: f"nn.functional.{name}" for name in ("leaky_relu", "elu", "gelu", "silu")},
-    "randn": "autograd.random.generator().normal(size=shape)",
-    "rand": "autograd.random.generator().random(shape)",
+    "autograd": "autograd.grad(f)(x) for a derivative of f, and autograd.Op for a Function",
+    "Generator": "autograd.manual_seed(seed), and leave out generator=",
+    "inference_mode": "autograd.no_grad",
+    "empty": "autograd.zeros",
+    "normal": "mean + std * autograd.randn(shape)",
+    "topk": "i = (-x).argsort(-1)[..., :k] for the indices, and x.gather(-1, i)",
+    "nn": "the package nn",
+    "utils": "nn.data",
     "linalg": "autograd.norm, solve, inv, det, slogdet or cholesky",
     "optim": "nn.optim",
     "save": "nn.save",
@@ -70,7 +80,7 @@ def _in_our_keywords(
         if call.arguments.get(ours.name, ours.default) != ours.default:  # methods pass defaults on
             raise DataError(f"{name} got both {ours.name} and {key}=, which are one argument")
         call.arguments[ours.name] = value
-    _check_meaning(name, call.args[0], call.arguments)
+    _check_meaning(name, next(iter(call.args), None), call.arguments)
     return call
 
 
@@ -81,6 +91,8 @@ def _check_meaning(name: str, x: Any, given: Mapping[str, Any]) -> None:
     """A keyword of PyTorch's asks for PyTorch's result. Refuse where ours would be another."""
     axis = given.get("axis")
     how = f"axis={axis}" + (", keepdims=True" if given.get("keepdims") else "")
+    if not as_shape(axis):
+        raise _two_readings(name, x, "no axes, write axis=()", "all axes, leave out dim=")
     if name in ("max", "min", "sort"):
         values = f"np.sort(x, {how})" if name == "sort" else f"x.{name}({how})"
         raise DataError(
@@ -94,7 +106,7 @@ def _check_meaning(name: str, x: Any, given: Mapping[str, Any]) -> None:
             f"division by n, write x.{name}({how})",
             f"division by n - 1, write x.{name}({how}, ddof=1)",
         )
-    if name == "norm" and np.size(axis) == 2 and given.get("ord") not in (None, "fro"):
+    if name == "norm" and len(as_shape(axis)) == 2 and given.get("ord") not in (None, "fro"):
         raise _two_readings(
             "norm over two axes",
             x,
@@ -188,6 +200,20 @@ def check_solve(a: Any, b: Any) -> None:
         )
 
 
+def check_size(x: Any, reader: FrameType) -> None:
+    """Refuse `x.size(0)`, which shows in the instruction that is reading `.size`.
+
+    An int that could be called would be simpler, but NumPy widens float32 beside a subclass of int.
+    """
+    code, place = reader.f_code.co_code, reader.f_lasti
+    name, is_odd = opname[code[place]], code[place + 1] % 2
+    if name == "LOAD_METHOD" or (name == "LOAD_ATTR" and is_odd and sys.version_info >= (3, 12)):
+        raise DataError(
+            f"the size of {describe(x)} is its number of elements, as in NumPy: "
+            "write x.shape for x.size(), and x.shape[0] for x.size(0)"
+        )
+
+
 class _Instead:
     """An attribute that raises, with advice. A `__getattr__` would slow down all the others."""
 
@@ -209,14 +235,13 @@ class Advice:
     repeat = _Instead("x.tile(...) for PyTorch's repeat, or np.repeat(x, n, axis) for NumPy's")
     split = _Instead("x.chunk(parts, dim) for equal parts, or np.split(x, cuts, axis)")
     sort = _Instead("np.sort(x, axis) for the values, and x.argsort(axis) for the indices")
-    topk = _Instead("i = (-x).argsort(-1)[..., :k] for the indices, and x.gather(-1, i)")
+    topk = _Instead(INSTEAD["topk"])
     values = _Instead("the result of x.max(axis) or np.sort(x) as it is, or x.data for the array")
     indices = _Instead("x.argmax(axis), x.argmin(axis) or x.argsort(axis)")
     long = _Instead("x.data.astype(int); a Value holds only floats")
     bool = _Instead("x != 0")
     type = _Instead("x.dtype, or x.astype(dtype)")
     cuda = _Instead("x itself; there are no devices")
-    device = _Instead("nothing; there are no devices")
     grad_fn = _Instead("x.op")
     is_leaf = _Instead("x.op is None")
     register_hook = _Instead("x.grad after backward(), which every node keeps")

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from autograd.engine.op import Op, Operand, chain
+from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import Array, Tensor, shape_of
 from autograd.errors import DataError, describe
 from autograd.ops.arguments import as_array, axis_of, no_out
 from autograd.ops.elementwise import subtract
 from autograd.ops.habits import pytorch_keywords
-from autograd.ops.indexing import flat_unless, getitem
+from autograd.ops.indexing import flat_unless, flip, getitem
 from autograd.ops.shapes import along, astype, broadcast_to, concatenate
 
 __all__ = ["cumprod", "diff"]
@@ -32,24 +32,40 @@ def _doublings(length: int) -> list[int]:
 
 
 def _cumprod(x: Any, axis: int) -> Any:
-    if not isinstance(x, Operand):
+    if type(x) is np.ndarray:
         return np.cumprod(x, axis)
-    for reach in _doublings(shape_of(x)[axis]):  # each round doubles the factors in every element
+    for reach in _doublings(x.shape[axis]):  # each round doubles the factors in every element
         x = x * _shifted(x, reach, axis, 1)
     return x
 
 
-def _cumprod_rule(g: Any, out: Tensor, x: Tensor, axis: int) -> Any:
-    # Dividing `out` by x[i] would fail at a zero. So multiply the product before x[i] by
-    # g[i] + g[i+1] x[i+1] + g[i+2] x[i+1] x[i+2] + ..., of which each round doubles the terms.
+def _horner(g: Any, x: Tensor, axis: int) -> Any:
+    """For each i, g[i] + x[i+1] (g[i+1] + x[i+2] (g[i+2] + ...)). Each round doubles the terms."""
     between = _shifted(x, -1, axis, 0)
     for reach in _doublings(x.shape[axis]):
         g = g + chain(_shifted(g, -reach, axis, 0), between)
         between = between * _shifted(between, -reach, axis, 0)
-    return chain(g, _shifted(out, 1, axis, 1))
+    return g
 
 
-cumprod_op = Op("cumprod", _cumprod, _cumprod_rule, composite=True)
+def _by_terms(c: Any, out: Tensor, g: Tensor, x: Tensor, axis: int) -> Any:
+    """The gradient of g is the same recurrence, run the other way."""
+    return flip(horner(flip(c, axis), _shifted(flip(x, axis), 1, axis, 0), axis=axis), axis)
+
+
+def _by_factors(c: Any, out: Tensor, g: Tensor, x: Tensor, axis: int) -> Any:
+    return chain(_shifted(_by_terms(c, out, g, x, axis), 1, axis, 0), out)
+
+
+# Dividing a product by one of its factors would fail at a zero. So the gradient of x[i] is the
+# product before it, times a sum over the products after it.
+cumprod_op = Op(
+    "cumprod",
+    _cumprod,
+    lambda g, out, x, axis: chain(horner(g, x, axis=axis), _shifted(out, 1, axis, 1)),
+    composite=True,
+)
+horner: Op = Op("horner", _horner, (_by_terms, _by_factors), composite=True)
 
 
 @pytorch_keywords

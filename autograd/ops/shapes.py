@@ -20,7 +20,7 @@ from autograd.ops.arguments import (
     is_value,
     no_out,
 )
-from autograd.ops.habits import pytorch_keywords
+from autograd.ops.habits import axis_order, pytorch_keywords
 
 __all__ = [
     "astype", "broadcast_to", "concatenate", "expand_dims", "hstack", "matrix_transpose",
@@ -100,9 +100,9 @@ def ravel(a: Array, order: str = "C") -> Array:
     return reshape(a, -1, order)
 
 
-def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
+def transpose(a: Array, axes: Sequence[int] | None = None, *more: int) -> Array:
     a = as_array(a)
-    order = axes_of("transpose", a, axes)
+    order = axes_of("transpose", a, axis_order(a, (axes, *more)) if more else axes)
     if len(order) != len(shape_of(a)):
         raise ShapeError(f"transpose of {describe(a)}: {axes} must name each axis once")
     return transpose_op(a, axes=order[::-1] if axes is None else order)

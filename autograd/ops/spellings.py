@@ -8,6 +8,7 @@ that get an error.
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,10 +17,10 @@ import numpy as np
 from autograd import ops
 from autograd.engine.support.arrays import FLOAT32, FLOAT64, Array, dtype_of, shape_of
 from autograd.errors import DataError, GradientError, ShapeError, describe
-from autograd.ops.arguments import Axis, as_array, as_shape, axis_of, is_value
-from autograd.ops.habits import Advice
+from autograd.ops.arguments import Axis, as_array, axis_of, is_value, listed
+from autograd.ops.habits import Advice, check_size
 from autograd.ops.indexing import places_along
-from autograd.ops.shapes import along, cast
+from autograd.ops.shapes import along, cast, reshape_op
 from autograd.ops.updates import At
 
 
@@ -28,12 +29,12 @@ class Spellings(Advice):
 
     # fmt: off
     # Arithmetic
-    def add(self: Array, other: Any) -> Array: return ops.add(self, other)
-    def sub(self: Array, other: Any) -> Array: return ops.subtract(self, other)
-    def mul(self: Array, other: Any) -> Array: return ops.multiply(self, other)
-    def div(self: Array, other: Any) -> Array: return ops.divide(self, other)
+    def add(self: Array, other: object) -> Array: return ops.add(self, other)
+    def sub(self: Array, other: object) -> Array: return ops.subtract(self, other)
+    def mul(self: Array, other: object) -> Array: return ops.multiply(self, other)
+    def div(self: Array, other: object) -> Array: return ops.divide(self, other)
     def neg(self: Array) -> Array: return ops.negative(self)
-    def pow(self: Array, exponent: Any) -> Array: return ops.power(self, exponent)
+    def pow(self: Array, exponent: object) -> Array: return ops.power(self, exponent)
     def reciprocal(self: Array) -> Array: return ops.reciprocal(self)
     def rsqrt(self: Array) -> Array: return ops.power(self, -0.5)
     def log2(self: Array) -> Array: return ops.log2(self)
@@ -44,11 +45,11 @@ class Spellings(Advice):
     def acos(self: Array) -> Array: return ops.arccos(self)
     def atan(self: Array) -> Array: return ops.arctan(self)
     def atanh(self: Array) -> Array: return ops.arctanh(self)
-    def atan2(self: Array, other: Any) -> Array: return ops.arctan2(self, other)
+    def atan2(self: Array, other: object) -> Array: return ops.arctan2(self, other)
     def floor(self: Array) -> Array: return ops.floor(self)
     def ceil(self: Array) -> Array: return ops.ceil(self)
     def round(self: Array, decimals: int = 0) -> Array: return ops.round(self, decimals)
-    def matmul(self: Array, other: Any) -> Array: return ops.matmul(self, other)
+    def matmul(self, other: object) -> Any: return ops.matmul(self, other)
     mm = bmm = mv = matmul
 
     # Selections
@@ -66,31 +67,32 @@ class Spellings(Advice):
     def index_select(self: Array, dim: int, index: Any) -> Array:
         return ops.take(self, ops.ravel(index), dim)
     def amax(self: Array, dim: Axis = None, keepdim: bool = False) -> Array:
-        return ops.max(self, dim, keepdims=keepdim)
+        return ops.max(self, None if dim in ((), []) else dim, keepdims=keepdim)
     def amin(self: Array, dim: Axis = None, keepdim: bool = False) -> Array:
-        return ops.min(self, dim, keepdims=keepdim)
+        return ops.min(self, None if dim in ((), []) else dim, keepdims=keepdim)
     def cumprod(self: Array, axis: int | None = None, **how: Any) -> Array:
         return ops.cumprod(self, axis, **how)
 
     # Shapes
     def dim(self) -> int: return len(shape_of(self))
     def numel(self) -> int: return math.prod(shape_of(self))
-    def view(self: Array, *shape: Any) -> Array: return ops.reshape(self, _listed(shape))
+    def view(self: Array, *shape: Any) -> Array: return ops.reshape(self, listed(shape))
     def view_as(self: Array, other: Any) -> Array: return ops.reshape(self, np.shape(other))
     def expand_as(self: Array, other: Any) -> Array: return ops.broadcast_to(self, np.shape(other))
     def unsqueeze(self: Array, dim: int) -> Array: return ops.expand_dims(self, dim)
     def permute(self: Array, *order: Any, dims: Any = None) -> Array:
-        return ops.transpose(self, _listed(order) if dims is None else dims)
+        return ops.transpose(self, listed(order) if dims is None else dims)
     def movedim(self: Array, source: Any, destination: Any) -> Array:
         return ops.moveaxis(self, source, destination)
     def flip(self: Array, *axes: Any, dims: Any = None) -> Array:
-        return ops.flip(self, _listed(axes) or dims)
-    def tile(self: Array, *dims: Any) -> Array: return ops.tile(self, _listed(dims))
+        return ops.flip(self, listed(axes) or dims)
+    def tile(self: Array, *dims: Any) -> Array: return ops.tile(self, listed(dims))
     def repeat_interleave(self: Array, repeats: Any, dim: int | None = None) -> Array:
         return ops.repeat(self, repeats, dim)
-    reshape_as = view_as
+    nelement, reshape_as = numel, view_as
 
     # Storage. There is one device, no layout to choose, and every node keeps its gradient.
+    device = "cpu"
     def float(self: Array) -> Array: return cast(self, FLOAT32)
     def double(self: Array) -> Array: return cast(self, FLOAT64)
     def type_as(self: Array, other: Any) -> Array:
@@ -106,6 +108,12 @@ class Spellings(Advice):
         """`x.at[index].set(values)` and `.add(values)` give a new Value, with that part changed."""
         return At(self)
 
+    @property
+    def size(self: Any) -> int:
+        """The number of elements, as in NumPy."""
+        check_size(self, sys._getframe(1))
+        return math.prod(self.shape)
+
     def clone(self: Array) -> Array:
         return ops.positive(self) if is_value(self) else ops.astype(self, dtype_of(self))
 
@@ -116,13 +124,14 @@ class Spellings(Advice):
 
     def flatten(self: Array, start_dim: int = 0, end_dim: int = -1) -> Array:
         """Merge the axes from `start_dim` to `end_dim` into one."""
-        if not (shape := np.shape(self)):
+        if (start_dim, end_dim) == (0, -1):
             return ops.ravel(self)
+        shape = shape_of(self := as_array(self))
         first, last = axis_of("flatten", self, start_dim), axis_of("flatten", self, end_dim)
         if first > last:
             raise ShapeError(f"flatten of {describe(self)}: start_dim comes after end_dim")
-        merged = math.prod(shape[first : last + 1])
-        return ops.reshape(self, (*shape[:first], merged, *shape[last + 1 :]))
+        merged = (*shape[:first], math.prod(shape[first : last + 1]), *shape[last + 1 :])
+        return self if merged == shape else reshape_op(self, shape=merged)
 
     def unflatten(self: Array, dim: int, sizes: Iterable[int]) -> Array:
         shape, axis = shape_of(self), axis_of("unflatten", self, dim)
@@ -131,7 +140,7 @@ class Spellings(Advice):
     def expand(self: Array, *sizes: Any) -> Array:
         """`broadcast_to`, where a length of -1 stays as it is."""
         lengths = dict(enumerate(reversed(shape_of(self))))
-        wanted = [lengths.get(i, n) if n == -1 else n for i, n in enumerate(_listed(sizes)[::-1])]
+        wanted = [lengths.get(i, n) if n == -1 else n for i, n in enumerate(listed(sizes)[::-1])]
         return ops.broadcast_to(self, wanted[::-1])
 
     def gather(self: Array, dim: int, index: Any) -> Array:
@@ -162,8 +171,7 @@ class Spellings(Advice):
             device = device if target == "cpu" else target
         else:
             dtype = dtype_of(target) if is_value(target) else target
-        if device != "cpu":
-            raise DataError(f"to({device!r}): the only device is 'cpu', and a dtype is np.float32")
+        check_device(device)
         return self if dtype is None else ops.astype(self, dtype, copy=False)
 
     def requires_grad_(self: Array, requires_grad: bool = True) -> Array:
@@ -173,18 +181,24 @@ class Spellings(Advice):
         return self
 
 
-def _listed(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Both `f(2, 3)` and `f((2, 3))`."""
-    return as_shape(arguments[0]) if len(arguments) == 1 else arguments
+def check_device(device: object) -> None:
+    if device not in ("cpu", None):
+        raise DataError(f"the only device is 'cpu', not {device!r}; a dtype is such as np.float32")
 
 
-def cat(tensors: Iterable[Any], dim: int = 0, **how: Any) -> Any:
-    return ops.concatenate(tensors, **{"axis": dim, **how})
-
-
-_METHODS_ONLY = {"at", "cpu", "double", "float", "numpy", "requires_grad_", "retain_grad", "view"}
-FUNCTIONS: dict[str, Any] = {"cat": cat, "concat": cat} | {
+# These only make sense on a Value, or name something else: `autograd.view` is a package.
+_METHODS_ONLY = {"at", "cpu", "device", "numpy", "requires_grad_", "retain_grad", "to"}
+_METHODS_ONLY |= {"double", "float", "size", "view"}
+FUNCTIONS: dict[str, Any] = dict.fromkeys(("cat", "concat"), ops.concatenate) | {
     name: method
     for name, method in vars(Spellings).items()
     if not name.startswith("_") and name not in _METHODS_ONLY
+}
+CONSTANTS: dict[str, Any] = {
+    **dict.fromkeys(("float", "float32"), np.float32),
+    **dict.fromkeys(("double", "float64"), np.float64),
+    **dict.fromkeys(("long", "int64"), np.int64),
+    "bool": np.bool_,
+    "pi": math.pi,
+    "inf": math.inf,
 }

@@ -36,8 +36,9 @@ def _up_to_diagonal(name: str, m: Tensor, k: int) -> Any:
     return np.tri(shape[-2:][0], shape[-1], k, dtype=bool)
 
 
-def _only(mask: Any, m: Any) -> Any:
-    return where(mask, m, dtype_of(m).type(0))
+def _only(mask: Any, m: Array) -> Array:
+    kept: Array = where(mask, m, dtype_of(m).type(0))
+    return kept
 
 
 def _cholesky_rule(g: Tensor, out: Tensor, a: Tensor) -> Any:

@@ -21,6 +21,7 @@ class At(Generic[Array]):
 
     x: Array
     index: Any = ...
+    __iter__ = None  # or Python would call `__getitem__` for ever
 
     def __getitem__(self, index: Any) -> "At[Array]":
         if self.index is not ...:
@@ -45,7 +46,8 @@ class At(Generic[Array]):
             step = where(self.index, values, 0.0)
         else:
             step = self._scattered(self._fitted(values, shape_of(self._places())))
-        return add(self.x, step)
+        changed: Array = add(self.x, step)
+        return changed
 
     def _like_x(self, values: Any) -> Any:
         values = stack(values) if holds_operands(values) else as_array(values)
@@ -73,7 +75,7 @@ class At(Generic[Array]):
 
     def _is_mask(self) -> bool:
         """Whether the index is one boolean for each element. The part's size is then not needed."""
-        return (shape_of(self.index), dtype_of(self.index)) == (shape_of(self.x), bool)
+        return dtype_of(self.index).kind == "b" and shape_of(self.index) == shape_of(self.x)
 
     def _mask(self) -> Any:
         if self._is_mask():

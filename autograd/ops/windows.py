@@ -1,4 +1,4 @@
-"""Sliding windows, on which convolution and pooling are written."""
+"""Sliding windows, on which convolution and pooling are written, and NumPy's `convolve`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from autograd.engine.support.arrays import Array, Numeric, Shape, Tensor, shape_
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.arguments import Axis, as_array, as_shape, axis_of
 from autograd.ops.indexing import flip, pad, scatter
-from autograd.ops.linalg import matmul
+from autograd.ops.linalg import matrix_product
 from autograd.ops.shapes import along, moveaxis, ravel, reshape
 
 __all__ = ["convolve", "sliding_window_view"]
@@ -89,15 +89,34 @@ def sliding_window_view(
     return windows_op(x, lengths=tuple(map(int, lengths)), axes=axes, steps=tuple(map(int, steps)))
 
 
+def _convolve(a: Any, v: Any, mode: str, upstream: int | None = None) -> Any:
+    """Each window of a, times v reversed. `upstream` is as for `matmul_op`."""
+    padded = pad(a, len(v) - 1) if mode == "full" else a
+    return matrix_product(sliding_window_view(padded, len(v)), flip(v), upstream)
+
+
+def _signal_rule(g: Tensor, out: Tensor, a: Tensor, v: Tensor, mode: str, **_: Any) -> Any:
+    return convolve_op(g, flip(v), mode="valid" if mode == "full" else "full", upstream=0)
+
+
+def _kernel_rule(g: Tensor, out: Tensor, a: Tensor, v: Tensor, mode: str, **_: Any) -> Any:
+    if mode == "full":
+        return convolve_op(g, flip(a), mode="valid", upstream=0)
+    return convolve_op(flip(a), g, mode="valid", upstream=1)
+
+
+convolve_op: Op = Op("convolve", _convolve, (_signal_rule, _kernel_rule), composite=True)
+
+
 def convolve(a: Any, v: Any, mode: str = "full") -> Any:
-    """The convolution of two vectors: each window of the longer, times the shorter reversed."""
+    """The convolution of two vectors. Its gradients are convolutions too."""
     a, v = (x if shape_of(x) else ravel(x) for x in (as_array(a), as_array(v)))
     if not (a.ndim == v.ndim == 1 and a.size and v.size):
         raise ShapeError(f"convolve of {describe(a, v)}: it takes two vectors that are not empty")
-    signal, kernel = (a, v) if len(a) >= len(v) else (v, a)
-    n = len(kernel)
-    margins = {"full": (n - 1, n - 1), "same": (n // 2, (n - 1) // 2), "valid": (0, 0)}
-    if mode not in margins:
+    if mode not in ("full", "same", "valid"):
         raise DataError(f"convolve of {describe(a, v)}: mode is full, same or valid, not {mode!r}")
-    padded = pad(signal, margins[mode]) if any(margins[mode]) else signal
-    return matmul(sliding_window_view(padded, n), flip(kernel))
+    signal, kernel = (a, v) if len(a) >= len(v) else (v, a)
+    if mode != "same":
+        return convolve_op(signal, kernel, mode=mode)
+    start = (len(kernel) - 1) // 2
+    return convolve_op(signal, kernel, mode="full")[start : start + len(signal)]

@@ -1,5 +1,8 @@
 """Layers, activations and losses as functions, under PyTorch's names."""
 
+from typing import TYPE_CHECKING, NoReturn
+
+from autograd.ops.habits import no_such_name
 from nn.functional.activations import (
     elu,
     gelu,
@@ -69,3 +72,16 @@ __all__ = [
     "tanh",
     "threshold",
 ]
+
+_INSTEAD = {
+    "cosine_similarity": "(a * b).sum(dim) / (a.norm(dim=dim) * b.norm(dim=dim))",
+    "logsigmoid": "-softplus(-x)",
+    "normalize": "x / x.norm(dim=1, keepdim=True).clamp(min=1e-12)",
+    "pad": "np.pad(x, widths), with a pair of widths for each axis, the first axis first",
+    "smooth_l1_loss": "huber_loss, which is the same at delta=1",
+}
+
+if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
+
+    def __getattr__(name: str) -> NoReturn:
+        raise no_such_name("nn.functional", name, _INSTEAD)

@@ -10,11 +10,10 @@ from autograd.engine.op import Elementwise, Op, times
 from autograd.engine.support.arrays import Tensor
 from autograd.engine.value import Value
 from autograd.errors import ShapeError, describe
-from autograd.ops.arguments import axes_of
 from autograd.ops.elementwise import where
 from autograd.ops.indexing import ARRAY, getitem_op
 from autograd.ops.linalg import matrix_product
-from autograd.ops.shapes import reshape_op
+from autograd.ops.spellings import Spellings
 from autograd.ops.summation import add_into
 from nn.checks import number
 from nn.functional.inputs import as_indices, as_input, as_value, check_range, shaped
@@ -74,13 +73,7 @@ def _wrong_features(x: Tensor, w: Value) -> str:
 
 def flatten(input: ArrayLike, start_dim: int = 0, end_dim: int = -1) -> Value:
     """Merge the axes from `start_dim` to `end_dim` into one."""
-    x = shaped(input)
-    (first,), (last,) = axes_of("flatten", x, start_dim), axes_of("flatten", x, end_dim)
-    if first > last:
-        raise ShapeError(f"flatten of {describe(x)}: start_dim comes after end_dim")
-    shape = x.shape
-    merged = (*shape[:first], math.prod(shape[first : last + 1]), *shape[last + 1 :])
-    return as_value(x if merged == shape else reshape_op(x, shape=merged))
+    return as_value(Spellings.flatten(shaped(input), start_dim, end_dim))
 
 
 dropout_op = Elementwise(

@@ -19,6 +19,7 @@ from autograd.engine.support.scope import call_inside
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError, describe
 from autograd.nests import Path, fold
+from autograd.ops.spellings import check_device
 from nn.modules.parameter import Buffer, Parameter
 from nn.modules.state import KeyMismatch, load_values
 from nn.modules.summary import Row, Summary, output_shapes
@@ -220,8 +221,12 @@ class Module:
                     parameter.__class__ = Parameter
         return self
 
-    def to(self, dtype: DTypeLike) -> Self:
+    def cpu(self) -> Self:
+        return self
+
+    def to(self, dtype: DTypeLike = "cpu", *, device: str = "cpu") -> Self:
         """Convert parameters and buffers, in place, to float32 or float64."""
+        check_device(device)
         if isinstance(dtype, str) and dtype == "cpu":
             return self
         target = float_type(dtype)

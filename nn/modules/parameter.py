@@ -1,6 +1,6 @@
 """The Values that a module owns."""
 
-from typing import Any, Self
+from typing import Any
 
 from autograd.engine.support.dtypes import owned
 from autograd.engine.value import Value
@@ -14,10 +14,6 @@ class Parameter(Value):
     def __init__(self, data: Any, requires_grad: bool = True, **options: Any) -> None:
         data = data.raw if isinstance(data, Value) else data
         super().__init__(data, requires_grad=requires_grad, **options)
-
-    def requires_grad_(self, requires_grad: bool = True) -> Self:
-        self.requires_grad = requires_grad
-        return self
 
     def _is_weight(self) -> bool:
         return True

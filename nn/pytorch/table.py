@@ -120,7 +120,7 @@ TENSORS: Table = {
     "softmax": lambda x, dim: ops.softmax(x, dim),
     "log_softmax": lambda x, dim: ops.log_softmax(x, dim),
     # Joining, repeating and writing
-    "concatenate": spellings.cat,
+    "concatenate": ops.concatenate,
     "repeat": Spellings.tile,
     "stack": lambda tensors, dim=0: np.stack(tensors, dim),
     "roll": lambda x, shifts, dims=None: np.roll(x, shifts, dims),

@@ -26,7 +26,7 @@ class Conversions(Storage):
 
     def item(self) -> float:
         """The one number that this holds."""
-        if self.size != 1:
+        if self.shape and self.size != 1:
             raise ShapeError(f"item() of {describe(self)}: it is not a single number; use .data")
         data = self.peek()
         return float(data.item() if type(data) is np.ndarray else data)

@@ -21,6 +21,7 @@ GLOSSARY = {
     "rowsum": "rowsum adds up each row, and gives a column.",
     "colsum": "colsum adds up each column, and gives a row.",
     "scatter": "scatter adds the gradient into zeros, at the places that were read.",
+    "horner": "horner(g, x) is g[i] + x[i+1]·(g[i+1] + x[i+2]·(g[i+2] + …)) at each place i.",
     "conv_transpose": "conv_transpose adds the kernel, times an output's gradient, to its window.",
     "correlate": "correlate adds up the windows, each times the gradient of its output.",
     "max_unpool": "max_unpool hands each gradient to the largest element of its window.",
