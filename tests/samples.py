@@ -12,7 +12,7 @@ import autograd as ag
 from autograd.ops import elementwise, indexing, linalg, scans, shapes
 from autograd.ops.updates import At
 from nn import functional as F
-from nn.functional import binary, convolution, gaussian, layers, pooling
+from nn.functional import binary, convolution, gaussian, layers, losses, pooling
 
 REAL, POSITIVE, UNIT, ABOVE_ONE = (-2.0, 2.0), (0.3, 3.0), (-0.9, 0.9), (1.2, 3.0)
 
@@ -360,6 +360,10 @@ LOSSES = {  # of a prediction and a target, both between 0 and 1
     "huber_loss": (
         lambda x, y: F.huber_loss(x, y, delta=0.3),
         lambda x, y: scipy.special.huber(0.3, x - y).mean(),
+    ),
+    "penalized": (
+        lambda x, w: losses.penalized_op(x.mean(), w, 0.5),
+        lambda x, w: x.mean() + np.square(w).sum() / 4,
     ),
     "binary_cross_entropy": (F.binary_cross_entropy, bce),
     "bce of a saturated sigmoid": (

@@ -35,6 +35,14 @@ def fits(
     return measured(seconds, [np.mean([net(x).data.argmax(1) == y for net in nets])])
 
 
+def search(table: Table) -> Trial:
+    from contenders import with_sklearn  # the other jobs do not need scikit-learn
+    from nn.sklearn import MLPClassifier
+
+    load_compiler()
+    return with_sklearn.search(table, MLPClassifier)
+
+
 def episodes(lengths: list[int], width: int, compiled: bool) -> Trial:
     """REINFORCE. The states are drawn beforehand, so that no simulator is timed."""
     autograd.manual_seed(0)

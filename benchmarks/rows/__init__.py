@@ -26,6 +26,7 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
     "first-call": (jobs.first_call, ["jax"]),
     "short-fits": (jobs.short_fits, []),
     "ten-fits": (jobs.ten_fits, ["sklearn"]),
+    "estimators": (jobs.estimators, ["sklearn"]),
     "episodes": (jobs.episodes, []),
     "compile-time": (jobs.compile_time, []),
     "program": (jobs.program, ["torch"]),
@@ -38,6 +39,6 @@ ROWS: dict[str, tuple[Callable[[Bench], Results], list[str]]] = {
 }
 HEADLINES = [
     *["compiled", "fit", "kinds", "large", "lenet", "torch-compile", "rk4", "two-jobs"],
-    *["first-call", "short-fits", "ten-fits", "episodes", "compile-time"],
+    *["first-call", "short-fits", "ten-fits", "estimators", "episodes", "compile-time"],
     *["eager", "scalars", "ops", "rest"],
 ]

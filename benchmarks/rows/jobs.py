@@ -79,6 +79,21 @@ def ten_fits(bench: Bench) -> Results:
     return summed_up(map(race, workloads.tables(bench.seed)), means={"scikit-learn": 8})
 
 
+def estimators(bench: Bench) -> Results:
+    """A grid search with nn.sklearn
+
+    Ten fits of `MLPClassifier`, over five values of `alpha` and two rates, with all else at its
+    default. Only the import differs. Compiling is counted, and imports are not.
+    """
+
+    def race(table: workloads.Table) -> Results:
+        ours = our_task("whole_jobs.search", table=table)
+        teams = {"scikit-learn": on_threads("sklearn", "search", table=table)}
+        return bench.compare(str(table), ours, teams, cold_rounds=1, tolerance=0.01)
+
+    return summed_up(map(race, workloads.tables(bench.seed)), means={"scikit-learn": 8})
+
+
 def episodes(bench: Bench) -> Results:
     """Policy gradient
 
