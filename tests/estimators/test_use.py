@@ -168,4 +168,4 @@ def test_the_module_can_be_run_drawn_and_explained():
     np.testing.assert_allclose(softmax(nn.predict(net, X), axis=1), model.predict_proba(X))
     loss = nn.CrossEntropyLoss()(net(X[:1]), Y[:1])
     assert f"{model.coefs_[0][0, 0]:.3g}".lstrip("-") in autograd.draw(loss).dot()
-    assert "cross" in str(autograd.explain(loss))
+    assert "∂loss/∂W⁽¹⁾₁₁" in str(autograd.explain(loss))
