@@ -206,6 +206,8 @@ def check_size(x: Any, reader: FrameType) -> None:
     An int that could be called would be simpler, but NumPy widens float32 beside a subclass of int.
     """
     code, place = reader.f_code.co_code, reader.f_lasti
+    while opname[code[place]] == "CACHE":  # Python may have moved on to the padding after it
+        place -= 2
     name, is_odd = opname[code[place]], code[place + 1] % 2
     if name == "LOAD_METHOD" or (name == "LOAD_ATTR" and is_odd and sys.version_info >= (3, 12)):
         raise DataError(

@@ -129,6 +129,13 @@ def test_the_rest_get_advice(source, advice):
         call(source)(Value(X))
 
 
+def test_the_advice_on_size_outlasts_python_s_warming_up():
+    first_length = call("x.size(0)")
+    for _ in range(100):
+        with pytest.raises(ag.DataError, match=r"x\.shape"):
+            first_length(Value(X))
+
+
 def test_size_is_still_a_plain_number():
     x = Value(X)
     assert (type(x.size), x.size, x.size.bit_length()) == (int, 24, 5)
