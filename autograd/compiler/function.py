@@ -17,6 +17,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from autograd.compiler import reuse
+from autograd.compiler.batches import on_rows, stack_of_one, with_lengths
 from autograd.compiler.capacity import capacity_for
 from autograd.compiler.capture.guarding.refusals import NeedsNumbers, Refusal
 from autograd.compiler.capture.inputs import Arguments, shapes_in
@@ -28,7 +29,6 @@ from autograd.compiler.native.run import DONE, MISS, TURNS
 from autograd.compiler.places import Address
 from autograd.compiler.program import Program, Recipe, translate
 from autograd.engine.support.scope import collector_paused, current_scope
-from autograd.engine.value import Value
 from autograd.errors import CompileError, DataError, GradientError
 from autograd.nests import leaves, map_nest, refill
 
@@ -207,7 +207,7 @@ class Compiled(Generic[Parameters, Result]):
             )
         data = tuple(map(np.ascontiguousarray, arrays))
         if lengths is not None:
-            rows = _with_lengths(rows, np.asarray(lengths))
+            rows = with_lengths(rows, np.asarray(lengths))
         with self._lock:
             loop = self._loop(lengths is not None)
             chunks: list[list[Any]] = []
@@ -229,7 +229,7 @@ class Compiled(Generic[Parameters, Result]):
 
     def _loop(self, is_ragged: bool) -> Compiled[..., Any]:
         if (loop := self._loops.pop(is_ragged, None)) is None:
-            function = _on_rows(self.__wrapped__, is_ragged)
+            function = on_rows(self.__wrapped__, is_ragged)
             loop = Compiled(function, True, self._cautious, self._shared)
             loop.retraces, loop._is_ragged = self.retraces, is_ragged
         self._loops[is_ragged] = loop  # the last one used comes last
@@ -247,7 +247,7 @@ class Compiled(Generic[Parameters, Result]):
             if (result := program.call(args, {}, turns)) is not MISS:
                 self._put_first(program)
                 return result, int(table[DONE])
-        return map_nest(_stack_of_one, function(*args)), 1
+        return map_nest(stack_of_one, function(*args)), 1
 
     @property
     def program(self) -> str:
@@ -278,32 +278,6 @@ class Compiled(Generic[Parameters, Result]):
         ):
             return name
         return Compiled, (self.__wrapped__,)
-
-
-def _on_rows(function: Callable[..., Any], is_ragged: bool) -> Callable[..., Any]:
-    @functools.wraps(function, updated=())
-    def on_rows(batch: Any, *arrays: Any) -> Any:
-        if is_ragged:
-            trace: Any = current_scope().trace
-            batch = trace.first_rows(batch[:-1], batch[-1]) if trace else batch[: batch[-1]]
-        return function(*[array[batch] for array in arrays])
-
-    return on_rows
-
-
-def _with_lengths(rows: Any, lengths: Any) -> Any:
-    """Each batch's row numbers, followed by how many of them count."""
-    fit = lengths.shape == rows.shape[:1] and lengths.dtype.kind in "iu"
-    if not (fit and 1 <= lengths.min() <= lengths.max() <= rows.shape[1]):
-        raise DataError(
-            f"over_batches takes a length from 1 to {rows.shape[1]} for each of its "
-            f"{len(rows)} batches"
-        )
-    return np.concatenate([rows, lengths[:, None]], axis=1, dtype=np.intp, casting="unsafe")
-
-
-def _stack_of_one(x: Any) -> Any:
-    return x if x is None else np.array([x.raw if isinstance(x, Value) else x])
 
 
 def compile(function: Callable[Parameters, Result]) -> Compiled[Parameters, Result]:

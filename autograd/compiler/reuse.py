@@ -67,13 +67,14 @@ _templates: deque[Template] = deque(maxlen=MAX_TEMPLATES)  # the newest comes fi
 def programs_for(
     function: Any, arguments: Arguments, options: object, tried: set[Recipe]
 ) -> Iterator[Program]:
-    """Programs that may fit this call. Their recipes are added to `tried`, and then passed over."""
+    """Programs that may fit this call. The recipe of the last one taken stays in `tried`."""
     call = _kind_of_call(arguments, options)
     for template in tuple(_templates):
         is_new = template.call == call and template.recipe not in tried
         if is_new and (program := template.program_for(function, arguments[0])):
             tried.add(template.recipe)
             yield program
+            tried.remove(template.recipe)  # it missed, but may be the one for another branch
 
 
 def remember(

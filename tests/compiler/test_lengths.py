@@ -1,5 +1,6 @@
 """One program for batches of many lengths: the eager result, or else a program for each length."""
 
+import collections
 import copy
 import math
 import random
@@ -10,7 +11,7 @@ import pytest
 import autograd as ag
 import nn
 from autograd import Value
-from autograd.compiler import capacity
+from autograd.compiler import capacity, reuse
 from autograd.nests import leaves
 from nn.training.effort import Kept
 
@@ -235,23 +236,38 @@ def test_models_train_as_they_do_eagerly(name):
     assert step.traces == 2 and " 0 in NumPy" in step.program
 
 
+@pytest.fixture
+def programs(monkeypatch):
+    """Those that `fit` compiles from now on, in a process that knows no model yet."""
+    monkeypatch.setattr(reuse, "_templates", collections.deque())
+    return reuse._templates
+
+
+def fitted(name, criterion, compile):
+    """Three epochs of two full batches and a short one."""
+    ag.manual_seed(0)
+    optimizer = nn.optim.SGD((net := MODELS[name][0]()).parameters(), lr=0.05)
+    options = {"epochs": 3, "batch_size": 8, "compile": compile, "verbose": False}
+    history = nn.fit(net, criterion, optimizer, batch_for(name, 21), **options)
+    assert not compile or " 0 in NumPy" in Kept.on(optimizer).step.program
+    return dict(history), net.state_dict()
+
+
 @pytest.mark.parametrize("name", MODELS)
-def test_fit_compiles_once_with_a_short_last_batch(name, monkeypatch):
-    make, _, criterion = MODELS[name]
-    traced, trace = [], ag.compiler.Compiled._traced
-    monkeypatch.setattr(ag.compiler.reuse, "_templates", type(ag.compiler.reuse._templates)())
-    monkeypatch.setattr(ag.compiler.Compiled, "_traced", lambda *x: traced.append(1) or trace(*x))
+def test_fit_compiles_once_with_a_short_last_batch(name, programs):
+    criterion = MODELS[name][2]
+    assert_same(fitted(name, criterion, True), fitted(name, criterion, False), 1e-4)
+    assert len(programs) == 1
 
-    def fitted(compile):
-        ag.manual_seed(0)
-        optimizer = nn.optim.SGD((net := make()).parameters(), lr=0.05)
-        options = {"epochs": 3, "batch_size": 8, "compile": compile, "verbose": False}
-        history = nn.fit(net, criterion, optimizer, batch_for(name, 21), **options)
-        assert not compile or " 0 in NumPy" in Kept.on(optimizer).step.program
-        return dict(history), net.state_dict()
 
-    assert_same(fitted(True), fitted(False), 1e-4)
-    assert len(traced) == 1
+def last_row(outputs, targets):
+    return (outputs[-1] - targets[-1]) ** 2
+
+
+def test_a_fit_that_needs_the_length_has_two_programs_to_pass_on(programs):
+    for _ in range(2):
+        assert_same(fitted("numbers", last_row, True), fitted("numbers", last_row, False), 1e-4)
+        assert len(programs) == 2
 
 
 def test_over_batches_takes_lengths():
