@@ -106,13 +106,11 @@ getitem_op: Op = _Index(
     selects=True,
 )
 scatter_op = _Scatter("scatter", _scatter, getitem_op, affine=True)
-arange_op = Op("arange", np.arange)
 
 
 def arange(length: Any, dtype: Any = None) -> Any:
     """`np.arange`, also for the symbol that the compiler gives for a length that varies."""
-    is_symbol = isinstance(length, Operand)
-    return arange_op(length.frozen(), dtype=dtype) if is_symbol else np.arange(length, dtype=dtype)
+    return length.arange(dtype) if hasattr(length, "arange") else np.arange(length, dtype=dtype)
 
 
 def grid(shape: Shape) -> list[Any]:

@@ -84,6 +84,8 @@ ANY_LENGTH = {
 OWN_LENGTH = {
     "a loop": lambda x, y: sum(row * i for i, row in enumerate(x)),
     "a range": lambda x, y: x * sum(range(len(x))),
+    "a repeated list": lambda x, y: x * len([0] * len(x)),
+    "row numbers that wrap": lambda x, y: x.reshape(-1)[np.arange(x.size, dtype=np.int8)],
     "a root": lambda x, y: x / math.sqrt(x.shape[0]),
     "a key": lambda x, y: x * {WIDTH: 2.0}.get(len(x), 3.0) * {(9, WIDTH): 5}.get(x.shape, 1),
     "a text": lambda x, y: x * len(f"{x.shape}"),
@@ -118,7 +120,7 @@ def test_one_more_program_takes_any_length(name):
 
 @pytest.mark.parametrize("name", OWN_LENGTH)
 def test_what_needs_the_length_gives_the_eager_result(name):
-    traces_over(OWN_LENGTH[name], [8, WIDTH, 9, 4, 12, WIDTH])
+    traces_over(OWN_LENGTH[name], [8, WIDTH, 9, 4, 24, WIDTH])
 
 
 @pytest.mark.parametrize("name", ["extremes", "each row's label", "a gram matrix", "noise"])
@@ -287,6 +289,11 @@ def test_bits_do_not_depend_on_the_length_that_was_traced():
         return function.over_batches(rows[order], x, lengths=np.array([40, 7])[order])[order]
 
     np.testing.assert_array_equal(sums([0, 1]), sums([1, 0]))
+
+
+def test_a_list_that_an_integer_argument_repeats():
+    function = ag.compile(lambda x, n: x * len([0] * n))
+    assert [function(1.0, n) for n in (2, 3, 4, 0, 5)] == [2, 3, 4, 0, 5]
 
 
 def test_a_padded_batch_runs_in_blocks():

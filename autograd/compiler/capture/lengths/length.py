@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
-from autograd.compiler.capture.lengths.rows import FEWEST_ROWS
+from autograd.compiler.capture.lengths.rows import FEWEST_ROWS, arange_op
 from autograd.compiler.capture.symbolic.recorder import Traced
 from autograd.compiler.capture.symbolic.symbols import Number
 
@@ -48,6 +48,9 @@ class Length(Number):
     def __init__(self, node: Traced, factor: int, owner: Lengths) -> None:
         super().__init__(node)
         self._factor, self._owner = factor, owner
+
+    def arange(self, dtype: Any) -> Traced:
+        return arange_op(self.frozen(), dtype=dtype)
 
     def __mul__(self, other: Any) -> Any:
         if type(other) is int and 0 < other < 2**31 // self._factor:

@@ -11,8 +11,8 @@ from autograd.compiler.capture.lengths.length import Length, VaryingShape
 from autograd.compiler.capture.symbolic.symbols import Symbol
 from autograd.engine.operators import Operators
 from autograd.engine.support.arrays import shape_of
+from autograd.nests import leaves
 from autograd.ops.arguments import as_shape
-from autograd.ops.indexing import arange_op
 from autograd.ops.shapes import broadcast_op
 
 
@@ -25,7 +25,7 @@ def _len(real: Any, x: Any, /) -> Any:
 def _arange(real: Any, *args: Any, **options: Any) -> Any:
     if not args or args[1:] or type(args[0]) is not Length or options.keys() - {"dtype"}:
         return real(*args, **options)
-    return Symbol(arange_op(args[0].frozen(), dtype=real(0, **options).dtype))
+    return Symbol(args[0].arange(real(0, **options).dtype))
 
 
 def _filled(real: Any, *args: Any, **options: Any) -> Any:
@@ -59,7 +59,7 @@ def _attribute(real: Any, *args: Any, **options: Any) -> Any:
 
 
 def _broadcast_shapes(real: Any, *shapes: Any) -> Any:
-    if not any(type(n) is Length for shape in shapes for n in as_shape(shape)):
+    if not any(type(n) is Length for n in leaves(shapes)):
         return real(*shapes)
     common = []
     for lengths in itertools.zip_longest(*(as_shape(x)[::-1] for x in shapes), fillvalue=1):

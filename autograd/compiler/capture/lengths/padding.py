@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.lengths.rows import Rows, first_rows_op, pieces_of
+from autograd.compiler.capture.lengths.rows import Rows, arange_op, first_rows_op, pieces_of
 from autograd.compiler.graph.builder import Builder, Graph
 from autograd.compiler.graph.nodes import Node, blank
 from autograd.compiler.native.codegen.maps import REDUCTIONS, neutral
 from autograd.engine.support.arrays import Shape
-from autograd.ops.indexing import arange_op, getitem_op, scatter_op
+from autograd.ops.indexing import getitem_op, scatter_op
 from autograd.ops.linalg import matmul_op
 from autograd.ops.shapes import transpose_op
 

@@ -13,6 +13,7 @@ from autograd.compiler.capture.lengths.rows import (
     Multiple,
     NeedsLength,
     Rows,
+    arange_op,
     first_rows_op,
     rows_of,
 )
@@ -23,7 +24,6 @@ from autograd.compiler.graph.simplify import pruned
 from autograd.engine.backprop import topological_order
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import Settings, Shape
-from autograd.ops.indexing import arange_op
 
 
 class RowRecorder(Recorder):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from autograd import ops
 from autograd.compiler.graph.nodes import Node
 from autograd.compiler.native.blocks.axes import Labels, indexed, labels_of
@@ -11,11 +13,12 @@ from autograd.engine.op import Op
 from autograd.engine.support.arrays import Shape, shape_of
 from autograd.errors import CompileError
 from autograd.ops.contraction import einsum_op
-from autograd.ops.indexing import ARRAY, Key, arange_op, getitem_op, scatter_op
+from autograd.ops.indexing import ARRAY, Key, getitem_op, scatter_op
 from autograd.ops.shapes import broadcast_op, reshape_op
 
 FEWEST_ROWS = 2  # an axis of length 1 broadcasts, so it could not be told from one that is absent
 _FIRST_ROW = 0, slice(1), slice(0, 1)
+arange_op = Op("arange", np.arange)
 first_rows_op = Op("first rows", lambda x, count: x[:count])
 
 
@@ -42,7 +45,8 @@ def rows_of(node: Node, given: Sequence[Rows | None], length: int) -> Rows | Non
         raise NeedsLength
     if op in (arange_op, first_rows_op):
         factor = len(node) // length
-        return Rows(0, factor, factor if op is arange_op else None)
+        counts = op is arange_op and node.dtype.itemsize >= 4  # a narrower one may wrap around
+        return Rows(0, factor, factor if counts else None)
     if op is getitem_op:
         axis = _picked(node.operands[0].shape, node.settings["key"], node.operands[1:], given)
     elif op is scatter_op:

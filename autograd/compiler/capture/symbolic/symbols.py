@@ -52,6 +52,9 @@ def _operator(real: Any, reflected: bool = False) -> Callable[..., Any]:
     def method(self: Symbol, *others: Any) -> Any:
         if any(isinstance(x, Operand) and x.priority > self.priority for x in others):
             return NotImplemented  # a Value will answer
+        repeats = real is operator.mul and isinstance(others[0], (list, tuple, str, bytes))
+        if repeats and isinstance(self.example, (int, np.integer)):
+            return others[0] * self.peek()  # no graph could say how long the result is
         return self._call(
             real.__name__, real, real, (*others, self) if reflected else (self, *others)
         )
