@@ -16,30 +16,23 @@ import numpy as np
 import torch
 
 from autograd.engine.support.arrays import FLOAT64, dtype_of, shape_of
-from autograd.engine.support.expr import Expr
 from autograd.engine.support.scope import current_scope, no_grad
-from autograd.engine.value import Value
-from autograd.errors import CompileError, DataError, GradientError
+from autograd.errors import DataError, GradientError
 from autograd.nests import leaves, map_nest, refill
-from nn.functional.inputs import is_tracked
 from nn.pytorch import table
+from nn.pytorch.fallback import Missing, by_pytorch, missing, name_of
 from nn.pytorch.metadata import METADATA
 from nn.pytorch.tensors import (
     StandIn,
-    array_of,
     numpy_type,
     stand_in,
     unwrapped,
     variable_of,
 )
-from nn.pytorch.variables import Variable, View, converted, numbers
+from nn.pytorch.variables import Variable, View, converted
 
 Function = Callable[..., Any]
 _ALIASES = {"axis": "dim", "keepdims": "keepdim"}  # PyTorch takes these of NumPy's too
-
-
-class Missing(GradientError, NotImplementedError):
-    """A gradient would have to flow through a function that is not in the table."""
 
 
 class Carried(Exception):
@@ -107,14 +100,10 @@ def dispatch(func: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any
             return _by_table(func, args, kwargs)
         if isinstance(func, FunctionType) and StandIn in types and _is_composite(func):
             return _as_written(func, types, args, kwargs)
-        return _by_pytorch(func, args, kwargs)
+        return by_pytorch(func, args, kwargs)
 
 
 StandIn.dispatch = staticmethod(dispatch)
-
-
-def _name(func: Any) -> str:
-    return str(torch.overrides.resolve_name(func) or func.__name__).removesuffix(".__get__")
 
 
 def _refuse_custom_gradient() -> None:
@@ -198,7 +187,7 @@ def _check_arguments(func: Any, function: Function, args: list[Any], how: dict[s
     try:
         inspect.signature(function).bind(*args, **how)
     except TypeError as error:
-        raise DataError(f"from_torch cannot run {_name(func)} this way: it {error}") from None
+        raise DataError(f"from_torch cannot run {name_of(func)} this way: it {error}") from None
     except ValueError:  # it has no signature
         return
 
@@ -230,7 +219,7 @@ def _view(entry: Entry, result: Any, of: Any, rest: list[Any], how: dict[str, An
     return refill(result, views)
 
 
-# Other functions
+# Functions that PyTorch has written in Python
 
 
 def _is_composite(func: FunctionType) -> bool:
@@ -245,62 +234,5 @@ def _as_written(func: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, 
             return torch.overrides.redispatch_function(func, types, args, kwargs)
     except Carried as carried:
         if isinstance(carried.__cause__, Missing):
-            raise _missing(func) from None
+            raise missing(func) from None
         raise
-
-
-def _missing(func: Any) -> Missing:
-    return Missing(
-        f"from_torch has no {_name(func)}, so no gradient could flow through it: write it in "
-        "simpler tensor functions, or if it needs no gradient, pass it x.detach()"
-    )
-
-
-def _by_pytorch(func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Run it on real tensors. PyTorch itself then says whether the result needed a gradient."""
-    given = [x for x in leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
-    copies = {id(x): _real(func, unwrapped(x)) for x in given}
-    real_args, real_kwargs = map_nest(lambda x: copies.get(id(x), x), (args, kwargs))
-    versions = [x._version for x in copies.values() if not x.is_inference()]
-    generator = torch.get_rng_state() if current_scope().trace else None
-    result = func(*real_args, **real_kwargs)
-    if generator is not None and not (
-        torch.equal(generator, torch.get_rng_state()) and kwargs.get("generator") is None
-    ):
-        raise CompileError(f"compiled, {_name(func)} would give the same random numbers for ever")
-
-    for (key, real), version in zip(copies.items(), versions, strict=False):
-        if real._version != version:  # it was written into
-            if real.grad_fn:
-                raise _missing(func)
-            tensor = next(x for x in given if id(x) == key)
-            variable_of(tensor).assign(array_of(real), unrecorded=not torch.is_grad_enabled())
-    originals = {id(copies[id(x)]): x for x in given}
-
-    def ours(position: int, x: Any) -> Any:
-        if not isinstance(x, torch.Tensor) or id(x) in originals:
-            return originals.get(id(x), x)
-        if x.grad_fn:
-            raise _missing(func)
-        if args and x._base is not None and originals.get(id(x._base)) is args[0]:
-            take = functools.partial(_taken, func, args[1:], kwargs, position)
-            return stand_in(View(array_of(x), variable_of(args[0]), take))
-        held = Value(array_of(x)) if x.requires_grad else array_of(x)
-        return stand_in(Variable(held), x.detach())
-
-    return refill(result, map(ours, range(len(parts := leaves(result))), parts))
-
-
-def _real(func: Any, x: Any) -> torch.Tensor:
-    if isinstance(data := numbers(x), Expr):
-        raise CompileError(
-            f"PyTorch itself would have to run {_name(func)} on each call, so it cannot be compiled"
-        )
-    real = torch.from_numpy(np.array(data))
-    is_recorded = is_tracked(x) and current_scope().recording
-    return real.requires_grad_().clone() if is_recorded else real
-
-
-def _taken(func: Any, rest: Any, kwargs: Any, position: int, base: Any) -> Any:
-    view = leaves(_by_pytorch(func, (stand_in(Variable(base)), *rest), kwargs))[position]
-    return unwrapped(view)

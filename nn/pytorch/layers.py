@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.engine.value import Value
-from autograd.errors import DataError, ShapeError, describe
+from autograd.errors import DataError
+from autograd.ops.indexing import scatter
 from autograd.ops.shapes import along
 from nn import functional as F
-from nn.functional.inputs import as_value
-from nn.functional.recurrent import Cell, Namer, State, Weights, unroll
 from nn.functional.reduction import reduced
 from nn.pytorch.methods import broadcast_tensors, norm
 
@@ -56,6 +54,47 @@ def pad(x: Any, pad: Sequence[int], mode: str = "constant", value: float | None 
         x = x[tuple(slice(a, n - b) for (a, b), n in zip(crops.tolist(), x.shape, strict=True))]
     mode = {"replicate": "edge", "circular": "wrap"}.get(mode, mode)
     return ops.pad(x, np.maximum(widths, 0), mode, value or 0)
+
+
+def embedding_bag(
+    indices: Any, weight: Any, offsets: Any = None, mode: str = "mean", sparse: bool = False
+) -> Any:
+    """Gradients are always dense, so `sparse` makes no difference to their numbers."""
+    rows = F.embedding(indices, weight)
+    if offsets is None:
+        return rows.max(1) if mode == "max" else rows.mean(1) if mode == "mean" else rows.sum(1)
+    if mode == "max":
+        raise DataError('from_torch has no embedding_bag with mode="max" and offsets')
+    bags = (offsets[:, None] <= np.arange(len(rows))).sum(0) - 1
+    members = (bags == np.arange(len(offsets))[:, None]).astype(rows.dtype)
+    sums = members @ rows
+    return sums / np.maximum(members.sum(1, keepdims=True), 1) if mode == "mean" else sums
+
+
+def local_response_norm(
+    x: Any, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Any:
+    squares = pad(np.square(x), [0, 0] * (x.ndim - 2) + [size // 2, (size - 1) // 2])
+    return x / (k + alpha * ops.sliding_window_view(squares, size, 1).mean(-1)) ** beta
+
+
+def triplet_margin_loss(
+    anchor: Any,
+    positive: Any,
+    negative: Any,
+    margin: float = 1.0,
+    p: float = 2,
+    eps: float = 1e-6,
+    reduction: str = "mean",
+) -> Any:
+    near, far = (pairwise_distance(anchor, x, p, eps) for x in (positive, negative))
+    return reduced(np.clip(near - far + margin, 0, None), reduction)
+
+
+def pairwise_distance(
+    x1: Any, x2: Any, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
+) -> Any:
+    return norm(x1 - x2 + eps, p, -1, keepdim)
 
 
 def kl_div(x: Any, target: Any, reduction: str = "mean", log_target: bool = False) -> Any:
@@ -174,57 +213,17 @@ def conv_transpose(axes: int, conv: Function) -> Function:
         dilation: Any = 1,
     ) -> Any:
         settings = (_each(size, axes) for size in (stride, padding, output_padding, dilation))
-        widths: list[int] = []
+        shape, places, crops = list(x.shape), [], []
         for axis, (step, crop, extra, gap) in enumerate(zip(*settings, strict=True), -axes):
-            if step > 1:
-                spread = pad(np.expand_dims(x, axis), [0, 0] * (-axis - 1) + [0, step - 1])
-                x = spread.reshape(*x.shape[:axis], -1, *x.shape[x.ndim + axis + 1 :])
-            margin = gap * (weight.shape[axis] - 1) - crop
-            widths[:0] = margin, margin + extra - (step - 1)
+            margin, span = gap * (weight.shape[axis] - 1), step * (x.shape[axis] - 1) + 1
+            shape[axis] = span + 2 * margin + extra
+            places.append(slice(margin, margin + span, step))
+            crops.append(slice(crop, shape[axis] - crop))
+        spread = scatter([(x, (..., *places), ())], tuple(shape))[..., *crops]
         by_group = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)
         kernel = by_group.reshape(-1, *by_group.shape[2:])
         return conv(
-            pad(x, widths), np.flip(kernel, tuple(range(2, 2 + axes))), bias, 1, 0, dilation, groups
+            spread, np.flip(kernel, tuple(range(2, 2 + axes))), bias, 1, 0, dilation, groups
         )
-
-    return of
-
-
-# Recurrent layers
-
-
-def gru_cell(x: Value, state: State, w: Weights, name: Namer) -> State:
-    (h,) = state
-    r_x, z_x, n_x = np.split(F.linear(x, w.weight_ih, w.bias_ih), 3, -1)
-    r_h, z_h, n_h = np.split(F.linear(h, w.weight_hh, w.bias_hh), 3, -1)
-    r, z = name("r", ops.sigmoid(r_x + r_h)), name("z", ops.sigmoid(z_x + z_h))
-    n = name("n", ops.tanh(n_x + r * n_h))
-    return (name("h", (1 - z) * n + z * h),)
-
-
-def one_step(cell: Cell) -> Function:
-    def of(x: Any, hx: Any, *weights: Any) -> Any:
-        is_pair = isinstance(hx, (tuple, list))
-        state = tuple(map(as_value, hx if is_pair else [hx]))
-        state = cell(x, state, Weights(*weights), lambda letter, value: value)
-        return state if is_pair else state[0]
-
-    return of
-
-
-def all_steps(name: str, cell: Cell, gates: int) -> Function:
-    def of(x: Any, hx: Any, weights: Any, *settings: Any) -> Any:
-        if not isinstance(settings[0], bool):
-            raise DataError(f"from_torch cannot run {name} on a PackedSequence: pass it padded")
-        has_bias, _, dropout, training, bidirectional, batch_first = settings
-        start = hx if isinstance(hx, (tuple, list)) else [hx]
-        if start[0].shape != start[-1].shape:
-            raise ShapeError(f"from_torch has no proj_size, and {name} got {describe(*start)}")
-        each = 4 if has_bias else 2
-        cells = [weights[i : i + each] for i in range(0, len(weights), each)]
-        output, state = unroll(
-            name, cell, gates, x, start, cells, batch_first, dropout * training, bidirectional
-        )
-        return output, *state
 
     return of

@@ -57,7 +57,10 @@ def on_numbers(function: Function) -> Function:
 
 
 def reduction(function: Function) -> Function:
-    return lambda x, dim=None, keepdim=False: function(x, _axes(dim), keepdims=keepdim)
+    def of(x: Any, dim: Any = None, keepdim: bool = False) -> Any:
+        return function(x, _axes(dim) if shape_of(x) else None, keepdims=keepdim)
+
+    return of
 
 
 def spread(function: Function) -> Function:
@@ -145,6 +148,11 @@ def contiguous(x: Any) -> Any:
     return np.asarray(x, order="C") if type(x) is np.ndarray else x
 
 
+def cat(tensors: Any, dim: int = 0) -> Any:
+    """An empty vector may stand among any others, as where a loop starts from one."""
+    return np.concatenate([x for x in tensors if x.shape != (0,)] or tensors, dim)
+
+
 def broadcast_tensors(*tensors: Any) -> list[Any]:
     shape = np.broadcast_shapes(*map(shape_of, tensors))
     return [x if shape_of(x) == shape else np.broadcast_to(x, shape) for x in tensors]
@@ -196,6 +204,10 @@ def index_add(x: Any, dim: int, index: Any, source: Any, *, alpha: float = 1) ->
     return At(x)[along(dim % x.ndim, index)].add(source if alpha == 1 else source * alpha)
 
 
+def solve_triangular(a: Any, b: Any, *, upper: bool) -> Any:
+    return ops.solve(np.triu(a) if upper else np.tril(a), b)
+
+
 def einsum(equation: str, *operands: Any) -> Any:
     is_one_list = len(operands) == 1 and isinstance(operands[0], (tuple, list))
     return ops.einsum(equation, *(operands[0] if is_one_list else operands))
@@ -213,6 +225,11 @@ def normal(x: Any, mean: Any = 0, std: Any = 1) -> Any:
     radius = np.sqrt(-2 * np.log1p(-random.uniform(shape_of(x))))
     drawn = radius * np.cos(2 * math.pi * random.uniform(shape_of(x)))
     return converted(mean + std * drawn, dtype_of(x))
+
+
+def exponential(x: Any, lambd: float = 1) -> Any:
+    """It is never 0, so that its logarithm, which is Gumbel noise, is finite."""
+    return converted(-np.log(uniform(x, 2.0**-25, 1 - 2.0**-24)) / lambd, dtype_of(x))
 
 
 def bernoulli(x: Any, p: Any = None) -> Any:

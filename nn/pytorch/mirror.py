@@ -17,7 +17,7 @@ from nn.modules.module import Module
 from nn.modules.parameter import Buffer, Parameter
 from nn.pytorch.running import run, trusting_pytorch
 from nn.pytorch.tensors import StandIn, array_of, as_output, current_call, stand_in
-from nn.pytorch.twin import Twin, holds_tensors, twin_class
+from nn.pytorch.twin import Twin, blank_twin, holds_tensors
 from nn.pytorch.variables import Weight
 
 
@@ -140,7 +140,7 @@ def _mirror_class(kind: Any) -> type[TorchModule]:
     return type(kind.__name__, (*bases, TorchModule), {"__module__": __name__})
 
 
-def _blank(kind: type) -> TorchModule:
+def _blank(kind: Any) -> TorchModule:
     return Module.__new__(_mirror_class(kind))
 
 
@@ -159,9 +159,8 @@ def mirrored(root: Any) -> TorchModule:
     modules = dict(root.named_modules())
     for name, module in modules.items():
         _check(name, module)
-        kind: Any = type(module)
-        memo[id(module)] = twin = object.__new__(twin_class(kind))
-        object.__setattr__(twin, "_mirror", mirror := _blank(kind))
+        memo[id(module)] = twin = blank_twin(type(module))
+        object.__setattr__(twin, "_mirror", mirror := _blank(type(module)))
         vars(mirror).update(training=module.training, _twin=twin, _kept=Kept(), _edits=0)
     for x in root.parameters():
         memo[id(x)] = _weight(Parameter, x, requires_grad=x.requires_grad)

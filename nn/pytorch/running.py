@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from numbers import Real
 from types import ModuleType
 from typing import Any
 
@@ -34,6 +35,8 @@ def run(
             as_input(x, unwrapped(weight).dtype) if is_float and weight is not None else x
         )
 
+    if args and isinstance(args[0], list) and all(isinstance(x, Real) for x in leaves(args[0])):
+        args = (np.array(args[0]), *args[1:])  # as our own modules take it
     token = current_call.set(call := Call())
     try:
         args, kwargs = map_nest(given, (args, kwargs))

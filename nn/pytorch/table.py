@@ -18,7 +18,7 @@ from autograd.ops.spellings import Spellings
 from nn import functional as F
 from nn.functional import recurrent
 from nn.functional.gaussian import normal_cdf
-from nn.pytorch import layers, methods
+from nn.pytorch import layers, methods, sequences
 from nn.pytorch.methods import extreme, on_numbers, reduction
 from nn.pytorch.resampling import interpolate, rearranging
 
@@ -37,6 +37,10 @@ def _binary(name: str, function: Callable[[Any, Any], Any]) -> Table:
 
 def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda x, other: function(other, x)
+
+
+def _limits(x: Any) -> tuple[float, float]:
+    return float(np.finfo(x.dtype).min), float(np.finfo(x.dtype).max)
 
 
 _max = extreme(np.max, np.maximum, ops.argmax)
@@ -63,7 +67,7 @@ VIEWS: Table = {
 MAY_COPY = {"reshape", "reshape_as", "flatten", "ravel", "contiguous"}
 
 # These return their very argument when they have nothing to do.
-MAY_PASS = {"dropout", "dropout2d", "positive"}
+MAY_PASS = {"dropout", "dropout1d", "dropout2d", "positive"}
 
 # `torch.name` and `Tensor.name`. The in-place `name_` and `__iname__` follow from them.
 TENSORS: Table = {
@@ -107,6 +111,7 @@ TENSORS: Table = {
     **dict.fromkeys(("addmm", "baddbmm"), lambda x, a, b: x + a @ b),
     "einsum": methods.einsum,
     "tensordot": lambda a, b, dims=2: ops.tensordot(a, b, dims),
+    "nan_to_num": lambda x, nan=0.0: np.where(np.isnan(x), nan, np.clip(x, *_limits(x))),
     "inverse": ops.inv,
     # Reductions
     **{name: reduction(getattr(np, name)) for name in ("sum", "prod", "any", "all")},
@@ -114,13 +119,15 @@ TENSORS: Table = {
     **_of(methods, "sort argsort topk norm index_add"),
     "var": methods.spread(ops.var),
     "std": methods.spread(ops.std),
+    "cdist": lambda a, b, p=2.0: methods.norm(a[..., None, :] - b[..., None, :, :], p, -1),
     "max": _max,
     "min": _min,
     "cumsum": lambda x, dim: np.cumsum(x, dim),
+    "diff": lambda x, n=1, dim=-1: np.diff(x, n, dim),
     "softmax": lambda x, dim: ops.softmax(x, dim),
     "log_softmax": lambda x, dim: ops.log_softmax(x, dim),
     # Joining, repeating and writing
-    "concatenate": ops.concatenate,
+    **dict.fromkeys(("cat", "concat", "concatenate"), methods.cat),
     "repeat": Spellings.tile,
     "stack": lambda tensors, dim=0: np.stack(tensors, dim),
     "roll": lambda x, shifts, dims=None: np.roll(x, shifts, dims),
@@ -136,16 +143,19 @@ TENSORS: Table = {
     "zero_": lambda x: 0,
     "uniform_": methods.uniform,
     "normal_": methods.normal,
+    "exponential_": methods.exponential,
     "bernoulli": methods.bernoulli,
     # What the recurrent layers call
-    "lstm": layers.all_steps("LSTM", recurrent.lstm_cell, 4),
-    "gru": layers.all_steps("GRU", layers.gru_cell, 3),
-    "rnn_tanh": layers.all_steps("RNN", _tanh_cell, 1),
-    "rnn_relu": layers.all_steps("RNN", _relu_cell, 1),
-    "lstm_cell": layers.one_step(recurrent.lstm_cell),
-    "gru_cell": layers.one_step(layers.gru_cell),
-    "rnn_tanh_cell": layers.one_step(_tanh_cell),
-    "rnn_relu_cell": layers.one_step(_relu_cell),
+    "_pack_padded_sequence": sequences.pack,
+    "_pad_packed_sequence": sequences.unpack,
+    "lstm": sequences.all_steps("LSTM", recurrent.lstm_cell, 4),
+    "gru": sequences.all_steps("GRU", sequences.gru_cell, 3),
+    "rnn_tanh": sequences.all_steps("RNN", _tanh_cell, 1),
+    "rnn_relu": sequences.all_steps("RNN", _relu_cell, 1),
+    "lstm_cell": sequences.one_step(recurrent.lstm_cell),
+    "gru_cell": sequences.one_step(sequences.gru_cell),
+    "rnn_tanh_cell": sequences.one_step(_tanh_cell),
+    "rnn_relu_cell": sequences.one_step(_relu_cell),
 }
 
 # `torch.nn.functional.name`. One that is not here, but is written in Python, runs as it is written.
@@ -156,13 +166,14 @@ FUNCTIONAL: Table = {
     **_of(F, "mse_loss l1_loss huber_loss cross_entropy nll_loss"),
     **_of(F, "binary_cross_entropy binary_cross_entropy_with_logits"),
     **_of(layers, "prelu hardtanh glu pad normalize cosine_similarity"),
-    **_of(layers, "group_norm instance_norm rms_norm"),
+    **_of(layers, "group_norm instance_norm rms_norm local_response_norm embedding_bag kl_div"),
     "softmax": layers.softmax(F.softmax),
     "log_softmax": layers.softmax(F.log_softmax),
     "relu6": lambda x: layers.hardtanh(x, 0.0, 6.0),
     "hardsigmoid": lambda x: layers.hardtanh(x + 3, 0.0, 6.0) / 6,
     "hardswish": lambda x: x * layers.hardtanh(x + 3, 0.0, 6.0) / 6,
     "logsigmoid": lambda x: -ops.softplus(-x),
+    "celu": lambda x, alpha=1.0: alpha * F.elu(x / alpha),
     "mish": lambda x: x * ops.tanh(ops.softplus(x)),
     "selu": lambda x: 1.0507009873554805 * F.elu(x, 1.6732632423543772),
     "interpolate": interpolate,
@@ -170,11 +181,11 @@ FUNCTIONAL: Table = {
         name: rearranging(getattr(torch.nn.functional, name))
         for name in ("unfold", "pixel_shuffle", "pixel_unshuffle")
     },
-    "kl_div": layers.kl_div,
-    "pairwise_distance": lambda x1, x2, p=2.0, eps=1e-6, keepdim=False: methods.norm(
-        x1 - x2 + eps, p, -1, keepdim
+    **_of(layers, "pairwise_distance triplet_margin_loss"),
+    **dict.fromkeys(("dropout1d", "dropout2d"), layers.channel_dropout),
+    "bilinear": lambda a, b, weight, bias=None: (
+        ops.einsum("...i,oij,...j->...o", a, weight, b) + (0 if bias is None else bias)
     ),
-    "dropout2d": layers.channel_dropout,
     "max_pool1d": layers.pool1d(F.max_pool2d),
     "avg_pool1d": layers.pool1d(F.avg_pool2d),
     "adaptive_avg_pool1d": layers.adaptive_pool(1, np.mean),
@@ -201,6 +212,8 @@ OTHERS: Table = {
     "_is_all_true": np.all,  # with which distributions check their arguments
     "_weight_norm": layers.weight_norm,
     "linalg.inv": ops.inv,
+    "linalg.cholesky": lambda x: ops.cholesky((x + x.mT) / 2),  # so its gradient is symmetric
+    "linalg.solve_triangular": methods.solve_triangular,
     "linalg.det": ops.det,
     "linalg.solve": ops.solve,
 }

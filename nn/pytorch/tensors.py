@@ -40,6 +40,9 @@ class StandIn(torch.Tensor):  # type: ignore[misc]
     def __deepcopy__(self, memo: dict[int, Any]) -> StandIn:
         return stand_in(copy.deepcopy(self.variable, memo))
 
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return stand_in, (self.variable,)
+
 
 class Call:
     """What lasts for one call of a model."""

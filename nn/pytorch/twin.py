@@ -79,6 +79,10 @@ class Twin(torch.nn.Module):  # type: ignore[misc]
         twin.fill(dict(vars(self)), memo)
         return twin
 
+    def __reduce_ex__(self, protocol: object) -> Any:
+        """Its class has no name to be found by, so that of the original is pickled."""
+        return blank_twin, (type(self).__bases__[1],), self.__getstate__()
+
     def fill(self, attributes: dict[str, Any], memo: dict[int, Any]) -> None:
         """Take on copies of these attributes. `memo` is that of `copy.deepcopy`."""
         for x in leaves(attributes):
@@ -87,8 +91,12 @@ class Twin(torch.nn.Module):  # type: ignore[misc]
         self.__dict__.update(copy.deepcopy(attributes, memo))
 
 
+def blank_twin(kind: Any) -> Twin:
+    return object.__new__(_twin_class(kind))
+
+
 @functools.cache
-def twin_class(kind: type) -> type[Twin]:
+def _twin_class(kind: type) -> type[Twin]:
     return type(kind.__name__, (Twin, kind), {"__module__": __name__})
 
 

@@ -1,6 +1,7 @@
 """What `from_torch` promises besides numbers: errors, state, and our tools on its models."""
 
 import copy
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from numpy.testing import assert_allclose, assert_array_equal
 from pytorch import scripts, tutorials
+from pytorch.comparing import assert_like_pytorch
 
 import autograd
 import nn
@@ -20,7 +22,7 @@ pytestmark = pytest.mark.peer
 
 X = np.random.default_rng(0).normal(size=(16, 3))
 Y = (X[:, 0] > 0).astype(int)
-SCALE = 1.0
+SCALE, ACTIVATION = 1.0, torch.nn.LeakyReLU(0.0)
 
 
 class Then(torch.nn.Module):
@@ -198,6 +200,7 @@ def test_pytorch_is_still_refused_in_the_rest_of_a_compiled_step():
         (lambda: torch.empty(20_000).normal_(1, 2), 1, 2),
         (lambda: torch.bernoulli(torch.full((20_000,), 0.2)), 0.2, 0.4),
         (lambda: torch.distributions.Normal(3.0, 0.5).rsample([20_000]), 3, 0.5),
+        (lambda: torch.empty(20_000).exponential_(2), 0.5, 0.5),
         (lambda: F.dropout(torch.ones(20_000), 0.5), 1, 1),
     ],
 )
@@ -234,6 +237,26 @@ def test_a_copy_has_weights_of_its_own():
     twin.mlp.up.weight.data = 0
     assert_array_equal(net(ids).data, before)
     assert not np.allclose(twin(ids).data, before)
+
+
+def test_a_model_can_be_pickled_as_for_another_process():
+    net, x = nn.from_torch(scripts.Forecaster()), [[[1.0, 2.0]]]
+    assert_array_equal(pickle.loads(pickle.dumps(net))(x)[0].data, net(x)[0].data)
+
+
+def test_a_compiled_model_follows_a_layer_outside_it(monkeypatch):
+    compiled = autograd.compile(nn.from_torch(Then(lambda m, y: ACTIVATION(y))))
+    assert compiled(X).data.min() == 0
+    monkeypatch.setattr(ACTIVATION, "negative_slope", 1.0)
+    assert compiled(X).data.min() < 0
+
+
+@pytest.mark.parametrize("name", ["LeNet", "GPT", "VisionTransformer", "Forecaster", "UNet"])
+def test_a_compiled_model_takes_batches_of_any_length(name):
+    model, inputs = tutorials.MODELS[name]
+    lengths = iter([5, 4, 7, 3, 9, 2, 6])
+    rows = torch.cat([inputs()[0] for _ in range(5)])
+    assert_like_pytorch(model(), lambda: [rows[: next(lengths)]], compiled=True, calls=7)
 
 
 def test_inputs_take_the_dtype_of_the_weights_and_can_have_a_gradient():

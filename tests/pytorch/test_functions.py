@@ -52,6 +52,10 @@ F.interpolate(x, scale_factor=2), F.interpolate(x[None], (5, 3)), F.interpolate(
 F.interpolate(x, 7, mode="linear", align_corners=True), F.pixel_shuffle(x.view(1, 4, 3, 2), 2), F.unfold(x[None], 2, padding=1)
 F.cross_entropy(x.mT, i, label_smoothing=0.1), F.nll_loss(x[0], i[0], reduction="none"), F.l1_loss(x[0], x[1]), F.smooth_l1_loss(x[0], x[1], beta=0.5)
 F.binary_cross_entropy_with_logits(x, (x > 0).float()), F.kl_div(x.log_softmax(1), x.flip(0).softmax(1), reduction="batchmean")
+F.embedding_bag(i, m), F.embedding_bag(i.flatten(), m, torch.tensor([0, 2, 2])), F.embedding_bag(i.flatten(), m, torch.tensor([0, 4]), mode="sum")
+F.local_response_norm(x, 2, 0.5), F.bilinear(m[:, :3], m, x, m[0, :2]), torch.cdist(x, m), x.diff(dim=1), torch.cat([torch.empty(0), x], 1)
+torch.nan_to_num(x.masked_fill(x > 1, torch.nan)), torch.linalg.cholesky(m @ m.T + torch.eye(4)), nn.Softmax(1)(x), nn.L1Loss()(x[0], x[1])
+F.triplet_margin_loss(m, m.T, -m), F.celu(x, 2.0), x.sum().sum(0), torch.distributions.MultivariateNormal(x, torch.eye(4) + 0.1).log_prob(m[0])
 F.scaled_dot_product_attention(x, x, x, is_causal=True), F.embedding(i, m, padding_idx=0), F.dropout(x, training=False), torch.erf(x)
 torch.distributions.Normal(x, m[0].exp()).log_prob(x.flip(0)), torch.distributions.Categorical(logits=x).entropy()
 torch.distributions.Categorical(x.softmax(-1)).log_prob(i), F.pairwise_distance(m, m.T + 1), torch.broadcast_tensors(x, m[0])
@@ -76,6 +80,7 @@ z = y.repeat(1, 1, 1); z += 1; z = F.pad(y, (0, 0)); z += 1; z = F.dropout(y, 0.
 z = y; z.unsqueeze_(0); y.transpose_(1, 2)
 z = torch.ones(3, 3); z.fill_diagonal_(0); z = z @ y
 z = torch.ones(4, 4); z.as_strided((2,), (5,)).zero_(); z = y @ z
+z = torch.inference_mode()(lambda: torch.ones(3, 3).fill_diagonal_(0))().clone() @ y
 z = y[1, 2, 3]; z += x.sum()
 m.data.clamp_(-0.5, 0.5); z = y @ m
 m.data = m.data * 0.5; m.data[0] = 1; z = y @ m
@@ -87,7 +92,7 @@ class Running(nn.Module):
     def __init__(self, body):
         super().__init__()
         self.x, self.m = nn.Parameter(torch.randn(2, 3, 4)), nn.Parameter(torch.randn(4, 4))
-        namespace = {"torch": torch, "F": F}
+        namespace = {"torch": torch, "F": F, "nn": nn}
         exec(f"def body(x, m, i): {body}", namespace)
         self.body = namespace["body"]
 
@@ -110,3 +115,21 @@ def test_expressions(line, compiled):
 @pytest.mark.parametrize("line", WRITES)
 def test_writes_show_in_views(line, compiled):
     check(f"y = x * 1; {line}; return y, z", compiled)
+
+
+class Packed(nn.Module):
+    def __init__(self, layer):
+        super().__init__()
+        self.embed, self.rnn = nn.Embedding(5, 2), layer(2, 3, 2, bidirectional=True)
+
+    def forward(self, text, lengths):
+        utils = nn.utils.rnn
+        packed = utils.pack_padded_sequence(self.embed(text), lengths.cpu(), True, False)
+        output, state = self.rnn(packed)
+        return utils.pad_packed_sequence(output, True, -1.0, total_length=5), state
+
+
+@pytest.mark.parametrize("layer", [nn.RNN, nn.GRU, nn.LSTM])
+def test_packed_sequences(layer):
+    torch.manual_seed(0)
+    assert_like_pytorch(Packed(layer), lambda: [torch.randint(5, (5, 4)), torch.randint(1, 5, [5])])

@@ -304,7 +304,7 @@ class Watch:
                 self.use(self.place(x, "__dict__", f"{path}.__dict__", False), follow=False)
             fields += own
         self._offer(x, fields)
-        if any(kinds.reads_unseen(base) for base in kind.__mro__):
+        if self.is_excused(kind) or any(kinds.reads_unseen(base) for base in kind.__mro__):
             for name in fields:
                 self.attribute(x, name)
 
