@@ -22,13 +22,7 @@ from autograd.nests import leaves, map_nest, refill
 from nn.pytorch import table
 from nn.pytorch.fallback import Missing, by_pytorch, missing, name_of
 from nn.pytorch.metadata import METADATA
-from nn.pytorch.tensors import (
-    StandIn,
-    numpy_type,
-    stand_in,
-    unwrapped,
-    variable_of,
-)
+from nn.pytorch.tensors import StandIn, numpy_type, stand_in, unwrapped, variable_of
 from nn.pytorch.variables import Variable, View, converted
 
 Function = Callable[..., Any]
@@ -134,8 +128,8 @@ def _by_table(func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     data = [map_nest(operand, x) for x in args]
     how = map_nest(operand, how) if how else how
     if dtype is not None:
-        operands.append(first := converted(data[0], numpy_type(dtype)))
-        data[0] = first
+        data[0] = converted(data[0], numpy_type(dtype))
+        operands.append(data[0])
     try:
         result = entry.function(*data, **how)
     except TypeError:
@@ -160,27 +154,27 @@ def _by_table(func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 
 def _given(func: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """PyTorch's Python functions pass on every keyword. One that only PyTorch has may be idle."""
+    """The keywords that matter. PyTorch's Python functions pass on all, even those not given."""
     if not kwargs:
         return {}
-    idle = _idle_keywords(func)
+    lacking = _lacking(func)
     return {
         _ALIASES.get(name, name): x
         for name, x in kwargs.items()
-        if not (name in idle and type(x) is type(idle[name]) and x == idle[name])
+        if not (name in lacking and type(x) is type(lacking[name]) and x == lacking[name])
     }
 
 
 @functools.cache
-def _idle_keywords(func: Any) -> dict[str, Any]:
+def _lacking(func: Any) -> dict[str, Any]:
     """The keywords that our function lacks, each with the default at which it does nothing."""
-    idle = {"generator": None, "memory_format": torch.contiguous_format}
+    lacking = {"generator": None, "memory_format": torch.contiguous_format}
     if isinstance(func, FunctionType):
-        idle |= {name: x.default for name, x in inspect.signature(func).parameters.items()}
+        lacking |= {name: x.default for name, x in inspect.signature(func).parameters.items()}
     with contextlib.suppress(ValueError):  # a ufunc has no signature
         ours = inspect.signature(_ENTRIES[func].function).parameters
-        return {name: x for name, x in idle.items() if name not in ours}
-    return idle
+        return {name: x for name, x in lacking.items() if name not in ours}
+    return lacking
 
 
 def _check_arguments(func: Any, function: Function, args: list[Any], how: dict[str, Any]) -> None:

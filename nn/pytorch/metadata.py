@@ -14,7 +14,7 @@ from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError
 from nn.functional.inputs import is_tracked
 from nn.pytorch import methods
-from nn.pytorch.tensors import TORCH_TYPES, numpy_type, stand_in, unwrapped, variable_of
+from nn.pytorch.tensors import TORCH_TYPES, StandIn, numpy_type, stand_in, unwrapped, variable_of
 from nn.pytorch.variables import Detached, Variable, Weight, converted, detached
 
 Function = Callable[..., Any]
@@ -22,12 +22,12 @@ CPU = torch.device("cpu")
 
 
 def _size(x: Any, dim: int | None = None) -> Any:
-    shape = torch.Size(shape_of(unwrapped(x)) if hasattr(x, "variable") else x.shape)
+    shape = torch.Size(shape_of(unwrapped(x)) if isinstance(x, StandIn) else x.shape)
     return shape if dim is None else shape[dim]
 
 
 def _dtype(x: Any) -> torch.dtype:
-    if not hasattr(x, "variable"):
+    if not isinstance(x, StandIn):
         return x.dtype
     return TORCH_TYPES[dtype_of(unwrapped(x))]
 
@@ -116,7 +116,7 @@ _OF_TENSORS: dict[str, Function] = {
     **dict.fromkeys(("detach", "data"), lambda x: stand_in(Detached(variable_of(x)))),
     **{
         name: _converter(getattr(torch, name))
-        for name in ["float", "double", "long", "int", "bool"]
+        for name in ("float", "double", "long", "int", "bool")
     },
     **{
         name: _made(_like(getattr(torch.Tensor, name)))
@@ -138,7 +138,7 @@ _OF_TENSORS: dict[str, Function] = {
     "byte": _converter(torch.uint8),
     "detach_": _detach_in_place,
     "requires_grad": lambda x: (
-        is_tracked(unwrapped(x)) if hasattr(x, "variable") else x.requires_grad
+        is_tracked(unwrapped(x)) if isinstance(x, StandIn) else x.requires_grad
     ),
     "requires_grad_": _set_requires_grad,
     "requires_grad.__set__": _set_requires_grad,

@@ -16,7 +16,7 @@ from autograd.nests import leaves, map_nest
 from nn.modules.module import Module
 from nn.modules.parameter import Buffer, Parameter
 from nn.pytorch.running import run, trusting_pytorch
-from nn.pytorch.tensors import StandIn, array_of, as_output, current_call, stand_in
+from nn.pytorch.tensors import StandIn, array_of, as_output, current_call, stand_in, unwrapped
 from nn.pytorch.twin import Twin, blank_twin, holds_tensors
 from nn.pytorch.variables import Weight
 
@@ -65,7 +65,7 @@ class TorchModule(Module):
             super().__setattr__(name, new)
             return
         twin = self._twin
-        if isinstance(new, (Module, torch.nn.Module, torch.Tensor)) or name in twin._modules:
+        if isinstance(new, (Module, torch.nn.Module, torch.nn.Parameter)) or name in twin._modules:
             raise DataError(
                 f"{type(self).__name__}.{name} cannot be set to {describe(new)}: change the "
                 "PyTorch module, and call from_torch again"
@@ -75,8 +75,9 @@ class TorchModule(Module):
             super().__setattr__(name, new)
             dtype = None if weights[name] is None else weights[name].variable.dtype
             weights[name] = None if new is None else stand_in(Weight(vars(self)[name], dtype))
-        elif hasattr(self._kept, name) and new is not None:
-            setattr(self._kept, name, new)
+        elif holds_tensors(new, (torch.Tensor, Value)):
+            vars(twin).pop(name, None)
+            setattr(self._kept, name, map_nest(unwrapped, new))
         else:
             vars(self._kept).pop(name, None)
             setattr(twin, name, new)

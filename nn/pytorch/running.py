@@ -26,14 +26,12 @@ def run(
     twin: Twin, method: Callable[..., Any], args: Any, kwargs: Any
 ) -> tuple[Any, list[tuple[Twin, str, Any]]]:
     """What the method returns, and the attributes that now hold other tensors than before."""
-    weight = next(twin.parameters(), None)
+    weight = unwrapped(next(twin.parameters(), None))
 
     def given(x: Any) -> Any:
         x = unwrapped(x)
         is_float = isinstance(x, DATA) and dtype_of(x).kind == "f"
-        return wrapped(
-            as_input(x, unwrapped(weight).dtype) if is_float and weight is not None else x
-        )
+        return wrapped(as_input(x, weight.dtype) if is_float and weight is not None else x)
 
     if args and isinstance(args[0], list) and all(isinstance(x, Real) for x in leaves(args[0])):
         args = (np.array(args[0]), *args[1:])  # as our own modules take it
@@ -42,6 +40,7 @@ def run(
         args, kwargs = map_nest(given, (args, kwargs))
         with np.errstate(all="ignore"), torch.enable_grad(), Mode():
             result = method(*args, **kwargs)
+        call.write_back()
         now = [(*key, map_nest(unwrapped, x)) for key, x in call.attributes.items()]
         return map_nest(_returned, result), [entry for entry in now if _is_new(*entry)]
     except Carried as carried:
@@ -76,9 +75,8 @@ def _is_trusted(x: Any) -> bool:
     """
     if isinstance(x, _CONSTANTS):
         return True
-    if isinstance(x, (torch.Tensor, torch.nn.Module)) or not (
-        callable(x) or isinstance(x, ModuleType)
-    ):
+    is_code = callable(x) or isinstance(x, ModuleType)
+    if not is_code or isinstance(x, torch.nn.Module):
         return False
     owner = getattr(x, "__objclass__", x)
     module = str(x.__name__ if isinstance(x, ModuleType) else getattr(owner, "__module__", None))

@@ -14,7 +14,7 @@ from autograd.engine.support.arrays import DType
 from autograd.engine.support.expr import Expr
 from autograd.engine.value import Value, constant
 from autograd.errors import DataError, GradientError
-from nn.pytorch.variables import Variable
+from nn.pytorch.variables import Variable, numbers
 
 _NAMES = "float32", "float64", "int64", "int32", "int16", "int8", "uint8", "bool"
 TORCH_TYPES = {np.dtype(name): getattr(torch, name) for name in _NAMES}
@@ -53,6 +53,12 @@ class Call:
         # The plain tensors and the buffers that modules have handed out, by module and name.
         self.attributes: dict[tuple[Any, str], Any] = {}
         self.buffers: dict[tuple[Any, str], StandIn] = {}
+
+    def write_back(self) -> None:
+        """A real tensor that was written into may outlast the call, as one in a list does."""
+        for real, variable in self.real.values():
+            if variable.version and not isinstance(data := numbers(variable.read()), Expr):
+                real.numpy(force=True)[...] = data
 
 
 current_call: ContextVar[Call | None] = ContextVar("current_call", default=None)

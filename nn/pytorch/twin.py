@@ -58,9 +58,8 @@ class Twin(torch.nn.Module):  # type: ignore[misc]
         call, buffer = current_call.get(), self._buffers.get(name)
         if isinstance(buffer, StandIn) and isinstance(new, torch.Tensor):
             if variable_of(new) is not buffer.variable:
-                _replace(
-                    buffer.variable, new, call.buffers.pop((self, name), None) if call else None
-                )
+                handed_out = call.buffers.pop((self, name), None) if call else None
+                _replace(buffer.variable, new, handed_out)
         elif call and self._can_keep(name, new):
             if name in self.__dict__:
                 object.__delattr__(self, name)
@@ -100,10 +99,10 @@ def _twin_class(kind: type) -> type[Twin]:
     return type(kind.__name__, (Twin, kind), {"__module__": __name__})
 
 
-def holds_tensors(x: Any) -> bool:
+def holds_tensors(x: Any, kinds: Any = torch.Tensor) -> bool:
     """Whether it is a tensor, or a tuple of them, as the state of an LSTM is."""
     parts = x if type(x) is tuple else (x,)
-    return bool(parts) and all(isinstance(part, torch.Tensor) for part in parts)
+    return bool(parts) and all(isinstance(part, kinds) for part in parts)
 
 
 def _replace(buffer: Any, new: torch.Tensor, handed_out: StandIn | None) -> None:

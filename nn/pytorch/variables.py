@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.support.arrays import DType, Shape, dtype_of, shape_of
-from autograd.engine.support.scope import current_scope
+from autograd.engine.support.scope import current_scope, switched
 from autograd.engine.support.storage import mark_steered
 from autograd.engine.value import Value
 from autograd.errors import GradientError, describe
@@ -98,7 +98,7 @@ class View(Variable):
     ) -> None:
         super().__init__(held)
         self.base, self.take, self.may_copy = base, take, may_copy
-        self.seen = base.version
+        self.seen, self.recording = base.version, current_scope().recording
 
     def is_copy(self) -> bool:
         if not self.may_copy:
@@ -108,7 +108,8 @@ class View(Variable):
     def read(self) -> Any:
         base = self.base.read()
         if self.seen != self.base.version and not self.is_copy():
-            self.held, self.version = self.take(base), self.version + 1
+            with switched(recording=self.recording):  # wherever it is that it is next read
+                self.held, self.version = self.take(base), self.version + 1
         self.seen = self.base.version
         return self.held
 

@@ -231,6 +231,16 @@ def test_parts_methods_and_stored_tensors_are_in_reach():
     assert repr(net) == repr(module)
 
 
+def test_state_in_attributes_lasts_from_call_to_call_and_can_be_reset():
+    module = Then(lambda m, y: y * 0 + m.counts[0].add_(1) + m.count.add_(10))
+    module.counts, module.count = [torch.zeros(1)], torch.zeros(1)
+    net = nn.from_torch(module)
+    assert [net(X).data[0, 0] for _ in range(2)] == [11, 22]
+    net.count = torch.zeros(1)
+    assert net(X).data[0, 0] == 13
+    assert module.counts[0] == module.count == 0
+
+
 def test_a_copy_has_weights_of_its_own():
     net, ids = nn.from_torch(tutorials.GPT()), np.array([[1, 2]])
     before, twin = net(ids).data, copy.deepcopy(net)

@@ -81,6 +81,7 @@ z = y; z.unsqueeze_(0); y.transpose_(1, 2)
 z = torch.ones(3, 3); z.fill_diagonal_(0); z = z @ y
 z = torch.ones(4, 4); z.as_strided((2,), (5,)).zero_(); z = y @ z
 z = torch.inference_mode()(lambda: torch.ones(3, 3).fill_diagonal_(0))().clone() @ y
+z = y[0]; y += m[0]; torch.no_grad()(z.sum)()
 z = y[1, 2, 3]; z += x.sum()
 m.data.clamp_(-0.5, 0.5); z = y @ m
 m.data = m.data * 0.5; m.data[0] = 1; z = y @ m
