@@ -4,7 +4,6 @@ A NumPy call on a small array costs the same whatever its size. So small paramet
 to end, and one update serves them all.
 """
 
-import copy
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -99,7 +98,8 @@ class Bundle:
     def states(self) -> dict[Value, State]:
         """A copy of the state, parameter by parameter."""
         if len(self.params) == 1:  # a lazy layer's may have got its shape since `places` was made
-            return {self.params[0]: {name: copy.copy(x.raw) for name, x in self.state.items()}}
+            copies = {name: np.array(x.raw) if x.shape else x.raw for name, x in self.state.items()}
+            return {self.params[0]: copies}
         flat = {
             name: x.raw if name == "step" else np.array(x.raw).ravel()
             for name, x in self.state.items()
