@@ -34,7 +34,7 @@ class Checkpoint:
         )
         self.others = Module()  # what is trained beside the model
         vars(self.others)["values"] = run.others
-        self.attributes = Attributes(run.model)
+        self.attributes = Attributes(run.model, run.loss_module)
         self.settings = {"optimizer": run.optimizer.defaults, "scheduler": self._schedule()}
         self.start = self._state(everything=True)  # or empty, if that of a resumed run is not known
         self._undo = run.undoer()
@@ -64,12 +64,12 @@ class Checkpoint:
             "history": copy.deepcopy(dict(run.history)),
             "best": dict(vars(run.best)),
             "generators": self.generators.state_dict(everything),
+            "new_generators": self.generators.new_places(),
             "attributes": self.attributes.state_dict(everything),
         }
 
     def save(self, with_start: bool) -> None:
         state = self._state() | {"settings": self.settings, "effort": self.run.earlier_effort}
-        state["new_generators"] = self.generators.new_places()
         if with_start and self.start:
             state["start"] = _as_far_as_changed(self.start, state)
         files.save(state, self.path)
@@ -84,6 +84,7 @@ class Checkpoint:
 
     def _load_the_rest(self, state: State) -> None:
         """The parts that fit any run."""
+        self.generators.make(state.get("new_generators", {}), state.get("generators", {}))
         self.generators.load_state_dict(state.get("generators", {}))
         self.attributes.load_state_dict(state.get("attributes", {}))
         self.run.history = History(copy.deepcopy(state["history"]))
@@ -112,7 +113,6 @@ class Checkpoint:
                 run.scheduler.load_state_dict(schedule)
             self._undo()
             raise FileError(f"the checkpoint {self.path} does not fit this run: {error}") from None
-        self.generators.make(state.get("new_generators", {}), state.get("generators", {}))
         self._load_the_rest(state)
         run.earlier_effort = state.get("effort", 0)
         own, self.start = self.start, state.get("start", {})
@@ -122,28 +122,30 @@ class Checkpoint:
     def compile_earlier_epochs(self, train: Callable[[int, bool | None], Iterable[object]]) -> None:
         """Make a short run that has turned into a long one the same as if it had begun as that.
 
-        It ran eagerly, and so rounded differently. Its few epochs are done again, compiled, if
-        doing them again eagerly gives what was saved. That fails if the data or a setting is new,
-        or if a callback changed the run, and then the run goes on from the file as it is.
+        It ran eagerly, and so rounded differently. Its few epochs are done again, compiled, and
+        the result is kept if doing them once more, eagerly, gives what was saved. That fails if the
+        data or a setting is new, or if a callback changed the run, and then the run goes on from
+        the file as it is. The check comes last, so it also fails if training changes something that
+        cannot be put back, such as a count in a closure.
         """
         epochs = self.run.history.epochs
         if not (epochs and self.start):
             return
-        saved, is_redone = self._state(), False
+        saved = chosen = self._state()
+        generators = {part: saved[part] for part in ("generators", "new_generators")}
 
         def redone(compile: bool | None) -> State:
             self._go_back_to(_as_far_as_changed(self.start, saved))
             list(train(epochs, compile))
-            return self._state() | {"generators": saved["generators"]}  # a callback may have drawn
+            return self._state() | generators  # a callback may have drawn from them
 
         try:
             with suppress(GradwalkError):
-                is_redone = _are_equal(redone(False), saved) and redone(None)["epoch"] == epochs
+                compiled = redone(None)
+                if compiled["epoch"] == epochs and _are_equal(redone(False), saved):
+                    chosen = compiled
         finally:
-            if is_redone:
-                self.generators.load_state_dict(saved["generators"])
-            else:
-                self._go_back_to(saved)
+            self._go_back_to(chosen)
 
     def _go_back_to(self, state: State) -> None:
         self._undo()  # which also takes away the attributes that training has added

@@ -67,6 +67,7 @@ class Generators:
 
     def make(self, places: dict[str, tuple[str, Any]], states: dict[str, Any]) -> None:
         """Put a generator in each of the `new_places` of an earlier run that is empty here."""
+        self._search()
         for path, (holder, key) in places.items():
             self.old.discard(path)  # so that it stays in later checkpoints
             if path not in self.found and holder in self.holders:
@@ -160,14 +161,18 @@ def _variables(function: types.FunctionType) -> Iterator[tuple[object, object]]:
 
 
 class Attributes:
-    """What training has changed among a model's plain attributes, and in what is frozen."""
+    """What training has changed: plain attributes, what is frozen, and the buffers of the loss."""
 
-    def __init__(self, model: Module) -> None:
+    def __init__(self, model: Module, loss: Module) -> None:
         self.owners: dict[str, Module | Value] = dict(model.named_modules())
         self.owners |= model.named_parameters()
+        self.owners |= {f"(loss).{path}": x for path, x in loss.named_modules()}
+        self.buffers = {f"(loss).{path}": x for path, x in loss.named_buffers()}
         self.at_first = {place: np.array(data) for place, data, _ in self._plain()}
 
     def _plain(self) -> Iterator[tuple[tuple[str, str], Any, bool]]:
+        for path, buffer in self.buffers.items():
+            yield (path, "data"), buffer.raw, False
         for path, owner in self.owners.items():
             if isinstance(owner, Value):
                 yield (path, "requires_grad"), owner.requires_grad, False
@@ -192,6 +197,8 @@ class Attributes:
     def load_state_dict(self, state: dict[tuple[str, str], Any]) -> None:
         for (path, name), saved in state.items():
             self.at_first.pop((path, name), None)  # so that it stays in later checkpoints
-            if path in self.owners:
+            if path in self.buffers:
+                self.buffers[path].data = saved["data"]
+            elif path in self.owners:
                 data = constant(saved["data"]) if saved["is_value"] else copy.copy(saved["data"])
                 object.__setattr__(self.owners[path], name, data)

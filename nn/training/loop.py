@@ -78,7 +78,7 @@ def fit(
         raise DataError("resume=True needs the file to resume from: pass checkpoint=path")
     loader, validation = batches_for(model, data, validation, batch_size, shuffle)
     kept = Kept.on(optimizer)
-    run = Run(model, optimizer, scheduler, loader, kept.effort)
+    run = Run(model, optimizer, scheduler, loader, criterion, kept.effort)
     must_pause = any(x is not None for x in (scheduler, patience, checkpoint))
     interrupts, bar = Interrupts(), Progress(verbose)
 
@@ -108,10 +108,10 @@ def fit(
 
             users = {"criterion": criterion, "validation": validation, "callback": callback}
             file = Checkpoint(checkpoint, run, resume, users)
-        _remember_columns(model, loader)
         is_short = compile is None and run.effort_after(epochs) < WORTH_COMPILING
         if file and compile is None and not is_short:
             file.compile_earlier_epochs(train)
+        _remember_columns(model, loader)  # only now, as doing epochs again resets the attributes
         for history in train(epochs, False if is_short else compile):
             answer = callback and interrupts.interruptibly(call_back, model, callback, history)
             if file:

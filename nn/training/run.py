@@ -33,6 +33,7 @@ class Run:
     optimizer: Optimizer
     scheduler: LRScheduler | None
     loader: DataLoader
+    criterion: object = None
     earlier_effort: int = 0  # of the runs before this one, with the same optimizer
     history: History = field(default_factory=History)
     best: Best = field(default_factory=Best)
@@ -50,6 +51,8 @@ class Run:
         self.others = [p for p in trained if p not in own]  # such as a loss's own weights
         self.values |= {f"values.{i}": p for i, p in enumerate(self.others)}
         self.weights = list(self.values.values())
+        # A loss may have state too, such as a count of steps for a warm-up.
+        self.loss_module = self.criterion if isinstance(self.criterion, Module) else Module()
         for name, value in self.not_finite().items():
             if value.requires_grad:
                 raise DataError(f"the weight {name} holds NaN or infinity before any training")
@@ -86,8 +89,9 @@ class Run:
         if epochs:  # a callback or a lazy layer may have added some since
             self.modules, values = self.model._contents()
             self.weights = [*values.values(), *self.others]
-        weights = [(x, np.array(x.raw)) for x in set(self.weights)]
-        attributes = [(vars(x), vars(x).copy()) for x in self.modules]
+        loss_modules, loss_values = self.loss_module._contents()
+        weights = [(x, np.array(x.raw)) for x in {*self.weights, *loss_values.values()}]
+        attributes = [(vars(x), vars(x).copy()) for x in (*self.modules, *loss_modules)]
 
         def undo() -> None:
             for now, then in attributes:

@@ -99,6 +99,56 @@ def test_epochs_are_not_done_again_under_other_conditions(change, tmp_path):
     assert whole.lr == [0.01] * 3 + [change.get("lr", 0.01)] * 2
 
 
+class WarmingLoss(nn.Module):
+    def __init__(self):
+        self.steps = 0.0
+        self.register_buffer("center", np.zeros(3, np.float32))
+
+    def forward(self, scores, labels):
+        self.steps += 1
+        self.center.data = 0.9 * self.center.data + 0.1 * scores.data.mean(0)
+        penalty = ((scores - self.center) ** 2).mean()
+        return nn.functional.cross_entropy(scores, labels) + self.steps / 100 * penalty
+
+
+@pytest.mark.parametrize("parts", [(2, 4), (3, LONG)])
+def test_a_loss_with_state_resumes(parts, tmp_path):
+    for epochs in parts:
+        options = {"epochs": epochs, "checkpoint": tmp_path / "run", "resume": True}
+        resumed = outcome(criterion=WarmingLoss(), **options)
+    np.testing.assert_equal(resumed, outcome(criterion=WarmingLoss(), epochs=parts[-1]))
+
+
+def test_a_failed_epoch_leaves_the_loss_as_it_was():
+    criterion, labels = WarmingLoss(), np.append(Y[:-1], 9)
+    with pytest.raises(ValueError, match="label 9"):
+        run(criterion=criterion, data=(X, labels), epochs=1, shuffle=False)
+    assert criterion.steps == 0 and not criterion.center.data.any()
+
+
+def test_saved_epochs_stand_if_a_step_changes_what_cannot_be_put_back(tmp_path):
+    def counting_loss():
+        steps = 0.0
+
+        def loss(scores, labels):
+            nonlocal steps
+            steps += 1
+            return nn.functional.cross_entropy(scores, labels) * steps
+
+        return loss
+
+    options = {"checkpoint": tmp_path / "run", "resume": True}
+    first = run(criterion=counting_loss(), epochs=3, **options)[0]
+    assert run(criterion=counting_loss(), **options)[0].loss[:3] == first.loss
+
+
+def test_columns_are_matched_by_name_after_epochs_are_done_again(tmp_path):
+    frame = pytest.importorskip("pandas").DataFrame(X, columns=["a", "b"])
+    for epochs in 3, LONG:
+        net = run(data=(frame, Y), epochs=epochs, checkpoint=tmp_path / "run", resume=True)[1]
+    np.testing.assert_equal(nn.predict(net, frame[["b", "a"]]), nn.predict(net, frame))
+
+
 @pytest.mark.parametrize("kind", [np.random.default_rng, np.random.RandomState, random.Random])
 @pytest.mark.parametrize("epochs", [4, LONG])
 def test_a_generator_made_in_training_resumes(kind, epochs, tmp_path):
