@@ -103,6 +103,7 @@ __all__ = [
     "data",
     "datasets",
     "evaluate",
+    "export_onnx",
     "fit",
     "from_torch",
     "functional",
@@ -122,6 +123,7 @@ __all__ = [
 _LAZY = {
     "data": "nn.data",
     "datasets": "nn.datasets",
+    "export_onnx": "nn.export",
     "fit": "nn.training",
     "load": "nn.files",
     "save": "nn.files",
@@ -150,6 +152,7 @@ def __dir__() -> list[str]:
 
 if TYPE_CHECKING:
     from nn import data, datasets
+    from nn.export import export_onnx
     from nn.files import load, save
     from nn.plots import plot_decision_boundary, plot_descent
     from nn.training import History, evaluate, fit, predict

@@ -61,7 +61,7 @@ def _overrides_modes(module: Module) -> bool:
 
 
 @contextmanager
-def _evaluating(model: Any) -> Iterator[Any]:
+def evaluating(model: Any) -> Iterator[Any]:
     """The model to call, in eval mode and with no graph."""
     refuse_foreign("nn.predict or nn.evaluate", model)
     modules = model.modules() if isinstance(model, Module) else []
@@ -89,7 +89,7 @@ def _joined(outputs: list[Any]) -> Any:
 def predict(model: Any, inputs: Any) -> Any:
     """The outputs for each row of `inputs`, as a plain array, in `eval` mode and with no graph."""
     batches = _slices([as_fitted(model, as_rows(inputs, "inputs"), column_names(inputs))])
-    with _evaluating(model) as model:
+    with evaluating(model) as model:
         return _joined([outputs_of(model, *batch) for batch in batches])
 
 
@@ -116,7 +116,7 @@ def evaluate(
 ) -> dict[str, float]:
     """The "loss" over all of `data` in `eval` mode, and for a classifier the "accuracy"."""
     outputs, targets = [], []
-    with _evaluating(model) as model:
+    with evaluating(model) as model:
         for batch in every_batch(data, fitted_columns(model)):
             outputs.append(outputs_of(model, *parts_of(batch)[:-1]))
             targets.append(batch[-1])
