@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.capture.lengths.rows import arange_op
 from autograd.compiler.graph.builder import Builder, Graph
 from autograd.compiler.graph.nodes import Node, example_of
 from autograd.engine.backprop import topological_order
 from autograd.engine.op import Op
 from autograd.errors import CompileError
-from autograd.ops.indexing import arange_op
 from autograd.ops.shapes import astype_op, broadcast_op, reshape_op
 
 Twins = tuple[Any, ...]  # the same thing in each of the graphs

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
+from autograd.compiler.capture.lengths.rows import arange_op
 from autograd.compiler.graph.nodes import Node, check_op
 from autograd.compiler.onnx import indexing
 from autograd.compiler.onnx.batches import Size, size_op
@@ -14,7 +15,7 @@ from autograd.compiler.onnx.writer import INT64, Form, Writer
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import FLOAT32, DType, Shape
 from autograd.ops import composites, contraction, linalg, reductions, shapes
-from autograd.ops.indexing import arange_op, getitem_op, scatter_op
+from autograd.ops.indexing import getitem_op, scatter_op
 from autograd.ops.windows import windows_op
 
 
