@@ -76,7 +76,7 @@ class TorchModule(Module):
             dtype = None if weights[name] is None else weights[name].variable.dtype
             weights[name] = None if new is None else stand_in(Weight(vars(self)[name], dtype))
         elif holds_tensors(new, (torch.Tensor, Value)):
-            vars(twin).pop(name, None)
+            twin.__dict__.pop(name, None)
             setattr(self._kept, name, map_nest(unwrapped, new))
         else:
             vars(self._kept).pop(name, None)
