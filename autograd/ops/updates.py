@@ -6,7 +6,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from autograd.engine.support.arrays import Array, Shape, dtype_of, shape_of
+from autograd.engine.support.arrays import Array, Shape, broadcasts_to, dtype_of, shape_of
 from autograd.errors import ShapeError, describe
 from autograd.ops.arguments import as_array, holds_operands
 from autograd.ops.elementwise import add, where
@@ -32,7 +32,7 @@ class At(Generic[Array]):
         """x with `values` in this part. Where an index is repeated, the last value stays."""
         if shape_of(values := self._like_x(values)):
             places = self._places()
-            values = self._fitted(values, shape_of(places))
+            values = self._broadcast(values, shape_of(places))
             if any(dtype_of(array).kind != "b" for array in key_of(self.x, self.index)[1]):
                 values = where(_is_last(places), values, 0.0)
             values = self._scattered(values)
@@ -45,7 +45,7 @@ class At(Generic[Array]):
         if self._is_mask() and not shape_of(values):
             step = where(self.index, values, 0.0)
         else:
-            step = self._scattered(self._fitted(values, shape_of(self._places())))
+            step = self._scattered(self._broadcast(values, shape_of(self._places())))
         changed: Array = add(self.x, step)
         return changed
 
@@ -58,12 +58,12 @@ class At(Generic[Array]):
         shape = shape_of(self.x)
         return getitem(np.arange(math.prod(shape)).reshape(shape), self.index)
 
-    def _fitted(self, values: Any, shape: Shape) -> Any:
+    def _broadcast(self, values: Any, shape: Shape) -> Any:
+        """`values`, repeated to fill a part of this shape."""
         given = shape_of(values)
         if len(given) > len(shape) and math.prod(given[: len(given) - len(shape)]) == 1:
             values = reshape(values, given := given[len(given) - len(shape) :])  # as NumPy allows
-        lengths = zip(given[::-1], shape[::-1], strict=False)
-        if len(given) > len(shape) or any(n not in (1, wanted) for n, wanted in lengths):
+        if not broadcasts_to(given, shape):
             raise ShapeError(
                 f"at[...] of {describe(self.x)}: that part has shape {shape}, "
                 f"which values of shape {given} do not fit"
@@ -71,6 +71,7 @@ class At(Generic[Array]):
         return values if given == shape else broadcast_to(values, shape)
 
     def _scattered(self, values: Any) -> Any:
+        """Zeros in the shape of x, with `values` added to this part."""
         return scatter([(values, *key_of(self.x, self.index))], shape_of(self.x))
 
     def _is_mask(self) -> bool:

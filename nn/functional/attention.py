@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd import ops
-from autograd.engine.support.arrays import Shape, Tensor
+from autograd.engine.support.arrays import Shape, Tensor, broadcasts_to
 from autograd.engine.support.storage import would_be_tracked
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
@@ -15,6 +15,7 @@ from autograd.state import may_branch
 from nn.checks import number
 from nn.functional.inputs import as_input, as_value, data_of, shaped
 from nn.functional.layers import dropout
+from nn.functional.masks import Mask
 
 
 def scaled_dot_product_attention(
@@ -76,11 +77,12 @@ def _shared_among_heads(x: Any, q: Tensor) -> Any:
     return ops.repeat(x, q.shape[-3] // x.shape[-3], -3)
 
 
-def _broadcast(*shapes: Shape) -> Shape | None:
+def _fit_together(*shapes: Shape) -> bool:
     try:
-        return np.broadcast_shapes(*shapes)
+        np.broadcast_shapes(*shapes)
     except ValueError:
-        return None
+        return False
+    return True
 
 
 def _check_shapes(q: Tensor, k: Tensor, v: Tensor) -> None:
@@ -90,7 +92,7 @@ def _check_shapes(q: Tensor, k: Tensor, v: Tensor) -> None:
         fault = f"a query has {q.shape[-1]} features, but a key has {k.shape[-1]}"
     elif k.shape[-2] != v.shape[-2]:
         fault = f"there are {k.shape[-2]} keys, but {v.shape[-2]} values"
-    elif _broadcast(q.shape[:-2], k.shape[:-2], v.shape[:-2]) is None:
+    elif not _fit_together(q.shape[:-2], k.shape[:-2], v.shape[:-2]):
         fault = "their axes of batch and heads differ"
     else:
         return
@@ -98,13 +100,13 @@ def _check_shapes(q: Tensor, k: Tensor, v: Tensor) -> None:
 
 
 def _checked_mask(attn_mask: ArrayLike, scores: Shape) -> Any:
-    mask = shaped(attn_mask)
-    if _broadcast(mask.shape, scores) != scores:
+    mask = shaped(attn_mask != 0 if isinstance(attn_mask, Mask) else attn_mask)
+    if not broadcasts_to(mask.shape, scores):
         raise ShapeError(
             f"attn_mask of shape {mask.shape} does not fit the scores, (..., queries, keys), of "
             f"shape {scores}"
         )
-    if mask.dtype.kind not in "bf" or _was_boolean(mask):
+    if mask.dtype.kind not in "bf" or _may_mean_booleans(mask):
         raise DataError(
             "attn_mask holds booleans, or floats to add to the scores, but got integers or a Value "
             "of zeros and ones: if 1 marks the keys to look at, pass attn_mask == 1"
@@ -112,8 +114,8 @@ def _checked_mask(attn_mask: ArrayLike, scores: Shape) -> Any:
     return mask
 
 
-def _was_boolean(mask: Any) -> bool:
-    """A Value holds only floats, so booleans that were put in a Buffer are now zeros and ones."""
+def _may_mean_booleans(mask: Tensor) -> bool:
+    """Whether it is a constant Value of zeros and ones. Added to the scores, it hides no key."""
     if not isinstance(mask, Value) or would_be_tracked(mask) or not may_branch():
         return False
     data = data_of(mask)

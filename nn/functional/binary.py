@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from autograd.engine.op import Elementwise, times
-from autograd.engine.support.arrays import Numeric, dtype_of
+from autograd.engine.support.arrays import Numeric, broadcasts_to, dtype_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
 from autograd.ops.elementwise import complement, sigmoid, softplus, where
@@ -151,7 +151,6 @@ def _weights(name: str, weight: Any, x: Value) -> tuple[Any, ...]:
     w = cast(plain(name, weight), x.dtype)
     if x.ndim == 2 and x.shape == (*w.shape, 1):  # one weight for each row
         return (w.reshape(x.shape),)
-    lengths = zip(w.shape[::-1], x.shape[::-1], strict=False)
-    if w.size > 1 and (w.ndim > x.ndim or any(n not in (1, m) for n, m in lengths)):
+    if w.size > 1 and not broadcasts_to(w.shape, x.shape):
         raise ShapeError(f"{name} of shape {w.shape} does not fit the prediction, {describe(x)}")
     return (w if w.size > 1 else w.reshape(()),)

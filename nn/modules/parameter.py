@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from autograd.engine.support.dtypes import owned
 from autograd.engine.value import Value
+from autograd.ops.arguments import as_array
+from nn.functional.masks import Mask
 
 
 class Parameter(Value):
@@ -36,5 +40,14 @@ class Buffer(Value):
     __slots__ = ()
 
     def __init__(self, data: Any, **options: Any) -> None:
+        is_mask = isinstance(data, Mask)
         data = data.raw if isinstance(data, Value) else data
         super().__init__(data, requires_grad=False, **options)
+        if type(self) is Buffer and (is_mask or np.result_type(as_array(data)) == np.bool_):
+            self.__class__ = MaskBuffer
+
+
+class MaskBuffer(Buffer, Mask):
+    """What `Buffer` makes of booleans."""
+
+    __slots__ = ()

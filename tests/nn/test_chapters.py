@@ -1,5 +1,6 @@
 """Convolution, pooling, recurrence and attention: cases worked by hand, mistakes, and each tool."""
 
+import copy
 import math
 
 import numpy as np
@@ -112,6 +113,38 @@ def test_attention_by_hand(options, expected):
     assert np.isfinite(q.grad).all() and np.isfinite(k.grad).all()
 
 
+class CausalAttention(nn.Module):
+    def __init__(self, view):
+        self.register_buffer("mask", np.tri(5, dtype=bool))
+        self.view = view
+
+    def forward(self, x):
+        return attention(x, x, x, self.view(self.mask))
+
+
+@pytest.mark.parametrize(
+    ("tokens", "view"),
+    [
+        (5, lambda mask: mask),
+        (3, lambda mask: mask[:3, :3]),
+        (3, lambda mask: mask.view(1, 5, 5)[:, :3, :3].expand(2, 3, 3)),
+        (4, lambda mask: ~mask.T[1:, :-1]),
+    ],
+)
+def test_a_boolean_mask_may_be_kept_in_a_buffer(tokens, view):
+    x = np.random.default_rng(0).normal(size=(2, tokens, 4))
+    layer, expected = CausalAttention(view), attention(x, x, x, is_causal=True).data
+    reloaded = copy.deepcopy(layer).float()
+    reloaded.load_state_dict(layer.state_dict())
+    for run in layer, reloaded, autograd.compile(layer):
+        assert_allclose(run(x).data, expected)
+
+
+def test_arithmetic_on_a_boolean_buffer_gives_floats_to_add():
+    x, mask = np.random.default_rng(0).normal(size=(3, 4)), nn.Buffer(np.tri(3, dtype=bool))
+    assert_allclose(attention(x, x, x, 2 * mask).data, attention(x, x, x, 2 * np.tri(3)).data)
+
+
 MISTAKES = {
     "np.moveaxis": lambda: nn.Conv2d(3, 4, 3)(ones((2, 8, 8, 3))),
     r"x\[:, None\]": lambda: nn.Conv2d(1, 4, 3)(ones((2, 8, 8))),
@@ -137,7 +170,7 @@ MISTAKES = {
     "3 keys, but 4 values": lambda: attention(ones((2, 5)), ones((3, 5)), ones((4, 5))),
     "does not fit the scores": lambda: attention(*ones((3, 2, 5)), ones((4, 2, 2), bool)),
     "got integers": lambda: attention(*ones((3, 2, 5)), np.tri(2, dtype=int)),
-    "pass attn_mask == 1": lambda: attention(*ones((3, 2, 5)), nn.Buffer(np.tri(2, dtype=bool))),
+    "pass attn_mask == 1": lambda: attention(*ones((3, 2, 5)), nn.Buffer(np.tri(2))),
 }
 
 

@@ -63,6 +63,12 @@ def dtype_of(x: object) -> DType:
     return getattr(x, "dtype", FLOAT64)
 
 
+def broadcasts_to(narrow: Shape, wide: Shape) -> bool:
+    """Whether NumPy can repeat an array of shape `narrow` to make one of shape `wide`."""
+    lengths = zip(reversed(narrow), reversed(wide), strict=False)
+    return len(narrow) <= len(wide) and all(n in (m, 1) for n, m in lengths)
+
+
 def are_alike(x: Any, y: Any) -> bool:
     """Whether both are NumPy arrays, of one shape and dtype."""
     return type(x) is np.ndarray is type(y) and x.shape == y.shape and x.dtype is y.dtype

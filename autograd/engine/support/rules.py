@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from autograd.engine.op import Op
-from autograd.engine.support.arrays import Numeric, Settings, Shape
+from autograd.engine.support.arrays import Numeric, Settings, Shape, broadcasts_to
 from autograd.errors import GradientError, describe
 
 
 def run_vjp(
     op: Op, position: int, g: Numeric, out: Numeric, inputs: Sequence[Any], settings: Settings
 ) -> Any:
-    """`op.vjp`. Python's floats raise at 1 / 0 and turn complex at (-1) ** 0.5, where NumPy's give
-    an infinity and a NaN. So a rule that fails on Python floats is retried on np.float64.
+    """Call `op.vjp`, and if it fails on Python floats, call it again on np.float64.
+
+    Python's floats raise at 1 / 0 and turn complex at (-1) ** 0.5, where NumPy's give ∞ and NaN.
     """
     try:
         if type(part := op.vjp(position, g, out, inputs, settings)) not in _NOT_GRADIENTS:
@@ -41,7 +42,4 @@ def check_shape(wide: Shape, shape: Shape, op: Op, position: int, operand: objec
         )
 
 
-@functools.lru_cache
-def _broadcasts(narrow: Shape, wide: Shape) -> bool:
-    lengths = zip(reversed(narrow), reversed(wide), strict=False)
-    return len(narrow) <= len(wide) and all(n in (1, m) for n, m in lengths)
+_broadcasts = functools.lru_cache(broadcasts_to)
