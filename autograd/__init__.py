@@ -19,7 +19,7 @@ from autograd.errors import (
     ShapeError,
 )
 from autograd.ops import *  # noqa: F403
-from autograd.ops import spellings
+from autograd.ops import advice, spellings
 from autograd.random import manual_seed
 from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vjp
 
@@ -89,7 +89,7 @@ if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
         if name in _FROM_PYTORCH:
             return _FROM_PYTORCH[name]
         if name not in _LAZY:
-            raise ops.habits.no_such_name("autograd", name, ops.habits.INSTEAD)
+            raise advice.no_such_name("autograd", name, advice.INSTEAD)
         module = importlib.import_module(_LAZY[name])
         globals()[name] = module if _LAZY[name].endswith(f".{name}") else getattr(module, name)
         return globals()[name]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import random
-from autograd.engine.support.arrays import dtype_of
+from autograd.engine.support.arrays import Shape, dtype_of
 from autograd.engine.support.scope import current_scope
 from autograd.engine.support.storage import untracked_data
 from autograd.engine.value import Value
@@ -45,6 +45,7 @@ def tensor(
 
 
 def _floats(array: Any, dtype: DTypeLike | None = None, **how: Any) -> Any:
+    """`tensor`, with float32 as the default dtype."""
     return tensor(array, dtype=np.float32 if dtype is None else dtype, **how)
 
 
@@ -56,7 +57,7 @@ def _like(x: Any, how: dict[str, Any]) -> dict[str, Any]:
     return {"size": np.shape(x), "dtype": dtype_of(x), **how}
 
 
-def _shape(lengths: tuple[Any, ...], size: Any) -> tuple[int, ...]:
+def _shape(lengths: tuple[Any, ...], size: Any) -> Shape:
     return listed(lengths if size is None else (size,))
 
 
@@ -81,15 +82,21 @@ def randn_like(input: Any, **how: Any) -> Any: return randn(**_like(input, how))
 # fmt: on
 
 
+def _drawn(name: str, numbers: Any, dtype: DTypeLike | None = None, **how: Any) -> Any:
+    if dtype is not None and np.dtype(dtype).kind != "f":
+        raise DataError(f"{name} draws floats, not {np.dtype(dtype)}: for integers, use randint")
+    return _floats(numbers, dtype, **how)
+
+
 def rand(*lengths: Any, size: Any = None, **how: Any) -> Any:
     """Uniform on [0, 1). A compiled function draws these, and those of `randn`, on every call."""
-    return _floats(random.uniform(_shape(lengths, size)), **how)
+    return _drawn("rand", random.uniform(_shape(lengths, size)), **how)
 
 
 def randn(*lengths: Any, size: Any = None, **how: Any) -> Any:
     """Standard normal, by the Box-Muller transform."""
     radius, turn = random.uniform((2, *_shape(lengths, size)))
-    return _floats(np.sqrt(-2 * np.log(1 - radius)) * np.cos(2 * math.pi * turn), **how)
+    return _drawn("randn", np.sqrt(-2 * np.log(1 - radius)) * np.cos(2 * math.pi * turn), **how)
 
 
 def _generator(name: str) -> np.random.Generator:
@@ -116,10 +123,11 @@ def multinomial(input: Any, num_samples: int, replacement: bool = False) -> Any:
     """For each row of weights, indices that are drawn in proportion to them."""
     rng = _generator("multinomial")
     weights = np.array(input.data if isinstance(input, Value) else input, np.float64)
-    if weights.ndim not in (1, 2) or not ((weights >= 0).all() and weights.any(-1).all()):
+    are_weights = (np.isfinite(weights) & (weights >= 0)).all()
+    if weights.ndim not in (1, 2) or not (are_weights and weights.any(-1).all()):
         raise DataError(
             f"multinomial of {describe(input)}: it takes a vector or a matrix of weights that are "
-            "not negative, nor all zero. For scores, take their softmax first"
+            "finite, not negative, and not all zero. For scores, take their softmax first"
         )
     if not replacement and num_samples > np.count_nonzero(weights, -1).min():
         raise DataError(

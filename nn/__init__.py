@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from nn import _engine_check  # noqa: F401  # first, to say why the others would fail
 
 # isort: split
-from autograd.ops.habits import no_such_name
+from autograd.ops.advice import no_such_name
 from nn import functional, init, optim, scalar, utils
 from nn.errors import DivergenceError, FileError, LabelError
 from nn.modules.activations import (

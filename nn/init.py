@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from autograd.engine.support.arrays import Shape
 from autograd.engine.support.storage import overwrite
 from autograd.engine.value import Value
 from autograd.errors import DataError, ShapeError, describe
@@ -16,7 +17,8 @@ Weights = TypeVar("Weights", Value, np.ndarray[Any, Any])
 _GAINS = {"linear": 1.0, "sigmoid": 1.0, "tanh": 5 / 3, "relu": math.sqrt(2), "selu": 0.75}
 
 
-def _shape(tensor: Any) -> tuple[int, ...]:
+def _shape(tensor: object) -> Shape:
+    """The shape to fill, or an error if `tensor` cannot be filled."""
     if not isinstance(tensor, (Value, np.ndarray)) or tensor.dtype.kind != "f":
         raise DataError(f"nn.init fills a parameter, such as layer.weight, not {describe(tensor)}")
     if isinstance(tensor, Value) and tensor.op is not None:
@@ -71,18 +73,18 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     return math.sqrt(2 / (1 + (0.01 if param is None else param) ** 2))
 
 
-def _fans(tensor: Any) -> dict[str, int]:
+def _fans(tensor: object) -> dict[str, int]:
     shape = _shape(tensor)
     if len(shape) < 2 or 0 in shape:
         raise ShapeError(f"Xavier and Kaiming need a weight matrix, but got {describe(tensor)}")
     return {"fan_in": math.prod(shape[1:]), "fan_out": shape[0] * math.prod(shape[2:])}
 
 
-def _xavier_std(tensor: Any, gain: float) -> float:
+def _xavier_std(tensor: object, gain: float) -> float:
     return number("gain", gain) * math.sqrt(2 / sum(_fans(tensor).values()))
 
 
-def _kaiming_std(tensor: Any, a: float, mode: str, nonlinearity: str) -> float:
+def _kaiming_std(tensor: object, a: float, mode: str, nonlinearity: str) -> float:
     fans = _fans(tensor)
     return calculate_gain(nonlinearity, a) / math.sqrt(fans[one_of("mode", mode, fans)])
 

@@ -9,7 +9,7 @@ import numpy as np
 from autograd import ops
 from autograd.engine.value import Value, constant
 from autograd.errors import GradientError
-from autograd.ops.habits import no_such_name
+from autograd.ops.advice import no_such_name
 from nn.checks import number
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_"]

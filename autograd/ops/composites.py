@@ -14,20 +14,20 @@ from autograd.ops.reductions import by_columns, kept, largest, max_op, reduce, t
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
 
-def _shifted(x: Any, axis: Shape) -> Any:
+def _less_largest(x: Any, axis: Shape) -> Any:
     """x less its largest element, so that no exponential of it overflows."""
     x = by_columns(x, axis)
     return x - largest(x, axis)
 
 
 def _softmax(x: Numeric, axis: Shape) -> Any:
-    weights = np.exp(_shifted(x, axis))
+    weights = np.exp(_less_largest(x, axis))
     weights /= total(weights, axis)
     return weights
 
 
 def _log_softmax(x: Numeric, axis: Shape) -> Any:
-    shifted = _shifted(x, axis)
+    shifted = _less_largest(x, axis)
     shifted -= np.log(total(np.exp(shifted), axis))
     return shifted
 

@@ -1,15 +1,12 @@
-"""PyTorch's keywords, and errors for those of its spellings that cannot simply work here.
+"""PyTorch's keywords, such as `dim=`, and errors for calls that it and NumPy read differently.
 
-Each error says what to write instead. `spellings.py` has the methods and functions that do work.
+`spellings.py` has PyTorch's methods that work here, and `advice.py` the errors for the others.
 """
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Mapping
-from dis import opname
-from types import FrameType
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -29,29 +26,6 @@ KEYWORDS = {
     "shifts": "shift",
     "descending": "kind",  # PyTorch's third argument, which `check_sort` answers
 }
-INSTEAD = {
-    **dict.fromkeys(("Tensor", "FloatTensor", "LongTensor", "as_tensor"), "autograd.tensor(data)"),
-    **dict.fromkeys(("cuda", "device"), 'the text "cpu"; there is no other device'),
-    **{name: f"np.{name}" for name in ("allclose", "isclose", "meshgrid", "unique", "nonzero")},
-    **{name: f"nn.functional.{name}" for name in ("leaky_relu", "elu", "gelu", "silu")},
-    "autograd": "autograd.grad(f)(x) for a derivative of f, and autograd.Op for a Function",
-    "Generator": "autograd.manual_seed(seed), and leave out generator=",
-    "inference_mode": "autograd.no_grad",
-    "empty": "autograd.zeros",
-    "normal": "mean + std * autograd.randn(shape)",
-    "topk": "i = (-x).argsort(-1)[..., :k] for the indices, and x.gather(-1, i)",
-    "nn": "the package nn",
-    "utils": "nn.data",
-    "linalg": "autograd.norm, solve, inv, det, slogdet or cholesky",
-    "optim": "nn.optim",
-    "save": "nn.save",
-    "load": "nn.load",
-}
-
-
-def no_such_name(module: str, name: str, spellings: Mapping[str, str]) -> AttributeError:
-    advice = f": use {spellings[name]}" if name in spellings else ""
-    return AttributeError(f"module {module!r} has no attribute {name!r}{advice}")
 
 
 def pytorch_keywords(function: Function) -> Function:
@@ -71,6 +45,7 @@ def pytorch_keywords(function: Function) -> Function:
 def _in_our_keywords(
     function: Callable[..., Any], args: tuple[Any, ...], keywords: dict[str, Any]
 ) -> inspect.BoundArguments:
+    """The call with PyTorch's keywords renamed, or an error if that could change its meaning."""
     signature, name = _signature(function), function.__name__
     theirs = {key: value for key, value in keywords.items() if key in KEYWORDS}
     call = signature.bind_partial(*args, **{k: v for k, v in keywords.items() if k not in theirs})
@@ -198,68 +173,3 @@ def check_solve(a: Any, b: Any) -> None:
             "matrices on the right, write np.linalg.solve(a, b)",
             "stack of vectors, write np.linalg.solve(a, b[..., None])[..., 0]",
         )
-
-
-def check_size(x: Any, reader: FrameType) -> None:
-    """Refuse `x.size(0)`, which shows in the instruction that is reading `.size`.
-
-    An int that could be called would be simpler, but NumPy widens float32 beside a subclass of int.
-    """
-    code, place = reader.f_code.co_code, reader.f_lasti
-    while opname[code[place]] == "CACHE":  # Python may have moved on to the padding after it
-        place -= 2
-    name, is_odd = opname[code[place]], code[place + 1] % 2
-    if name == "LOAD_METHOD" or (name == "LOAD_ATTR" and is_odd and sys.version_info >= (3, 12)):
-        raise DataError(
-            f"the size of {describe(x)} is its number of elements, as in NumPy: "
-            "write x.shape for x.size(), and x.shape[0] for x.size(0)"
-        )
-
-
-class _Instead:
-    """An attribute that raises, with advice. A `__getattr__` would slow down all the others."""
-
-    def __init__(self, spelling: str) -> None:
-        self.spelling = spelling
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, instance: object, owner: type) -> NoReturn:
-        raise AttributeError(f"a Value has no .{self.name}: use {self.spelling}")
-
-
-class Advice:
-    """The methods of a tensor that a Value lacks."""
-
-    __slots__ = ()
-
-    repeat = _Instead("x.tile(...) for PyTorch's repeat, or np.repeat(x, n, axis) for NumPy's")
-    split = _Instead("x.chunk(parts, dim) for equal parts, or np.split(x, cuts, axis)")
-    sort = _Instead("np.sort(x, axis) for the values, and x.argsort(axis) for the indices")
-    topk = _Instead(INSTEAD["topk"])
-    values = _Instead("the result of x.max(axis) or np.sort(x) as it is, or x.data for the array")
-    indices = _Instead("x.argmax(axis), x.argmin(axis) or x.argsort(axis)")
-    long = _Instead("x.data.astype(int); a Value holds only floats")
-    bool = _Instead("x != 0")
-    type = _Instead("x.dtype, or x.astype(dtype)")
-    cuda = _Instead("x itself; there are no devices")
-    grad_fn = _Instead("x.op")
-    is_leaf = _Instead("x.op is None")
-    register_hook = _Instead("x.grad after backward(), which every node keeps")
-    scatter = _Instead("x.at[index].set(values)")
-    scatter_add = _Instead("x.at[index].add(values)")
-    index_add = _Instead("x.at[index].add(values)")
-    zero_grad = _Instead("x.grad = 0")
-    zero_ = _Instead("x.data = 0")
-    fill_ = _Instead("x.data = number")
-    copy_ = _Instead("x.data = array")
-    add_ = _Instead("x = x + y, or x.data += y to update a weight")
-    sub_ = _Instead("x = x - y, or x.data -= y to update a weight")
-    mul_ = _Instead("x = x * y, or x.data *= y to update a weight")
-    div_ = _Instead("x = x / y, or x.data /= y to update a weight")
-    clamp_ = _Instead("x = x.clamp(min, max), or x.data = x.data.clip(min, max) for a weight")
-    masked_fill_ = _Instead("x = x.masked_fill(mask, value)")
-    scatter_ = _Instead("x = x.at[index].set(values)")
-    normal_ = _Instead("nn.init.normal_(x)")
-    uniform_ = _Instead("nn.init.uniform_(x)")

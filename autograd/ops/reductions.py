@@ -130,7 +130,7 @@ def total(x: Numeric, axis: Shape, keepdims: bool = True) -> Any:
 
 
 def largest(x: Numeric, axis: Shape) -> Any:
-    """Their maximum, likewise."""
+    """The maximum, with its axes kept. Like `total`, it is for use inside an op."""
     if type(x) is np.ndarray:
         return np.maximum.reduce(by_columns(x, axis), axis, keepdims=True)
     return max_op(x, axis=axis, keepdims=True)

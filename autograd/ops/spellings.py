@@ -1,7 +1,7 @@
 """PyTorch's spellings that can mean only one thing, each written in the functions of `ops`.
 
 This class is the whole table. Its methods are those of every Value. Called unbound they also take
-plain arrays, and that is how `autograd.unsqueeze(x, 0)` is answered. `habits.py` has the spellings
+plain arrays, and that is how `autograd.unsqueeze(x, 0)` is answered. `advice.py` has the spellings
 that get an error.
 """
 
@@ -17,8 +17,8 @@ import numpy as np
 from autograd import ops
 from autograd.engine.support.arrays import FLOAT32, FLOAT64, Array, dtype_of, shape_of
 from autograd.errors import DataError, GradientError, ShapeError, describe
-from autograd.ops.arguments import Axis, as_array, axis_of, is_value, listed
-from autograd.ops.habits import Advice, check_size
+from autograd.ops.advice import Advice, refuse_call_of_size
+from autograd.ops.arguments import Axis, as_array, as_shape, axis_of, is_value, listed
 from autograd.ops.indexing import places_along
 from autograd.ops.shapes import along, cast, reshape_op
 from autograd.ops.updates import At
@@ -67,9 +67,9 @@ class Spellings(Advice):
     def index_select(self: Array, dim: int, index: Any) -> Array:
         return ops.take(self, ops.ravel(index), dim)
     def amax(self: Array, dim: Axis = None, keepdim: bool = False) -> Array:
-        return ops.max(self, None if dim in ((), []) else dim, keepdims=keepdim)
+        return ops.max(self, _all_if_empty(dim), keepdims=keepdim)
     def amin(self: Array, dim: Axis = None, keepdim: bool = False) -> Array:
-        return ops.min(self, None if dim in ((), []) else dim, keepdims=keepdim)
+        return ops.min(self, _all_if_empty(dim), keepdims=keepdim)
     def cumprod(self: Array, axis: int | None = None, **how: Any) -> Array:
         return ops.cumprod(self, axis, **how)
 
@@ -111,7 +111,7 @@ class Spellings(Advice):
     @property
     def size(self: Any) -> int:
         """The number of elements, as in NumPy."""
-        check_size(self, sys._getframe(1))
+        refuse_call_of_size(self, sys._getframe(1))
         return math.prod(self.shape)
 
     def clone(self: Array) -> Array:
@@ -179,6 +179,11 @@ class Spellings(Advice):
             raise GradientError(f"{describe(self)} is a result, not a leaf: use .detach()")
         self.requires_grad = requires_grad
         return self
+
+
+def _all_if_empty(dim: Axis) -> Axis:
+    """PyTorch reduces over every axis for `dim=()`, and NumPy over none."""
+    return dim if as_shape(dim) else None
 
 
 def check_device(device: object) -> None:

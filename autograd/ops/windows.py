@@ -25,6 +25,7 @@ def _windows(x: Any, lengths: Shape, axes: Shape, steps: Shape) -> Any:
 
 
 def _rule(g: Tensor, out: Numeric, x: Tensor, lengths: Shape, axes: Shape, steps: Shape) -> Any:
+    """An element gets the sum of its gradients in all the windows that hold it."""
     for axis, step in zip(axes[::-1], steps[::-1], strict=True):
         g = overlap_add(g, axis, x.shape[axis], step)
     return g
@@ -64,7 +65,7 @@ def sliding_window_view(
 ) -> Array:
     """Every window of this shape. As in NumPy, a window's own axes come after all those of x.
 
-    `step` keeps only every so-manyth window along each axis: it is a convolution's stride.
+    The windows start `step` apart along each axis: that is a convolution's stride.
 
     >>> sliding_window_view(np.arange(5.0), 3, step=2)
     array([[0., 1., 2.],

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NoReturn
 
-from autograd.ops.habits import no_such_name
+from autograd.ops.advice import no_such_name
 from nn.functional.activations import (
     elu,
     gelu,

@@ -18,7 +18,7 @@ from autograd.ops.contraction import einsum_op
 from autograd.ops.reductions import total
 from nn.checks import one_of, whole
 from nn.functional.inputs import as_input, as_value
-from nn.functional.windows import Size, Window, unless
+from nn.functional.windows import Size, Window, non_default
 
 # PyTorch's name for each way to pad, and NumPy's.
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
@@ -159,7 +159,7 @@ def convolution(
     window.check(name, x)
     if one_of("padding_mode", padding_mode, PADDING_MODES) != "zeros":
         x, padding = _padded(name, x, window.padding, padding_mode), 0
-    how = unless(
+    how = non_default(
         stride=(stride, 1), padding=(padding, 0), dilation=(dilation, 1), groups=(groups, 1)
     )
     out: Value = conv_op(x, w, *biases, **how)

@@ -15,7 +15,7 @@ from autograd.ops.elementwise import or_nan
 from autograd.ops.reductions import largest, total
 from nn.checks import whole
 from nn.functional.inputs import as_value
-from nn.functional.windows import Size, Window, unless
+from nn.functional.windows import Size, Window, non_default
 
 KERNEL = (1, 2)  # the axes of an unfolded window
 
@@ -39,6 +39,7 @@ def _max_pool(x: Tensor, **how: Any) -> Any:
 def _winners(window: Window, x: Tensor) -> Any:
     """Where each unfolded window has its maximum. Of equal elements, the first wins."""
     elements = window.unfold(x, -math.inf)
+    # Number the elements from the first down to 1, so the first maximum has the highest number.
     countdown = np.arange(math.prod(window.kernel), 0, -1, dtype=x.dtype)
     countdown = countdown.reshape((*window.kernel, 1, 1, 1))
     if window.padded(x.shape) != x.shape[-2:]:  # the padding must not win, even against −∞
@@ -134,7 +135,7 @@ def avg_pool2d(
 ) -> Value:
     """The mean of each window. What `ceil_mode` lets overhang the padding is never counted."""
     x, how = _checked("avg_pool2d", input, kernel_size, stride, padding, 1, ceil_mode)
-    how |= unless(
+    how |= non_default(
         count_include_pad=(count_include_pad, True), divisor_override=(divisor_override, None)
     )
     return avg_pool_op(x, **how)
@@ -149,12 +150,13 @@ def _checked(
     dilation: Size,
     ceil_mode: bool,
 ) -> tuple[Value, dict[str, Any]]:
+    """The input as a Value, and the settings for a pooling op."""
     x = as_value(input)
     window = pooling_window(
         kernel_size, stride, padding=padding, dilation=dilation, ceil_mode=ceil_mode
     )
     window.check(name, x)
-    return x, unless(
+    return x, non_default(
         kernel_size=(kernel_size, None),
         stride=(None if window.stride == window.kernel else stride, None),
         padding=(padding, 0),

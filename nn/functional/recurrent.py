@@ -45,6 +45,7 @@ def rnn_cell(
 
 
 def lstm_cell(x: Value, state: State, w: Weights, name: Namer) -> State:
+    """The gates i, f and o say how much of the candidate g to add, of c to keep, and to show."""
     h, c = state
     i, f, g, o = ops.split(name("z", _weighted_sum(x, h, w)), indices_or_sections=4, axis=-1)
     i, f, g, o = map(name, "ifgo", (i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()))
@@ -181,6 +182,7 @@ def _time_axis(name: str, x: Tensor, features: int, batch_first: bool) -> int:
 
 
 def _checked_state(name: str, part: ArrayLike | None, shape: Shape, x: Tensor) -> Any:
+    """The h or c to start from: zeros, unless it is given."""
     state = np.zeros(shape, x.dtype) if part is None else as_input(part, x.dtype)
     if state.shape != shape:
         axes = "batch, hidden_size), even with batch_first" if x.ndim == 3 else "hidden_size)"

@@ -80,7 +80,7 @@ class Window:
         return np.ascontiguousarray(moved) if type(moved) is np.ndarray else moved
 
     def batch_first(self, x: Tensor, like: Shape) -> Any:
-        """That undone, for an array that has as many axes as `like`."""
+        """Undo `batch_last`. `like` is the input's shape, which shows whether it had a batch."""
         return ops.moveaxis(x, -1, 0) if len(like) == self.dims + 2 else x[..., 0]
 
     def unfold(self, x: Tensor, fill: float = 0.0) -> Any:
@@ -115,8 +115,11 @@ def _per_axis(name: str, size: Size, dims: int, least: int = 1) -> Shape:
     return sizes * (dims // len(sizes))
 
 
-def unless(**settings: tuple[Any, object]) -> dict[str, Any]:
-    """Of pairs (given, default), those that differ, so that a formula shows no others."""
+def non_default(**settings: tuple[Any, object]) -> dict[str, Any]:
+    """The settings that differ from their defaults, so that a formula shows no others.
+
+    Each comes as a pair (given, default). A size that is the same on every axis becomes one number.
+    """
     differing = {}
     for name, (given, default) in settings.items():
         each = as_shape(given) if not isinstance(given, str) else (given,)

@@ -18,7 +18,7 @@ from autograd.engine.support.dtypes import owned
 from autograd.engine.support.scope import call_inside
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError, describe
-from autograd.nests import Path, fold
+from autograd.nests import Path, fold, is_container
 from autograd.ops.spellings import check_device
 from nn.modules.parameter import Buffer, Parameter
 from nn.modules.state import KeyMismatch, load_values
@@ -28,7 +28,6 @@ from nn.tables import Array
 Item = TypeVar("Item")
 Member = tuple[Path, Any]  # a module or a Value, after the attributes and keys that lead to it
 Modes = list[tuple["Module", bool]]
-_NESTS = (list, tuple, dict)
 
 # `predict` puts every module in eval mode for its own thread, but for those whose ids are here.
 # With None, each module's own flag counts.
@@ -121,7 +120,7 @@ class Module:
         entered: list[int] = []  # so that a list may contain itself
 
         def opens(x: object) -> bool:
-            if is_new := isinstance(x, _NESTS) and id(x) not in entered:
+            if is_new := is_container(x) and id(x) not in entered:
                 entered.append(id(x))
             return is_new
 
@@ -134,7 +133,7 @@ class Module:
                 children.append(((*start, name), x))
             elif isinstance(x, Value):
                 collect((name,), x)
-            elif isinstance(x, _NESTS):
+            elif is_container(x):
                 fold(x, collect, lambda *_: entered.pop(), opens, (name,))
         return parts + children
 

@@ -48,8 +48,9 @@ def checked_entry(name: str, data: object, like: Value) -> Any:
     except DataError as error:
         raise DataError(f"{name!r} in the state_dict: {error}") from error
     shape = shape_of(array)
-    is_open = isinstance(like, UninitializedParameter) and not like.size
-    if shape[:-1] != like.shape[:-1] if is_open else shape != like.shape:
+    is_unsized = isinstance(like, UninitializedParameter) and not like.size
+    wanted = like.shape[:-1] + shape[-1:] if is_unsized else like.shape  # any last axis will do
+    if shape != wanted:
         raise ShapeError(
             f"{name!r} has shape {shape} in the state_dict, but {like.shape} in the model"
         )

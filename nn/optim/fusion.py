@@ -18,8 +18,8 @@ from nn.tables import Array
 if TYPE_CHECKING:
     from autograd.compiler import Compiled
 
-Rule = Callable[..., Any]  # the function behind a method `update`
-Marked = TypeVar("Marked", bound=Rule)
+Update = Callable[..., Any]  # the function behind a method `update`
+Marked = TypeVar("Marked", bound=Update)
 
 # Compiling waits until the loop would have saved as much time as that takes. These are estimates,
 # in nanoseconds, of what compiling costs and of what the loop saves in each step.
@@ -28,7 +28,7 @@ SAVED_ON_A_WEIGHT = 0.1
 SAVED_ON_A_MOMENT, SAVED_ON_ITS_ELEMENT = 5000, 0.5
 MOST_TRACES = 4  # settings that keep calling for a new loop are left to NumPy
 
-FUSIBLE: dict[Rule, None] = {}  # a compiled step can check a dict at no cost, but not a set
+FUSIBLE: dict[Update, None] = {}  # a compiled step can check a dict at no cost, but not a set
 
 
 def fusible(rule: Marked) -> Marked:
@@ -41,9 +41,9 @@ def fusible(rule: Marked) -> Marked:
 
 
 class FusedUpdate:
-    """The loop of one bundle. It does not refer to its optimizer, so both are freed promptly."""
+    """One bundle's compiled update. It holds no optimizer, so that both are freed promptly."""
 
-    def __init__(self, rule: Rule, bundle: Bundle, group: Group) -> None:
+    def __init__(self, rule: Update, bundle: Bundle, group: Group) -> None:
         self.rule, self.bundle, self.group = rule, bundle, group
         self.cost_left = COMPILING + COMPILING_A_PARAMETER * len(bundle.params)
         self.is_possible = all(p.shape for p in bundle.params)  # lone numbers are not arrays
@@ -68,7 +68,7 @@ class FusedUpdate:
         return True
 
 
-def _descended(rule: Rule, bundle: Bundle, group: Group, g: Array, lr: float) -> Any:
+def _descended(rule: Update, bundle: Bundle, group: Group, g: Array, lr: float) -> Any:
     """The new weights. They are a new array, as the graph of this step shares the old ones."""
     with keeping_subnormals():
         return bundle.weights() - rule(None, g, bundle, lr, group)

@@ -12,7 +12,7 @@ from autograd.state import initializing, may_compile
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
 from nn.optim.bundle import MIXED, Bundle, Numbers, State
-from nn.optim.fusion import FUSIBLE, FusedUpdate, Rule
+from nn.optim.fusion import FUSIBLE, FusedUpdate, Update
 from nn.optim.group import Group
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
@@ -106,7 +106,7 @@ class Optimizer:
             lr = group.rate.raw
             ascends = group["maximize"] and self._turns_gradient
             waiting = bundles.copy()
-            for bundle in waiting:
+            for bundle in waiting:  # the parts of one that is split join the end of this list
                 g = bundle.gradient()
                 if g is MIXED:
                     waiting += self._split(bundle, bundles, group)
@@ -119,7 +119,7 @@ class Optimizer:
                     if not (may_fuse and self._fused_update(rule, bundle, group).descend(g, lr)):
                         bundle.descend(self.update(g, bundle, lr, group))
 
-    def _fused_update(self, rule: Rule, bundle: Bundle, group: Group) -> FusedUpdate:
+    def _fused_update(self, rule: Update, bundle: Bundle, group: Group) -> FusedUpdate:
         if (fused := self._fused.get(bundle)) is None or fused.rule is not rule:
             fused = self._fused[bundle] = FusedUpdate(rule, bundle, group)
         return fused
@@ -137,6 +137,7 @@ class Optimizer:
     def _bundled(
         self, group: Group, states: dict[Value, State], kind: Callable[[Value], object] = type
     ) -> list[Bundle]:
+        """Bundle the small parameters that agree in dtype, state and `kind`. Others stay alone."""
         alike: dict[object, list[Value]] = {}
         limit = SMALL if self._may_bundle and self.worth_bundling(group) else -1
         for p, state in states.items():

@@ -120,6 +120,8 @@ def test_as_functions_they_keep_plain_integers():
         ("t.tensor([1, 2], requires_grad=True)", "1.0 for 1"),
         ("t.multinomial(-x[0], 1)", "softmax"),
         ("t.multinomial(x[0], 5)", "replacement=True"),
+        ("t.multinomial(x[0] * t.inf, 1)", "finite"),
+        ("t.randn_like(t.arange(3))", "use randint"),
         ("t.randint(0, 5)", "shape last"),
         ("t.autograd.grad", r"grad\(f\)\(x\)"),
     ],
@@ -134,6 +136,11 @@ def test_the_advice_on_size_outlasts_python_s_warming_up():
     for _ in range(100):
         with pytest.raises(ag.DataError, match=r"x\.shape"):
             first_length(Value(X))
+
+
+def test_a_dim_may_be_a_numpy_integer():
+    assert_allclose(Value(X).amax(np.int64(1)).data, X.max(1))
+    assert_allclose(Value(X).amin(np.arange(2)).data, X.min((0, 1)))
 
 
 def test_size_is_still_a_plain_number():

@@ -7,6 +7,7 @@ promotion    the dtypes in which an op runs on plain data
 rules        running a derivative rule safely, and checking what it gives
 dtypes       what a Value holds for each kind of data
 storage      `.data`, `.grad` and `.record`, and who may write into which array
+stored       the compiler's direct access to those arrays
 snapshots    copying an op's inputs, in case they change before the backward pass
 memory       letting go of large graphs that have run backward
 conversions  `.item()`, `float(x)`, printing: the ways out of the graph

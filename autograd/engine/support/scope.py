@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal, Protocol
@@ -77,7 +77,9 @@ class Tally:
 numbers_taken = Tally()  # goes up whenever `.data`, `.item()` or the like leaves a graph behind
 
 
-def call_inside(module: object, function: Any, args: Any, kwargs: Any) -> Any:
+def call_inside(
+    module: object, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Any:
     """Call `function`, and mark what it records as one call of `module`."""
     outer, inner = current_scope(), object.__new__(Scope)  # copying is quicker than `__init__`
     inner.parent, inner.module = outer, module
@@ -92,6 +94,7 @@ def call_inside(module: object, function: Any, args: Any, kwargs: Any) -> Any:
 
 @contextmanager
 def switched(**changes: Any) -> Iterator[None]:
+    """A block in which `recording` or `trace` has another value."""
     outer = current_scope()
     settings = {"recording": outer.recording, "trace": outer.trace, **changes}
     token = _scope.set(Scope(outer, None, **settings))

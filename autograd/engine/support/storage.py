@@ -226,7 +226,7 @@ def subtract_from(value: Storage, step: Any) -> None:
 
 
 def overwrite(value: Storage, new: Any) -> None:
-    """`value.data[...] = new`, likewise."""
+    """`value.data[...] = new`, without exposing the array."""
     if value._exposed or current_scope().trace:
         value.data[...] = new
     else:
