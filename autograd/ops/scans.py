@@ -17,7 +17,7 @@ from autograd.ops.shapes import along, astype, broadcast_to, concatenate
 __all__ = ["cumprod", "diff"]
 
 
-def _shifted(x: Tensor, steps: int, axis: int, fill: float) -> Any:
+def shifted(x: Tensor, steps: int, axis: int, fill: float) -> Any:
     """x moved along an axis, to later places if `steps` is positive. `fill` takes those it left."""
     length = min(abs(steps), x.shape[axis])
     filler = np.full((*x.shape[:axis], length, *x.shape[axis + 1 :]), fill, x.dtype)
@@ -26,44 +26,35 @@ def _shifted(x: Tensor, steps: int, axis: int, fill: float) -> Any:
     return concatenate([x[along(axis, slice(-steps, None))], filler], axis)
 
 
-def _doublings(length: int) -> list[int]:
+def doublings(length: int) -> list[int]:
     """1, 2, 4 and so on, below `length`."""
     return [2**i for i in range(max(length - 1, 0).bit_length())]
 
 
-def _cumprod(x: Any, axis: int) -> Any:
-    if type(x) is np.ndarray:
-        return np.cumprod(x, axis)
-    for reach in _doublings(x.shape[axis]):  # each round doubles the factors in every element
-        x = x * _shifted(x, reach, axis, 1)
-    return x
-
-
 def _horner(g: Any, x: Tensor, axis: int) -> Any:
     """For each i, g[i] + x[i+1] (g[i+1] + x[i+2] (g[i+2] + ...)). Each round doubles the terms."""
-    between = _shifted(x, -1, axis, 0)
-    for reach in _doublings(x.shape[axis]):
-        g = g + chain(_shifted(g, -reach, axis, 0), between)
-        between = between * _shifted(between, -reach, axis, 0)
+    between = shifted(x, -1, axis, 0)
+    for reach in doublings(x.shape[axis]):
+        g = g + chain(shifted(g, -reach, axis, 0), between)
+        between = between * shifted(between, -reach, axis, 0)
     return g
 
 
 def _by_terms(c: Any, out: Tensor, g: Tensor, x: Tensor, axis: int) -> Any:
     """The gradient of g is the same recurrence, run the other way."""
-    return flip(horner(flip(c, axis), _shifted(flip(x, axis), 1, axis, 0), axis=axis), axis)
+    return flip(horner(flip(c, axis), shifted(flip(x, axis), 1, axis, 0), axis=axis), axis)
 
 
 def _by_factors(c: Any, out: Tensor, g: Tensor, x: Tensor, axis: int) -> Any:
-    return chain(_shifted(_by_terms(c, out, g, x, axis), 1, axis, 0), out)
+    return chain(shifted(_by_terms(c, out, g, x, axis), 1, axis, 0), out)
 
 
 # Dividing a product by one of its factors would fail at a zero. So the gradient of x[i] is the
-# product before it, times a sum over the products after it.
+# product before it, times a sum over the products after it. A zero wins even if that sum overflows.
 cumprod_op = Op(
     "cumprod",
-    _cumprod,
-    lambda g, out, x, axis: chain(horner(g, x, axis=axis), _shifted(out, 1, axis, 1)),
-    composite=True,
+    np.cumprod,
+    lambda g, out, x, axis: chain(horner(g, x, axis=axis), shifted(out, 1, axis, 1), either=True),
 )
 horner: Op = Op("horner", _horner, (_by_terms, _by_factors), composite=True)
 

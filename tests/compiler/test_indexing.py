@@ -23,6 +23,7 @@ PICKS = {
     "padding on one axis": lambda x, i: np.pad(x, ((0, 0), (0, 2), (0, 0))),
     "cumsum down": lambda x, i: np.cumsum(x, 0),
     "cumsum across": lambda x, i: np.cumsum(x.T, 2),
+    "cumprod": lambda x, i: np.cumprod(x, 1),
 }
 
 
@@ -40,6 +41,25 @@ def test_it_needs_no_numpy(name):
             np.testing.assert_allclose(found, expected, atol=1e-12)
     assert compiled.traces == 1
     assert "NumPy:" not in compiled.program
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.array([1e-200, 1e200, 1e200, 1e-200]),  # the product of the middle two overflows
+        np.float32([0, 1e20, 1e20, 1e20]),
+        np.random.default_rng(0).uniform(0.99, 1.01, (5000, 3)).astype(np.float32),
+        np.arange(1, 7).reshape(3, 2),
+    ],
+)
+def test_cumprod_multiplies_in_numpy_s_order(x):
+    np.testing.assert_array_equal(ag.compile(lambda x: np.cumprod(x, 0))(x), np.cumprod(x, 0))
+
+
+def test_what_follows_a_zero_in_cumprod_has_no_gradient_however_large():
+    gradient = ag.grad(lambda x: np.cumprod(x).sum())
+    for run in gradient, ag.compile(gradient):
+        assert run(np.float32([0, 1e20, 1e20, 1e20])).tolist() == [np.inf, 0, 0, 0]
 
 
 @pytest.mark.parametrize("index", [5, -6, 2**62])

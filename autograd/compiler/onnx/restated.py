@@ -12,6 +12,7 @@ from autograd.compiler.graph.simplify import Simplifier
 from autograd.compiler.onnx.writer import Form
 from autograd.engine.op import Op, chain
 from autograd.ops.elementwise import LN2, LN10, gap, nonzero
+from autograd.ops.scans import cumprod_op, doublings, shifted
 from autograd.ops.shapes import cast
 
 
@@ -45,6 +46,12 @@ def _chain(upstream: Any, local: Any) -> Any:
     return ops.where(upstream == 0, 0, upstream * local)
 
 
+def _cumprod(x: Any, axis: int) -> Any:
+    for reach in doublings(x.shape[axis]):  # each round doubles the factors in every element
+        x = _chain(shifted(x, reach, axis, 1), x)
+    return x
+
+
 RESTATED: dict[Op, Callable[..., Any]] = {
     ops.square: lambda x: x * x,
     ops.cbrt: lambda x: ops.sign(x) * abs(x) ** (1 / 3),
@@ -61,6 +68,7 @@ RESTATED: dict[Op, Callable[..., Any]] = {
     ops.not_equal: lambda x, y: ~(x == y),
     ops.isfinite: lambda x: ~(ops.isnan(x) | ops.isinf(x)),
     chain: _chain,
+    cumprod_op: _cumprod,
 }
 
 
@@ -79,7 +87,8 @@ class Restating(Simplifier[Node]):
             return better
         if op in RESTATED and node.is_ordinary:
             dtype = node.computed_in
-            return RESTATED[op](*[cast(self.node(x), dtype) for x in node.operands])
+            operands = [cast(self.node(x), dtype) for x in node.operands]
+            return RESTATED[op](*operands, **({} if op.is_elementwise else node.settings))
         if op is ops.power and node.dtype.kind in "iu" and type(node.operands[1]) is int:
             x, exponent = node.operands  # ONNX Runtime would go through floats
             if 0 < exponent < np.iinfo(np.int64).bits:

@@ -17,6 +17,7 @@ from autograd.ops.contraction import einsum_op
 from autograd.ops.indexing import ARRAY, Key, getitem_op, scatter_op
 from autograd.ops.linalg import matmul_op
 from autograd.ops.reductions import argmax_op, argmin_op, cumsum_op
+from autograd.ops.scans import cumprod_op
 from autograd.ops.shapes import concatenate_op, reshape_op, stack_op, transpose_op
 from autograd.ops.windows import windows_op
 
@@ -82,7 +83,7 @@ def labels_of(node: Node) -> tuple[Labels, list[Labels]] | None:
     if op in (argmax_op, argmin_op) and settings["axis"] is not None and shapes[0]:
         every, axis = range(len(shapes[0])), settings["axis"] % len(shapes[0])
         return _reduced(every, [axis], node), [[None if a == axis else a for a in every]]
-    if op in (concatenate_op, stack_op, cumsum_op):
+    if op in (concatenate_op, stack_op, cumsum_op, cumprod_op):
         joined = [None if a == settings["axis"] else a for a in range(node.ndim)]
         part = [a for a in joined if a is not None] if op is stack_op else joined
         return joined, [part] * len(shapes)

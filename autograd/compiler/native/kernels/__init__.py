@@ -12,7 +12,7 @@ from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.products.einsum import Einsum
 from autograd.compiler.native.kernels.products.matmul import Matmul
 from autograd.compiler.native.kernels.rows import Scatter, TakeRows
-from autograd.compiler.native.kernels.scan import Scan
+from autograd.compiler.native.kernels.scan import ProductScan, Scan
 from autograd.compiler.native.kernels.transpose import Transpose
 
 KERNELS: list[type[Kernel]] = [
@@ -26,6 +26,7 @@ KERNELS: list[type[Kernel]] = [
     TakeRows,
     Scatter,
     Scan,
+    ProductScan,
     Join,
     Check,
     Blocks,
