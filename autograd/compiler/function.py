@@ -100,14 +100,20 @@ class Compiled(Generic[Parameters, Result]):
         """The programs to try. Even a new one can miss, if rounding tips a condition over."""
         yield from kept
         if self._shared and self.traces < MAX_PROGRAMS:
+            self._note_changes((args, kwargs))
             options = self._stacked, self._cautious
-            yield from reuse.programs_for(self.__wrapped__, (args, kwargs), options, self._tried)
+            yield from reuse.programs_for(
+                self.__wrapped__, (args, kwargs), options, self._inputs, self._tried
+            )
         if not self._programs or self._worth_tracing(self._programs[0].executable.reason):
-            if self._programs:
-                self._inputs |= self._programs[0].changed((args, kwargs))
+            self._note_changes((args, kwargs))
             self._put_first(self._traced(args, kwargs))
             self.traces += 1
             yield self._programs[0]
+
+    def _note_changes(self, arguments: Arguments) -> None:
+        if self._programs:
+            self._inputs |= self._programs[0].changed(arguments)
 
     def _put_first(self, program: Program) -> None:
         others = [other for other in self._programs if other is not program]
@@ -190,7 +196,7 @@ class Compiled(Generic[Parameters, Result]):
             recipe, bindings = translate(trace, function, arguments, *options)
             program = Program(recipe, bindings)
             if self._shared:
-                reuse.remember(trace, function, arguments, options, recipe, bindings)
+                reuse.remember(trace, function, arguments, options, self._inputs, recipe, bindings)
                 self._tried.add(recipe)
         return program
 

@@ -18,7 +18,7 @@ import numpy as np
 from autograd.compiler.capture.inputs import Arguments
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.native.pool import threaded_host
-from autograd.compiler.places import Contents, Place
+from autograd.compiler.places import Address, Contents, Place
 from autograd.compiler.program import Bindings, Program, Recipe
 from autograd.compiler.structure import Incomparable, Structure
 from autograd.nests import leaves
@@ -37,17 +37,22 @@ class Template:
     call: object  # what `_kind_of_call` gave
     reads: list[Any]
     outline: list[object]
+    inputs: set[Any]  # what had been seen to change; a number rounds differently when built in
     recipe: Recipe
     bindings: Bindings  # with blanks
     arrays: list[Any]  # all the plain ones that the function reads, likewise
     outside: set[int]  # the ids of what it reads by another way, as through a global
 
-    def program_for(self, function: Any, args: tuple[Any, ...]) -> Program | None:
+    def program_for(
+        self, function: Any, args: tuple[Any, ...], inputs: set[Address]
+    ) -> Program | None:
         try:
             structure = Structure.like(function, self.reads)
         except Incomparable:
             return None
         if structure.outline != self.outline or not self.outside.isdisjoint(structure.numbers):
+            return None
+        if _numbered(inputs, structure) != self.inputs:
             return None
 
         def filled(x: Any) -> Any:
@@ -65,13 +70,13 @@ _templates: deque[Template] = deque(maxlen=MAX_TEMPLATES)  # the newest comes fi
 
 
 def programs_for(
-    function: Any, arguments: Arguments, options: object, tried: set[Recipe]
+    function: Any, arguments: Arguments, options: object, inputs: set[Address], tried: set[Recipe]
 ) -> Iterator[Program]:
     """Programs that may fit this call. The recipe of the last one taken stays in `tried`."""
     call = _kind_of_call(arguments, options)
     for template in tuple(_templates):
         is_new = template.call == call and template.recipe not in tried
-        if is_new and (program := template.program_for(function, arguments[0])):
+        if is_new and (program := template.program_for(function, arguments[0], inputs)):
             tried.add(template.recipe)
             yield program
             tried.remove(template.recipe)  # it missed, but may be the one for another branch
@@ -82,6 +87,7 @@ def remember(
     function: Any,
     arguments: Arguments,
     options: object,
+    inputs: set[Address],
     recipe: Recipe,
     bindings: Bindings,
 ) -> None:
@@ -102,19 +108,26 @@ def remember(
         def blanked(x: Any) -> Any:
             return Blank(numbers[id(x)]) if id(x) in numbers else x
 
-        inputs = leaves([watch.at[address].held for address in trace.input_places])
-        arrays = [x for x in (*reached, *inputs) if isinstance(x, np.ndarray)]
+        reached += leaves([watch.at[address].held for address in trace.input_places])
+        arrays = [x for x in reached if isinstance(x, np.ndarray)]
         _templates.appendleft(
             Template(
                 call,
                 structure.reads,
                 structure.outline,
+                _numbered(inputs, structure),
                 recipe,
                 _replaced(bindings, blanked),
                 [blanked(x) for x in arrays],
-                {id(x) for x in (*reached, *inputs)} - numbers.keys(),
+                {id(x) for x in reached} - numbers.keys(),
             )
         )
+
+
+def _numbered(addresses: set[Address], structure: Structure) -> set[Any]:
+    """With a blank for each holder that is a part of the structure."""
+    numbers = structure.numbers
+    return {(Blank(numbers[x]) if x in numbers else x, key) for x, key in addresses}
 
 
 def _kind_of_call(arguments: Arguments, options: object) -> object:

@@ -294,3 +294,28 @@ def test_a_callback_can_let_several_epochs_run_at_once():
     callback.epochs_at_once = 6
     run(compile=True, callback=callback)
     assert seen == [1, 7, 13, 15]
+
+
+class FocalLoss(nn.Module):
+    def __init__(self, power):
+        self.power = power
+
+    def forward(self, scores, labels):
+        losses = nn.functional.cross_entropy(scores, labels, reduction="none")
+        return (1 - autograd.exp(-losses)) ** self.power * losses
+
+
+def test_a_setting_that_changed_in_an_earlier_run_leaves_no_mark(traces):
+    """A power that is built in rounds differently from one that is read on each call."""
+
+    def annealed():
+        criterion = FocalLoss(2.0)
+        return outcome(criterion=criterion, callback=lambda _: setattr(criterion, "power", 3.0))
+
+    alone = outcome(criterion=FocalLoss(3.0))
+    reuse._templates.clear()
+    first = annealed()
+    np.testing.assert_equal(outcome(criterion=FocalLoss(3.0)), alone)
+    traces.clear()
+    np.testing.assert_equal(annealed(), first)
+    assert not traces
