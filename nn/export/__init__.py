@@ -10,7 +10,7 @@ from autograd.compiler.onnx import export
 from autograd.compiler.onnx.batches import DependsOnSize
 from autograd.compiler.onnx.tracing import name_of
 from autograd.engine.value import Value, constant
-from autograd.errors import CompileError, DataError, ShapeError, describe
+from autograd.errors import CompileError, DataError, ShapeError, describe, refuse_foreign
 from autograd.nests import Path, fold, leaves_by_path, rebuilt
 from nn.export.layers import LAYER_FORMS
 from nn.functional.inputs import data_of
@@ -28,7 +28,8 @@ def export_onnx(
     their dtypes and all their other axes. `batch_axis` is one axis for all of them, or a tuple with
     one for each. An input whose axis is None keeps the shape of its example.
     """
-    if not callable(model):
+    refuse_foreign("export_onnx", model)
+    if not callable(model) or isinstance(model, type):
         raise DataError(f"export_onnx takes the model itself, but got {describe(model)}")
     atomic.destination(path)
     arguments = example if isinstance(example, tuple) else (example,)

@@ -148,6 +148,8 @@ REFUSED = {
     "other steps": lambda x: 2 * x if len(x) == 64 else x,
     "takes other steps": Chunked(),
     "steps at another": lambda x, most=2e4: x if len(x) < most else -x,
+    "tests the batch size": lambda x: nn.Tanh()(x) / min(len(x), 1e6),
+    "acts otherwise": lambda x: x.relu() if x.size > 2**20 else x,
     "calls": Counting(),
     "random": lambda x: F.dropout(x),
     "inv has no ONNX form": lambda x: np.linalg.inv(x.T @ x),

@@ -13,6 +13,7 @@ from autograd.compiler.graph.builder import Graph
 from autograd.compiler.graph.nodes import Node, Opaque, check_op, hollow, is_large
 from autograd.compiler.onnx.batches import DependsOnSize, Merger, Shapes, Size, at_size, evaluated
 from autograd.compiler.onnx.forms import FORMS, is_float32
+from autograd.compiler.onnx.limits import refuse_limits
 from autograd.compiler.onnx.restated import Restating
 from autograd.compiler.onnx.tracing import UNNAMED, Arrays, Captured, capture, depends_on
 from autograd.compiler.onnx.writer import Form, Writer
@@ -79,6 +80,9 @@ class _Model:
         for size in sorted(named):
             if size < min(USUAL_SIZES):
                 self._compare(graph, shapes, size)
+        if not any(self.batch_axes.values()):
+            batch = list(self._batch(max(USUAL_SIZES)).values())
+            refuse_limits(self.function, batch, [name in self.batch_axes for name in self.inputs])
         return graph, shapes
 
     def _merged(self, graphs: Mapping[int, Graph[Node]]) -> tuple[Graph[Node], Shapes]:
