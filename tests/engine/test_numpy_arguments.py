@@ -115,3 +115,8 @@ def test_numbers_and_empty_arrays(name, shape):
 )
 def test_reducing_one_number(name):
     check_gradients(lambda x: getattr(ag, name)(x, axis=None), 2.0, order=2)
+
+
+@pytest.mark.parametrize("function", [np.shape, np.size, np.ndim])
+def test_a_question_about_the_shape_takes_a_value_by_keyword(function):
+    assert function(a=Value(np.ones((2, 3)))) == function(np.ones((2, 3)))

@@ -41,9 +41,11 @@ class NumPyProtocols(Operand):
         if (home in _HOMES or name in _LINALG) and (counterpart := _counterpart(name)):
             return counterpart(*args, **options)
         if name in ("ndim", "result_type"):  # which need not even the lengths
-            return function(*replaced(args, lambda x: np.empty([0] * x.ndim, x.dtype)), **options)
+            args, options = replaced((args, options), lambda x: np.empty([0] * x.ndim, x.dtype))
+            return function(*args, **options)
         if name in _OF_SHAPES:
-            return function(*replaced(args, lambda x: np.empty(x.shape, x.dtype)), **options)
+            args, options = replaced((args, options), lambda x: np.empty(x.shape, x.dtype))
+            return function(*args, **options)
         return self._without_rule(f"{home}.{name}".removeprefix("numpy."), function, args, options)
 
     def _writing_out(
