@@ -34,8 +34,10 @@ class Blank(NamedTuple):
 
 @dataclass(eq=False)
 class Template:
+    """A program without its model, and what another model must be like to take it over."""
+
     call: object  # what `_kind_of_call` gave
-    reads: list[Any]
+    reads: list[Any]  # this and `outline` are those of the first model's `Structure`
     outline: list[object]
     inputs: set[Any]  # what had been seen to change; a number rounds differently when built in
     recipe: Recipe
