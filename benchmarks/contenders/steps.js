@@ -1,5 +1,5 @@
 // Times an exported training step, and gives the first losses too.
-import { load } from "../../autograd/teach/pages/scripts/machine.js";
+import { load } from "../../autograd/teach/pages/scripts/common/machine.js";
 
 const WARM_UP = 0.5; // seconds, for the browser to start and to replace its quick first compilation
 

@@ -1,7 +1,7 @@
 // Reads one job from each line, makes its calls, and writes a line with what each call left.
 
 import { createInterface } from "node:readline";
-import { load } from "../../autograd/teach/pages/scripts/machine.js";
+import { load } from "../../autograd/teach/pages/scripts/common/machine.js";
 
 const bytes = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
 const text = (array) => bytes(array).toString("base64");

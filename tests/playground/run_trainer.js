@@ -1,7 +1,7 @@
 // Reads a playground's setup and some batches, trains on them as the page does, and writes the outcome.
 
 import { json } from "node:stream/consumers";
-import { load } from "../../autograd/teach/pages/scripts/machine.js";
+import { load } from "../../autograd/teach/pages/scripts/common/machine.js";
 import { Trainer } from "../../nn/playground/scripts/trainer.js";
 import { weightsFile } from "../../nn/playground/scripts/weights.js";
 

@@ -1,8 +1,8 @@
 // Run by node: sets the givens of each live page on stdin, and prints every step of every level.
 import { readFileSync } from "node:fs";
-import { loadNumbers } from "../../autograd/teach/pages/scripts/numbers.js";
-import { printed } from "../../autograd/teach/pages/scripts/numerals.js";
-import { wordingOf } from "../../autograd/teach/pages/scripts/templates.js";
+import { loadNumbers } from "../../autograd/teach/pages/scripts/live/numbers.js";
+import { printed } from "../../autograd/teach/pages/scripts/common/numerals.js";
+import { wordingOf } from "../../autograd/teach/pages/scripts/live/templates.js";
 
 const { lesson, givens, toPrint } = JSON.parse(readFileSync(0, "utf8"));
 if (toPrint) {

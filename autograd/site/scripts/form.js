@@ -1,5 +1,5 @@
 // What the student types: the fields, the examples, and a draft that survives a reload.
-import { element, typed } from "../../teach/pages/scripts/dom.js";
+import { element, typed } from "../../teach/pages/scripts/common/dom.js";
 
 const DRAFT = `gradwalk ${location.pathname}`;
 const INDENT = "    ";

@@ -1,5 +1,6 @@
 // Shows what a run gives. Text is only ever set as text, and pictures and pages are kept apart.
-import { element } from "../../teach/pages/scripts/dom.js";
+import { decoded } from "../../teach/pages/scripts/common/base64.js";
+import { element, make } from "../../teach/pages/scripts/common/dom.js";
 import { selectLine, withLabels } from "./form.js";
 
 const SMALLEST_SCALE = 0.6; // a picture that would be smaller scrolls instead
@@ -52,10 +53,8 @@ function rendered(output, run) {
       frame.srcdoc = output.html;
       return figure(title, saveLink("steps.html", output.html), frame);
     }
-    case "file": {
-      const bytes = Uint8Array.from(atob(output.base64), (c) => c.charCodeAt(0));
-      return make("p", {}, saveLink(output.name, bytes));
-    }
+    case "file":
+      return make("p", {}, saveLink(output.name, decoded(output.base64)));
   }
 }
 
@@ -84,16 +83,4 @@ function figure(caption, link, content) {
 function saveLink(name, content) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   return make("a", { href, download: name }, `Save ${name}`);
-}
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {(Node | string)[]} children
- */
-function make(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
 }

@@ -1,21 +1,22 @@
 // The site: loads Python at once, and runs what is in the form when the student asks.
-import { unpackData } from "../../teach/pages/scripts/data.js";
-import { element, typed } from "../../teach/pages/scripts/dom.js";
-import { followSystemTheme, switchTheme } from "../../teach/pages/scripts/theme.js";
+import { unpackData } from "../../teach/pages/scripts/common/data.js";
+import { element, setText, typed } from "../../teach/pages/scripts/common/dom.js";
+import {
+  followSystemTheme,
+  onThemeChange,
+  switchTheme,
+} from "../../teach/pages/scripts/common/theme.js";
 import { connectForm, fields, form } from "./form.js";
 import { Python } from "./python.js";
 import { clearResults, results, shareTheme, show } from "./results.js";
 
 followSystemTheme();
-element("theme").onclick = switchTheme;
-new MutationObserver(shareTheme).observe(document.documentElement, {
-  attributeFilter: ["data-theme"],
-});
+Object.assign(element("theme"), { onclick: switchTheme, title: "Light or dark" }); // with no shortcut
+onThemeChange(shareTheme);
 form.onsubmit = (event) => event.preventDefault(); // or what is typed would go into the address
 
 /** @type {Site} */
 const site = await unpackData();
-const status = element("status");
 const progress = typed("progress", HTMLProgressElement);
 const python = new Python(site, showProgress);
 /** @type {AbortController | null} Set while a run is under way. */
@@ -23,7 +24,7 @@ let running = null;
 
 /** @type {(text: string, fraction?: number) => void} */
 function showProgress(text, fraction) {
-  if (status.textContent !== text) status.textContent = text; // a screen reader says each change
+  setText("status", text);
   progress.hidden = false;
   if (fraction === undefined) progress.removeAttribute("value");
   else progress.value = fraction;
@@ -31,7 +32,7 @@ function showProgress(text, fraction) {
 
 /** @param {string} text */
 function showIdle(text) {
-  status.textContent = text;
+  element("status").textContent = text;
   progress.hidden = true;
 }
 

@@ -17,6 +17,7 @@ from autograd.engine.backprop import topological_order
 from autograd.teach.steps.step import INKS
 from autograd.view.style import THEMES, Theme
 
+HERE = Path(__file__).parent
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "([\w./]+)";', re.MULTILINE)
 EXPORT = re.compile(r"^export (?=(?:const|function|async function|class) (\w+))", re.MULTILINE)
 MOST_FALLBACK_LINES = 200
@@ -27,15 +28,17 @@ def page(
 ) -> str:
     """A page whose body is name.html, with name.css and scripts/name.js from beside it.
 
-    `fields` are HTML, and one of them is the `title`. With `fetches`, it may read from its host.
+    `fields` are HTML for the $names in the body, and one of them is the `title`. With `fetches`,
+    the page may read from its host.
     """
-    sheets = Path(__file__).with_name("common.css"), template.with_suffix(".css")
+    theme_button = _read(HERE / "theme.html")
+    sheets = HERE / "common.css", template.with_suffix(".css")
     colours = (_colours(name, theme) for name, theme in THEMES.items())
-    return string.Template(_read(Path(__file__).with_name("common.html"))).substitute(
+    return string.Template(_read(HERE / "common.html")).substitute(
         title=fields["title"],
         script_sources="'unsafe-inline'" + " 'wasm-unsafe-eval' blob:" * runs_wasm,
         also_allowed="; connect-src 'self'" * fetches,
-        body=string.Template(_read(template)).substitute(fields),
+        body=string.Template(_read(template)).substitute(fields, theme_button=theme_button),
         style="\n".join([*colours, *map(_read, sheets)]),
         script=script(template.parent / "scripts" / f"{template.stem}.js"),
         data=packed(data),

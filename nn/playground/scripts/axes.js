@@ -1,21 +1,21 @@
-// A pair of axes on a sheet, and where a point lies between them.
-import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
+// A pair of axes on a canvas, and where a point lies between them.
+import { printed } from "../../../autograd/teach/pages/scripts/common/numerals.js";
 
-/** @import { Sheet } from "./paint.js" */
+/** @import { Canvas } from "./paint.js" */
 
 export class Axes {
-  /** @param {Sheet} sheet @param {Range2[]} ranges @param {string[]} names */
-  constructor(sheet, ranges, names) {
-    const { em, width, height } = sheet;
-    this.sheet = sheet;
+  /** @param {Canvas} canvas @param {Range2[]} ranges @param {string[]} names */
+  constructor(canvas, ranges, names) {
+    const { em, width, height } = canvas;
+    this.canvas = canvas;
     this.ranges = ranges;
     this.box = new DOMRect(4 * em, em / 2, width - 4.5 * em, height - 3.3 * em);
     const { box } = this;
-    sheet.text(names[0], box.x + box.width / 2, height - 0.65 * em, { room: box.width });
-    sheet.pen.save();
-    sheet.pen.rotate(-Math.PI / 2);
-    sheet.text(names[1], -box.y - box.height / 2, 0.65 * em, { room: box.height });
-    sheet.pen.restore();
+    canvas.text(names[0], box.x + box.width / 2, height - 0.65 * em, { room: box.width });
+    canvas.pen.save();
+    canvas.pen.rotate(-Math.PI / 2);
+    canvas.text(names[1], -box.y - box.height / 2, 0.65 * em, { room: box.height });
+    canvas.pen.restore();
   }
 
   /** @param {number} x @param {number} y */
@@ -30,22 +30,22 @@ export class Axes {
   /** Round numbers along an axis, as many as there is room for. @param {number} axis */
   ticks(axis) {
     const room = axis ? this.box.height / 2.5 : this.box.width / 4;
-    return ticks(this.ranges[axis], Math.min(Math.max(room / this.sheet.em, 4), 7));
+    return ticks(this.ranges[axis], Math.min(Math.max(room / this.canvas.em, 4), 7));
   }
 
   /** @param {(y: number) => string} printY */
   mark(xs = this.ticks(0), ys = this.ticks(1), printY = (y) => printed(y, 6)) {
-    const { sheet, box } = this;
-    const { em } = sheet;
+    const { canvas, box } = this;
+    const { em } = canvas;
     for (const x of xs) {
       const [across] = this.at(x, 0);
       const label = printed(x, 6);
-      const fits = across + 0.3 * em * label.length < sheet.width;
-      if (fits) sheet.text(label, across, box.bottom + 0.9 * em);
+      const fits = across + 0.3 * em * label.length < canvas.width;
+      if (fits) canvas.text(label, across, box.bottom + 0.9 * em);
     }
     for (const y of ys) {
       const look = { align: /** @type {const} */ ("right"), room: 2.8 * em };
-      sheet.text(printY(y), box.x - 0.4 * em, this.at(0, y)[1], look);
+      canvas.text(printY(y), box.x - 0.4 * em, this.at(0, y)[1], look);
     }
   }
 }

@@ -1,5 +1,5 @@
 // What the buttons do: each sends a command to worker.js, and its answer is drawn.
-import { element, typed } from "../../../autograd/teach/pages/scripts/dom.js";
+import { element, typed } from "../../../autograd/teach/pages/scripts/common/dom.js";
 
 export class Controls {
   /** The latest answer. @type {View | undefined} */

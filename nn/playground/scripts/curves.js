@@ -1,13 +1,13 @@
 // The training and validation losses, epoch by epoch.
-import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
+import { printed } from "../../../autograd/teach/pages/scripts/common/numerals.js";
 import { Axes } from "./axes.js";
-import { Sheet } from "./paint.js";
+import { Canvas } from "./paint.js";
 
 const LOGARITHMIC_FROM = 30; // the largest loss over the smallest, as in History.plot
 
 /** @param {Epoch[]} history */
 export function drawCurves(history) {
-  const sheet = new Sheet("curves");
+  const canvas = new Canvas("curves");
   const losses = history.flatMap((x) => [x.training, x.validation]).filter(Number.isFinite);
   const [least, most] = [Math.min(...losses), Math.max(...losses)];
   const isLogarithmic = least > 0 && LOGARITHMIC_FROM * least < most;
@@ -19,21 +19,21 @@ export function drawCurves(history) {
     [0, Math.max(history[history.length - 1].epoch, 10)],
     [low && low - margin, high + margin],
   ];
-  const axes = new Axes(sheet, ranges, ["epoch", ""]);
+  const axes = new Axes(canvas, ranges, ["epoch", ""]);
   const levels = axes.ticks(1).filter((y) => !isLogarithmic || Number.isInteger(y));
   axes.mark(axes.ticks(0), levels, (y) => printed(isLogarithmic ? 10 ** y : y));
 
-  sheet.within(axes.box, () => {
+  canvas.within(axes.box, () => {
     for (const y of levels) {
       const ends = ranges[0].map((x) => axes.at(x, y));
-      sheet.line(ends, `${sheet.ink("edge")}30`, 1);
+      canvas.line(ends, `${canvas.ink("edge")}30`, 1);
     }
     const training = history.map((x) => axes.at(x.epoch, height(x.training)));
     const validation = history.map((x) => axes.at(x.epoch, height(x.validation)));
-    sheet.line(training, sheet.ink("target"));
-    sheet.line(validation, sheet.ink("upstream"), 2, [5, 3]);
+    canvas.line(training, canvas.ink("target"));
+    canvas.line(validation, canvas.ink("upstream"), 2, [5, 3]);
   });
   const latest = history[history.length - 1];
-  sheet.dot(axes.at(latest.epoch, height(latest.validation)), 3, sheet.ink("upstream"));
-  sheet.dot(axes.at(latest.epoch, height(latest.training)), 3, sheet.ink("target"));
+  canvas.dot(axes.at(latest.epoch, height(latest.validation)), 3, canvas.ink("upstream"));
+  canvas.dot(axes.at(latest.epoch, height(latest.training)), 3, canvas.ink("target"));
 }

@@ -1,6 +1,6 @@
 // Shows where a run of training has got to.
-import { element } from "../../../autograd/teach/pages/scripts/dom.js";
-import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
+import { element, setText } from "../../../autograd/teach/pages/scripts/common/dom.js";
+import { printed } from "../../../autograd/teach/pages/scripts/common/numerals.js";
 import { drawCurves } from "./curves.js";
 import { gradientBars } from "./gradients.js";
 import { describeNetwork, drawNetwork } from "./network.js";
@@ -21,8 +21,8 @@ export function displayOf(setup, picker) {
   return (/** @type {View} */ view, /** @type {boolean} */ isRunning) => {
     const status = statusOf(view.measured, setup.batches, isRunning);
     element("status").textContent = status;
-    if (!isRunning) say("spoken", status); // or it would change too often for a screen reader
-    say("message", view.failure);
+    if (!isRunning) setText("spoken", status); // or it would change too often for a screen reader
+    setText("message", view.failure);
     picker.centres = drawPredictions(setup, view.predictions, picker.example);
     drawNetwork(setup, view.units);
     drawCurves(view.history);
@@ -45,8 +45,3 @@ function statusOf({ steps, training, validation }, batches, isRunning) {
 
 /** A percentage that says 100% only if all are right. @param {number} share */
 const percent = (share) => `${Math.min(Math.round(100 * share), share < 1 ? 99 : 100)}%`;
-
-/** A screen reader speaks each time that these elements are written. @param {string} id @param {string} words */
-function say(id, words) {
-  if (element(id).textContent !== words) element(id).textContent = words;
-}

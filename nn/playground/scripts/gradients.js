@@ -1,26 +1,23 @@
 // A bar for the size of each layer's gradient.
-import { clamp, element } from "../../../autograd/teach/pages/scripts/dom.js";
-import { printed } from "../../../autograd/teach/pages/scripts/numerals.js";
+import { clamp, element, make } from "../../../autograd/teach/pages/scripts/common/dom.js";
+import { printed } from "../../../autograd/teach/pages/scripts/common/numerals.js";
 
-// The powers of ten at the two ends of a bar. They are fixed, so a shrinking gradient looks it.
+// The powers of ten at the ends of a bar: fixed, so that a bar shrinks with its gradient.
 const [EMPTY, FULL] = [-7, 1];
 
 /** Make the bars, and give the function that sets them. @param {string[]} layers */
 export function gradientBars(layers) {
   const table = element("gradients");
   const rows = layers.map((layer) => {
-    const name = add(table, "name");
-    name.textContent = name.title = layer;
-    return { bar: add(add(table, "track"), "bar"), size: add(table, "size") };
+    const name = make("div", { className: "name", title: layer }, layer);
+    const [bar, size] = ["bar", "size"].map((className) => make("div", { className }));
+    table.append(name, make("div", { className: "track" }, bar), size);
+    return { bar, size };
   });
-  return (/** @type {Numbers} */ sizes) =>
+  return (/** @type {Series} */ sizes) =>
     rows.forEach(({ bar, size }, i) => {
       const share = clamp((Math.log10(sizes[i]) - EMPTY) / (FULL - EMPTY), 0, 1);
       bar.style.width = `${100 * share || 0}%`;
       size.textContent = printed(sizes[i], 2);
     });
 }
-
-/** @param {HTMLElement} parent @param {string} className */
-const add = (parent, className) =>
-  parent.appendChild(Object.assign(document.createElement("div"), { className }));

@@ -1,6 +1,6 @@
 // The network: a square for what each unit computes, and a line for each weight.
-import { element } from "../../../autograd/teach/pages/scripts/dom.js";
-import { Sheet } from "./paint.js";
+import { element } from "../../../autograd/teach/pages/scripts/common/dom.js";
+import { Canvas } from "./paint.js";
 
 const LARGEST_SQUARE = 5; // in em
 const SQUARES = {
@@ -19,16 +19,16 @@ export function describeNetwork({ columns, scene: { kind } }) {
 
 /** @param {Setup} setup @param {Results} results What `layers.units` gives, in Python. */
 export function drawNetwork({ columns, scene }, results) {
-  const sheet = new Sheet("network");
-  const top = 2.6 * sheet.em;
-  const across = sheet.width / columns.length;
-  const isCramped = columns.some(({ name }) => 0.65 * sheet.em * name.length > across);
-  const down = (sheet.height - top) / Math.max(...columns.map((x) => x.shown));
-  const side = Math.min(LARGEST_SQUARE * sheet.em, 0.86 * down, 0.6 * across);
+  const canvas = new Canvas("network");
+  const top = 2.6 * canvas.em;
+  const across = canvas.width / columns.length;
+  const isCramped = columns.some(({ name }) => 0.65 * canvas.em * name.length > across);
+  const down = (canvas.height - top) / Math.max(...columns.map((x) => x.shown));
+  const side = Math.min(LARGEST_SQUARE * canvas.em, 0.86 * down, 0.6 * across);
   const gap = Math.min(down, 1.45 * side);
   const boxes = columns.map(({ shown }, i) =>
     Array.from({ length: shown }, (_, unit) => {
-      const middle = (top + sheet.height) / 2 + (unit - (shown - 1) / 2) * gap;
+      const middle = (top + canvas.height) / 2 + (unit - (shown - 1) / 2) * gap;
       return new DOMRect((i + 0.5) * across - side / 2, middle - side / 2, side, side);
     }),
   );
@@ -37,23 +37,23 @@ export function drawNetwork({ columns, scene }, results) {
     const lines = isCramped ? name.split(/ (?=\S+$)/) : [name];
     lines.forEach((line, row) => {
       const look = { role: "name", bold: !isCramped, room: across - 4 };
-      sheet.text(line, (i + 0.5) * across, (0.8 + 1.1 * row) * sheet.em, look);
+      canvas.text(line, (i + 0.5) * across, (0.8 + 1.1 * row) * canvas.em, look);
     });
     const weights = results[`weights ${i}`];
-    if (weights) drawWeights(sheet, boxes[i - 1], boxes[i], weights);
+    if (weights) drawWeights(canvas, boxes[i - 1], boxes[i], weights);
     const outputs = results[`units ${i}`];
-    if (!shown) sheet.text("⋯", (i + 0.5) * across, (top + sheet.height) / 2, { bold: true });
+    if (!shown) canvas.text("⋯", (i + 0.5) * across, (top + canvas.height) / 2, { bold: true });
     boxes[i].forEach((box, unit) => {
       const size = outputs.length / shown;
       const own = outputs.slice(unit * size, (unit + 1) * size);
-      sheet.within(box, () => drawUnit(sheet, box, own, scene.kind));
+      canvas.within(box, () => drawUnit(canvas, box, own, scene.kind));
     });
   });
 }
 
-/** @param {Sheet} sheet @param {DOMRect[]} sources @param {DOMRect[]} targets @param {Numbers} weights */
-function drawWeights(sheet, sources, targets, weights) {
-  const { pen } = sheet;
+/** @param {Canvas} canvas @param {DOMRect[]} sources @param {DOMRect[]} targets @param {Series} weights */
+function drawWeights(canvas, sources, targets, weights) {
+  const { pen } = canvas;
   const thickest = Math.min(5, sources[0].height / 9);
   targets.forEach((target, row) =>
     sources.forEach((source, column) => {
@@ -65,21 +65,21 @@ function drawWeights(sheet, sources, targets, weights) {
       pen.moveTo(source.right, from);
       pen.bezierCurveTo(middle, from, middle, to, target.x, to);
       pen.globalAlpha = 0.3 + 0.7 * size;
-      sheet.stroke(sheet.colours[Number(weight > 0)], 0.4 + thickest * size);
+      canvas.stroke(canvas.colours[Number(weight > 0)], 0.4 + thickest * size);
     }),
   );
   pen.globalAlpha = 1;
 }
 
-/** @param {Sheet} sheet @param {DOMRect} box @param {Numbers} outputs From −1 to 1. @param {string} kind */
-function drawUnit(sheet, box, outputs, kind) {
+/** @param {Canvas} canvas @param {DOMRect} box @param {Series} outputs From −1 to 1. @param {string} kind */
+function drawUnit(canvas, box, outputs, kind) {
   if (kind !== "curve") {
     const signs = outputs.map((x) => Number(x > 0));
-    return sheet.heatMap(signs, outputs.map(Math.abs), box, kind === "plane");
+    return canvas.heatMap(signs, outputs.map(Math.abs), box, kind === "plane");
   }
   /** @type {(share: number, y: number) => number[]} */
   const at = (share, y) => [box.x + share * box.width, box.y + (0.5 - 0.42 * y) * box.height];
-  sheet.line([at(0, 0), at(1, 0)], `${sheet.ink("edge")}55`, 1);
+  canvas.line([at(0, 0), at(1, 0)], `${canvas.ink("edge")}55`, 1);
   const curve = Array.from(outputs, (y, i) => at(i / (outputs.length - 1), y));
-  sheet.line(curve, sheet.ink("name"), 1.6);
+  canvas.line(curve, canvas.ink("name"), 1.6);
 }

@@ -1,5 +1,5 @@
 // Canvases, the theme's colours, and heat maps.
-import { clamp, typed } from "../../../autograd/teach/pages/scripts/dom.js";
+import { clamp, typed } from "../../../autograd/teach/pages/scripts/common/dom.js";
 
 // For classes: the theme's orange and blue, and then more.
 const ROLES = ["negative", "positive"];
@@ -13,7 +13,7 @@ export function colourInCss(index) {
 }
 
 /** A cleared canvas, to be drawn on in CSS pixels. */
-export class Sheet {
+export class Canvas {
   /** @param {string} id */
   constructor(id) {
     const canvas = typed(id, HTMLCanvasElement);
@@ -85,7 +85,7 @@ export class Sheet {
 
   /**
    * Stretch a square grid of cells, given row by row from the top, over a box.
-   * @param {Numbers} colours @param {Numbers} strengths @param {DOMRect} box
+   * @param {Series} colours @param {Series} strengths @param {DOMRect} box
    */
   heatMap(colours, strengths, box, isSmooth = true) {
     const side = Math.ceil(Math.sqrt(colours.length));

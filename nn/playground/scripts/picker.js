@@ -1,5 +1,5 @@
 // Picking an example, and opening the stepper on it at the current weights.
-import { element, typed } from "../../../autograd/teach/pages/scripts/dom.js";
+import { element, make, typed } from "../../../autograd/teach/pages/scripts/common/dom.js";
 
 const REACH = 30; // pixels, from a click to the point that it picks
 
@@ -56,9 +56,10 @@ export class Picker {
     const numbers = [...weights, this.#walk.examples[this.example]].flatMap((x) => [...x]);
     const { theme } = document.documentElement.dataset;
 
-    const frame = document.createElement("iframe");
-    frame.title = "Backpropagation, step by step";
-    frame.srcdoc = this.#walk.page;
+    const frame = make("iframe", {
+      title: "Backpropagation, step by step",
+      srcdoc: this.#walk.page,
+    });
     frame.onload = () => {
       frame.contentWindow?.postMessage({ numbers, theme }, "*");
       frame.focus();

@@ -1,8 +1,12 @@
 // Starts the playground, and connects its buttons and keys.
-import { unpackData } from "../../../autograd/teach/pages/scripts/data.js";
-import { element } from "../../../autograd/teach/pages/scripts/dom.js";
-import { listenForKeys } from "../../../autograd/teach/pages/scripts/keys.js";
-import { followSystemTheme, switchTheme } from "../../../autograd/teach/pages/scripts/theme.js";
+import { unpackData } from "../../../autograd/teach/pages/scripts/common/data.js";
+import { element } from "../../../autograd/teach/pages/scripts/common/dom.js";
+import { listenForKeys } from "../../../autograd/teach/pages/scripts/common/keys.js";
+import {
+  followSystemTheme,
+  onThemeChange,
+  switchTheme,
+} from "../../../autograd/teach/pages/scripts/common/theme.js";
 import { Controls } from "./controls.js";
 import { displayOf } from "./display.js";
 import { Picker } from "./picker.js";
@@ -43,6 +47,4 @@ listenForRate(setup.rates[0], (rate) => controls.send("setRate", rate));
 
 reset();
 addEventListener("resize", () => controls.redraw());
-new MutationObserver(() => controls.redraw()).observe(document.documentElement, {
-  attributeFilter: ["data-theme"],
-});
+onThemeChange(() => controls.redraw());

@@ -1,6 +1,6 @@
 // The field for the learning rate.
-import { typed } from "../../../autograd/teach/pages/scripts/dom.js";
-import { parsed, printed, rounded } from "../../../autograd/teach/pages/scripts/numerals.js";
+import { typed } from "../../../autograd/teach/pages/scripts/common/dom.js";
+import { parsed, printed, rounded } from "../../../autograd/teach/pages/scripts/common/numerals.js";
 
 /** @param {number} first @param {(rate: number) => void} setRate */
 export function listenForRate(first, setRate) {

@@ -20,7 +20,7 @@ export class Trainer {
   /** The time until which measuring would take too much from training. */
   restsUntil = 0;
 
-  /** @param {Setup} setup @param {import("../../../autograd/teach/pages/scripts/machine.js").Machine} machine */
+  /** @param {Setup} setup @param {import("../../../autograd/teach/pages/scripts/common/machine.js").Machine} machine */
   constructor(setup, machine) {
     this.setup = setup;
     this.machine = machine;

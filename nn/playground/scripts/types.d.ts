@@ -1,10 +1,11 @@
 // What nn/playground/page.py writes into the page, and what its compiled functions give.
 
-type Numbers = Float32Array | Float64Array | Int32Array | Uint8Array | number[];
+type Entries = import("../../../autograd/teach/pages/scripts/common/machine.js").Entries;
+type Series = Entries | number[];
 type Range2 = [low: number, high: number];
 
 interface Setup {
-  machine: import("../../../autograd/teach/pages/scripts/machine.js").Exported;
+  machine: import("../../../autograd/teach/pages/scripts/common/machine.js").Exported;
   worker: string; // worker.js, with all that it imports
   results: Record<string, string[]>; // the names of what some of its functions give
   state: string[]; // the keys of the model's state_dict
@@ -44,7 +45,7 @@ interface Scene {
 }
 
 /** Arrays by name, each flattened. */
-type Results = Record<string, Numbers>;
+type Results = Record<string, Series>;
 
 type Command = "start" | "look" | "setRate" | "reset" | "renew" | "step" | "advance";
 
@@ -55,7 +56,7 @@ interface View {
   gradients: number[]; // the size of each layer's
   predictions: Results;
   units: Results;
-  weights: (Float32Array | Float64Array | Int32Array | Uint8Array)[]; // in the order of `state`
+  weights: Entries[]; // in the order of `state`
   failure: string; // why training has stopped, if it has
 }
 

@@ -1,4 +1,5 @@
 // Saving weights as a safetensors file, which nn.load reads.
+import { make } from "../../../autograd/teach/pages/scripts/common/dom.js";
 
 /** @param {Setup} setup @param {View} view */
 export function weightsFile(setup, { weights }) {
@@ -16,8 +17,5 @@ export function weightsFile(setup, { weights }) {
 
 /** @param {Blob} file @param {string} name */
 export function download(file, name) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(file);
-  link.download = name;
-  link.click();
+  make("a", { href: URL.createObjectURL(file), download: name }).click();
 }

@@ -1,6 +1,6 @@
 // The thread that trains, so that no model is slow enough to hold up the page.
 // Each message names a command, and is answered with a view of the run after it.
-import { load } from "../../../autograd/teach/pages/scripts/machine.js";
+import { load } from "../../../autograd/teach/pages/scripts/common/machine.js";
 import { Divergence, Trainer } from "./trainer.js";
 
 const MILLISECONDS_OF_TRAINING = 10; // between two views

@@ -1,4 +1,4 @@
-"""Markup with gaps, which scripts/templates.js fills in from the numbers of the moment.
+"""Markup with gaps, which scripts/live/templates.js fills in from the current numbers.
 
 A gap is the index of a part between two NULs, which no user's text can hold. A part is a choice
 among templates, or else the spellings of a number, and then the gap has a numeral too. So all that

@@ -1,5 +1,5 @@
 // The reader's place and numbers, kept in the address so that a link or a reload comes back to it.
-import { clamp } from "./dom.js";
+import { clamp } from "./common/dom.js";
 
 /** A page inside a notebook has no address of its own. */
 export const hasAddress = location.protocol !== "about:";

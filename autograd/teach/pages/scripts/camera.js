@@ -1,5 +1,5 @@
 // Which part of the picture is in sight, and how large.
-import { clamp } from "./dom.js";
+import { clamp } from "./common/dom.js";
 
 const LEGIBLE = 0.7; // below this scale, the view follows the step instead of fitting the graph
 const FOLLOWING = 0.85; // the scale at which it does so

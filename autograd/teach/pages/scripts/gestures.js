@@ -1,5 +1,5 @@
 // Dragging, pinching, the wheel and taps on the picture.
-/** @import { Bench } from "./bench.js" */
+/** @import { Bench } from "./live/bench.js" */
 /** @import { Camera } from "./camera.js" */
 
 const LONGEST_TAP = 5; // pixels; a pointer that moves further is dragging

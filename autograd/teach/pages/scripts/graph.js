@@ -1,8 +1,8 @@
 // The picture at one step. Its layout never changes: a step only lights parts and reveals numbers.
-/** @import { Numbers } from "./numbers.js" */
+/** @import { Numbers } from "./live/numbers.js" */
 import { addTail } from "./arrows.js";
+import { printed } from "./common/numerals.js";
 import { fitToCards } from "./lettering.js";
-import { printed } from "./numerals.js";
 
 const AGAINST_THE_FLOW = ["backward", "paths"]; // the phases whose arrows point back
 const PLACEHOLDER = /¤(\d+)/; // of a numeral, on a live page
@@ -54,7 +54,7 @@ export class Graph {
    * `wording`, with a number for its placeholder: from `numbers`, or else as it was recorded.
    * @type {(wording: string, numbers: Numbers | null) => string}
    */
-  filled(wording, numbers) {
+  withNumber(wording, numbers) {
     const text = wording.replace(PLACEHOLDER, (_, index) => {
       const numeral = Number(index);
       if (!numbers) return this.recorded[numeral];
@@ -94,14 +94,16 @@ export class Graph {
       part.classList.toggle("target", step.cards.includes(id) && !step.list);
       part.classList.toggle("upstream", step.via === id);
       const local = this.level.live?.locals[id];
-      if (this.numbers && local) part.classList.toggle("zero", this.numbers.slots[local] === 0);
+      if (this.numbers && local !== undefined) {
+        part.classList.toggle("zero", this.numbers.slots[local] === 0);
+      }
       for (const text of part.querySelectorAll("text")) {
         const final = this.finals.get(text) ?? "";
-        const shown = wordingOf(text, final, id, known);
+        const shown = visibleText(text, final, id, known);
         text.classList.toggle("unknown", shown === null);
         const before = text.textContent;
         if (!text.matches(NUMBERS) || (shown === null && !PLACEHOLDER.test(before))) continue;
-        const wording = this.filled(shown ?? final, changedNumbers);
+        const wording = this.withNumber(shown ?? final, changedNumbers);
         if (wording === before) continue;
         write(text, wording);
         // Measuring is slow, and a text that fitted still does, unless it has grown.
@@ -154,7 +156,7 @@ function knownAt(steps, index, question) {
  * What a text of the part `id` says for now, or null if it is hidden.
  * @type {(text: Element, final: string, id: string, known: ReturnType<typeof knownAt>) => string | null}
  */
-function wordingOf(text, final, id, known) {
+function visibleText(text, final, id, known) {
   if (text.matches(".value, .computed")) return known.values.has(id) ? final : null;
   if (text.matches(".local")) return known.edges.has(id) ? final : null;
   if (text.matches(".note") && known.secretShapes.includes(id)) return null;

@@ -1,5 +1,5 @@
 // Reads and judges an answer to "Predict first".
-import { readNumber } from "./numerals.js";
+import { readNumber } from "./common/numerals.js";
 
 const TOLERANCE = 0.02; // of what the step changes: people round as they work
 

@@ -1,5 +1,5 @@
 // The text of one step: its heading, formula and notes, to see and to hear.
-import { element } from "./dom.js";
+import { element } from "./common/dom.js";
 import { wrapFormulas } from "./wrapping.js";
 
 const SIZES = [1, 0.88, 0.76, 0.66, 0.56]; // of the formula; past the last, the panel scrolls

@@ -1,13 +1,13 @@
 // The reader's place in the lesson, and every way to change it. Each change redraws the page.
-/** @import { Numbers } from "./numbers.js" */
+/** @import { Numbers } from "./live/numbers.js" */
 import { changesIn, hasAddress, linkTo, placeOf } from "./address.js";
-import { Bench } from "./bench.js";
 import { Camera } from "./camera.js";
-import { clamp, element, typed } from "./dom.js";
+import { clamp, element, typed } from "./common/dom.js";
 import { Graph } from "./graph.js";
 import { objectionTo } from "./judge.js";
+import { Bench } from "./live/bench.js";
+import { wordingOf } from "./live/templates.js";
 import { announce, writeStep } from "./panel.js";
-import { wordingOf } from "./templates.js";
 import { colourOf, drawTimeline, markTimeline, scrubber } from "./timeline.js";
 
 const PLAY_INTERVAL = 2200; // milliseconds, like the next

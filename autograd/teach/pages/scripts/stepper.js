@@ -1,12 +1,12 @@
 // The stepper page: connects the controls to the reader. Python has worked out every step.
-import { connect } from "./controls.js";
-import { unpackData } from "./data.js";
-import { element, typed } from "./dom.js";
+import { unpackData } from "./common/data.js";
+import { element, typed } from "./common/dom.js";
+import { listenForKeys } from "./common/keys.js";
+import { followSystemTheme, switchTheme } from "./common/theme.js";
 import { listenForGestures } from "./gestures.js";
-import { listenForKeys } from "./keys.js";
-import { loadNumbers } from "./numbers.js";
+import { connect } from "./live/controls.js";
+import { loadNumbers } from "./live/numbers.js";
 import { Reader } from "./reader.js";
-import { followSystemTheme, switchTheme } from "./theme.js";
 import { scrubber } from "./timeline.js";
 
 const ZOOM = 1.25;

@@ -1,5 +1,5 @@
 // The bar of steps along the bottom.
-import { element, typed } from "./dom.js";
+import { element, typed } from "./common/dom.js";
 
 export const scrubber = typed("scrubber", HTMLInputElement);
 

@@ -54,10 +54,12 @@ interface Place {
   isPredicting: boolean;
 }
 
-// What a live page has besides. A slot is a place in a sheet, and a template has gaps for parts.
+// What a live page has besides. A given is a number that the reader can change, and a slot is a
+// number's place in a sheet. A numeral is one place on the page where a slot is printed, and
+// a template is text with gaps, each of which a `Part` fills.
 
 interface Workings {
-  machine: import("./machine.js").Exported;
+  machine: import("./common/machine.js").Exported;
   sheets: Layout[]; // the graph's, and then one for the sides of equations
   numerals: [slot: number, leastDigits: number, places: number | null][]; // the second is a slot too
   parts: Part[];

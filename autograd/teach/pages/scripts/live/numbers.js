@@ -1,6 +1,6 @@
 // The numbers of a live page: the givens as the reader has set them, and all that follows.
-import { load } from "./machine.js";
-import { digitsFor, reliableDigits, typedDigits } from "./numerals.js";
+import { load } from "../common/machine.js";
+import { digitsFor, reliableDigits, typedDigits } from "../common/numerals.js";
 import { Sheet } from "./sheet.js";
 
 /** @param {Workings} workings */

@@ -1,6 +1,6 @@
 // Connects a live page's controls to its bench.
 /** @import { Bench } from "./bench.js" */
-import { element, typed } from "./dom.js";
+import { element, typed } from "../common/dom.js";
 
 /** @type {MessageEvent[]} Those that come while the page is still loading its numbers. */
 const early = [];

@@ -8,7 +8,7 @@ import {
   isExact,
   reliableDigits,
   rounded,
-} from "./numerals.js";
+} from "../common/numerals.js";
 
 const [TRUE, ROUGH, UNWORKABLE] = [0, 1, 2]; // the verdicts, in the order of a template's options
 const TIE = 1e-13; // so near to halfway, a calculator may round the other way
@@ -41,14 +41,15 @@ export class Digits {
   }
 
   /**
-   * What a calculator gives for each piece of a side, with its numbers by turns high and low.
+   * What a calculator gives for each piece of a side, from the digits that are shown.
+   * An `error` makes the side's numbers too high and too low by turns, by that share.
    * @param {Side} side
    */
   worked(side, error = 0) {
     return this.numbers.work(side, (numeral, i) => this.seen(numeral) * (1 + error * (-1) ** i));
   }
 
-  /** @param {Equation} equation */
+  /** Chooses the digits of one equation, and gives the verdict on it. @param {Equation} equation */
   balance({ sides, result, holds }) {
     const { numbers } = this;
     if (holds !== null && !numbers.slots[holds]) return UNWORKABLE;

@@ -20,3 +20,9 @@ export function followSystemTheme() {
 export function switchTheme() {
   dataset.theme = dataset.theme === "dark" ? "light" : "dark";
 }
+
+/** @param {() => void} listener */
+export function onThemeChange(listener) {
+  const watched = { attributeFilter: ["data-theme"] };
+  new MutationObserver(listener).observe(document.documentElement, watched);
+}

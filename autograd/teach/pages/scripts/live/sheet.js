@@ -1,5 +1,5 @@
 // A row of numbered slots. Some are inputs, and WebAssembly works out the others from them.
-/** @import { Machine } from "./machine.js" */
+/** @import { Machine } from "../common/machine.js" */
 
 export class Sheet {
   /**

@@ -1,7 +1,7 @@
 // Fills in the gaps that Python left in a step's text, for the numbers of the moment.
 /** @import { Numbers } from "./numbers.js" */
+import { printed, rounded } from "../common/numerals.js";
 import { Digits } from "./digits.js";
-import { printed, rounded } from "./numerals.js";
 
 const SAME = 1e-3; // a reading that is further than this from the result is not a way to find it
 

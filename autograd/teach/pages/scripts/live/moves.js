@@ -1,9 +1,9 @@
 // Where a given goes when it is nudged, dragged or dealt. Short numbers stay short.
-import { LONGEST_TYPED, rounded } from "./numerals.js";
+import { LONGEST_TYPED, rounded } from "../common/numerals.js";
 
 const PIXELS_PER_NOTCH = 4;
 
-/** One in the second digit of `x`. @param {number} x */
+/** The place value of the second digit of `x`: 0.1 for 3.7. @param {number} x */
 const notch = (x) => 10 ** (Math.floor(Math.log10(Math.abs(x) || 1)) - 1);
 
 /** @type {(x: number, step: number) => number} */

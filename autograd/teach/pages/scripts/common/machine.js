@@ -1,4 +1,5 @@
 // Loads the functions that Python's `autograd.compiler.wasm.export` has compiled.
+import { decoded } from "./base64.js";
 
 const PAGE_BYTES = 65536;
 const ARRAYS = {
@@ -28,25 +29,20 @@ const ARRAYS = {
 
 /**
  * A flat view of the memory. Pages use 32-bit integers, since 64-bit ones hold BigInts.
- * @typedef {Float32Array | Float64Array | Int32Array | Uint8Array} Numbers
+ * @typedef {Float32Array | Float64Array | Int32Array | Uint8Array} Entries
  */
 
 /**
  * @typedef {object} Routine
- * @property {Numbers[]} args To fill before a run. They start as the examples.
- * @property {Numbers[]} results Each run overwrites them.
+ * @property {Entries[]} args To fill before a run. They start as the examples.
+ * @property {Entries[]} results Each run overwrites them.
  * @property {() => void} run Throws if a check fails, and then has changed no state.
  *
  * @typedef {object} Machine
  * @property {Record<string, Routine>} functions
- * @property {Record<string, Numbers>} values
+ * @property {Record<string, Entries>} values
  * @property {() => void} reset Puts everything back as it was exported.
  */
-
-/** @param {string} text In base 64. */
-function decoded(text) {
-  return Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-}
 
 /** @type {(x: number, y: number) => number} */
 const fmod = (x, y) => x % y;
@@ -63,7 +59,7 @@ export const load = async (exported) => {
   function view(cell) {
     if (!cell) return new Float64Array();
     const length = cell.shape.reduce((a, b) => a * b, 1);
-    return /** @type {Numbers} */ (new ARRAYS[cell.dtype](memory.buffer, cell.address, length));
+    return /** @type {Entries} */ (new ARRAYS[cell.dtype](memory.buffer, cell.address, length));
   }
 
   function reset() {

@@ -1,11 +1,12 @@
-// The controls of a live page: change a given, nudge it, deal new ones, take a step, or reset.
+// The bench is the strip of controls on a live page. There the reader changes or nudges a given,
+// asks for new ones, takes a step of gradient descent, or resets.
 /** @import { Numbers } from "./numbers.js" */
-/** @import { Reader } from "./reader.js" */
+/** @import { Reader } from "../reader.js" */
+import { element, make, setText, typed } from "../common/dom.js";
+import { parsed, printed, typedDigits } from "../common/numerals.js";
 import { drawCurve } from "./curve.js";
 import { Digits } from "./digits.js";
-import { element, typed } from "./dom.js";
 import { dealt, dragged, nudged } from "./moves.js";
-import { parsed, printed, typedDigits } from "./numerals.js";
 import { filled } from "./templates.js";
 
 const HINT = "Underlined numbers can be typed over or dragged.";
@@ -99,10 +100,9 @@ export class Bench {
     ];
     if (this.gesture !== gesture) numbers.sheet.set(start);
     const x = to(slots[from], slots[given.slot]);
-    this.change(
-      [given.slot, workings.nudged.to].map((slot) => [slot, x]),
-      gesture,
-    );
+    /** @type {Change[]} */
+    const end = [given.slot, workings.nudged.to].map((slot) => [slot, x]);
+    this.change(end, gesture);
   }
 
   /** @param {number} direction 1 or −1 */
@@ -115,7 +115,7 @@ export class Bench {
     this.move("drag", (start) => dragged(start, pixels));
   }
 
-  /** Deals the givens that have gradients: the others may be targets or masks. */
+  /** Picks random numbers for the givens that have gradients: others may be targets or masks. */
   deal() {
     const { sheet, slots, first } = this.numbers;
     const tracked = this.level.givens.filter(({ slope }) => slope !== null);
@@ -130,6 +130,7 @@ export class Bench {
     this.show();
   }
 
+  /** One step of gradient descent. The sheet has already worked out the new weights. */
   descend() {
     const { moves, result } = this.level;
     const { slots } = this.numbers;
@@ -176,25 +177,27 @@ export class Bench {
     const digits = new Digits(numbers, result && this.gesture ? result.equations : []);
     const measures =
       this.given?.slope === null ? [result?.real] : [result?.real, result?.predicted];
-    /** @type {(lines: (Line | undefined)[], markup: 0 | 1) => string} */
-    const told = (lines, markup) =>
-      lines.map((x) => filled(x?.[markup] ?? "", digits)).join(markup ? " " : "<br>");
-    element("result").innerHTML = told([result?.value], 0);
+    /** @type {(lines: (Line | undefined)[]) => string} */
+    const asHtml = (lines) => lines.map((x) => filled(x?.[0] ?? "", digits)).join("<br>");
+    /** @type {(lines: (Line | undefined)[]) => string} */
+    const asSpeech = (lines) => lines.map((x) => filled(x?.[1] ?? "", digits)).join(" ");
+    element("result").innerHTML = asHtml([result?.value]);
     drawCurve(result ? [...this.losses, numbers.slots[result.slot]] : []);
 
     const [message, fault] = [element("message"), this.firstFault()];
     const isMeasuring = result && this.gesture && !this.complaint && fault < 0;
-    if (isMeasuring) message.innerHTML = told(measures, 0);
+    if (isMeasuring) message.innerHTML = asHtml(measures);
     else if (fault < 0 || this.complaint) message.textContent = this.complaint || HINT;
     else message.replaceChildren(...this.faultNotice(fault));
     message.className = this.complaint || fault >= 0 ? "wrong" : "";
     reader.graph.blame(level.steps[fault] ? reader.level.steps[fault].cards : []);
 
     const news = isMeasuring ? measures : this.losses.length ? [result?.value] : [];
-    const heard = message.className ? message.textContent : told(news, 1);
-    if (element("heard").textContent !== heard) element("heard").textContent = heard;
+    const heard = message.className ? message.textContent : asSpeech(news);
+    setText("heard", heard);
   }
 
+  /** Fills the menu with the givens of this level. */
   list() {
     const chosen = menu.value;
     menu.replaceChildren(...this.level.givens.map((x) => new Option(x.name, String(x.slot))));
@@ -206,13 +209,10 @@ export class Bench {
 
   /** @param {number} index Of the step at fault. */
   faultNotice(index) {
-    const isNaN = Number.isNaN(this.numbers.slots[this.level.steps[index].size ?? 0]);
-    const link = Object.assign(document.createElement("button"), {
-      textContent: `step ${index + 1}`,
-      onclick: () => this.reader.goTo(index),
-    });
-    const why = isNaN ? "an operation has no value at its input" : "a number becomes infinite";
-    return [`${isNaN ? "The NaN" : "The ∞"} begins at `, link, `, where ${why}.`];
+    const hasNoValue = Number.isNaN(this.numbers.slots[this.level.steps[index].size ?? 0]);
+    const link = make("button", { onclick: () => this.reader.goTo(index) }, `step ${index + 1}`);
+    const why = hasNoValue ? "an operation has no value at its input" : "a number becomes infinite";
+    return [`${hasNoValue ? "The NaN" : "The ∞"} begins at `, link, `, where ${why}.`];
   }
 }
 

@@ -18,6 +18,8 @@ function isForTheControl({ key, target }) {
   if (target instanceof HTMLInputElement && target.type === "text") {
     return key.length === 1 || (target.value !== "" && key !== "Escape");
   }
-  if (target instanceof HTMLSelectElement && target.id === "given") return key !== "Escape";
+  if (target instanceof HTMLSelectElement && "searchable" in target.dataset) {
+    return key !== "Escape"; // letters and arrows choose among its options
+  }
   return key === " " && target instanceof Element && target.matches("button, select");
 }
