@@ -19,6 +19,7 @@ from autograd.errors import GradwalkError
 from autograd.notation import count, printable
 from autograd.notation.names import name_for_result
 from autograd.teach import lessons
+from autograd.teach.explanation import explain
 from autograd.teach.typed import (
     FormulaError,
     TypedClaim,
@@ -33,7 +34,7 @@ from autograd.teach.typed import (
 from autograd.teach.typed.meaning import Known
 from autograd.teach.typed.operators import Quantity
 from autograd.teach.walkthrough import FORMATS as DOCUMENTS
-from autograd.teach.walkthrough import KINDS, explain
+from autograd.teach.walkthrough import KINDS
 from autograd.view import FORMATS, draw
 from autograd.view.levels import LEVEL_NAMES
 from autograd.view.options import Chosen, check_choice

@@ -2,7 +2,9 @@
 
 A formula is a tree (`tree`), which holds its numbers at full precision until a dialect prints it
 as text, LaTeX or MathML (`dialects`). `operations` writes an op as a tree, `symbolic` does the
-same for its derivative rule, and `names` says what each Value is called.
+same for its derivative rule, and `names` says what each Value is called. `tidying` and `algebra`
+simplify, `equations` chooses digits that make an equation true, and `live` has the symbols that
+stand for numbers on a page where the reader can change them.
 """
 
 from autograd import console

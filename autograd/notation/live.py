@@ -1,7 +1,8 @@
 """Numbers that know where they came from, so that a page can work them out again.
 
 A live page tells its story a second time, with a `Live` symbol in place of each number that depends
-on a given. A symbol refuses to become a plain number, so nothing on the page can go stale unseen.
+on a given, which is a number that the reader can change. A symbol refuses to become a plain number,
+so nothing on the page can go stale unseen.
 """
 
 from __future__ import annotations
@@ -116,7 +117,7 @@ class Sheet:
         return len(self.numerals) - 1
 
     def placeholder(self, x: Live, least: int, places: int | None, recorded: str) -> str:
-        """What stands for `x` in a picture: ¤, and the index of its numeral, as wide as it is."""
+        """What stands for `x` in a picture: ¤ and its numeral's index, as wide as `recorded`."""
         index = self.numeral(self.slot(x), self.slot(least), places)
         self.recorded[index] = recorded
         return f"¤{index:0{max(len(recorded), ROOM) - 1}}"
@@ -153,7 +154,7 @@ def _live(operands: Sequence[Any]) -> list[Any]:
 
 @contextmanager
 def reading(records: Mapping[Value, Record[Value]]) -> Iterator[None]:
-    """Meanwhile, pictures and steps read these records, on symbols, for the Values' own."""
+    """Within this block, `record_of` gives these records in place of the Values' own."""
     token = _records.set(records)
     try:
         yield

@@ -17,7 +17,13 @@ from autograd.notation.dialects import brief
 from autograd.notation.numerals import Array
 from autograd.notation.operations import SIGNED, recorded
 from autograd.notation.tree import Math, constant, make
-from autograd.notation.variables import ModuleLike, Variables, holds, is_module, values_in
+from autograd.notation.variables import (
+    ModuleLike,
+    Variables,
+    has_same_entries,
+    is_module,
+    values_in,
+)
 from autograd.notation.words import SUBSCRIPTS
 from autograd.ops.indexing import getitem_op
 
@@ -209,7 +215,7 @@ class Names:
         """
         if name := self._variables.get(id(x)):
             return name
-        names = [name for name, variable in self._arrays.items() if holds(variable, x)]
+        names = [name for name, each in self._arrays.items() if has_same_entries(each, x)]
         return names[0] if len(names) == 1 else None
 
     def __getitem__(self, value: Value) -> str:

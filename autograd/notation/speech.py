@@ -76,13 +76,13 @@ class Speech(Dialect):
         """A sentence, without the pauses that would fall beside other punctuation."""
         return re.sub(r",+(?=\s*([,.;:?]\B|$))", "", super().line(line))
 
+    def _template(self, form: str) -> str:
+        return PHRASES.get(form, FORMS[form].text)
+
     def _filled(self, formula: Math) -> str:
         if formula.form == "apply":
             return self._applied(*formula.parts)
-        template = PHRASES.get(formula.form, FORMS[formula.form].text)
-        opening, *between, closing = template.split("#")
-        parts = [self._part(formula, i) for i in range(len(formula.parts))]
-        return f"{opening}{''.join(between).join(parts)}{closing}"
+        return super()._filled(formula)
 
     def _applied(self, function: Math, argument: Math) -> str:
         """A call, or an entry of an array."""

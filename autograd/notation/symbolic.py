@@ -118,7 +118,7 @@ def data_of(x: Symbolic, as_written: bool = False) -> Data:
 
 
 def holds(formula: Symbolic, result: Data) -> Any:
-    """Whether a formula that gave `result` when it was written still does, if that is live.
+    """Whether `formula` gives `result` at a live page's current numbers. Elsewhere, True.
 
     It may not, since it leaves out guards and has cancelled factors that could be 0.
     """

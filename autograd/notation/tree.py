@@ -35,8 +35,9 @@ class Math(NamedTuple):
     shape of the tree never depends, so another can be printed in its place. A constant is part of
     the formula itself, like the 2 in 2·x, and may be simplified away.
 
-    A live page has two more leaves: "live" holds the slots of a number and its digits, and
-    "either" the slot of a condition and two lines to choose between.
+    A live page has more leaves: "live" holds the slots of a number and its digits, and "either"
+    the slot of a condition and two lines to choose between. `teach.pages.live.checks` then adds
+    "numeral", "verdict" and "remark".
     """
 
     form: str

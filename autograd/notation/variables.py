@@ -78,7 +78,7 @@ def values_in(name: str, nest: object) -> Iterator[tuple[str, Value]]:
                 yield name + "".join(f"[{key}]" for key in path), x
 
 
-def holds(variable: Array | list[object], data: object) -> bool:
+def has_same_entries(variable: Array | list[object], data: object) -> bool:
     """Whether `data` is an array of the same entries as `variable`, in any shape and dtype."""
     if type(data) is not np.ndarray or data.size < 2:
         return False

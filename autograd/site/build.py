@@ -11,6 +11,7 @@ from autograd import __version__
 from autograd.site import packages
 from autograd.site.examples import EXAMPLES
 from autograd.site.folder import hashed_name, own_files, publish
+from autograd.site.licences import licences
 from autograd.site.packages import Files, Package
 from autograd.teach.pages import bundle
 
@@ -34,10 +35,10 @@ def build(folder: Path, announce: Callable[[Package], None]) -> int:
     for wheel in packages.WHEELS:
         libraries |= fetch(packages.from_pip, wheel)
     texts = fetch(packages.from_npm, packages.LICENCE_TEXTS)
-    licences = packages.licences(libraries, texts).encode("utf-8-sig")  # a host may name no charset
-    licences_name = hashed_name("licences.txt", licences)
+    notices = licences(libraries, texts).encode("utf-8-sig")  # a host may name no charset
+    licences_name = hashed_name("licences.txt", notices)
 
-    files, downloads = {licences_name: licences}, []
+    files, downloads = {licences_name: notices}, []
     for name, content in _for_the_worker(pyodide, viz, libraries).items():
         # Compressed here, and under a neutral extension, so that no host's settings matter.
         packed = zlib.compress(content)
@@ -58,7 +59,7 @@ def build(folder: Path, announce: Callable[[Package], None]) -> int:
         licences=licences_name,
     )
     publish(folder, page, files)
-    return len(page) + sum(map(len, files.values())) - len(licences)
+    return len(page) + sum(map(len, files.values())) - len(notices)
 
 
 def _for_the_worker(pyodide: Files, viz: Files, libraries: Files) -> Files:

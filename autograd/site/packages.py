@@ -2,14 +2,12 @@
 
 import hashlib
 import io
-import json
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,19 +46,6 @@ WHEELS = (
     Package("graphviz", "0.21", "54f33de9f4f911d7e84e4191749cac8cc5653f815b06738c54db9a15ab8b1e42"),
 )
 FOR_PYODIDE = ["--python-version=3.14", "--platform=pyemscripten_2026_0_wasm32"]
-# What is compiled into Pyodide and Viz.js, by the SPDX names of the licences.
-NOTICES = {
-    "MPL-2.0": f"{PYODIDE}, by the Pyodide contributors and Mozilla. Its source, and that of all "
-    f"that it is built from, is at https://github.com/pyodide/pyodide/tree/{PYODIDE.version}",
-    "Python-2.0.1": "Python, in Pyodide. Copyright Python Software Foundation",
-    "EPL-2.0": "Graphviz, in Viz.js. Its source is at https://graphviz.org/download/source/",
-    "MIT": "Viz.js, copyright Michael Daines. Also Emscripten, musl, Expat, libffi and HACL*, in "
-    "Viz.js or Pyodide, copyright their authors",
-    "BSD-2-Clause": "mpdecimal, in Pyodide. Copyright Stefan Krah",
-    "BSD-3-Clause": "Zstandard, in Pyodide. Copyright Meta Platforms, Inc. and affiliates",
-    "Zlib": "zlib, in Pyodide. Copyright Jean-loup Gailly and Mark Adler",
-    "bzip2-1.0.6": "bzip2, in Pyodide. Copyright Julian Seward",
-}
 
 
 def from_npm(package: Package) -> Files:
@@ -98,14 +83,3 @@ def _fetched(package: Package, command: list[str]) -> io.BytesIO:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def licences(libraries: Files, texts: Files) -> str:
-    """Those of gradwalk, of what is in Pyodide and Viz.js, and of the wheels."""
-    sections = {"gradwalk": metadata.distribution("gradwalk").read_text("licenses/LICENSE")}
-    for licence, heading in NOTICES.items():
-        sections[heading] = json.loads(texts[f"licenses/{licence}.json"])["licenseText"]
-    for path, content in libraries.items():
-        if ".dist-info/licenses/" in path:
-            sections[path] = content.decode()
-    return "\n\n".join(f"{'=' * 80}\n{heading}\n\n{text}" for heading, text in sections.items())

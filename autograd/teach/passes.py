@@ -35,7 +35,7 @@ class Pass:
             self.gradients = backpropagate(self.tape, seed) if result.requires_grad else {}
 
 
-def users_in(values: Iterable[Value]) -> dict[Value, list[Use]]:
+def uses_by_operand(values: Iterable[Value]) -> dict[Value, list[Use]]:
     """For each Value, its uses by `values` that pass a gradient back."""
     users = defaultdict(list)
     for use, operand in tracked_uses(values).items():

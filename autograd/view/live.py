@@ -42,9 +42,7 @@ class Givens:
     def _of(self, leaf: Value, graph: Picture, recording: Recording) -> Any:
         """A network has leaves of its own: the entries of arrays, and inputs that were plain."""
         if leaf not in self.symbols:
-            whole, index = (
-                graph.wiring.origins.get(leaf, (leaf, ())) if graph.wiring else (leaf, ())
-            )
+            whole, index = graph.origin(leaf)
             if isinstance(array := self.symbols.get(whole), Live):
                 given = self.sheet[self.sheet.slot(array[index] if index else array)]
                 self.symbols[leaf] = Live(self.sheet, recording.data(leaf), number_op, (given,))

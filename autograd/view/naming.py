@@ -54,7 +54,10 @@ def _heads(recording: Recording, is_named: Callable[[Value], bool]) -> set[int]:
 
 
 def _destinations(recording: Recording, heads: set[int], splits: bool) -> list[frozenset[int]]:
-    """The nearest heads that each Value leads to. With `splits`, one with several becomes one."""
+    """The nearest heads that each Value leads to.
+
+    With `splits`, a Value that leads to several is added to `heads` itself.
+    """
     found = [frozenset[int]()] * len(recording.values)
     for i in reversed(range(len(found))):
         if splits and len(found[i]) > 1:

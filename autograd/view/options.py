@@ -9,9 +9,8 @@ from autograd.engine.value import Value
 from autograd.errors import DataError
 from autograd.notation.variables import ModuleLike
 
-Chosen = (
-    Value | ModuleLike | str | Iterable[Value | ModuleLike | str] | None
-)  # things or their names
+# One or several Values or modules, or their names.
+Chosen = Value | ModuleLike | str | Iterable[Value | ModuleLike | str] | None
 Writer = TypeVar("Writer")
 
 

@@ -128,6 +128,15 @@ class Picture:
         """Whether this is a model's diagram, whose cards come with their positions."""
         return self.cards[0].position is not None
 
+    @property
+    def root(self) -> Value:
+        """The result. In a network, it may be a copy that was worked out entry by entry."""
+        return self.cards[-1].values[-1]
+
+    def origin(self, value: Value) -> tuple[Value, Shape]:
+        """The user's own Value behind one of the picture's, and which entry of it that is."""
+        return self.wiring.origins.get(value, (value, ())) if self.wiring else (value, ())
+
     @cached_property
     def card_of(self) -> dict[Value, Card]:
         return {value: card for card in self.cards for value in card.values}

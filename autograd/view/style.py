@@ -36,9 +36,8 @@ class Theme:
     def connection(self, strength: float) -> tuple[str, float]:
         """The colour and the width of a line whose weight is scaled to lie between −1 and 1."""
         ink = self.negative if strength < 0 else self.positive if strength > 0 else self.edge
-        return self.faded(ink, 0.3 + 0.7 * abs(strength) ** 0.5), round(
-            0.6 + 2.6 * abs(strength), 2
-        )
+        size = abs(strength)
+        return self.faded(ink, 0.3 + 0.7 * size**0.5), round(0.6 + 2.6 * size, 2)
 
     def faded(self, ink: str, share: float) -> str:
         """`ink` mixed into the background. A transparent card would show the wires behind it."""

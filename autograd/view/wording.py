@@ -59,15 +59,12 @@ def for_result(values: Sequence[Value], names: Names) -> Words:
 
 def for_formula(values: Sequence[Value], names: Names) -> Words:
     """A named Value, and the formula that computes it from other cards."""
-    text = brief(
-        Formula(
-            values, names.term(values[-1]), lambda x, i: names.operand(record_of(x), i)
-        ).forward()
-    )
-    is_short = len(text) <= LONGEST_FORMULA
-    return Words(
-        names[values[-1]], text if is_short else _expression(values[-1], values, False, names)
-    )
+    result = values[-1]
+    formula = Formula(values, names.term(result), lambda x, i: names.operand(record_of(x), i))
+    text = brief(formula.forward())
+    if len(text) > LONGEST_FORMULA:
+        text = _expression(result, values, False, names)
+    return Words(names[result], text)
 
 
 def for_fold(fold: Fold, values: Sequence[Value], outputs: Sequence[Value], names: Names) -> Words:

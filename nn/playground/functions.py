@@ -1,4 +1,4 @@
-"""The Python functions that a playground runs, as WebAssembly. Its JavaScript computes nothing."""
+"""The Python functions that a playground runs, as WebAssembly. Its JavaScript only calls them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import Value, no_grad
 from nn.modules.module import modes_of, restore_modes
-from nn.playground import layers
+from nn.playground import layers, units
 from nn.playground.scenes import Arrays, Scene
 from nn.tables import Array
 from nn.training.evaluation import outputs_of, scores_of
@@ -58,7 +58,7 @@ def functions(
 
     def show_units(*inputs: Array) -> Results:
         with evaluating(run):
-            return layers.units(run.model, inputs)
+            return units.drawn(run.model, inputs)
 
     def renew(*uniform: Array) -> Results:
         for (p, low, width), numbers in zip(spreads, uniform, strict=True):

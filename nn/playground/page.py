@@ -15,7 +15,7 @@ from nn.data import DataLoader
 from nn.data.sets import columns_of
 from nn.modules.module import Module
 from nn.optim import Optimizer
-from nn.playground import layers
+from nn.playground import layers, units
 from nn.playground.functions import evaluating, functions
 from nn.playground.scenes import Arrays, Scene, Task, scene_for
 from nn.playground.walk import walk_for
@@ -146,8 +146,8 @@ def _scene(run: Run, step: TrainingStep, arrays: Arrays) -> Scene:
 def _setup(run: Run, step: TrainingStep, scene: Scene) -> dict[str, Any]:
     trained = layers.trained_layers(run.model, run.optimizer._params())
     with evaluating(run):
-        columns = layers.columns(run.model, scene.probes)
-        results = {"units": [*layers.units(run.model, scene.probes)]}
+        columns = units.columns(run.model, scene.probes)
+        results = {"units": [*units.drawn(run.model, scene.probes)]}
         results["predictions"] = [*scene.predictions(*scene.inputs)]
     state, groups = run.model._state(), run.optimizer.param_groups
     values = {f"state {name}": x for name, x in state.items()}

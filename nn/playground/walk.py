@@ -93,7 +93,8 @@ def _walk(run: Run, criterion: Criterion, arrays: Arrays) -> dict[str, object]:
     def loss() -> Value:
         return mean_loss(criterion, outputs_of(run.model, *inputs), target)
 
-    # An op on constants alone is not recorded, so the page could not work it out again.
+    # The page can only rerun a graph, so that must be the same whatever the givens are. An op on
+    # constants alone is left out of the graph, so track more givens until none is.
     for tracked in [], inputs, [target], givens:
         with _tracked(tracked):
             with closing(_varied(givens, arrays)) as trials:
@@ -105,7 +106,7 @@ def _walk(run: Run, criterion: Criterion, arrays: Arrays) -> dict[str, object]:
 
 
 def _varied(givens: list[Value], arrays: Arrays) -> Generator[None, None, None]:
-    """Nudge all the givens, and then set the last ones to each extreme example in turn."""
+    """Yield with the givens as they are, then all changed, then at each extreme example."""
     originals, rows = [x.raw for x in givens], _rows(arrays)
     try:
         yield

@@ -15,7 +15,7 @@ import autograd
 from autograd.engine.value import Value, tape_of
 from autograd.errors import GradwalkError
 from autograd.site.running.screen import Screen
-from autograd.teach.walkthrough import Walkthrough, explain
+from autograd.teach import Walkthrough, explain
 from autograd.testing.report import GradientMismatch, Report
 from autograd.view import Figure, draw
 from autograd.view.style import THEMES

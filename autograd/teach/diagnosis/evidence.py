@@ -14,7 +14,7 @@ from autograd.engine.value import Value
 from autograd.notation import norm
 from autograd.notation.dialects import brief
 from autograd.notation.variables import ModuleLike, Variables
-from autograd.teach.passes import Pass, users_in
+from autograd.teach.passes import Pass, uses_by_operand
 from autograd.view.levels import module_level
 from autograd.view.recording import Recording, module_of
 from autograd.view.uses import Use
@@ -50,7 +50,7 @@ class Evidence:
         self.names = self.recording.names(variables)
         self.is_solved = 0 <= self.loss.item() < SOLVED
         self.forward = [value for value in self.recording.values if value in self.gradients]
-        self.users = users_in(self.forward)
+        self.users = uses_by_operand(self.forward)
         self._layers_of: dict[Scope, ModuleLike | None] = {}
 
     def layer_of(self, value: Value) -> ModuleLike | None:

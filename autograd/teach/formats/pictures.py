@@ -46,7 +46,7 @@ def moments(story: Story) -> Iterator[Moment]:
         yield Moment(step, known, _looks(story.graph, step))
 
 
-def printed(story: Story, kind: str) -> Picture:
+def for_document(story: Story, kind: str) -> Picture:
     """The picture for a kind of document. A worksheet's has only the givens."""
     return _known(story.graph, set(), {}, set()) if kind == "worksheet" else story.graph
 

@@ -47,7 +47,7 @@ def html(story: Story, kind: str) -> str:
         f"<header><h1>{dialect.line(story.title)}{SUBTITLES[kind]}</h1>",
         '<p class="student">Name:</p></header>' if kind == "worksheet" else "</header>",
         *(f'<p class="caution">{dialect.prose(x)}</p>' for x in cautions(story, kind)),
-        f"<figure>{_picture(pictures.printed(story, kind))}</figure>",
+        f"<figure>{_picture(pictures.for_document(story, kind))}</figure>",
         *_steps(story, kind, dialect),
     ]
     return "\n".join(lines) + "\n</html>\n"

@@ -59,7 +59,7 @@ def handout(story: Story, kind: str) -> str:
     body += [rf"{dialect.prose(caution)}\par\medskip" for caution in cautions(story, kind)]
     body += [
         r"\begin{center}\begin{adjustbox}{max totalsize={0.9\linewidth}{0.3\textheight}}",
-        _picture(Figure(story.graph), pictures.printed(story, kind), {})
+        _picture(Figure(story.graph), pictures.for_document(story, kind), {})
         + r"\end{adjustbox}\end{center}",
     ]
     for entry in outline(story, kind):

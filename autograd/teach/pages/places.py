@@ -12,10 +12,9 @@ class Places:
     def __init__(self, story: Story) -> None:
         self.story = story
         self.cards = {card.id: card for card in story.graph.cards}
-        self.origins = story.graph.wiring.origins if story.graph.wiring else {}
         self.holders: dict[Value, set[str]] = defaultdict(set)
         for value, holder in story.graph.card_of.items():
-            self.holders[self._original(value)].add(holder.id)
+            self.holders[story.graph.origin(value)[0]].add(holder.id)
         self.in_phase: dict[str, list[int]] = defaultdict(list)
         self.touching: dict[tuple[str, str | None], list[int]] = defaultdict(list)
         for index, step in enumerate(story.steps):
@@ -58,8 +57,4 @@ class Places:
 
     def _cards_of(self, other: "Places", values: tuple[Value, ...]) -> set[str]:
         """The cards here that hold these Values of `other`."""
-        return {card for x in values for card in self.holders[other._original(x)]}
-
-    def _original(self, value: Value) -> Value:
-        """A network shows a layer as copies of its entries, which no other level has."""
-        return self.origins[value][0] if value in self.origins else value
+        return {card for x in values for card in self.holders[other.story.graph.origin(x)[0]]}

@@ -1,20 +1,19 @@
-"""The stepper page. Python works out every step; the script only moves numbers and draws."""
+"""The stepper page. Python writes every step, and the script only fills in numbers and draws."""
 
 from collections.abc import Callable, Sequence
 from html import escape
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from autograd.engine.value import Value
 from autograd.errors import GradwalkError
 from autograd.notation.dialects import MathML, Text
 from autograd.notation.speech import Speech
 from autograd.teach.pages import bundle
-from autograd.teach.pages.live.lesson import LiveLesson
+from autograd.teach.pages.live.lesson import LiveLesson, LiveLevel
 from autograd.teach.pages.places import Places
 from autograd.teach.pages.questions import Question, questions
-from autograd.teach.pages.writing import gradients_written, spoken, written
+from autograd.teach.pages.writing import gradients_written, spoken, step_text
 from autograd.teach.steps.step import PHASES, Step, Story
 from autograd.view.formats.figure import Figure
 from autograd.view.levels import LEVEL_NAMES
@@ -24,7 +23,7 @@ FRAME_HEIGHT = 700  # pixels
 
 def html(
     stories: Sequence[Story],
-    enliven: Callable[[Sequence[Story]], LiveLesson],
+    make_live: Callable[[Sequence[Story]], LiveLesson],
     outside: Sequence[Value] | None = None,
 ) -> str:
     """One page for a pass told at several levels. It opens on the first.
@@ -33,7 +32,7 @@ def html(
     """
     ordered = sorted(stories, key=lambda story: list(LEVEL_NAMES).index(story.graph.level))
     try:
-        live = enliven(ordered)
+        live = make_live(ordered)
         workings, live_levels, caveat = live.workings(outside or ()), live.levels, live.caveat
         recorded = live.sheet.recorded
     except GradwalkError as error:
@@ -66,13 +65,11 @@ def framed(page: str, text: str) -> str:
     return bundle.framed(page, title, FRAME_HEIGHT, purpose, text)
 
 
-def _level(
-    here: Places, everywhere: Sequence[Places], live: dict[str, Any] | None
-) -> dict[str, object]:
+def _level(here: Places, everywhere: Sequence[Places], live: LiveLevel | None) -> dict[str, object]:
     """A `Level` of scripts/types.d.ts."""
     story, graph = here.story, here.story.graph
     steps = []
-    shown = live.pop("gradients") if live else gradients_written(story)
+    shown = live.gradients if live else gradients_written(story)
     told = zip(story.steps, shown, questions(story), strict=True)
     for index, (step, gradients, question) in enumerate(told):
         in_context = {
@@ -85,8 +82,8 @@ def _level(
     return {
         "key": graph.level,
         "name": LEVEL_NAMES[graph.level],
-        "svg": live.pop("svg") if live else Figure(graph).svg(),
-        "live": live,
+        "svg": live.svg if live else Figure(graph).svg(),
+        "live": live and live.description,
         "ends": {edge.id: (edge.source, edge.target) for edge in graph.edges},
         "steps": steps,
     }
@@ -104,7 +101,7 @@ def _table(story: Story, index: int) -> list[int]:
 
 
 def _step(step: Step) -> dict[str, object]:
-    return written(step, MathML(), Speech()) | {
+    return step_text(step, MathML(), Speech()) | {
         "phase": step.phase,
         "kind": step.kind,
         "list": step.is_list,

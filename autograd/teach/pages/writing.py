@@ -11,7 +11,7 @@ from autograd.notation.tree import Line
 from autograd.teach.steps.step import Step, Story
 
 
-def written(step: Step, markup: MathML, speech: Speech) -> dict[str, object]:
+def step_text(step: Step, markup: MathML, speech: Speech) -> dict[str, object]:
     """A `Wording` of scripts/types.d.ts."""
     return {
         "title": markup.line(step.title),
@@ -32,9 +32,10 @@ def spoken(speech: Speech, step: Step, endings: Sequence[Line]) -> str:
 
 
 def gradients_written(story: Story) -> Iterator[dict[str, bool | str]]:
-    """For each step. True reveals the final gradient, which the SVG holds.
+    """The gradients that each step writes on cards, by the cards' ids.
 
-    Only numbers show a sum so far.
+    True stands for the final gradient, which the SVG already holds, and a text for the sum so far.
+    An array's card waits for its final gradient.
     """
     cards = {card.id: card for card in story.graph.cards}
     for shown in story.gradients_shown():

@@ -79,7 +79,7 @@ class _Formulas:
         self.expressions: dict[Value, Expr] = {}
         self.names: dict[SymPyTerm, Expr] = {}  # the intermediates that the user named
         self.tape: Tape[Value] = {}
-        self.holds: dict[Value, Any] = {}  # as in a Step
+        self.holds: dict[Value, Any] = {}  # see `Step.holds`
         uses = (use for value in ran.values if value.op for use in uses_in(value))
         read = {use.operand: use.data for use in uses if isinstance(use.operand, Value)}
         for value in ran.values:

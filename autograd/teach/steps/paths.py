@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from autograd.engine.value import Value
 from autograd.notation import Data, number
 from autograd.notation.tree import Line, Math, make, numbers, several
-from autograd.teach.passes import Pass, users_in
+from autograd.teach.passes import Pass, uses_by_operand
 from autograd.teach.steps.step import Step
 from autograd.teach.steps.vocabulary import Vocabulary, answer, equals
 from autograd.view.uses import Use
@@ -14,7 +14,7 @@ MOST_PATHS = 16
 
 
 def path_steps(words: Vocabulary, backward: Pass, leaf: Value) -> Iterator[Step]:
-    users, gradients = users_in(reversed(backward.tape)), backward.gradients
+    users, gradients = uses_by_operand(reversed(backward.tape)), backward.gradients
     counts: dict[Value, float] = {}
     for value in reversed(backward.tape):
         counts[value] = sum(counts[user] for user, _ in users[value]) or 1.0

@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     notes: list[Line]
     local: float | None = None
     unreduced: Any = None  # the contribution before unbroadcasting
-    holds: Any = True  # as in a Step
+    holds: Any = True  # see `Step.holds`
 
 
 def scalar_rule(words: Vocabulary, card: Card, use: Use, is_repeated: bool) -> Rule:

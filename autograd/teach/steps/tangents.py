@@ -115,9 +115,8 @@ class _Table:
         if card.kind == "result" and all(x.value is not None for x in sources):
             with suppress(Unwritable):
                 rule = jvp(self.words.formula(card), {x.outputs[0]: tangents[x] for x in sources})
-                if np.allclose(
-                    example_of(rule), now(card.grad), rtol=1e-3
-                ):  # as at 0 × ∞ it may not
+                # A formula can disagree with the engine, as it does at 0 × ∞.
+                if np.allclose(example_of(rule), now(card.grad), rtol=1e-3):
                     sides = [written(rule), written(rule, numeric=True)][: 1 + is_scalar]
                     return Rule(sides, [], holds=holds(rule, card.grad))
         out, names, worked = self.words.card_name(card), [], []

@@ -24,7 +24,7 @@ class Vocabulary:
 
     def __init__(self, graph: Picture) -> None:
         self.graph = graph
-        self.root = graph.cards[-1].values[-1]
+        self.root = graph.root
         self.cards = {card.id: card for card in graph.cards}
         self.captions = Counter(card.name for card in graph.cards)
         self.edge_of = {use: edge for edge in graph.edges for use in edge.uses}

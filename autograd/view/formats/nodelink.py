@@ -26,10 +26,10 @@ def dumps(graph: Picture) -> str:
         "edges": [_edge(edge) for edge in graph.edges],
     }
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1)
-    return script_safe(text) + "\n"
+    return _script_safe(text) + "\n"
 
 
-def script_safe(text: str) -> str:
+def _script_safe(text: str) -> str:
     """JSON that can sit in a <script>, which only these two can end or keep from ending."""
     text = text.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its escape
     return text.replace("</", r"<\/").replace("<!", r"\u003c!")

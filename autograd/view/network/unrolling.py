@@ -30,7 +30,7 @@ def unrolled(
     entries: dict[Value, Array] = {}  # arrays of objects, each a Value of one number
     origins: dict[Value, Origin] = {}
     kept: set[Value] = set()
-    stand_ins = set(recording.stand_ins.values())  # what reads one is rebuilt on it
+    stand_ins = set(recording.stand_ins.values())  # Values for plain data: their users are redone
     with enable_grad():
         for value, reads in zip(recording.values, recording.operands, strict=True):
             sources = {at: recording.values[i] for at, i in reads.items()}

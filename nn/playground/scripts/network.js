@@ -17,7 +17,7 @@ export function describeNetwork({ columns, scene: { kind } }) {
   element("network").ariaLabel = `The network: ${columns.map((x) => x.name).join(", ")}`;
 }
 
-/** @param {Setup} setup @param {Results} results What `layers.units` gives, in Python. */
+/** @param {Setup} setup @param {Results} results What `units.drawn` gives, in Python. */
 export function drawNetwork({ columns, scene }, results) {
   const canvas = new Canvas("network");
   const top = 2.6 * canvas.em;

@@ -1,4 +1,4 @@
-"""What a page needs to keep each equation true to its digits, as `notation.equations` does here.
+"""What a page needs to keep each equation true to its digits, by `notation.equations`' rule.
 
 Each side that is arithmetic becomes a routine on a sheet of its own. The page writes the numbers in
 as it would print them, and so learns what a reader's calculator would give.
@@ -60,6 +60,7 @@ class Checks:
         self._routines: dict[tuple[Math, bool], tuple[list[int], list[int]]] = {}
 
     def step(self, step: Step) -> Step:
+        """`step`, with numerals for its numbers and verdicts for its equations."""
         first = len(self.equations)
         if step.is_list or len(step.formula) < 2:
             formula = tuple(map(self._piece, step.formula))
@@ -67,7 +68,8 @@ class Checks:
             formula = self._chain(step.formula, step.holds)
         title, *notes = map(self.line, (step.title, *step.notes))
         remark: Line = ()
-        for n in reversed(range(first, len(self.equations))):  # only the first that is due is made
+        # Nested, so that only the first equation which is not true gets its remark.
+        for n in reversed(range(first, len(self.equations))):
             remark = (Math("remark", (n, remark, (ROUGH,), (UNWORKABLE,))),)
         return replace(step, title=title, formula=formula, notes=(*notes, remark))
 
@@ -95,6 +97,7 @@ class Checks:
         return x._replace(form="numeral", parts=(self.sheet.numeral(slot, least, self.places),))
 
     def _piece(self, piece: Math) -> Math:
+        """One formula of a list or a note. An equation becomes a choice among its three forms."""
         if piece.form == "either":
             condition, *lines = piece.parts
             return piece._replace(parts=(condition, *map(self.line, lines)))
@@ -133,7 +136,7 @@ class Checks:
         return len(self.equations) - 1
 
     def side(self, side: Math, in_pieces: bool = False) -> Side:
-        """Sides that differ only in their numbers share a routine."""
+        """How the page works `side` out. Sides that differ only in numbers share a routine."""
         leaves = [x for x in subformulas(side) if x.form == "numeral"]
         numerals = [x.parts[0] for x in leaves]
         blanks = [Math("blank", (i,)) for i in range(len(leaves))]

@@ -3,7 +3,7 @@
 import importlib.util
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from autograd.state import without_branches
 from autograd.teach.pages import questions
 from autograd.teach.pages.live.checks import Checks
 from autograd.teach.pages.live.templates import MathMLTemplate, Parts, SpeechTemplate
-from autograd.teach.pages.writing import gradients_written, spoken, written
+from autograd.teach.pages.writing import gradients_written, spoken, step_text
 from autograd.teach.passes import Pass
 from autograd.teach.steps.forward import MOST_GIVEN
 from autograd.teach.steps.step import Step, Story
@@ -33,7 +33,15 @@ from autograd.view.recording import Recording
 MOST_VALUES, MOST_NUMBERS = 1000, 50_000
 USUAL_RATE = 0.1
 # Tells the story of a picture again, given the live data of its Values and a live rate.
-Retell = Callable[[Picture, Mapping[Value, Data], Any], Story]
+Retell = Callable[[Picture, Mapping[Value, Data], float], Story]
+
+
+class LiveLevel(NamedTuple):
+    """One story, told on symbols."""
+
+    svg: str  # with placeholders for its numbers, like the next
+    gradients: list[dict[str, bool | str]]
+    description: dict[str, object]  # a `LiveLevel` of scripts/types.d.ts
 
 
 class LiveLesson:
@@ -49,7 +57,8 @@ class LiveLesson:
         self.checks = Checks(self.sheet, stories[0].graph.cards[-1].digits)
         self.givens = Givens(self.sheet, whole)
         self.rate = self.sheet.input(USUAL_RATE if rate is None else float(rate))
-        self.shared = len(self.sheet)
+        self.shared = len(self.sheet)  # later givens belong to one level only
+        # The page fills these in: a given's move, and the result and gradient from before it.
         self.nudged = {x: self.sheet.input(0.0) for x in ("from", "to", "before", "slope")}
         self.caveat = _caveat(whole, stories[0].graph)
         with without_branches(), np.errstate(all="ignore"):
@@ -89,7 +98,7 @@ class LiveLesson:
     def _slots(self, x: Data | Live) -> list[int]:
         return list(map(int, self.sheet.slots(x).flat))
 
-    def _level(self, recorded: Story) -> dict[str, Any]:
+    def _level(self, recorded: Story) -> LiveLevel:
         data, records = self.givens.replayed(recorded.graph)
         with reading(records):
             story = self.retell(recorded.graph, data, self.rate)
@@ -106,9 +115,8 @@ class LiveLesson:
             steps.append(self._step(step, known))
             known.update(questions.findings(step))
         locals_ = ((edge.id, edge.local) for edge in story.graph.edges)
-        return {
-            "svg": svg,
-            "gradients": list(gradients_written(story)),
+        gradients = list(gradients_written(story))
+        description: dict[str, object] = {
             "steps": steps,
             "givens": list(self._givens(words, data, backward.gradients if backward else {})),
             "moves": [
@@ -119,6 +127,7 @@ class LiveLesson:
             "locals": {id: self.sheet.slot(x) for id, x in locals_ if isinstance(x, Live)},
             "result": backward and self._result(words.name(words.root), data[words.root]),
         }
+        return LiveLevel(svg, gradients, description)
 
     def _givens(
         self, words: Vocabulary, data: Mapping[Value, Data], gradients: Mapping[Value, Data]
@@ -162,7 +171,7 @@ class LiveLesson:
         first = len(self.checks.equations)
         checked = self.checks.step(step)
         watched = None if step.result is None else norm(step.result)
-        return written(checked, *self._dialects()) | {
+        return step_text(checked, *self._dialects()) | {
             "equations": list(range(first, len(self.checks.equations))),
             "size": None if watched is None else self.sheet.slot(watched),
             "question": self._question(step, checked, known),
@@ -194,6 +203,7 @@ class LiveLesson:
 
 
 def _filled_in(x: Math, known: Mapping[Math, Math]) -> Math:
+    """`x`, with a number in place of each name that an earlier step has worked out."""
     if (number := known.get(bare(x))) is not None:
         return number
     return Math(x.form, tuple(_filled_in(y, known) for y in x.parts)) if x.form in FORMS else x
