@@ -24,6 +24,7 @@ from autograd.notation.words import SUBSCRIPTS, clipped, printable
 # Any other name, such as the label x+y, needs brackets. W^[1] is how courses number layers.
 _SIMPLE_NAME = re.compile(r"[\w.\[\]{}'′⁽⁾\u0300-\u036f]+(\^\[\w+\])?")
 _SHORT_PATH = re.compile(r"[A-Za-z]\w*\.\w+")
+_ONE_ELEMENT = re.compile(r"<[^<]+<[^<>]+>")  # of MathML, with nothing before or after it
 _ACCENTS = {
     "\u0302": ("hat", "^"),
     "\u0303": ("tilde", "~"),
@@ -105,8 +106,11 @@ class Dialect:
             return POWER
         return FORMS[formula.form].binds if formula.form in FORMS else ATOM
 
+    def _template(self, form: str) -> str:
+        return str(getattr(FORMS[form], self.templates))
+
     def _filled(self, formula: Math) -> str:
-        opening, *between, closing = getattr(FORMS[formula.form], self.templates).split("#")
+        opening, *between, closing = self._template(formula.form).split("#")
         parts = [self._part(formula, i) for i in range(len(formula.parts))]
         return f"{opening}{''.join(between).join(parts)}{closing}"
 
@@ -331,7 +335,7 @@ class MathML(Dialect):
     def styled(self, written: str, formula: Math) -> str:
         if classes := f"{formula.ink} {'asked' if formula.asked else ''}".strip():
             return f'<mrow class="{classes}"><mrow>{written}</mrow></mrow>'
-        is_one_element = formula.form == "row" or written.count("<") == 2
+        is_one_element = formula.form == "row" or _ONE_ELEMENT.fullmatch(written)
         return written if is_one_element else f"<mrow>{written}</mrow>"
 
     def prose(self, text: str) -> str:

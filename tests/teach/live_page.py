@@ -14,6 +14,7 @@ from autograd.view.levels import LEVEL_NAMES
 
 ANY_NUMBER = rf"{NUMBER}|NaN|−?∞"
 SIGNS = {"⋅": "·", ",": ", ", **{x: f" {x} " for x in ["=", "+=", "←", "≈", "+", "−", "×", ">"]}}
+CHILDREN = {"mfrac": 2, "msup": 2, "msub": 2, "msubsup": 3}  # or a browser sets them all in a row
 
 
 def lesson_in(html):
@@ -31,6 +32,7 @@ def as_text(markup):
 
     def read(x):
         parts = [read(part) + (part.tail or "") for part in x]
+        assert len(x) == CHILDREN.get(x.tag, len(x)), markup
         if x.tag == "mo":
             is_tight = x.get("form") == "prefix" or x.get("lspace") == "0"
             return x.text if is_tight else SIGNS.get(x.text, x.text)

@@ -18,7 +18,7 @@ import nn
 from autograd import Value, explain
 from autograd.errors import CompileError, DataError
 from autograd.notation import number
-from autograd.teach import walkthrough as walkthroughs
+from autograd.teach import explanation
 
 
 def node(**job):
@@ -143,6 +143,14 @@ def test_a_number_that_turns_negative_gets_brackets():
     assert "(−2)^(2) = 4" in text and "−2 × (−3e−7) = 6e−7" in text
 
 
+def test_two_numbers_stay_together_above_a_bar_or_in_an_exponent():
+    def program(x, y):
+        return (x - y) / (x * y) + 2 ** (x + y)
+
+    text = text_after(program, (2.0, 1.0), (3.0, 0.5), level="named")
+    assert "((3 − 0.5)/(3 × 0.5)) + 2^(3 + 0.5) = 13" in text
+
+
 def test_a_gate_takes_the_other_side():
     assert "[−1 > 0] = 0" in text_after(lambda x: x.relu() * 2, (1.0,), (-1.0,))
 
@@ -257,7 +265,7 @@ def test_so_does_a_missing_compiler(neuron, monkeypatch):
 
 
 def test_only_the_page_pays_for_being_live(monkeypatch):
-    monkeypatch.setattr(walkthroughs.LiveLesson, "__init__", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(explanation.LiveLesson, "__init__", lambda *_, **__: 1 / 0)
     walkthrough = explain(Value(2.0).tanh(), lr=0.1)
     assert walkthrough.text() and walkthrough.markdown()
     with pytest.raises(ZeroDivisionError):

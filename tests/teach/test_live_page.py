@@ -109,6 +109,14 @@ def test_a_nudge_sets_the_real_change_beside_the_predicted_one(visit):
     assert "9.1204 minus 9 equals 0.1204" in page.text("#heard")
 
 
+def test_a_negative_number_can_be_typed_after_a_nudge(visit):
+    x = Value(3.0)
+    page = visit(explain(x * 2).html())
+    page.click("#raise")
+    type_into(page, "#amount", "-1")
+    assert numbers_in(page, "#result") == [-2]
+
+
 def test_a_number_is_dragged_or_tapped_and_the_picture_stays_put(visit, width):
     x, y = Value(3.0), Value(5.0)
     page = visit(explain(x * y).html(), "#step=2", width=width)

@@ -267,3 +267,11 @@ def test_a_lone_bias_is_numbered_by_its_layer():
     model = nn.Sequential(nn.Linear(2, 2), nn.Tanh(), nn.Linear(2, 1))
     names = {card.name for card in draw(model([0.5, -1.0]).sum()).graph.cards}
     assert {name for name in names if name.startswith("b")} == {"b⁽¹⁾₁", "b⁽¹⁾₂", "b⁽²⁾"}
+
+
+def test_a_target_of_one_entry_is_shown_as_a_number():
+    t = Value([[0.0]], requires_grad=False)
+    loss = nn.BCEWithLogitsLoss()(nn.MLP(2, [2, 1])(np.array([[1.0, -2.0]])), t)
+    spots, _ = arranged(draw(loss, level="network").graph, "LR")
+    texts = [[x.text for block in s.text for row in block for x in row] for s in spots.values()]
+    assert [rest for name, *rest in texts if name[0] == "t"] == [["= 0"]]

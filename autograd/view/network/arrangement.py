@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from autograd.notation.live import as_number
 from autograd.notation.numerals import DIGITS
 from autograd.notation.words import SUBSCRIPTS
 from autograd.view import faces
@@ -80,10 +81,7 @@ def _captions(unit: Unit, card: Card) -> list[Span]:
 class _Arranger:
     def __init__(self, wiring: Wiring, cards: Mapping[str, Card], direction: str) -> None:
         self.wiring, self.is_upright = wiring, direction == "TB"
-        self.cards = {
-            id: replace(x, name=_lowered(x.name), operation="", detail="")
-            for id, x in cards.items()
-        }
+        self.cards = {id: _plain(card) for id, card in cards.items()}
         sizes = [_diameter(_circle_text(self.cards[unit.id])) for unit in wiring.units.values()]
         self.diameter = max([SMALLEST_CIRCLE, *(x for x in sizes if x <= LARGEST_CIRCLE)])
 
@@ -99,7 +97,7 @@ class _Arranger:
     def _cluster(self, unit: Unit) -> list[Spot]:
         """A circle at 0, with its bias on one side, and its sum or its targets on the other."""
         card = self.cards[unit.id]
-        if card.outputs[0].shape or _diameter(text := _circle_text(card)) > LARGEST_CIRCLE:
+        if card.outputs[0].size != 1 or _diameter(text := _circle_text(card)) > LARGEST_CIRCLE:
             circle = self._box(unit.id, flat=False)
         else:
             circle = Spot(unit.id, card.kind, text, self.diameter * (1 + 1j), is_round=True)
@@ -162,6 +160,15 @@ class _Arranger:
             for sign in (-1, 1)
         ]
         return max(ends) - min(ends)
+
+
+def _plain(card: Card) -> Card:
+    """Without its formula, and with an array of one entry as that number, like the others."""
+    card = replace(card, name=_lowered(card.name), operation="", detail="")
+    if card.outputs[0].size != 1:
+        return card
+    data, grad = (None if x is None else as_number(x) for x in (card.data, card.grad))
+    return replace(card, data=data, grad=grad)
 
 
 def _lowered(name: str) -> str:

@@ -67,6 +67,7 @@ export class Bench {
   /** @param {HTMLInputElement} field */
   read(field) {
     const x = parsed(field.value);
+    this.gesture = null; // or `show` would write over a number that is only half typed
     if (field === rate && x >= 0) this.change([[this.numbers.workings.rate, x]], null, this.losses);
     else if (field === amount && this.given && !isNaN(x)) this.change([[this.given.slot, x]]);
     else {
