@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-import autograd
 from autograd.compiler.graph.nodes import Node
 from autograd.compiler.onnx.batches import Shapes, Size
 from autograd.errors import CompileError
@@ -113,7 +112,6 @@ class Writer:
             opset_imports=[onnx.helper.make_opsetid("", OPSET)],
             ir_version=IR_VERSION,
             producer_name="gradwalk",
-            producer_version=autograd.__version__,
         )
         content: bytes = model.SerializeToString()
         return content
