@@ -260,6 +260,12 @@ def test_integer_inputs_and_their_range(dtype, tmp_path):
             run(np.array([[0, index]]).astype(dtype))
 
 
+def test_a_plain_table_can_be_indexed_by_the_input(tmp_path):
+    table = rows(5, 2)
+    run = exported(lambda i: table[i], np.zeros(1, int), tmp_path)
+    np.testing.assert_array_equal(run(np.array([4, -1, 2]))[0], table[[4, 4, 2]])
+
+
 def test_arithmetic_on_integers_and_masks(tmp_path):
     def model(a, b):
         mask = a > b

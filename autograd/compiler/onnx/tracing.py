@@ -1,6 +1,5 @@
 """Tracing a function for a file, which has no Python to branch with and keeps no state."""
 
-import contextvars
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.capture.guarding.refusals import Refusal, users_line
+from autograd.compiler.capture.attempts import either_way
+from autograd.compiler.capture.guarding.refusals import users_line
 from autograd.compiler.capture.guarding.trust import is_ours
 from autograd.compiler.capture.symbolic.recorder import Recorder, Traced
 from autograd.compiler.capture.trace import Trace
@@ -50,13 +50,7 @@ def capture(function: Callable[..., Any], inputs: Arrays, weights: Mapping[Value
         with closing(_Export(Harness(), as_input)) as trace:
             return trace.captured(function, inputs, weights)
 
-    # An array must be an input to be indexed by data, and must not be one for np.asarray.
-    try:
-        return contextvars.copy_context().run(attempt, every_array=False)
-    except Refusal:
-        raise
-    except CompileError:
-        return contextvars.copy_context().run(attempt, every_array=True)
+    return either_way(attempt)
 
 
 def name_of(stem: str, path: Path, weights: Mapping[Value, str]) -> str:

@@ -4,7 +4,6 @@ So whatever one call leaves for the next has to be a number or an array in the p
 data of a Value, or a variable or attribute that a function assigns to.
 """
 
-import contextvars
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from autograd import ops
-from autograd.compiler.capture.guarding.refusals import Refusal
+from autograd.compiler.capture.attempts import either_way
 from autograd.compiler.capture.trace import Trace
 from autograd.compiler.graph.builder import Graph
 from autograd.compiler.graph.nodes import Node
@@ -73,14 +72,7 @@ def _capture(example: Example, changing: set[Address]) -> Captured:
             trace.watch.shared = changing
             return trace.captured(example[0], example[1:])
 
-    # An array must be an input to be indexed by data or written into, and must not be one for
-    # np.asarray. Each try has a context of its own, so Ctrl-C cannot leave this one in mid-trace.
-    try:
-        return contextvars.copy_context().run(attempt, every_array=False)
-    except Refusal:
-        raise
-    except CompileError:
-        return contextvars.copy_context().run(attempt, every_array=True)
+    return either_way(attempt)
 
 
 class _Export(Trace):
