@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from autograd.tensors import *  # noqa: F403
     from autograd.view import draw
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 DISTRIBUTION = "gradwalk"  # how `nn` and the command tell this package from PyPI's `autograd`
 
 if os.environ.get("GRADWALK_FLOAT_PATH") != "0":
