@@ -9,6 +9,7 @@ from autograd import ops
 from autograd.compiler.graph.nodes import Node, example_of
 from autograd.engine.op import Op, chain
 from autograd.engine.support.arrays import shape_of
+from autograd.ops.elementwise import complement
 from autograd.ops.reductions import all_op, any_op, max_op, min_op, prod_op, sum_op
 from autograd.ops.shapes import astype_op, broadcast_op, cast
 
@@ -57,6 +58,12 @@ def _multiply(node: Node, x: Any, y: Any) -> Any:
 def _chain(node: Node, upstream: Any, local: Any) -> Any:
     if isinstance(upstream, Node) and upstream.dtype == bool:
         return ops.where(upstream, local, chain(0.0, local)) if node.shape else None
+    if _is_plain_factor(upstream):
+        return ops.multiply(upstream, local)
+    if node.shape and _is_scaled_mask(upstream) and upstream.dtype == node.dtype:
+        mask, scale = upstream.operands  # the booleans take less memory than their multiple
+        local = cast(local, node.dtype)
+        return ops.where(mask, ops.multiply(scale, local), chain(0.0, local))
     if node.settings.get("either"):
         product = ops.multiply(upstream, local)
         return ops.where(((upstream == 0) | (local == 0)) & ops.isnan(product), 0.0, product)
@@ -64,6 +71,14 @@ def _chain(node: Node, upstream: Any, local: Any) -> Any:
     if never_zero or (_is_constant(local) and np.isfinite(example_of(local)).all()):
         return ops.multiply(upstream, local)
     return None
+
+
+def _complement(node: Node, out: Any, x: Any) -> Any:
+    """1 - σ(x) is e⁻ˣ σ(x), and σ has already computed that exponential."""
+    are_alike = all(isinstance(y, Node) and _unchanged(node, y) is y for y in (out, x))
+    if not node.shape or not are_alike:
+        return None
+    return ops.where(out < 0.5, 1 - out, np.exp(np.negative(x)) * out)
 
 
 def _astype(node: Node, x: Node) -> Node | None:
@@ -77,6 +92,22 @@ def _reduction_of_one(node: Node, x: Node) -> Node | None:
     return only + 0 if node.op is sum_op else only  # a sum starts from 0, so it is never -0
 
 
+def _is_plain_factor(x: Any) -> bool:
+    """Whether it is surely positive and finite, even in float32, so that 0 × ∞ cannot arise."""
+    if isinstance(x, Node) and x.op is ops.where:
+        return all(_is_constant(y) and _is_plain_factor(y) for y in x.operands[1:])
+    if not _is_constant(x):
+        return False
+    return bool(np.all((example_of(x) > 1e-30) & (example_of(x) < 1e30)))
+
+
+def _is_scaled_mask(x: Any) -> bool:
+    if not isinstance(x, Node) or x.op is not ops.multiply:
+        return False
+    mask, scale = x.operands
+    return isinstance(mask, Node) and mask.dtype == bool and _is_plain_factor(scale)
+
+
 def _is_constant(x: object) -> bool:
     return not isinstance(x, Node) or x.is_constant
 
@@ -85,6 +116,7 @@ IDENTITIES: dict[Op, Callable[..., Any]] = {
     ops.power: _power,
     ops.multiply: _multiply,
     chain: _chain,
+    complement: _complement,
     astype_op: _astype,
     **dict.fromkeys([broadcast_op, ops.positive], _unchanged),
     **dict.fromkeys([sum_op, prod_op, max_op, min_op, any_op, all_op], _reduction_of_one),

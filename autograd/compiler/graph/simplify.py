@@ -81,6 +81,7 @@ class Simplifier(Builder[N]):
         op = node.op
         if op is None or not (op.composite or op in IDENTITIES) or not node.is_ordinary:
             return None
-        if op.composite:
+        better = IDENTITIES[op](node, *node.operands) if op in IDENTITIES else None
+        if better is None and op.composite:
             return op.forward(*node.operands, **node.settings)
-        return IDENTITIES[op](node, *node.operands)
+        return better

@@ -15,6 +15,7 @@ from autograd.compiler.native.kernels import KERNELS
 from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.check import Apart, Check
 from autograd.compiler.native.kernels.loop import Loop
+from autograd.compiler.native.kernels.products.bias import with_biases
 from autograd.compiler.native.kernels.products.epilogue import with_epilogues
 from autograd.compiler.native.lowering import Lowering
 from autograd.compiler.native.memory import ALIGNMENT, Buffer, View, aligned, squeezed, whole
@@ -32,14 +33,16 @@ class Plan:
         target: Target,
         kernels: Sequence[type[Kernel]] = KERNELS,
     ) -> None:
-        lowered, homes, buffers = Lowering(target, kernels).run(graph), Homes(), ports.buffers()
+        lowered = with_biases(Lowering(target, kernels).run(graph))
+        homes, buffers = Homes(), ports.buffers()
         for port, buffer in buffers.items():
             if (x := lowered.inputs.get(port.name)) is not None:
                 homes.views[x] = whole(buffer, port.dtype, x.shape)
         results = {p: lowered.outputs[p.name] for p in buffers if p.name in lowered.outputs}
         fresh = [x for port, x in results.items() if port.role is Role.FRESH]
+        gradients = [x for port, x in results.items() if port.role is Role.GRADIENT]
         self.kernels: list[Kernel] = []
-        for group in schedule.groups(lowered.nodes, early=lowered.checks + fresh):
+        for group in schedule.groups(lowered.nodes, early=lowered.checks + fresh, late=gradients):
             assert group[0].kernel is not None
             self.kernels += group[0].kernel.place(group, homes)
         self._commit({port: _copyable(x, homes.of(x)) for port, x in results.items()}, buffers)

@@ -46,8 +46,13 @@ def _is_number(node: Lowered) -> bool:
     return is_elementwise and not hasattr(node.example, "__len__")
 
 
-def groups(nodes: Sequence[Lowered], early: Sequence[Lowered]) -> list[list[Lowered]]:
-    """The nodes of each kernel, in the order to run them. Those in `early` are not put off."""
+def groups(
+    nodes: Sequence[Lowered], early: Sequence[Lowered], late: Sequence[Lowered]
+) -> list[list[Lowered]]:
+    """The nodes of each kernel, in the order to run them.
+
+    Those in `early` are not put off. Those in `late` wait for the checks, if nothing prevents it.
+    """
     computed = [node for node in nodes if node.kernel]
     if all(map(_is_number, computed)):
         return [computed] if computed else []  # single numbers, often very many, all fuse
@@ -61,7 +66,7 @@ def groups(nodes: Sequence[Lowered], early: Sequence[Lowered]) -> list[list[Lowe
         soonest[node] = stage
 
     # As late as its users allow, so that a node joins their loop instead of being stored for it.
-    last = max(soonest.values(), default=0)
+    last = max([*soonest.values(), _room_after_checks(needs, soonest, late)])
     latest = {x.root: soonest.get(x.root, 0) for x in early}
     axes_of_loop: dict[tuple[int, Shape], Shape] = {}
     found: dict[tuple[int, int, Hashable], list[Lowered]] = {}
@@ -82,6 +87,22 @@ def groups(nodes: Sequence[Lowered], early: Sequence[Lowered]) -> list[list[Lowe
     in_order_made = list(found)[::-1]
     in_order = sorted(in_order_made, key=lambda key: key[:2])
     return [part for key in in_order for part in _cut(found[key][::-1])]
+
+
+def _room_after_checks(
+    needs: dict[Lowered, list[tuple[Lowered, int]]],
+    soonest: dict[Lowered, int],
+    late: Sequence[Lowered],
+) -> int:
+    """The last stage that leaves room, after every check, for `late` and all that follows it."""
+    checks = [stage for node, stage in soonest.items() if node.kernel is Check]
+    if not checks or not late:
+        return 0
+    following: dict[Lowered, int] = {}  # the stages that must come after each node
+    for node, edges in needs.items():
+        for x, gap in edges:
+            following[x] = max(following.get(x, 0), following.get(node, 0) + gap)
+    return max(checks) + max(following.get(x, 0) for x in late)
 
 
 def _cut(group: list[Lowered]) -> list[list[Lowered]]:

@@ -14,6 +14,7 @@ from autograd import ops
 from autograd.compiler.capture.guarding.refusals import users_line
 from autograd.compiler.capture.guarding.trust import is_ours
 from autograd.compiler.graph.builder import Builder, Graph
+from autograd.compiler.graph.identities import IDENTITIES
 from autograd.compiler.graph.nodes import Node, Opaque, example_of, hollow, is_large
 from autograd.engine.backprop import topological_order
 from autograd.engine.op import Op, chain
@@ -92,9 +93,9 @@ class Recorder(Builder[Traced]):
         with self.as_when_run(op) if is_users and not op.composite else nullcontext():
             example = self._checked(op, op.compute([*map(example_of, operands)], settings, named))
         # A composite is expanded now if what it reads must be watched, or if it may branch on
-        # numbers that the graph will not keep.
+        # numbers that the graph will not keep. One that has an identity is left for that.
         is_urgent = op.composite and (is_users or any(map(_is_handle, operands)))
-        if is_urgent and self._unlisted(example, op, operands).is_ordinary:
+        if is_urgent and op not in IDENTITIES and self._unlisted(example, op, operands).is_ordinary:
             return self.retyped(op.forward(*operands, **settings), example)
         return self.add(
             example, Opaque(op.name, op.forward) if is_users else op, operands, settings

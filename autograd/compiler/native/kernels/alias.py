@@ -20,6 +20,9 @@ class Alias(Kernel):
         x = node.operands[0]
         while (layout := x.layout_after(lambda array: op.forward(array, **settings))) is None:
             x = x.contiguous()
-        view = node.builder.make(node.example, op, [x.root])
-        view.layout = (x.root, *layout)
-        return view
+        # However they were reached, equal views are one node, so that their users can be shared.
+        known, key = node.builder.known, (id(x.root), type(node.example), node.shape, layout)
+        if key not in known:
+            known[key] = node.builder.make(node.example, op, [x.root])
+            known[key].layout = (x.root, *layout)
+        return known[key]

@@ -1,8 +1,10 @@
-"""Which axis a loop's vectors run along, for arrays of three axes or more.
+"""Which axis a loop's vectors run along, where the last one is too short to fill them.
 
 A window has short axes, so vectors along them would be nearly empty. Its source is therefore
 copied with a long axis, such as the batch, last in memory. Every op that follows then computes in
 the order in which its operands lie, and gives a transposed view, so that no copy back is needed.
+
+A narrow matrix is turned likewise when its rows are reduced, or each meets a number of its own.
 """
 
 import math
@@ -21,6 +23,7 @@ from autograd.compiler.native.kernels.loop import Loop
 from autograd.compiler.native.kernels.rows import Scatter
 from autograd.engine.support.arrays import Shape
 from autograd.ops.indexing import scatter_op
+from autograd.ops.reductions import argmax_op, argmin_op
 from autograd.ops.shapes import concatenate_op, reshape_op
 from autograd.ops.windows import windows_op
 
@@ -33,7 +36,11 @@ class Layout(Kernel):
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
         if node.op is windows_op:
             return _windows(node, target)
-        turned = [x for x in node.operands if type(x) is Lowered and _is_turned(x)]
+        if _reduces_narrow_rows(node, target):
+            return _down_columns(node)
+        if _spreads_a_column(node, target):
+            return _computed_in((1, 0), Loop, node, target)
+        turned = [x for x in node.operands if type(x) is Lowered and _is_turned(x, target)]
         if not turned or node.op is copy_op:  # a copy is made in order to be row-major
             return None
         x = max(turned, key=lambda x: x.size)
@@ -53,9 +60,36 @@ def _fastest(x: Lowered) -> int:
     return x.memory_order()[-1]
 
 
-def _is_turned(x: Lowered) -> bool:
+def is_narrow(shape: Shape, target: Target) -> bool:
+    """Whether it is a tall matrix, whose rows would leave a quarter of a vector idle or more."""
+    lanes = target.lanes(np.dtype(np.float32))
+    return len(shape) == 2 and 1 < shape[1] <= 0.75 * lanes and shape[0] >= 1.5 * lanes
+
+
+def _reduces_narrow_rows(node: Lowered, target: Target) -> bool:
+    if node.op not in (*REDUCTIONS, argmax_op, argmin_op):
+        return False
+    (x,), is_by_rows = node.operands, node.settings["axis"] in ((1,), 1, -1)
+    return is_by_rows and x.dtype.kind == "f" and is_narrow(x.shape, target)
+
+
+def _spreads_a_column(node: Lowered, target: Target) -> bool:
+    if not is_narrow(node.shape, target) or node.op not in MAPS[node.computed_in.kind]:
+        return False
+    return any(x.shape == (node.shape[0], 1) for x in node.sources())
+
+
+def _down_columns(node: Lowered) -> Lowered:
+    """A reduction of each row, as one of each column of a transposed copy."""
+    assert node.op is not None
+    settings = {"axis": (0,), "keepdims": True} if node.op in REDUCTIONS else {"axis": 0}
+    found: Lowered = node.op(node.operands[0].mT.contiguous(), **{**node.settings, **settings})
+    return found.reshape(node.shape)
+
+
+def _is_turned(x: Lowered, target: Target) -> bool:
     """Whether its vectors would best run along an axis other than the last."""
-    if x.layout is None or sum(n > 1 for n in x.shape) < 3:
+    if x.layout is None or (sum(n > 1 for n in x.shape) < 3 and not is_narrow(x.shape, target)):
         return False
     axis = _fastest(x)
     is_last = math.prod(x.shape[axis + 1 :]) == 1

@@ -18,7 +18,7 @@ from autograd.compiler.native.codegen.module import Module
 from autograd.compiler.native.kernel import Homes, Kernel, Lowered
 from autograd.compiler.native.kernels.call import Call
 from autograd.compiler.native.kernels.loop_writer import LoopWriter, Pointers
-from autograd.compiler.native.memory import View, squeezed, whole
+from autograd.compiler.native.memory import ARENA, View, squeezed, whole
 from autograd.engine.op import Op
 from autograd.engine.support.arrays import Shape
 from autograd.ops.reductions import argmax_op, argmin_op
@@ -31,6 +31,7 @@ class Loop(Kernel):
     stores: list[tuple[Term, View]] = field(default_factory=list)
     reductions: list[tuple[Op, Source, View]] = field(default_factory=list)
     axes: Shape = ()  # those that all the reductions reduce
+    is_repeatable: bool = False  # it surely overwrites nothing that it reads
 
     @classmethod
     def select(cls, node: Lowered, target: Target) -> Lowered | None:
@@ -95,6 +96,10 @@ class Loop(Kernel):
         if not self.shape and len(self.terms) + len(self.stores) >= table.TABLE_FROM:
             table.interpret(module, self.terms, self.stores, self.reads)
         else:
+            # Only now does each buffer have its place. Arrays from outside might be one another.
+            read = {(view.buffer.base, view.buffer.start) for view in self.reads}
+            written = {(view.buffer.base, view.buffer.start) for view in self.writes}
+            self.is_repeatable = all(base == ARENA for base, _ in written) and not read & written
             super().emit(module)
 
     def write(self, function: Function, pointers: Pointers, target: Target) -> None:

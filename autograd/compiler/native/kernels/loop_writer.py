@@ -60,7 +60,11 @@ class LoopWriter:
         terms = self.loop.terms
         if any(stride not in (0, 1) for stride in self.strides[-1]):
             return self.lanes
-        is_short = len(terms) < 4 and not any(term.op in maps.SERIES for term in terms)
+        series = sum(term.op in maps.SERIES for term in terms)
+        is_long_and_flat = self.reduced == [False] and self.lengths[0] >= 32 * self.lanes
+        if is_long_and_flat and series == 1 and len(terms) <= 12:
+            return self.lanes * 4  # little else could run while that one series waits
+        is_short = len(terms) < 4 and not series
         is_narrow = self.lengths[-1] < 4 * self.lanes  # then a row is one turn, with no tail
         return self.lanes * (4 if is_narrow or (is_short and self.loop.reductions) else 2)
 
@@ -99,6 +103,12 @@ class LoopWriter:
             moved = self._moved(pointers, axis, step, index)
             return self._walk(axes[1:], moved, count, totals, inner)
 
+        if pieces == 1 and self._may_overlap(axis, step):
+
+            def at(start: Vector) -> None:
+                self._walk(axes[1:], self._moved(pointers, axis, 1, start), count, (), inner)
+
+            return self.function.blocks(self.lengths[axis], step, at)
         if pieces == 1:
             totals = self.function.loop(turns, turn, totals)
             return turn(turns, *totals, count=rest) if rest else totals
@@ -109,6 +119,12 @@ class LoopWriter:
             with self.function.only_if((piece == pieces - 1).ref):
                 turn(turns, count=rest)
         return ()
+
+    def _may_overlap(self, axis: int, step: int) -> bool:
+        """Whether the last turn may repeat a few elements, which spares LLVM a tail to compile."""
+        repeated = -self.lengths[axis] % step
+        is_harmless = self.loop.is_repeatable and not self.reduced[axis]
+        return is_harmless and 0 < repeated <= self.lengths[axis] // 4
 
     def _parts(self, pointers: Pointers, count: int) -> list[Part]:
         """A chunk as vectors that each fit one register. LLVM splits wider ones badly."""

@@ -31,6 +31,9 @@ class TakeRows(Kernel):
         if node.op is not getitem_op or not arrays:
             return None
         x, key = node.builder.node(x), node.settings["key"]
+        are_indices = all(node.builder.node(y).dtype.kind != "b" for y in arrays)
+        if key == (ARRAY, ARRAY) and are_indices and x.ndim == 2 and x.is_column_major():
+            x, arrays = x.mT, arrays[::-1]  # the same elements, with no copy
         if (rows := _row_numbers(node, x.shape, key, arrays)) is None:
             return None
         return node.run_by(cls, x.contiguous().reshape(-1, node.size // rows.size), rows)

@@ -7,6 +7,7 @@ import numpy as np
 
 from autograd.compiler.native.codegen.ir import Target
 from autograd.compiler.native.kernel import Kernel, Lowered
+from autograd.compiler.native.kernels.layout import is_narrow
 from autograd.compiler.native.kernels.products.product import Method, Product
 from autograd.compiler.native.kernels.products.tiles import (
     L1_BYTES,
@@ -74,7 +75,9 @@ def _of_stacks(
     upright, turned = _method(a, b, stack, target), _method(b.mT, a.mT, stack, target)
     if upright.cycles <= turned.cycles + _cycles_to_copy(example):
         return _tiled(a, b, upstream, example, upright)
-    return _tiled(b.mT, a.mT, flipped, example.mT, turned).mT.contiguous()
+    result: Lowered = _tiled(b.mT, a.mT, flipped, example.mT, turned).mT
+    # Loops are quicker down the columns of a narrow matrix, but a gradient is stored by rows.
+    return result if upstream is None and is_narrow(result.shape, target) else result.contiguous()
 
 
 def _by_vector(matrix: Lowered, column: Lowered, upstream: int | None) -> Lowered:

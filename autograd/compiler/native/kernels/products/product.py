@@ -38,21 +38,25 @@ class Method(NamedTuple):
 
 @dataclass(eq=False)
 class Product(Kernel):
-    """It reads the two factors and writes the result, then any space to pack in, for each thread.
+    """It reads the two factors and any bias, which is a row to add to each row of the result.
 
-    Each part then goes through `epilogue`, whose views come last in `reads` and `writes`.
+    It writes the result, then any space to pack in, for each thread. Each part then goes through
+    `epilogue`, whose views come last in `reads` and `writes`.
     """
 
     method: Method
     upstream: int | None  # which factor is a gradient, if either is
+    has_bias: bool
     epilogue: Loop | None = None
     title = "matmul"
 
     @classmethod
     def place(cls, group: list[Lowered], homes: Homes) -> list[Kernel]:
         (node,) = group
-        factors = [_stacked(homes.of(x), node) for x in node.operands]
-        product = cls(factors, [homes.of(node)], node.settings["method"], node.settings["upstream"])
+        factors = [_stacked(homes.of(x), node) for x in node.operands[:2]]
+        bias = [homes.of(x) for x in node.operands[2:]]
+        method, upstream = node.settings["method"], node.settings["upstream"]
+        product = cls(factors + bias, [homes.of(node)], method, upstream, bool(bias))
         if product.method.packs:
             lanes = product.method.tile.lanes
             shape = product.method.threads, product.inner, math.ceil(product.panel / lanes) * lanes
@@ -112,7 +116,7 @@ class Product(Kernel):
         return own + (self.epilogue.nanoseconds() if self.epilogue else 0)
 
     def __str__(self) -> str:
-        text = f"{self.title} of {self.reads[0]}, {self.reads[1]}"
+        text = f"{self.title} of {self.reads[0]}, {self.reads[1]}{', plus a row' * self.has_bias}"
         return f"{text}, then {self.epilogue}" if self.epilogue else text
 
 
@@ -158,6 +162,10 @@ class _Writer:
         b, out = b.at(0, column), out.at(0, column)
         if product.method.packs:
             b = self.packed(b, width)
+        bias = None
+        if product.has_bias:
+            pointer = self.pointers[product.reads[2]]
+            bias = Matrix(self.function, pointer, out.dtype, (0, 1)).at(0, column)
 
         # The last strip overlaps the one before it, so the last block has both.
         whole_strips, strips = self.rows // down, math.ceil(self.rows / down)
@@ -167,7 +175,7 @@ class _Writer:
         def one_strip(index: Vector) -> None:
             row = (first + index if blocks > 1 else index) * down
             row = row.intrinsic("smin", self.rows - down) if self.rows % down else row
-            self.strip(a.at(row), b, out.at(row), width)
+            self.strip(a.at(row), b, bias, out.at(row), width)
 
         self.function.loop(after - first if blocks > 1 else strips, one_strip)
         if product.epilogue:
@@ -187,13 +195,13 @@ class _Writer:
             LoopWriter(self.function, loop, self.target).write([b.pointer, copy.pointer])
         return copy
 
-    def strip(self, a: Matrix, b: Matrix, out: Matrix, width: int) -> None:
+    def strip(self, a: Matrix, b: Matrix, bias: Matrix | None, out: Matrix, width: int) -> None:
         function, tile, upstream = self.function, self.tile.fitted(width), self.product.upstream
         columns = min(width, tile.columns)
 
         def one_tile(column: Vector) -> None:
             right, part = b.at(0, column), out.at(0, column)
-            edges = tile.write(a, right, part, self.inner, columns)
+            edges = tile.write(a, right, bias and bias.at(0, column), part, self.inner, columns)
             if upstream is not None:
                 # An ∞ or a NaN in a factor shows all along a row or a column of the result.
                 total = sum(edges[1:], edges[0])
@@ -204,7 +212,8 @@ class _Writer:
 
     def finish(self, loop: Loop, row: Vector, rows: Vector, column: Vector, width: int) -> None:
         """Run the epilogue on this part, a row at a time."""
-        views = self.product.reads[2:] + self.product.writes[-len(loop.writes) :]
+        product = self.product
+        views = product.reads[2 + product.has_bias :] + product.writes[-len(loop.writes) :]
         parts = [
             Matrix(self.function, self.pointers[x], x.dtype, x.strides[-2:]).at(row, column)
             for x in views

@@ -50,8 +50,10 @@ class Tile(NamedTuple):
             step = max(step, row_bytes / L2_BYTES_PER_CYCLE)
         return inner * step + sums + 10
 
-    def write(self, a: Matrix, b: Matrix, out: Matrix, inner: int, columns: int) -> list[Vector]:
-        """Store `a @ b`, and return vectors that hold all of its first row and first column."""
+    def write(
+        self, a: Matrix, b: Matrix, bias: Matrix | None, out: Matrix, inner: int, columns: int
+    ) -> list[Vector]:
+        """Store `a @ b + bias`, and return vectors that hold its first row and first column."""
         assert b.strides[1] == 1 or columns == 1
         function, count = a.function, min(columns, self.lanes)
         starts = [min(start, columns - count) for start in range(0, columns, count)]
@@ -69,8 +71,9 @@ class Tile(NamedTuple):
             return updated
 
         sums = function.loop(inner, step, [zero] * len(places))
-        for place, total in zip(places, sums, strict=True):
-            out.at(*place).store(total, count)
+        added = {start: bias.at(0, start).load(count) for start in starts} if bias else None
+        for (i, start), total in zip(places, sums, strict=True):
+            out.at(i, start).store(total + added[start] if added else total, count)
         return [total for place, total in zip(places, sums, strict=True) if 0 in place]
 
 
@@ -91,7 +94,9 @@ class Dots(Tile):
         step = max(sums / 2, loads, FMA_LATENCY) + 1
         return math.ceil(inner / self.lanes) * step + 2 * sums + 30
 
-    def write(self, a: Matrix, b: Matrix, out: Matrix, inner: int, columns: int) -> list[Vector]:
+    def write(
+        self, a: Matrix, b: Matrix, bias: Matrix | None, out: Matrix, inner: int, columns: int
+    ) -> list[Vector]:
         assert a.strides[1] == 1 == b.strides[0]
         function, lanes = a.function, self.lanes
         zero = function.constant(0, a.dtype, lanes)
@@ -118,11 +123,12 @@ class Dots(Tile):
         if inner % lanes:
             sums = step(0, *sums, is_last=True)
         totals = [_totals(sums[i : i + lanes]) for i in range(0, len(sums), lanes)]
+        added = bias.load(columns).resized(lanes) if bias else None
         for i in range(self.down):
             first, lane = divmod(i * columns, lanes)
             following = totals[min(first + 1, len(totals) - 1)]
             row = totals[first].shuffle(range(lane, lane + lanes), following)
-            out.at(i).store(row, columns)
+            out.at(i).store(row if added is None else row + added, columns)
         return totals
 
 
