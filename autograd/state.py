@@ -54,7 +54,11 @@ def may_branch() -> bool:
 
 
 def without_branches() -> AbstractContextManager[None]:
-    return _turned_off(_may_branch)
+    return _set(_may_branch, False)
+
+
+def with_branches() -> AbstractContextManager[None]:
+    return _set(_may_branch, True)
 
 
 def may_compile() -> bool:
@@ -75,12 +79,12 @@ def may_flush_to_zero(value: Value) -> None:
 
 def keeping_subnormals() -> AbstractContextManager[None]:
     """Overrule `may_flush_to_zero`, for compiled code that must give NumPy's very bits."""
-    return _turned_off(_may_flush)
+    return _set(_may_flush, False)
 
 
 @contextmanager
-def _turned_off(flag: ContextVar[bool]) -> Iterator[None]:
-    token = flag.set(False)
+def _set(flag: ContextVar[bool], is_on: bool) -> Iterator[None]:
+    token = flag.set(is_on)
     try:
         yield
     finally:

@@ -24,6 +24,7 @@ from autograd.notation.numerals import Data, dimensions
 from autograd.notation.operations import PRODUCTS, TESTS, operation, product_form
 from autograd.notation.tree import Math, call, constant, is_constant, make, numbers, several
 from autograd.ops import composites, elementwise, reductions, shapes
+from autograd.state import with_branches
 
 Symbolic: TypeAlias = Expr | Data  # what a rule gives on symbols: it may be a plain constant
 
@@ -94,7 +95,8 @@ class SymbolicOp:
 
 def on_symbols(rule: Callable[[], Symbolic]) -> Symbolic:
     try:
-        return rule()
+        with with_branches():  # or a live page would spell out the guards of the path for all data
+            return rule()
     except Exception as error:  # a user's rule may do anything that works on numbers
         raise Unwritable from error
 
