@@ -116,13 +116,22 @@ def rounds_to(worked, result):
     return abs(worked - mp.mpf(str(printed))) <= mp.mpf(10) ** place * (0.5 + mp.mpf(1e-30))
 
 
+def largest_angle(side):
+    """A sine turns the rounding error of a large angle into an error as large."""
+    starts = [call.end() for call in re.finditer(r"(?:sin|cos|tan)(?=\()", side)]
+    ends = [i + 1 for i, character in enumerate(side) if character == ")"]
+    angles = [calculate(side[i:j]) for i in starts for j in ends if j > i]
+    return max((abs(x) for x in angles if x is not None), default=0)
+
+
 def false_equations(text, epsilon=2e-16):
     for side, worked, sign, result in equations(text):
         printed = calculate(result)
         error = abs(worked - printed)
         largest = max(abs(float(x.replace("−", "-"))) for x in re.findall(NUMBER, side))
         if sign == "≈":  # only the last digits that a float holds may be blamed
-            allowed = 100 * epsilon * max(largest, 1) ** 2 * max(1, abs(worked))
+            scale = max(100 * max(largest, 1) ** 2, 10 * largest_angle(side))
+            allowed = epsilon * scale * max(1, abs(worked))
             is_true = "rounding error" in text and (error < allowed or rounds_to(worked, result))
             is_true |= "magnifies" in text and bool(re.search("sin|cos|log", side))
         else:
@@ -209,6 +218,10 @@ OPTIONS = (
 @given(st.tuples(*OPTIONS))
 def test_no_printed_equation_of_a_random_graph_is_false(options):
     check_random_graph(*options)
+
+
+def test_a_large_angle_in_float32_is_only_said_to_be_near():
+    check_random_graph(12, None, "reverse", None, np.float32)
 
 
 @pytest.mark.slow
