@@ -87,17 +87,11 @@ def rewrite_page(sections: list[Section], conditions: str) -> None:
 
 
 def _table(headlines: list[tuple[str, Result]]) -> str:
-    lines = ["| job | against | ratio | target | cases |", "| --- | --- | ---: | --- | --- |"]
+    lines = ["| job | against | ratio | cases |", "| --- | --- | ---: | --- |"]
     for label, result in headlines:
         spread = result.spread
         cases = f"{len(spread)}, from {times(min(spread))} to {times(max(spread))}" if spread else 1
-        goals = [f"{times(result.target)}, {result.verdict}"] if result.target else []
-        if floor := result.floor:
-            goals.append(
-                f"none under {times(floor)}, {'met' if min(spread) >= floor else 'missed'}"
-            )
-        target = "; ".join(goals)
-        lines.append(f"| {label} | {result.against} | {times(result.ratio)} | {target} | {cases} |")
+        lines.append(f"| {label} | {result.against} | {times(result.ratio)} | {cases} |")
     return "\n".join(lines)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 BASELINE = "baseline"  # another checkout of gradwalk
 # What gradwalk is set against, other than its peers.
-OUR_OWN = EAGER, UNCOMPILED, ALONE, LINEAR = "eager", "compile=False", "one alone", "linear growth"
+OUR_OWN = "eager", "compile=False", "one alone", "linear growth", "native"
+EAGER, UNCOMPILED, ALONE, LINEAR, NATIVE = OUR_OWN
 UNITS: dict[str, list[tuple[float, str]]] = {
     "s": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")],
     "B": [(1e9, "GB"), (1e6, "MB"), (1e3, "KB"), (1, "B")],

@@ -14,8 +14,8 @@ def step(bench: Bench) -> Results:
     should take at most 4 times as long as the native step.
     """
     ours = our_task("in_browser.steps", workload=PLAYGROUND)
-    teams = {"native": [our_task("steps", workload=PLAYGROUND, compiled=True)]}
-    return bench.compare(PLAYGROUND.name, ours, teams, targets={"native": 1 / 4})
+    teams = {NATIVE: [our_task("steps", workload=PLAYGROUND, compiled=True)]}
+    return bench.compare(PLAYGROUND.name, ours, teams, targets={NATIVE: 1 / 4})
 
 
 def edit(bench: Bench) -> Results:
