@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 from browsers import PROGRAMS, launch
 from hypothesis import HealthCheck, settings
@@ -13,6 +15,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the literals of whichever of our modules are loaded, so the examples would
+# change with the order of the tests. It has no setting for that.
+with contextlib.suppress(ImportError):  # older versions draw none
+    from hypothesis.internal.conjecture import providers
+
+    providers._get_local_constants = lambda: providers.Constants()
 
 
 def pytest_ignore_collect(collection_path, config):
