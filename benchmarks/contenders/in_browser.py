@@ -1,6 +1,7 @@
 """gradwalk's pages, in headless Chromium. It and its driver must be on PATH."""
 
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -18,7 +19,9 @@ from autograd.teach.pages import bundle
 from contenders.layered import training_step
 from contenders.with_gradwalk import LIBRARY
 
-FLAGS = ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1280,860"]
+FLAGS = ["--headless", "--disable-dev-shm-usage", "--window-size=1280,860"]
+if hasattr(os, "geteuid") and os.geteuid() == 0:  # as root, Chromium starts only without it
+    FLAGS.append("--no-sandbox")
 
 
 def in_page(html: str, script: str, **job: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bench import Bench, Results
 from entries import our_task
+from results import NATIVE
 from workloads import PLAYGROUND
 
 
