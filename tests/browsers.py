@@ -12,8 +12,10 @@ PROGRAMS = {
     "firefox": ["geckodriver", "firefox-esr"],
     "webkit": ["WebKitWebDriver", "Xvfb"],
 }
-CHROMIUM_FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"]
+CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-dev-shm-usage"]
 CHROMIUM_FLAGS += ["--disable-quic", "--disable-component-update"]
+if hasattr(os, "geteuid") and os.geteuid() == 0:  # as root, Chromium starts only without it
+    CHROMIUM_FLAGS.append("--no-sandbox")
 WINDOW = 1400, 1000
 
 
