@@ -1,4 +1,5 @@
 import contextlib
+import signal
 
 import pytest
 from browsers import PROGRAMS, launch
@@ -33,6 +34,14 @@ def pytest_ignore_collect(collection_path, config):
 @pytest.fixture(autouse=True)
 def seeded():
     autograd.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def usual_ctrl_c():
+    """A job that a shell starts in the background ignores the signal."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)
 
 
 @pytest.fixture(scope="module", params=PROGRAMS)

@@ -315,15 +315,9 @@ def test_ctrl_c_in_the_middle_of_an_update_lets_it_finish():
     net.weight.data = 1.0
     net.bias.data = 0.0
     optimizer = Interrupted([net.weight], lr=0.25)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            nn.fit(
-                net, nn.MSELoss(), optimizer, ([[1.0]] * 9, [0] * 9), batch_size=1, compile=False
-            )
-        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        nn.fit(net, nn.MSELoss(), optimizer, ([[1.0]] * 9, [0] * 9), batch_size=1, compile=False)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert (net.weight.item(), net.training) == (0.5, False)
 
 

@@ -14,13 +14,6 @@ X, Y = nn.datasets.spirals(40, seed=0)
 BATCHES = 4
 
 
-@pytest.fixture(autouse=True)
-def usual_handler():
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, handler)
-
-
 class Net(nn.Module):
     def __init__(self):
         self.layers = nn.Sequential(nn.Linear(2, 3), nn.BatchNorm1d(3), nn.Dropout(0.25))
