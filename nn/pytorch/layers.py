@@ -46,6 +46,12 @@ def channel_dropout(x: Any, p: float = 0.5, training: bool = True) -> Any:
     return x * F.dropout(np.ones(x.shape[:2] + (1,) * (x.ndim - 2), x.dtype), p)
 
 
+def dropout1d(x: Any, p: float = 0.5, training: bool = True) -> Any:
+    """A matrix is one example, with a channel in each row."""
+    is_batched = x.ndim == 3 or not training
+    return channel_dropout(x, p, training) if is_batched else channel_dropout(x[None], p)[0]
+
+
 def pad(x: Any, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> Any:
     """The widths begin with the last axis, and a negative one crops."""
     pairs = list(zip(pad[::2], pad[1::2], strict=True))[::-1]
@@ -76,6 +82,12 @@ def local_response_norm(
 ) -> Any:
     squares = pad(np.square(x), [0, 0] * (x.ndim - 2) + [size // 2, (size - 1) // 2])
     return x / (k + alpha * ops.sliding_window_view(squares, size, 1).mean(-1)) ** beta
+
+
+def smooth_l1_loss(x: Any, target: Any, reduction: Any = "mean", beta: float = 1.0) -> Any:
+    if beta == 0:
+        return F.l1_loss(x, target, reduction=reduction)
+    return F.huber_loss(x, target, reduction, beta) / beta
 
 
 def triplet_margin_loss(

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from autograd.compiler.capture.lengths.length import VaryingShape
 from autograd.engine.support.arrays import dtype_of, shape_of
 from autograd.engine.value import Value
 from autograd.errors import DataError, GradientError
@@ -21,8 +22,15 @@ Function = Callable[..., Any]
 CPU = torch.device("cpu")
 
 
+class _VaryingSize(VaryingShape):
+    """It passes for a Size, which cannot hold the compiler's symbol for the length of a batch."""
+
+    __class__ = torch.Size
+
+
 def _size(x: Any, dim: int | None = None) -> Any:
-    shape = torch.Size(shape_of(unwrapped(x)) if isinstance(x, StandIn) else x.shape)
+    shape = shape_of(unwrapped(x)) if isinstance(x, StandIn) else x.shape
+    shape = _VaryingSize(shape) if type(shape) is VaryingShape else torch.Size(shape)
     return shape if dim is None else shape[dim]
 
 
@@ -156,6 +164,8 @@ METADATA: dict[str, Function] = {
         name: _made(_like(getattr(torch, name)))
         for name in ("zeros_like", "ones_like", "full_like", "empty_like")
     },
+    # A Transformer in `eval` asks this to choose a shortcut, which takes only nested tensors.
+    "_nested_tensor_from_mask_left_aligned": lambda x, mask: False,
     "rand": _drawn(torch.empty, methods.uniform),
     "randn": _drawn(torch.empty, methods.normal),
     "rand_like": _drawn(_like(torch.empty_like), methods.uniform),

@@ -85,12 +85,12 @@ def extreme(of_all: Function, of_two: Function, place_of: Function) -> Function:
     """`max` or `min`. Along an axis, one element of a tie gets all the gradient."""
 
     def of(x: Any, dim: Any = None, keepdim: bool = False, *, other: Any = None) -> Any:
-        if other is not None or not (dim is None or isinstance(dim, int)):
+        if other is not None or not (dim is None or isinstance(dim, int | np.integer)):
             return of_two(x, dim if other is None else other)
         if dim is None:
             return of_all(x)
         places = place_of(x, dim, keepdims=True)
-        pair = ops.take_along_axis(x, places, dim), places
+        pair = ops.take_along_axis(x, places, int(dim)), places
         return Picked(*(pair if keepdim else (np.squeeze(part, dim) for part in pair)))
 
     return of
@@ -118,7 +118,7 @@ def norm(x: Any, p: Any = "fro", dim: Any = None, keepdim: bool = False) -> Any:
     if p == "nuc":
         raise DataError("from_torch has no nuclear norm")
     p = 2 if p in ("fro", None) else p
-    if isinstance(dim, int):
+    if isinstance(dim, int | np.integer):
         return np.linalg.norm(x, p, dim, keepdim)
     ndim = np.ndim(x)
     axes = [axis % ndim for axis in dim or range(ndim)]

@@ -181,8 +181,9 @@ FUNCTIONAL: Table = {
         name: rearranging(getattr(torch.nn.functional, name))
         for name in ("unfold", "pixel_shuffle", "pixel_unshuffle")
     },
-    **_of(layers, "pairwise_distance triplet_margin_loss"),
-    **dict.fromkeys(("dropout1d", "dropout2d"), layers.channel_dropout),
+    **_of(layers, "pairwise_distance smooth_l1_loss triplet_margin_loss"),
+    "dropout1d": layers.dropout1d,
+    "dropout2d": layers.channel_dropout,
     "bilinear": lambda a, b, weight, bias=None: (
         ops.einsum("...i,oij,...j->...o", a, weight, b) + (0 if bias is None else bias)
     ),
@@ -194,9 +195,6 @@ FUNCTIONAL: Table = {
     "adaptive_max_pool2d": layers.adaptive_pool(2, lambda x, axis: _max(x, axis).values),
     "conv_transpose1d": layers.conv_transpose(1, F.conv1d),
     "conv_transpose2d": layers.conv_transpose(2, F.conv2d),
-    "smooth_l1_loss": lambda x, target, reduction="mean", beta=1.0: (
-        F.huber_loss(x, target, reduction, beta) / beta
-    ),
 }
 
 # Those whose arguments differ from a namesake's, by their path from `torch`.

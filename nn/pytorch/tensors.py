@@ -37,6 +37,10 @@ class StandIn(torch.Tensor):  # type: ignore[misc]
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return cls.dispatch(func, types, args, kwargs or {})
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """PyTorch's takes no `copy`, for which NumPy would warn."""
+        return np.array(self.numpy(), dtype, copy=copy)
+
     def __deepcopy__(self, memo: dict[int, Any]) -> StandIn:
         return stand_in(copy.deepcopy(self.variable, memo))
 

@@ -150,6 +150,7 @@ REFUSED = {
     "steps at another": lambda x, most=2e4: x if len(x) < most else -x,
     "tests the batch size": lambda x: nn.Tanh()(x) / min(len(x), 1e6),
     "acts otherwise": lambda x: x.relu() if x.size > 2**20 else x,
+    "as a loop": lambda x: 2 * x if x.size == 60 else x,
     "calls": Counting(),
     "random": lambda x: F.dropout(x),
     "inv has no ONNX form": lambda x: np.linalg.inv(x.T @ x),
@@ -184,6 +185,22 @@ def test_a_layer_may_keep_its_result_and_branch_on_its_weights(tmp_path):
 def test_a_lazy_layer_needs_its_weights(tmp_path):
     with pytest.raises(ValueError, match="weight has no size"):
         exported(nn.LazyLinear(2), rows(2, 3), tmp_path)
+
+
+@pytest.mark.peer
+@pytest.mark.parametrize(
+    "is_special",
+    [lambda x: 20 < len(x) < 30, lambda x: x.numel() == 60, lambda x: x.size(0) > 100_000],
+)
+def test_a_pytorch_model_that_treats_some_batches_differently_is_refused(is_special, tmp_path):
+    import torch
+
+    class Net(torch.nn.Linear):
+        def forward(self, x):
+            return 2 * super().forward(x) if is_special(x) else super().forward(x)
+
+    with pytest.raises(CompileError, match="for any batch size"):
+        nn.export_onnx(nn.from_torch(Net(3, 2)), rows(4, 3), tmp_path / "model.onnx")
 
 
 @pytest.mark.peer

@@ -211,6 +211,13 @@ def test_random_numbers_are_new_on_each_compiled_call(draw, mean, std):
     assert_allclose([second.mean(), second.std()], [mean, std], atol=0.05)
 
 
+@pytest.mark.parametrize("shape", [(400, 5), (20, 20, 5)])
+def test_dropout1d_drops_whole_channels(shape):
+    out = nn.from_torch(Then(lambda m, y: F.dropout1d(torch.ones(shape), 0.5)))(X).data
+    assert out.shape == shape and (out == out[..., :1]).all()
+    assert 0.4 < (out == 0).mean() < 0.6
+
+
 def test_frozen_and_tied_parameters():
     net = nn.from_torch(tutorials.GPT())
     assert net.wte.weight is net.head.weight
@@ -267,6 +274,29 @@ def test_a_compiled_model_takes_batches_of_any_length(name):
     lengths = iter([5, 4, 7, 3, 9, 2, 6])
     rows = torch.cat([inputs()[0] for _ in range(5)])
     assert_like_pytorch(model(), lambda: [rows[: next(lengths)]], compiled=True, calls=7)
+
+
+@pytest.mark.parametrize(
+    ("function", "most_traces"),
+    [
+        (lambda y: y.flatten(1) * (len(y) > 1) * isinstance(y.shape, torch.Size), 2),
+        (lambda y: y * (y.shape == (4, 2)), 3),
+        (lambda y: y / y.size(0) + len(y) * y, 6),
+        (lambda y: y.view(y.size(0), -1) / y.shape.numel(), 6),
+    ],
+)
+def test_a_compiled_model_reads_the_length_of_each_batch(function, most_traces):
+    module = Then(lambda m, y: function(y))
+    compiled = autograd.compile(nn.from_torch(module))
+    for length in 5, 4, 7, 3, 9, 2:
+        expected = module(torch.tensor(X[:length]).float()).detach()
+        assert_allclose(compiled(X[:length]).data, expected, rtol=1e-5, atol=1e-6)
+    assert compiled.traces <= most_traces
+
+
+def test_a_transformer_with_a_padding_mask_compiles_in_eval_mode():
+    model, inputs = tutorials.MODELS["TextClassifier"]
+    assert_like_pytorch(model().eval(), inputs, compiled=True)
 
 
 def test_inputs_take_the_dtype_of_the_weights_and_can_have_a_gradient():

@@ -1,6 +1,7 @@
 """Each function, called in the ways that people call it, gives PyTorch's values and gradients."""
 # ruff: noqa: E501
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -19,6 +20,7 @@ x * ((x > 0) & ~(x > 1) | (x == 3)), torch.logical_not(x > 0), (x > 0).any(1), (
 x.exp(), x.abs().log(), x.abs().sqrt(), x.abs().rsqrt(), x.sin(), x.tanh().asin(), x.atan(), x.sign()
 x.floor(), x.round(), x.square(), x.clamp(-0.5, 0.5), torch.clip(x, min=0), i.clamp(max=2), x.expm1()
 torch.maximum(x, m[0]), torch.min(x, m[0]), x.max(), x.max(1), x.min(dim=-1, keepdim=True).values
+x.max(np.int64(1)), x.norm(2, np.int64(1))
 x.amax((0, 1)), x.argmax(), x.argmin(1), i.max(1).values, torch.max(x.relu(), 2)[0], i.amax(0)
 x.sum((0, 2), keepdim=True), x.mean(axis=1), x.mean([1, 2]), x.prod(1), x.logsumexp(1), x.cumprod(1)
 x.var(), x.std(1), x.var(-1, unbiased=False, keepdim=True), x.std(dim=0, correction=0), x.var(False)
@@ -50,7 +52,7 @@ F.max_pool1d(x, 2), F.avg_pool1d(x, 3, 1, 1), F.avg_pool2d(x, 2), F.adaptive_avg
 F.conv1d(x, x, padding="same"), F.conv_transpose1d(x[:, :2], x, None, 2, 1, 1, 2, 2), F.conv_transpose2d(x[None], x[:, None], stride=(1, 3))
 F.interpolate(x, scale_factor=2), F.interpolate(x[None], (5, 3)), F.interpolate(x[None], scale_factor=2, mode="bilinear")
 F.interpolate(x, 7, mode="linear", align_corners=True), F.pixel_shuffle(x.view(1, 4, 3, 2), 2), F.unfold(x[None], 2, padding=1)
-F.cross_entropy(x.mT, i, label_smoothing=0.1), F.nll_loss(x[0], i[0], reduction="none"), F.l1_loss(x[0], x[1]), F.smooth_l1_loss(x[0], x[1], beta=0.5)
+F.cross_entropy(x.mT, i, label_smoothing=0.1), F.nll_loss(x[0], i[0], reduction="none"), F.l1_loss(x[0], x[1]), F.smooth_l1_loss(x[0], x[1], beta=0.5), F.smooth_l1_loss(x[0], x[1], beta=0)
 F.binary_cross_entropy_with_logits(x, (x > 0).float()), F.kl_div(x.log_softmax(1), x.flip(0).softmax(1), reduction="batchmean")
 F.embedding_bag(i, m), F.embedding_bag(i.flatten(), m, torch.tensor([0, 2, 2])), F.embedding_bag(i.flatten(), m, torch.tensor([0, 4]), mode="sum")
 F.local_response_norm(x, 2, 0.5), F.bilinear(m[:, :3], m, x, m[0, :2]), torch.cdist(x, m), x.diff(dim=1), torch.cat([torch.empty(0), x], 1)
@@ -93,7 +95,7 @@ class Running(nn.Module):
     def __init__(self, body):
         super().__init__()
         self.x, self.m = nn.Parameter(torch.randn(2, 3, 4)), nn.Parameter(torch.randn(4, 4))
-        namespace = {"torch": torch, "F": F, "nn": nn}
+        namespace = {"torch": torch, "F": F, "nn": nn, "np": np}
         exec(f"def body(x, m, i): {body}", namespace)
         self.body = namespace["body"]
 

@@ -13,7 +13,7 @@ from autograd.compiler.graph.builder import Graph
 from autograd.compiler.graph.nodes import Node, Opaque, check_op, hollow, is_large
 from autograd.compiler.onnx.batches import DependsOnSize, Merger, Shapes, Size, at_size, evaluated
 from autograd.compiler.onnx.forms import FORMS, is_float32
-from autograd.compiler.onnx.limits import refuse_limits
+from autograd.compiler.onnx.limits import limits
 from autograd.compiler.onnx.restated import Restating
 from autograd.compiler.onnx.tracing import UNNAMED, Arrays, Captured, capture, depends_on
 from autograd.compiler.onnx.writer import Form, Writer
@@ -72,7 +72,8 @@ class _Model:
         largest = _largest_batch(self._merged(graphs)[1])
 
         # Code that treats some batches differently does so past some size, or at one that it names.
-        named = {1, 2, own, largest, *captured[min(USUAL_SIZES)].integers}
+        tested = self._limits()
+        named = {1, 2, own, largest, *tested, *captured[min(USUAL_SIZES)].integers}
         for size in sorted(named):
             if max(USUAL_SIZES) < size <= largest:
                 graphs[size] = self._restated(self._captured_at(size))
@@ -80,10 +81,15 @@ class _Model:
         for size in sorted(named):
             if size < min(USUAL_SIZES):
                 self._compare(graph, shapes, size)
-        if not any(self.batch_axes.values()):
-            batch = list(self._batch(max(USUAL_SIZES)).values())
-            refuse_limits(self.function, batch, [name in self.batch_axes for name in self.inputs])
+        if max(tested, default=0) > largest:
+            raise DependsOnSize("it tests the batch size, and acts otherwise on a large one")
         return graph, shapes
+
+    def _limits(self) -> set[int]:
+        if any(self.batch_axes.values()):  # the compiler follows the length of the first axis only
+            return set()
+        batch = list(self._batch(max(USUAL_SIZES)).values())
+        return limits(self.function, batch, [name in self.batch_axes for name in self.inputs])
 
     def _merged(self, graphs: Mapping[int, Graph[Node]]) -> tuple[Graph[Node], Shapes]:
         merger = Merger(list(graphs))

@@ -1,4 +1,4 @@
-"""Finding a test such as `len(x) > limit`, even if a batch past the limit is too large to trace."""
+"""Finding the batch sizes at which a test such as `len(x) > limit` comes out the other way."""
 
 import contextvars
 from collections.abc import Callable
@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.capture.lengths.rows import FEWEST_ROWS
 from autograd.compiler.capture.padded import PaddedTrace
 from autograd.compiler.graph.builder import Graph
 from autograd.compiler.graph.nodes import Node, check_op
 from autograd.compiler.native.harness import Harness
-from autograd.compiler.onnx.batches import DependsOnSize, evaluated
+from autograd.compiler.onnx.batches import evaluated
 from autograd.engine.backprop import topological_order
 from autograd.engine.support.scope import current_scope
 
 HUGE = 2**24  # rows
+EVERY_SIZE_BELOW = 2**17
 
 
-def refuse_limits(function: Callable[..., Any], batch: list[Any], have_rows: list[bool]) -> None:
-    """Trace with a symbol for the length, and see if each test of it would pass on a huge batch.
+def limits(function: Callable[..., Any], batch: list[Any], have_rows: list[bool]) -> set[int]:
+    """Trace with a symbol for the length, and give the first size that fails each test of it.
 
     `have_rows` says which of the arguments in `batch` have the rows, on their first axis.
     """
@@ -36,12 +38,14 @@ def refuse_limits(function: Callable[..., Any], batch: list[Any], have_rows: lis
         # Some code cannot be traced so to its end, but the tests that it made until then count.
         with suppress(Exception):
             contextvars.copy_context().run(trace.run, call, ((size, *padded), {}))
-        count = trace.inputs.ports[0].name
+        count, found = trace.inputs.ports[0].name, set[int]()
+        sizes = np.r_[FEWEST_ROWS:EVERY_SIZE_BELOW, HUGE]
         for check in trace.graph.checks:
             nodes: list[Node] = topological_order(check, Node.sources)
             if check.op is check_op and {x.name for x in nodes} == {count, None}:
-                test = Graph(nodes, {}, {"passed": nodes[-1]}, [], [])
-                if not evaluated(test, {count: np.int64(HUGE)}, HUGE)["passed"]:
-                    raise DependsOnSize(
-                        "it tests the batch size, and acts otherwise on a large one"
-                    )
+                test = Graph(nodes[:-1], {}, {"test": check.operands[0]}, [], [])
+                outcomes = evaluated(test, {count: sizes}, HUGE)["test"]
+                failing = sizes[outcomes != check.settings["expected"]]
+                # Small batches are only compared by their results, so a larger one is wanted too.
+                found.update(failing[:1].tolist(), failing[failing > size][:1].tolist())
+        return found

@@ -150,4 +150,4 @@ class _Export(Trace):
             *(x for code in codes for x in code.co_consts),
             *(x.held for x in self.watch.at.values() if x.key in names or x.path in names),
         ]
-        return {x for x in held if type(x) is int and x > 0}
+        return {n for x in held if type(x) is int and x > 0 for n in (x, x + 1)}  # for == and >

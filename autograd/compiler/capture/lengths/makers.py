@@ -17,9 +17,8 @@ from autograd.ops.shapes import broadcast_op
 
 
 def _len(real: Any, x: Any, /) -> Any:
-    if getattr(type(x), "__len__", None) is Operators.__len__ and (shape := shape_of(x)):
-        return shape[0]
-    return real(x)
+    """`len` itself would turn a `Length` into a plain integer."""
+    return x.__len__() if isinstance(shape_of(x), VaryingShape) else real(x)
 
 
 def _arange(real: Any, *args: Any, **options: Any) -> Any:

@@ -116,7 +116,7 @@ class Symbol(Traced):
             return _symbol_for(node, None)
         view = functools.partial(op.forward, **settings)
         given: Any = (operands, {})
-        expected = view(*_examples(operands))
+        expected = op.forward(*_examples(operands), **_examples(settings))
         return _symbol_for(node, alias_among(op.name, view, given, expected, 0))
 
     def _call(self, name: str, real: Any, ours: Any, args: Any, options: Any = None) -> Any:
