@@ -187,7 +187,7 @@ def _label_weights(
     counted = labels != ignore_index
     advice = ". For one score and two classes, use BCEWithLogitsLoss" if z.shape[-1] == 1 else ""
     check_range("class label", labels * counted, z.shape[-1], "classes", advice)
-    scale = cast(counted, z.dtype)[..., None]
+    scale = cast(counted[..., None], z.dtype)
     if weight is not None:
         scale = scale * _class_weights(weight, z)
     hits = cast(onehot(labels, classes=z.shape[-1]), z.dtype)

@@ -231,6 +231,15 @@ def test_a_label_out_of_range_is_named(evaluate, loss, label):
         evaluate(loss, np.zeros((2, 3)), np.array([0, label]))
 
 
+@each_dtype
+def test_a_single_sample_needs_no_batch(dtype):
+    z = Value([1.0, 2.0, 4.0], dtype=dtype)
+    (loss := F.nll_loss(z, 1)).backward()
+    assert (loss.item(), z.grad.tolist()) == (-2, [0, -1, 0])
+    expected = scipy.special.logsumexp(z.data) - 2
+    assert F.cross_entropy(z, 1, np.ones(3)).item() == pytest.approx(expected)
+
+
 def test_labels_come_in_any_form():
     z = rng.normal(size=(2, 3))
     forms = [[1, 0], [[1], [0]], [1.0, 0.0], np.uint8([1, 0]), [True, False], F.one_hot([1, 0], 3)]
