@@ -161,8 +161,13 @@ def _given(func: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
     return {
         _ALIASES.get(name, name): x
         for name, x in kwargs.items()
-        if not (name in lacking and type(x) is type(lacking[name]) and x == lacking[name])
+        if not (name in lacking and _is_default(x, lacking[name]))
     }
+
+
+def _is_default(x: Any, default: Any) -> bool:
+    """A layer may pass 2.0 where its function says 2. A tensor must not be compared."""
+    return type(x) in (type(default), int, float) and x == default
 
 
 @functools.cache

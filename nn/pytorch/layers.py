@@ -11,7 +11,6 @@ from autograd.errors import DataError
 from autograd.ops.indexing import scatter
 from autograd.ops.shapes import along
 from nn import functional as F
-from nn.functional.reduction import reduced
 from nn.pytorch.methods import broadcast_tensors, norm
 
 Function = Callable[..., Any]
@@ -26,7 +25,7 @@ def softmax(function: Function) -> Function:
 
 
 def prelu(x: Any, weight: Any) -> Any:
-    slopes = weight.reshape(-1, *[1] * (x.ndim - 2)) if x.ndim > 2 else weight
+    slopes = weight.reshape(-1, *[1] * (x.ndim - 2)) if x.ndim else weight[0]
     return np.where(x > 0, x, slopes * x)
 
 
@@ -84,37 +83,10 @@ def local_response_norm(
     return x / (k + alpha * ops.sliding_window_view(squares, size, 1).mean(-1)) ** beta
 
 
-def smooth_l1_loss(x: Any, target: Any, reduction: Any = "mean", beta: float = 1.0) -> Any:
-    if beta == 0:
-        return F.l1_loss(x, target, reduction=reduction)
-    return F.huber_loss(x, target, reduction, beta) / beta
-
-
-def triplet_margin_loss(
-    anchor: Any,
-    positive: Any,
-    negative: Any,
-    margin: float = 1.0,
-    p: float = 2,
-    eps: float = 1e-6,
-    reduction: str = "mean",
-) -> Any:
-    near, far = (pairwise_distance(anchor, x, p, eps) for x in (positive, negative))
-    return reduced(np.clip(near - far + margin, 0, None), reduction)
-
-
 def pairwise_distance(
     x1: Any, x2: Any, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
 ) -> Any:
     return norm(x1 - x2 + eps, p, -1, keepdim)
-
-
-def kl_div(x: Any, target: Any, reduction: str = "mean", log_target: bool = False) -> Any:
-    if log_target:
-        losses = np.exp(target) * (target - x)
-    else:  # 0 × log 0 is 0
-        losses = target * (np.log(np.where(target == 0, 1, target)) - x)
-    return losses.sum() / len(x) if reduction == "batchmean" else reduced(losses, reduction)
 
 
 # Normalization

@@ -48,6 +48,17 @@ def divide(x: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     return converted(np.trunc(quotient), np.result_type(x, other))
 
 
+def add_product(x: Any, a: Any, b: Any, *, beta: float = 1, alpha: float = 1) -> Any:
+    """With a `beta` of 0, x may hold anything, as `torch.empty` does."""
+    product = a @ b if alpha == 1 else alpha * (a @ b)
+    return product if beta == 0 else (x if beta == 1 else beta * x) + product
+
+
+def xlogy(x: Any, y: Any) -> Any:
+    """x log y, in which 0 log 0 is 0."""
+    return x * np.log(np.where((x == 0) & (y <= 0), 1, y))
+
+
 def on_numbers(function: Function) -> Function:
     """For a function whose result has no gradient, such as a logical one."""
     return lambda *operands: function(*map(numbers, operands))
@@ -77,6 +88,18 @@ def spread(function: Function) -> Function:
             dim, unbiased = None, dim
         ddof = int(unbiased) if correction is None else correction
         return function(x, _axes(dim), ddof=ddof, keepdims=keepdim)
+
+    return of
+
+
+def with_mean(function: Function) -> Function:
+    """`var_mean` or `std_mean`."""
+
+    def of(
+        x: Any, dim: Any = None, unbiased: bool = True, keepdim: bool = False, **how: Any
+    ) -> Any:
+        mean = ops.mean(x, None if isinstance(dim, bool) else _axes(dim), keepdims=keepdim)
+        return spread(function)(x, dim, unbiased, keepdim, **how), mean
 
     return of
 
@@ -202,6 +225,17 @@ def scatter(how: str) -> Function:
 
 def index_add(x: Any, dim: int, index: Any, source: Any, *, alpha: float = 1) -> Any:
     return At(x)[along(dim % x.ndim, index)].add(source if alpha == 1 else source * alpha)
+
+
+def fill_diagonal(x: Any, fill_value: float) -> Any:
+    return At(x)[(np.arange(min(x.shape)),) * x.ndim].set(fill_value)
+
+
+def solve(a: Any, b: Any) -> Any:
+    """PyTorch reads b as a stack of vectors if it can."""
+    if b.shape == a.shape[:-1]:
+        return np.linalg.solve(a, b[..., None])[..., 0]
+    return np.linalg.solve(a, b)
 
 
 def solve_triangular(a: Any, b: Any, *, upper: bool) -> Any:

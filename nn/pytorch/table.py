@@ -18,7 +18,7 @@ from autograd.ops.spellings import Spellings
 from nn import functional as F
 from nn.functional import recurrent
 from nn.functional.gaussian import normal_cdf
-from nn.pytorch import layers, methods, sequences
+from nn.pytorch import layers, losses, methods, sequences
 from nn.pytorch.methods import extreme, on_numbers, reduction
 from nn.pytorch.resampling import interpolate, rearranging
 
@@ -57,7 +57,7 @@ VIEWS: Table = {
     "transpose": lambda x, dim0, dim1: np.swapaxes(x, dim0, dim1),
     "swapaxes": np.swapaxes,
     "moveaxis": np.moveaxis,
-    "T": np.transpose,
+    **dict.fromkeys(("T", "H"), np.transpose),
     "mT": np.matrix_transpose,
     "broadcast_to": lambda x, size: np.broadcast_to(x, size),
     "diagonal": lambda x, offset=0, dim1=0, dim2=1: ops.diagonal(x, offset, dim1, dim2),
@@ -108,7 +108,11 @@ TENSORS: Table = {
     "erf": lambda x: 2 * normal_cdf(x * math.sqrt(2)) - 1,
     "lerp": lambda x, end, weight: x + weight * (end - x),
     "addcmul": lambda x, a, b, *, value=1: x + value * a * b,
-    **dict.fromkeys(("addmm", "baddbmm"), lambda x, a, b: x + a @ b),
+    "addcdiv": lambda x, a, b, *, value=1: x + value * a / b,
+    **dict.fromkeys(("addmm", "addmv", "baddbmm"), methods.add_product),
+    "xlogy": methods.xlogy,
+    "vdot": ops.dot,
+    "logdet": lambda x: np.log(ops.slogdet(x).sign) + ops.slogdet(x).logabsdet,
     "einsum": methods.einsum,
     "tensordot": lambda a, b, dims=2: ops.tensordot(a, b, dims),
     "nan_to_num": lambda x, nan=0.0: np.where(np.isnan(x), nan, np.clip(x, *_limits(x))),
@@ -119,6 +123,8 @@ TENSORS: Table = {
     **_of(methods, "sort argsort topk norm index_add"),
     "var": methods.spread(ops.var),
     "std": methods.spread(ops.std),
+    "var_mean": methods.with_mean(ops.var),
+    "std_mean": methods.with_mean(ops.std),
     "cdist": lambda a, b, p=2.0: methods.norm(a[..., None, :] - b[..., None, :, :], p, -1),
     "max": _max,
     "min": _min,
@@ -141,6 +147,7 @@ TENSORS: Table = {
     "copy_": lambda x, src, non_blocking=False: src,
     "fill_": lambda x, value: value,
     "zero_": lambda x: 0,
+    "fill_diagonal_": methods.fill_diagonal,
     "uniform_": methods.uniform,
     "normal_": methods.normal,
     "exponential_": methods.exponential,
@@ -166,7 +173,7 @@ FUNCTIONAL: Table = {
     **_of(F, "mse_loss l1_loss huber_loss cross_entropy nll_loss"),
     **_of(F, "binary_cross_entropy binary_cross_entropy_with_logits"),
     **_of(layers, "prelu hardtanh glu pad normalize cosine_similarity"),
-    **_of(layers, "group_norm instance_norm rms_norm local_response_norm embedding_bag kl_div"),
+    **_of(layers, "group_norm instance_norm rms_norm local_response_norm embedding_bag"),
     "softmax": layers.softmax(F.softmax),
     "log_softmax": layers.softmax(F.log_softmax),
     "relu6": lambda x: layers.hardtanh(x, 0.0, 6.0),
@@ -181,7 +188,9 @@ FUNCTIONAL: Table = {
         name: rearranging(getattr(torch.nn.functional, name))
         for name in ("unfold", "pixel_shuffle", "pixel_unshuffle")
     },
-    **_of(layers, "pairwise_distance smooth_l1_loss triplet_margin_loss"),
+    "pairwise_distance": layers.pairwise_distance,
+    **_of(losses, "kl_div smooth_l1_loss gaussian_nll_loss"),
+    **_of(losses, "triplet_margin_loss margin_ranking_loss cosine_embedding_loss"),
     "dropout1d": layers.dropout1d,
     "dropout2d": layers.channel_dropout,
     "bilinear": lambda a, b, weight, bias=None: (
@@ -213,5 +222,5 @@ OTHERS: Table = {
     "linalg.cholesky": lambda x: ops.cholesky((x + x.mT) / 2),  # so its gradient is symmetric
     "linalg.solve_triangular": methods.solve_triangular,
     "linalg.det": ops.det,
-    "linalg.solve": ops.solve,
+    "linalg.solve": methods.solve,
 }

@@ -82,7 +82,7 @@ OUTSIDER = torch.nn.Linear(2, 2)
         (lambda m, y: F.multi_margin_loss(y, y.argmax(1)), "functional.multi_margin_loss"),
         (lambda m, y: F.embedding(y.argmax(1), y, max_norm=1.0), "embedding.*max_norm"),
         (lambda m, y: F.mse_loss(y, y, weight=y), "mse_loss.*weight"),
-        (lambda m, y: torch.addmm(y, y, m.fc.weight[:, :2], beta=2), "addmm.*beta"),
+        (lambda m, y: torch.diff(y, prepend=y), "diff.*prepend"),
         (lambda m, y: y.half(), "half|float16"),
         (lambda m, y: Reversal.apply(y), "Reversal is a torch.autograd.Function"),
         (lambda m, y: BareReversal.apply(y) + 1, "torch.autograd.Function"),
