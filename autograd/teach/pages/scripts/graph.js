@@ -3,6 +3,7 @@
 import { addTail } from "./arrows.js";
 import { printed } from "./common/numerals.js";
 import { fitToCards } from "./lettering.js";
+import { patch } from "./patching.js";
 
 const AGAINST_THE_FLOW = ["backward", "paths"]; // the phases whose arrows point back
 const PLACEHOLDER = /¤(\d+)/; // of a numeral, on a live page
@@ -123,11 +124,11 @@ export class Graph {
  * @type {(text: SVGTextElement, wording: string) => void}
  */
 function write(text, wording) {
-  if (!text.dataset.slot) return text.replaceChildren(wording);
+  if (!text.dataset.slot) return patch(text, [new Text(wording)]);
   const number = document.createElementNS("http://www.w3.org/2000/svg", "tspan");
   const start = wording.lastIndexOf(" ") + 1;
   number.textContent = wording.slice(start);
-  text.replaceChildren(wording.slice(0, start), number);
+  patch(text, [new Text(wording.slice(0, start)), number]);
 }
 
 /**

@@ -1,5 +1,6 @@
 // The text of one step: its heading, formula and notes, to see and to hear.
 import { element } from "./common/dom.js";
+import { setHtml } from "./patching.js";
 import { wrapFormulas } from "./wrapping.js";
 
 const SIZES = [1, 0.88, 0.76, 0.66, 0.56]; // of the formula; past the last, the panel scrolls
@@ -11,18 +12,18 @@ const SIZES = [1, 0.88, 0.76, 0.66, 0.56]; // of the formula; past the last, the
  */
 export function writeStep(step, question, table, isEdit) {
   const [panel, formula] = [element("panel"), element("formula")];
-  element("title").innerHTML = step.title;
-  element("notes").innerHTML = question ? "" : step.notes;
+  setHtml(element("title"), step.title);
+  setHtml(element("notes"), question ? "" : step.notes);
   element("prompt").innerHTML = question?.prompt ?? "";
   element("question").hidden = !question;
-  element("table").innerHTML = table.map(cell).join("");
+  setHtml(element("table"), table.map(cell).join(""));
   for (const block of panel.querySelectorAll("#heading, #notes, #table > div")) wrapFormulas(block);
 
   formula.classList.toggle("list", step.list);
   const largest = isEdit ? Number(formula.style.getPropertyValue("--size")) : 1;
   for (const size of SIZES.filter((x) => x <= largest)) {
     formula.style.setProperty("--size", String(size));
-    formula.innerHTML = step.formula;
+    setHtml(formula, step.formula);
     if (question) blankOut(formula);
     wrapFormulas(formula);
     const isTooWide = formula.scrollWidth > formula.clientWidth;
