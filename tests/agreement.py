@@ -42,7 +42,7 @@ def bits(results):
 def on_any_threads(function, *calls, blocks=None, threads=THREADS):
     """With `blocks`, even the smallest kernel is shared, and each region is cut in that many."""
 
-    def block_count(regions):
+    def block_count(regions, target):
         rows = regions[0].rows
         return math.ceil(rows / max(2, math.ceil(rows / blocks)))
 

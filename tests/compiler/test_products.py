@@ -37,7 +37,7 @@ layouts = st.sampled_from(["rows", "columns", *LAYOUTS])
 def every_product_is_shared_and_fused():
     """Left alone, blocks of rows would take over the large ones, and one thread the small."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cutting, "block_count", lambda regions: 1)
+        patch.setattr(cutting, "block_count", lambda regions, target: 1)
         patch.setattr(pacing, "CUTOFFS", ())
         for module in kernel, product:
             patch.setattr(module, "PIECE_NANOSECONDS", 10)

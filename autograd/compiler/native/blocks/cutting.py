@@ -23,7 +23,7 @@ def in_blocks(graph: Graph[Node], target: Target) -> Graph[Node]:
         while True:
             ordered = stages(graph, batch, excluded)
             chosen = [x for x in ordered if isinstance(x, Region) and gains(x)]
-            if not chosen or (count := block_count(chosen)) == 1:
+            if not chosen or (count := block_count(chosen, target)) == 1:
                 break
             try:
                 counts = dict.fromkeys(chosen, count)

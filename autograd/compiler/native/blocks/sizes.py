@@ -1,4 +1,4 @@
-"""Which regions are cut, and into how many blocks. That orders their sums, so only shapes count."""
+"""Which regions are cut, and into how many blocks. That orders their sums, so no clock counts."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,7 @@ from typing import Any
 
 from autograd.compiler.graph.nodes import Node
 from autograd.compiler.native.blocks.regions import Region
+from autograd.compiler.native.codegen.ir import Target
 from autograd.compiler.native.codegen.maps import SERIES
 from autograd.ops.contraction import einsum_op
 from autograd.ops.linalg import matmul_op
@@ -20,6 +21,7 @@ LEAST_GAIN = 2_500
 PER_BYTE_SUMMED = 0.35  # a weight goes out to another core, and its gradient comes back
 LONGEST_BLOCK = 20_000  # a longer one may not fit the cache
 LONG_STEP, MANY_CORES = 2_000_000, 8
+NARROWER = 2  # how much longer it all takes with vectors of under 64 bytes
 PRODUCTS = matmul_op, einsum_op
 
 
@@ -29,7 +31,7 @@ def gains(region: Region) -> bool:
     return not is_plain and sum(map(_nanoseconds, region.cuts)) > HAND_OVER
 
 
-def block_count(regions: Sequence[Region]) -> int:
+def block_count(regions: Sequence[Region], target: Target) -> int:
     """1 if they are better left whole. All get the same blocks, so that rows stay on their core."""
     cuts = {node: cut for region in regions for node, cut in region.cuts.items()}
     totals = _bytes(x for region in regions for x in region.results if cuts[x].axis is None)
@@ -41,7 +43,8 @@ def block_count(regions: Sequence[Region]) -> int:
         return 1  # less has to travel if each product is shared, and each core keeps its weights
     rows, work = regions[0].rows, sum(map(_nanoseconds, cuts))
     most = rows // (LEAST_ROWS_OF_WINDOWS if windows_op in {x.op for x in cuts} else LEAST_ROWS)
-    if most < 2 or work / 2 < LEAST_GAIN + HAND_OVER * len(regions) + PER_BYTE_SUMMED * totals:
+    saved = work / 2 * (1 if target.vector_bytes >= 64 else NARROWER)
+    if most < 2 or saved < LEAST_GAIN + HAND_OVER * len(regions) + PER_BYTE_SUMMED * totals:
         return 1
 
     # Each block starts every kernel, and fills in its own copy of each sum.
@@ -60,7 +63,7 @@ def _bytes(nodes: Iterable[Any]) -> int:
 
 
 def _nanoseconds(node: Node) -> float:
-    """About how long it takes on one core."""
+    """About how long it takes on one core, with vectors of 64 bytes."""
     if node.op in (reshape_op, transpose_op, windows_op):
         return 0
     if node.op is matmul_op:

@@ -62,7 +62,7 @@ def _home(loop: Loop, out: View) -> Buffer:
 
 
 def _is_large(product: Product) -> bool:
-    out, least = product.writes[0], WITH_THREADS_FROM if product.method.threads > 1 else FUSE_FROM
+    out, least = product.writes[0], WITH_THREADS_FROM if product.method.is_shared else FUSE_FROM
     row_bytes = out.shape[-1] * out.dtype.itemsize
     return row_bytes >= LEAST_ROW and math.prod(out.shape[:-1]) * row_bytes >= least
 

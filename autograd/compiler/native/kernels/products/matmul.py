@@ -18,12 +18,15 @@ from autograd.compiler.native.kernels.products.tiles import (
 )
 from autograd.compiler.native.kernels.transpose import CYCLES_TO_TRANSPOSE
 from autograd.engine.op import chain
+from autograd.engine.support.arrays import FLOAT32
 from autograd.ops.linalg import matmul_op
 from autograd.ops.shapes import cast
 from autograd.ops.summation import LONG_SUM, accumulator
 
-# From how many rows for each thread it pays to copy a panel whose rows are already contiguous.
-PACKING_PAYS_FROM, SOONER_IF_IT_EVICTS_ITSELF = 160, 48
+# From how many rows for each thread and lane it pays to copy a panel whose rows are contiguous.
+PACKING_PAYS_FROM, SOONER_IF_IT_EVICTS_ITSELF = 10, 3
+# From how many tiles in a row it pays to copy a left factor that evicts itself from each cache.
+COPYING_PAYS_FROM = {L1_BYTES: 24, L2_BYTES: 4}
 SMALL_RESULT, SHORT_BLOCK = 2**14, 512  # elements, and terms
 SHARES = 4  # of a weight that is much larger than the batch
 CYCLES_TO_START = 50  # any kernel
@@ -113,8 +116,8 @@ def _method(a: Lowered, b: Lowered, stack: tuple[int, ...], target: Target) -> M
     if packs:
         cycles += inner * columns * CYCLES_TO_TRANSPOSE * (1 if b.strides[-2] == 1 else 3)
     elif columns > tile.columns and not _fits(b, L2_BYTES // 2):
-        least = SOONER_IF_IT_EVICTS_ITSELF if _evicts_itself(b) else PACKING_PAYS_FROM
-        packs = rows >= least * target.threads
+        least = SOONER_IF_IT_EVICTS_ITSELF if _evicts_itself(b, L2_BYTES) else PACKING_PAYS_FROM
+        packs = rows >= least * target.threads * target.lanes(FLOAT32)
     method = Method(matrices * cycles, tile, packs, target.threads)
     # Dots read b down its columns, but a constant is always stored by rows.
     if a.strides[-1] != 1 or inner < tile.lanes or b.is_constant:
@@ -126,11 +129,12 @@ def _method(a: Lowered, b: Lowered, stack: tuple[int, ...], target: Target) -> M
 
 def _tiled(a: Lowered, b: Lowered, upstream: int | None, example: Any, method: Method) -> Lowered:
     """The product, after any copies that put its factors as the method wants them."""
+    tiles = b.shape[-1] // method.tile.columns
     if isinstance(method.tile, Dots):
         b = b if b.strides[-2] == 1 else b.mT.contiguous().mT
     elif method.packs and b.ndim == 2 and _fits(b, L1_BYTES):  # one copy can serve many products
         b, method = b.contiguous(), method._replace(packs=False)
-    elif b.shape[-1] >= 4 * method.tile.columns and _evicts_itself(a.mT):
+    elif any(tiles >= n and _evicts_itself(a.mT, cache) for cache, n in COPYING_PAYS_FROM.items()):
         a = a.contiguous()
     settings = {"upstream": upstream, "method": method}
     return a.builder.make(example, matmul_op, [a, b], settings).run_by(Product)
@@ -146,10 +150,10 @@ def _is_large_weight(b: Lowered) -> bool:
     return b.strides[-1] == 1 and not _fits(b, L2_BYTES // 2) and b.shape[-1] <= 8 * b.shape[-2]
 
 
-def _evicts_itself(x: Lowered) -> bool:
+def _evicts_itself(x: Lowered, cache_bytes: int) -> bool:
     """Whether a column has so many elements so far apart that they compete for a few cache sets."""
     period = math.gcd(x.strides[-2] * x.dtype.itemsize, 4096)
-    return period >= 2048 and x.shape[-2] * period > L2_BYTES
+    return period >= cache_bytes // 256 and x.shape[-2] * period > cache_bytes
 
 
 def _cycles_to_copy(x: Any) -> float:

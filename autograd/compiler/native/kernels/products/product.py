@@ -35,6 +35,11 @@ class Method(NamedTuple):
     packs: bool  # whether each panel of the right factor is first copied, into contiguous rows
     threads: int
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether there are threads, and work enough for them."""
+        return self.threads > 1 and self.cycles >= 2 * PIECE_NANOSECONDS * CYCLES_PER_NANOSECOND
+
 
 @dataclass(eq=False)
 class Product(Kernel):
@@ -81,11 +86,10 @@ class Product(Kernel):
     @property
     def panel(self) -> int:
         """The columns in each panel but the last."""
-        (cycles, tile, _, threads), out = self.method, self.writes[0]
+        (_, tile, _, threads), out = self.method, self.writes[0]
         columns = out.shape[-1]
         width = panel_columns(tile, self.inner, columns, out.dtype)
-        is_shared = threads > 1 and cycles >= 2 * PIECE_NANOSECONDS * CYCLES_PER_NANOSECOND
-        if is_shared and self.shares_columns:
+        if self.method.is_shared and self.shares_columns:
             count = math.ceil(columns / width / threads) * threads
             width = min(columns, math.ceil(columns / count / tile.columns) * tile.columns)
         return width
