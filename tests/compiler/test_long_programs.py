@@ -7,6 +7,7 @@ import pytest
 
 import autograd as ag
 import nn
+from autograd.compiler.native.blocks import cutting
 
 
 def swinging(turns):
@@ -39,7 +40,9 @@ def integrating(steps, compiled):
     return ag.compile(step) if compiled else step
 
 
-def test_a_long_loop_needs_no_more_code():
+def test_a_long_loop_needs_no_more_code(monkeypatch):
+    # On some processors, only the longer one would be worth cutting into blocks.
+    monkeypatch.setattr(cutting, "block_count", lambda regions, target: 1)
     start, sizes = np.linspace(0, 1, 37), []
     for turns in 61, 305:
         compiled = ag.compile(swinging(turns))
