@@ -22,7 +22,7 @@ from contenders import rest, scalar_demo
 from contenders.layered import Library, Step, training_step
 from contenders.whole_jobs import load_compiler
 
-FUNCTIONS = functions(autograd, conv2d=nn.functional.conv2d, max_pool2d=nn.functional.max_pool2d)
+FUNCTIONS = functions(autograd, nn.functional)
 LIBRARY = Library(nn, nn.optim, nn.data, autograd.no_grad, lambda array: array, FUNCTIONS)
 NEURON = ["tanh(w1*x1 + w2*x2 + b)", "w1=-3", "x1=2", "w2=1", "x2=0", "b=6.88"]
 
