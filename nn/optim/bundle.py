@@ -38,10 +38,6 @@ class Bundle:
             for name, first in states[0].items()
         }
 
-    @property
-    def size(self) -> int:
-        return sum([p.size for p in self.params])
-
     def joined(self, parts: Sequence[Numbers]) -> Numbers:
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=None)
 

@@ -4,7 +4,8 @@ NumPy makes a dozen passes over the weights for one step of Adam, where a loop m
 does the same arithmetic in the same order, so no result depends on whether or when it takes over.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,12 +22,11 @@ if TYPE_CHECKING:
 Update = Callable[..., Any]  # the function behind a method `update`
 Marked = TypeVar("Marked", bound=Update)
 
-# Compiling waits until the loop would have saved as much time as that takes. These are estimates,
-# in nanoseconds, of what compiling costs and of what the loop saves in each step.
-COMPILING, COMPILING_A_PARAMETER = 35e6, 1e6
-SAVED_ON_A_WEIGHT = 0.1
+# Estimates, in nanoseconds, of what compiling costs and of what the loop saves in each step.
+COMPILING, COMPILING_A_PARAMETER, COMPILING_A_MOMENT = 12e6, 1e6, 5e6
+SAVED_ON_A_BUNDLE, SAVED_ON_A_WEIGHT = 1500, 0.1
 SAVED_ON_A_MOMENT, SAVED_ON_ITS_ELEMENT = 5000, 0.5
-MOST_TRACES = 4  # settings that keep calling for a new loop are left to NumPy
+MOST_LOOPS = 4  # a group that keeps calling for a new loop is left to NumPy
 
 FUSIBLE: dict[Update, None] = {}  # a compiled step can check a dict at no cost, but not a set
 
@@ -41,34 +41,53 @@ def fusible(rule: Marked) -> Marked:
 
 
 class FusedUpdate:
-    """One bundle's compiled update. It holds no optimizer, so that both are freed promptly."""
+    """A group's compiled update. It holds no optimizer, so that both are freed promptly."""
 
-    def __init__(self, rule: Update, bundle: Bundle, group: Group) -> None:
-        self.rule, self.bundle, self.group = rule, bundle, group
-        self.cost_left = COMPILING + COMPILING_A_PARAMETER * len(bundle.params)
-        self.is_possible = all(p.shape for p in bundle.params)  # lone numbers are not arrays
-        self.loop: Compiled[..., Array] | None = None
+    def __init__(self, rule: Update, bundles: Iterable[Bundle], group: Group) -> None:
+        self.rule, self.group = rule, group
+        self.bundles = [b for b in bundles if all(p.shape for p in b.params)]  # no lone numbers
+        self.is_possible = bool(self.bundles)
+        self.steps, self.wait = 0, math.inf
+        self.loop: Compiled[..., list[Array]] | None = None
 
-    def descend(self, g: Array, lr: float) -> bool:
-        """Update the weights and give True, or give False to leave this step to NumPy."""
-        if not self.is_possible:
-            return False
-        if self.cost_left > 0:
-            on_each_moment = SAVED_ON_A_MOMENT + SAVED_ON_ITS_ELEMENT * g.size
-            self.cost_left -= SAVED_ON_A_WEIGHT * g.size + len(self.bundle.state) * on_each_moment
-            return False
+    def take(self, gradients: dict[Bundle, Any], lr: float) -> None:
+        """Update bundles, and remove them from `gradients`. Those that stay are left to NumPy."""
+        if not (self.is_possible and self._is_due()):
+            return
         if self.loop is None:
-            self.loop = autograd.compile(partial(_descended, self.rule, self.bundle, self.group))
+            self.loop = autograd.compile(partial(_descended, self.rule, self.bundles, self.group))
         try:
-            self.bundle.assign(self.loop(g, lr))
+            weights = self.loop(lr, *map(gradients.get, self.bundles))
         except CompileError:  # llvmlite is missing or unusable
             self.is_possible = False
-            return False
-        self.is_possible = self.loop.traces < MOST_TRACES
-        return True
+            return
+        for bundle, new in zip(self.bundles, weights, strict=True):
+            bundle.assign(new)
+            del gradients[bundle]
+        self.is_possible = self.loop.traces < MOST_LOOPS
+
+    def _is_due(self) -> bool:
+        self.steps += 1
+        if self.steps == 2:  # the first step has made the moments
+            self.wait = steps_to_repay(self.bundles)
+        return self.steps > self.wait
 
 
-def _descended(rule: Update, bundle: Bundle, group: Group, g: Array, lr: float) -> Any:
-    """The new weights. They are a new array, as the graph of this step shares the old ones."""
+def steps_to_repay(bundles: list[Bundle]) -> float:
+    """After how many steps the loop would have saved as much time as compiling it takes."""
+    cost, saved = COMPILING, 0.0
+    for bundle in bundles:
+        size, moments = sum(p.size for p in bundle.params), len(bundle.state)
+        cost += COMPILING_A_PARAMETER * len(bundle.params) + COMPILING_A_MOMENT * moments
+        saved += SAVED_ON_A_BUNDLE + SAVED_ON_A_WEIGHT * size
+        saved += moments * (SAVED_ON_A_MOMENT + SAVED_ON_ITS_ELEMENT * size)
+    return cost / saved
+
+
+def _descended(
+    rule: Update, bundles: list[Bundle], group: Group, lr: float, *gradients: Array
+) -> list[Any]:
+    """The new weights. They are new arrays, as the graph of this step shares the old ones."""
     with keeping_subnormals():
-        return bundle.weights() - rule(None, g, bundle, lr, group)
+        pairs = zip(bundles, gradients, strict=True)
+        return [bundle.weights() - rule(None, g, bundle, lr, group) for bundle, g in pairs]

@@ -12,7 +12,7 @@ from autograd.state import initializing, may_compile
 from nn.modules.module import Module
 from nn.modules.state import checked_entry
 from nn.optim.bundle import MIXED, Bundle, Numbers, State
-from nn.optim.fusion import FUSIBLE, FusedUpdate, Update
+from nn.optim.fusion import FUSIBLE, MOST_LOOPS, FusedUpdate, Update
 from nn.optim.group import Group
 
 Params = Iterable[Any]  # Values, or dicts that each have "params" and settings of their own
@@ -44,7 +44,7 @@ class Optimizer:
         self.defaults.setdefault("maximize", maximize)
         self.param_groups: list[Group] = []
         self._bundles: list[list[Bundle]] = []  # of each group
-        self._fused: dict[Bundle, FusedUpdate] = {}
+        self._fused: dict[object, FusedUpdate] = {}  # by its rule and its bundles
         entries = _listed(params)
         for group in entries if isinstance(entries[0], Mapping) else [{"params": entries}]:
             self.add_param_group(group)
@@ -103,26 +103,32 @@ class Optimizer:
     def _step(self) -> None:
         rule: Any = getattr(self.update, "__func__", None) if may_compile() else None
         for group, bundles in zip(self.param_groups, self._bundles, strict=True):
-            lr = group.rate.raw
-            ascends = group["maximize"] and self._turns_gradient
-            waiting = bundles.copy()
-            for bundle in waiting:  # the parts of one that is split join the end of this list
-                g = bundle.gradient()
-                if g is MIXED:
-                    waiting += self._split(bundle, bundles, group)
-                elif g is not None:
-                    if ascends:
-                        g = -g
-                    elif not self._may_bundle and type(g) is np.ndarray:
-                        g = g.copy()  # parameters may share it, and a rule may write into it
-                    may_fuse = rule in FUSIBLE and (bundle.state or bundle.size > SMALL)
-                    if not (may_fuse and self._fused_update(rule, bundle, group).descend(g, lr)):
-                        bundle.descend(self.update(g, bundle, lr, group))
+            lr, gradients = group.rate.raw, self._gradients(bundles, group)
+            if rule in FUSIBLE:
+                self._fused_update(rule, gradients, group).take(gradients, lr)
+            for bundle, g in gradients.items():
+                if not self._may_bundle and type(g) is np.ndarray:
+                    g = g.copy()  # parameters may share it, and a rule may write into it
+                bundle.descend(self.update(g, bundle, lr, group))
 
-    def _fused_update(self, rule: Update, bundle: Bundle, group: Group) -> FusedUpdate:
-        if (fused := self._fused.get(bundle)) is None or fused.rule is not rule:
-            fused = self._fused[bundle] = FusedUpdate(rule, bundle, group)
-        return fused
+    def _gradients(self, bundles: list[Bundle], group: Group) -> dict[Bundle, Any]:
+        """The gradient of each bundle that has one."""
+        ascends = group["maximize"] and self._turns_gradient
+        waiting, gradients = bundles.copy(), {}
+        for bundle in waiting:  # the parts of one that is split join the end of this list
+            g = bundle.gradient()
+            if g is MIXED:
+                waiting += self._split(bundle, bundles, group)
+            elif g is not None:
+                gradients[bundle] = -g if ascends else g
+        return gradients
+
+    def _fused_update(self, rule: Update, bundles: Iterable[Bundle], group: Group) -> FusedUpdate:
+        if (key := (rule, *bundles)) not in self._fused:
+            if len(self._fused) >= MOST_LOOPS * len(self.param_groups):
+                self._fused.clear()  # each step reaches other parameters
+            self._fused[key] = FusedUpdate(rule, bundles, group)
+        return self._fused[key]
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
         """Separate the parameters that have a gradient from the rest, which must stand still."""
@@ -130,7 +136,6 @@ class Optimizer:
         with initializing(bundle.state.values()):
             parts = self._bundled(group, bundle.states(), reached.__contains__)
             bundles.remove(bundle)
-            self._fused.pop(bundle, None)
             bundles += parts
         return parts
 

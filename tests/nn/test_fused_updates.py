@@ -29,13 +29,8 @@ RULES = [
 
 @pytest.fixture
 def fuse(monkeypatch):
-    """Sets what compiling is thought to cost. By default, it is repaid by one step."""
-
-    def costing(cost=1e-9):
-        monkeypatch.setattr(fusion, "COMPILING", cost)
-        monkeypatch.setattr(fusion, "COMPILING_A_PARAMETER", 0)
-
-    return costing
+    """Sets after how many steps compiling is thought to be repaid."""
+    return lambda steps=0: monkeypatch.setattr(fusion, "steps_to_repay", lambda bundles: steps)
 
 
 def made(rule=optim.Adam, dtype=np.float32, **settings):
@@ -124,7 +119,31 @@ def test_changes_between_steps_are_followed(fuse, between):
     expected = train(made(), 10, between)
     fuse()
     assert train(optimizer := made(), 10, between) == expected
-    assert 0 < max(traces(optimizer)) <= fusion.MOST_TRACES
+    assert 0 < max(traces(optimizer)) <= fusion.MOST_LOOPS
+
+
+def test_a_lone_number_does_not_keep_the_arrays_beside_it_from_the_loop(fuse):
+    def run():
+        optimizer = optim.SGD([*params(made()), temperature := nn.Parameter(2.0)], lr=0.1)
+        for _ in range(4):
+            optimizer.zero_grad()
+            sum((p * temperature).tanh().mean() for p in params(optimizer)).backward()
+            optimizer.step()
+        return [np.array(p.raw).tobytes() for p in params(optimizer)], traces(optimizer)
+
+    expected, _ = run()
+    fuse()
+    assert run() == (expected, [1])
+
+
+def test_steps_that_reach_other_parameters_each_time_leave_few_loops_behind():
+    optimizer = optim.SGD([nn.Parameter(np.zeros(3)) for _ in range(20)], lr=1)
+    for p in params(optimizer):
+        optimizer.zero_grad()
+        p.grad = 1.0
+        optimizer.step()
+    assert_array_equal([p.data for p in params(optimizer)], np.full((20, 3), -1))
+    assert len(optimizer._fused) <= fusion.MOST_LOOPS
 
 
 def test_a_graph_keeps_the_weights_that_it_ran_with(fuse):
