@@ -24,8 +24,8 @@ Marked = TypeVar("Marked", bound=Update)
 
 # Estimates, in nanoseconds, of what compiling costs and of what the loop saves in each step.
 COMPILING, COMPILING_A_PARAMETER, COMPILING_A_MOMENT = 12e6, 1e6, 5e6
-SAVED_ON_A_BUNDLE, SAVED_ON_A_WEIGHT = 1500, 0.1
-SAVED_ON_A_MOMENT, SAVED_ON_ITS_ELEMENT = 5000, 0.5
+SAVED_ON_A_BUNDLE, SAVED_ON_A_BYTE = 1500, 0.04
+SAVED_ON_A_MOMENT, SAVED_ON_ITS_BYTE = 5000, 0.14
 MOST_LOOPS = 4  # a group that keeps calling for a new loop is left to NumPy
 
 FUSIBLE: dict[Update, None] = {}  # a compiled step can check a dict at no cost, but not a set
@@ -77,10 +77,11 @@ def steps_to_repay(bundles: list[Bundle]) -> float:
     """After how many steps the loop would have saved as much time as compiling it takes."""
     cost, saved = COMPILING, 0.0
     for bundle in bundles:
-        size, moments = sum(p.size for p in bundle.params), len(bundle.state)
+        size = bundle.dtype.itemsize * sum(p.size for p in bundle.params)
+        moments = len(bundle.state)
         cost += COMPILING_A_PARAMETER * len(bundle.params) + COMPILING_A_MOMENT * moments
-        saved += SAVED_ON_A_BUNDLE + SAVED_ON_A_WEIGHT * size
-        saved += moments * (SAVED_ON_A_MOMENT + SAVED_ON_ITS_ELEMENT * size)
+        saved += SAVED_ON_A_BUNDLE + SAVED_ON_A_BYTE * size
+        saved += moments * (SAVED_ON_A_MOMENT + SAVED_ON_ITS_BYTE * size)
     return cost / saved
 
 
