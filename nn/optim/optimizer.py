@@ -124,10 +124,11 @@ class Optimizer:
         return gradients
 
     def _fused_update(self, rule: Update, bundles: Iterable[Bundle], group: Group) -> FusedUpdate:
-        if (key := (rule, *bundles)) not in self._fused:
-            if len(self._fused) >= MOST_LOOPS * len(self.param_groups):
-                self._fused.clear()  # each step reaches other parameters
-            self._fused[key] = FusedUpdate(rule, bundles, group)
+        """The loop for these bundles. Steps may reach other ones, so the latest few are kept."""
+        fused = self._fused.pop(key := (rule, *bundles), None)
+        self._fused[key] = fused or FusedUpdate(rule, bundles, group)
+        if len(self._fused) > MOST_LOOPS * len(self.param_groups):
+            del self._fused[next(iter(self._fused))]
         return self._fused[key]
 
     def _split(self, bundle: Bundle, bundles: list[Bundle], group: Group) -> list[Bundle]:
@@ -136,6 +137,7 @@ class Optimizer:
         with initializing(bundle.state.values()):
             parts = self._bundled(group, bundle.states(), reached.__contains__)
             bundles.remove(bundle)
+            self._fused.clear()  # or they would keep its old state alive
             bundles += parts
         return parts
 

@@ -146,6 +146,27 @@ def test_steps_that_reach_other_parameters_each_time_leave_few_loops_behind():
     assert len(optimizer._fused) <= fusion.MOST_LOOPS
 
 
+def test_a_steady_group_keeps_its_loop_beside_one_that_keeps_changing(fuse):
+    fuse(15)
+    steady, *changing = (nn.Parameter(np.zeros(3)) for _ in range(21))
+    optimizer = optim.SGD([{"params": [steady]}, {"params": changing}], lr=1)
+    for p in changing:
+        optimizer.zero_grad()
+        steady.grad = p.grad = 1.0
+        optimizer.step()
+    assert_array_equal(steady.data, [-20] * 3)
+    assert traces(optimizer) == [1]
+
+
+def test_a_bundle_that_is_split_is_freed(fuse):
+    fuse()
+    train(optimizer := made())
+    small = weakref.ref(optimizer._bundles[0][1])
+    train(optimizer, 5, drop_a_gradient)
+    gc.collect()
+    assert small() is None
+
+
 def test_a_graph_keeps_the_weights_that_it_ran_with(fuse):
     fuse()
     train(optimizer := made())
